@@ -1,0 +1,22 @@
+# What every hand-written target shares: the include root and the warnings.
+function(unscatter_configure target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR
+                                             ${UNSCATTER_WARNINGS_AS_ERRORS})
+  if(NOT MSVC)
+    # Designated initialisers leave members at their defaults on purpose. nvcc's generated code
+    # cannot pass -Wpedantic.
+    set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+    list(JOIN warnings "," for_nvcc)
+    target_compile_options(
+      ${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-Wpedantic;-Wfloat-conversion>"
+                        "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${for_nvcc}>")
+  endif()
+endfunction()
+
+# unscatter_library(NAME SOURCE...) makes the static library unscatter::NAME.
+function(unscatter_library name)
+  add_library(unscatter_${name} STATIC ${ARGN})
+  add_library(unscatter::${name} ALIAS unscatter_${name})
+  unscatter_configure(unscatter_${name})
+endfunction()

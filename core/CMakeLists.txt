@@ -1,0 +1,22 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+unscatter_library(
+  core
+  text.cpp
+  version.cpp
+  numerics/chebyshev.cpp
+  numerics/log_histogram.cpp
+  optics/chromophores.cpp
+  optics/colour.cpp
+  skin/adding_doubling.cpp
+  skin/calibration.cpp
+  skin/forward.cpp
+  skin/line_plan.cpp
+  skin/model.cpp
+  skin/phantom.cpp
+  skin/transport_table.cpp)
+target_include_directories(unscatter_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(unscatter_core PRIVATE Eigen3::Eigen fmt::fmt Threads::Threads)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                   UNSCATTER_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/skin/line_engine.h"
+
+namespace unscatter {
+
+struct DeviceInfo {
+  std::string kind;  ///< "cuda" or "cpu".
+  std::string name;  ///< The card's model, or the CPU's threads and instruction set.
+};
+
+/// One device's way of spreading core's mathematics over its hardware. Thread-safe, and must
+/// outlive what it opens.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual DeviceInfo device() const = 0;
+
+  /// Allocates all that one camera's stream will need. Throws OutOfResources or DeviceError.
+  virtual std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) = 0;
+};
+
+}  // namespace unscatter

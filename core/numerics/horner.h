@@ -1,0 +1,38 @@
+#pragma once
+
+#include <type_traits>
+
+#include "core/numerics/dual.h"
+
+namespace unscatter {
+
+/// The polynomial of the given degree in `x`, by Horner's rule, unrolled at compile time.
+///
+/// `coefficient(power)` is called with a std::integral_constant and returns a Dual<Real, N>. The
+/// result carries those N slopes and then the slope by `x`, so nested calls evaluate a polynomial
+/// in several variables together with its gradient.
+template <int Degree, int Power = 0, class Real, class Coefficient>
+UNSCATTER_INLINE auto horner(Real x, Coefficient coefficient) {
+  const auto term = coefficient(std::integral_constant<int, Power>{});
+  constexpr int kInner = std::tuple_size_v<decltype(term.slope)>;
+
+  Dual<Real, kInner + 1> sum(term.value);
+  UNSCATTER_UNROLL
+  for (int i = 0; i != kInner; ++i) {
+    sum.slope[i] = term.slope[i];
+  }
+  if constexpr (Power < Degree) {
+    const auto higher = horner<Degree, Power + 1>(x, coefficient);
+    sum.value = higher.value * x + sum.value;
+    UNSCATTER_UNROLL
+    for (int i = 0; i != kInner; ++i) {
+      sum.slope[i] = higher.slope[i] * x + sum.slope[i];
+    }
+    // The leading term's slope is zero, and a compiler may not drop 0 * x by itself.
+    sum.slope[kInner] =
+        Power + 1 == Degree ? higher.value : higher.slope[kInner] * x + higher.value;
+  }
+  return sum;
+}
+
+}  // namespace unscatter

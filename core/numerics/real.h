@@ -1,0 +1,85 @@
+// The vocabulary of code that is written once for every engine.
+//
+// Such code is a template over `Real`: float in a GPU thread, a pack of SIMD lanes on the CPU,
+// double in reference computations. Comparing two Reals gives a `Mask<Real>`, and since lanes may
+// disagree, the code chooses with `select` and branches only on `any`. This header defines the
+// words for scalars; cpu/lanes.h defines them for lanes.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <limits>
+#include <utility>
+
+#ifdef __CUDACC__
+#define UNSCATTER_INLINE __host__ __device__ __forceinline__
+#else
+#define UNSCATTER_INLINE inline
+#endif
+
+// Unrolling a loop over a small array lets the array live in registers.
+#if defined(__CUDA_ARCH__)
+#define UNSCATTER_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__) && !defined(__CUDACC__)
+#define UNSCATTER_UNROLL _Pragma("GCC unroll 16")
+#else
+#define UNSCATTER_UNROLL
+#endif
+
+namespace unscatter {
+
+inline constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+template <class Real>
+using Mask = decltype(std::declval<Real>() < std::declval<Real>());
+
+using std::abs;
+using std::exp;
+using std::sqrt;
+
+UNSCATTER_INLINE bool any(bool mask) {
+  return mask;
+}
+
+template <std::floating_point Real>
+UNSCATTER_INLINE Real select(bool mask, Real yes, Real no) {
+  return mask ? yes : no;
+}
+
+template <std::floating_point Real>
+UNSCATTER_INLINE Real min(Real a, Real b) {
+  return b < a ? b : a;
+}
+
+template <std::floating_point Real>
+UNSCATTER_INLINE Real max(Real a, Real b) {
+  return a < b ? b : a;
+}
+
+template <class Real>
+UNSCATTER_INLINE Real clamp(Real x, Real low, Real high) {
+  return min(max(x, low), high);
+}
+
+template <class Real>
+UNSCATTER_INLINE Mask<Real> is_finite(Real x) {
+  return abs(x) < Real(kInfinity);
+}
+
+/// 1 where the mask holds and 0 elsewhere.
+template <class Real>
+UNSCATTER_INLINE Real indicator(Mask<Real> mask) {
+  return select(mask, Real(1), Real(0));
+}
+
+/// (1 - exp(-x)) / x for x >= 0: the mean of a decay over x mean free paths.
+template <class Real>
+UNSCATTER_INLINE Real mean_decay(Real x) {
+  // The quotient cancels as x -> 0. Below 1/4 the series is good to 5e-8, float's own precision.
+  const Real series =
+      1.0F - x * (0.5F - x * (1.0F / 6 - x * (1.0F / 24 - x * (1.0F / 120 - x * (1.0F / 720)))));
+  return select(x < Real(0.25F), series, (1.0F - exp(-x)) / x);
+}
+
+}  // namespace unscatter

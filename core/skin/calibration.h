@@ -1,0 +1,48 @@
+// From a camera's counts to reflectance: (raw - dark) / (white - dark) x the panel's reflectance.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/line.h"
+
+namespace unscatter::skin {
+
+/// The calibration of one sample of a line.
+struct alignas(8) Response {
+  float dark = 0;
+  float gain = 1;  ///< NaN for a dead sample.
+
+  [[nodiscard]] bool dead() const { return std::isnan(gain); }
+};
+
+/// One Response for each sample, in the layout of the camera's lines.
+using Calibration = std::vector<Response>;
+
+struct References {
+  LineView white;
+  std::optional<LineView> dark;
+  std::vector<double> panel_reflectance;  ///< None for 1, one for all bands, or one for each.
+};
+
+/// A sample is dead where the white is not above the dark, is saturated or is not a number. The
+/// references may have any type and layout. Throws InvalidInput if they have another shape than
+/// the camera's, or leave no sample alive.
+Calibration make_calibration(const LineFormat& camera, float saturation_level,
+                             const References& references);
+
+/// Reads reflectance from a raw line.
+struct CalibratedLine {
+  LineView raw;
+  const Response* calibration;
+  float saturation_level;
+
+  /// +infinity for a saturated sample, and NaN for a dead one.
+  [[nodiscard]] UNSCATTER_INLINE float operator()(int pixel, int band) const {
+    const float count = raw(pixel, band);
+    const Response response = calibration[raw.format.position(pixel, band)];
+    return count >= saturation_level ? kInfinity : (count - response.dark) * response.gain;
+  }
+};
+
+}  // namespace unscatter::skin

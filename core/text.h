@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace unscatter {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// The pieces of `text` between any of the `separators`, without the empty ones.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// The number that all of `text` spells, whatever the locale. Takes "+1", "1.", "20E-4" and "nan".
+std::optional<double> parse_number(std::string_view text);
+
+/// A user's text as it may stand in a message or a log: in quotes, cut to a readable length, and
+/// with every byte outside printable ASCII escaped.
+std::string quote(std::string_view text);
+
+/// The second half of a message about an unknown name: the nearest known one, or else all of them.
+std::string suggest(std::string_view name, std::span<const std::string_view> known);
+
+}  // namespace unscatter

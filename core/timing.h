@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace unscatter {
+
+/// Everything that an engine times: its kernels, and its copies to and from the device.
+enum class Step : std::uint8_t { kUpload, kDownload, kFitSkin, kDermalAbsorption };
+
+struct StepInfo {
+  const char* name;  ///< The label in the metrics, and the range's name in a profiler.
+  bool is_kernel;
+};
+
+inline constexpr std::array kSteps = {
+    StepInfo{.name = "upload", .is_kernel = false},
+    StepInfo{.name = "download", .is_kernel = false},
+    StepInfo{.name = "fit_skin", .is_kernel = true},
+    StepInfo{.name = "dermal_absorption", .is_kernel = true},
+};
+
+constexpr const StepInfo& info(Step step) {
+  return kSteps[static_cast<std::size_t>(step)];
+}
+
+/// Is told how long each step took, on the thread that waits for the step's result.
+class StepObserver {
+ public:
+  virtual ~StepObserver() = default;
+  virtual void record(Step step, double seconds) = 0;
+};
+
+}  // namespace unscatter

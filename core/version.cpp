@@ -1,0 +1,9 @@
+#include "core/version.h"
+
+namespace unscatter {
+
+std::string version() {
+  return UNSCATTER_VERSION;
+}
+
+}  // namespace unscatter
