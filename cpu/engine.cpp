@@ -1,0 +1,36 @@
+#include "cpu/engine.h"
+
+#include <fmt/format.h>
+
+#include "cpu/line_engine.h"
+
+namespace unscatter::cpu {
+namespace {
+
+class CpuEngine final : public Engine {
+ public:
+  explicit CpuEngine(const EngineOptions& options)
+      : instructions_(options.instructions), pool_(options.threads) {}
+
+  [[nodiscard]] DeviceInfo device() const override {
+    return {.kind = "cpu",
+            .name = fmt::format("{} CPU thread{}, {}", pool_.threads(),
+                                pool_.threads() == 1 ? "" : "s", instructions_.name)};
+  }
+
+  std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {
+    return make_line_engine(plan, instructions_.lines, pool_);
+  }
+
+ private:
+  InstructionSet instructions_;
+  ThreadPool pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(const EngineOptions& options) {
+  return std::make_unique<CpuEngine>(options);
+}
+
+}  // namespace unscatter::cpu

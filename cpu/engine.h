@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "core/engine.h"
+#include "cpu/simd.h"
+#include "cpu/thread_pool.h"
+
+namespace unscatter::cpu {
+
+struct EngineOptions {
+  int threads = available_cores();
+  InstructionSet instructions = instruction_sets().front();
+};
+
+std::unique_ptr<Engine> make_engine(const EngineOptions& options = {});
+
+}  // namespace unscatter::cpu

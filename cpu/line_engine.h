@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "core/skin/line_engine.h"
+#include "cpu/line_kernels.h"
+#include "cpu/thread_pool.h"
+
+namespace unscatter::cpu {
+
+/// A line is computed inside `finish`, by its caller and the pool, which must outlive the engine.
+std::unique_ptr<skin::LineEngine> make_line_engine(const skin::LinePlan& plan,
+                                                   const LineKernels& kernels, ThreadPool& pool);
+
+}  // namespace unscatter::cpu

@@ -1,0 +1,10 @@
+#include "core/error.h"
+#include "gpu/engine.h"
+
+namespace unscatter::gpu {
+
+std::unique_ptr<Engine> make_engine() {
+  throw DeviceError("this build has no CUDA; install the CUDA Toolkit and build again");
+}
+
+}  // namespace unscatter::gpu

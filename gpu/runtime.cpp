@@ -1,0 +1,60 @@
+#include "gpu/runtime.h"
+
+#include <string>
+
+#include "core/error.h"
+
+namespace unscatter::gpu {
+
+void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) {
+    return;
+  }
+  cudaGetLastError();  // Or the next launch on this thread would be blamed for it.
+  const std::string message =
+      std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status);
+  if (status == cudaErrorMemoryAllocation) {
+    throw OutOfResources(message);
+  }
+  throw DeviceError(message);
+}
+
+Stream make_urgent_stream() {
+  int lowest = 0;
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading stream priorities");
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, highest), "making a stream");
+  return Stream(stream);
+}
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event), "making an event");
+  return Event(event);
+}
+
+DeviceMemory allocate_on_device(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), "allocating device memory");
+  return DeviceMemory(memory);
+}
+
+PinnedMemory allocate_pinned(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, bytes), "allocating pinned memory");
+  return PinnedMemory(memory);
+}
+
+void upload_now(void* device, std::span<const std::byte> host) {
+  if (host.empty()) {
+    return;
+  }
+  // A plain cudaMemcpy from pageable memory may return before the bytes have arrived.
+  check(cudaMemcpyAsync(device, host.data(), host.size(), cudaMemcpyHostToDevice,
+                        cudaStreamPerThread),
+        "uploading");
+  check(cudaStreamSynchronize(cudaStreamPerThread), "uploading");
+}
+
+}  // namespace unscatter::gpu

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "core/timing.h"
+#include "gpu/runtime.h"
+
+namespace unscatter::gpu {
+
+struct LaunchShape {
+  dim3 blocks;
+  dim3 threads;
+  std::size_t shared_bytes = 0;
+};
+
+/// A CUDA stream on which every copy and kernel is named, checked and timed.
+///
+/// An event stands between each step and the next. The times are read in `wait`, when the caller
+/// has to wait for the result anyway. For one thread at a time.
+class Timeline {
+ public:
+  Timeline();
+  ~Timeline();
+  Timeline(const Timeline&) = delete;
+  Timeline& operator=(const Timeline&) = delete;
+
+  /// The host's side of a copy is pinned memory.
+  void upload(void* device, const void* host, std::size_t bytes);
+  void download(void* host, const void* device, std::size_t bytes);
+
+  /// Every kernel takes its arguments as one struct.
+  template <class Arguments>
+  void launch(Step step, void (*kernel)(Arguments), const LaunchShape& shape, Arguments arguments) {
+    void* address = &arguments;
+    begin(step);
+    end(step, cudaLaunchKernel(reinterpret_cast<const void*>(kernel), shape.blocks, shape.threads,
+                               &address, shape.shared_bytes, stream_.get()));
+  }
+
+  /// Waits for all steps since the last call, and reports each one's time.
+  void wait(StepObserver& observer);
+
+ private:
+  static constexpr std::size_t kMaxSteps = 8;
+
+  void begin(Step step);
+  void end(Step step, cudaError_t status);
+
+  Stream stream_;
+  std::array<Event, kMaxSteps + 1> events_;
+  std::array<Step, kMaxSteps> steps_{};
+  std::size_t count_ = 0;
+};
+
+}  // namespace unscatter::gpu
