@@ -1,0 +1,44 @@
+// The C++ client of an unscatter server. Requests and results are the messages of
+// proto/unscatter/v1, and failures are thrown as client::Error.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "unscatter/error.h"
+#include "unscatter/line_stream.h"
+#include "unscatter/v1/status.pb.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace unscatter::client {
+
+struct ConnectOptions {
+  /// How long to wait for an address that neither accepts nor refuses.
+  std::chrono::milliseconds timeout{5000};
+};
+
+/// One connection. Thread-safe, and copies share it. For the highest rates, give each camera a
+/// Client of its own.
+class Client {
+ public:
+  /// Connects to HOST:PORT.
+  explicit Client(const std::string& address, const ConnectOptions& options = {});
+
+  /// Uses a channel of the caller's. Error messages call the server `name`.
+  Client(std::shared_ptr<grpc::Channel> channel, std::string name);
+
+  [[nodiscard]] v1::GetStatusResponse status() const;
+
+  /// Returns when the server has accepted the setup and is ready for lines.
+  [[nodiscard]] LineStream open_lines(const v1::StreamSetup& setup) const;
+
+ private:
+  std::shared_ptr<grpc::Channel> channel_;
+  std::string name_;
+};
+
+}  // namespace unscatter::client

@@ -1,0 +1,33 @@
+find_package(Protobuf REQUIRED)
+# Debian's gRPCConfig.cmake needs packages that libgrpc++-dev does not depend on.
+pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+
+set(messages skin)
+set(services lines status)
+
+set(generated)
+set(definitions)
+foreach(name IN LISTS messages services)
+  list(APPEND definitions ${CMAKE_CURRENT_SOURCE_DIR}/unscatter/v1/${name}.proto)
+  foreach(ending pb.h pb.cc grpc.pb.h grpc.pb.cc)
+    list(APPEND generated ${CMAKE_CURRENT_BINARY_DIR}/unscatter/v1/${name}.${ending})
+  endforeach()
+endforeach()
+add_custom_command(
+  OUTPUT ${generated}
+  COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. --grpc_out=.
+          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${definitions}
+  DEPENDS ${definitions})
+add_custom_target(unscatter_proto_headers DEPENDS ${generated})
+
+foreach(name IN LISTS messages)
+  list(FILTER generated EXCLUDE REGEX "/${name}\\.grpc\\.")
+endforeach()
+add_library(unscatter_proto STATIC ${generated})
+add_library(unscatter::proto ALIAS unscatter_proto)
+add_dependencies(unscatter_proto unscatter_proto_headers)
+set_target_properties(unscatter_proto PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(unscatter_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_features(unscatter_proto PUBLIC cxx_std_20)
+target_link_libraries(unscatter_proto PUBLIC protobuf::libprotobuf PkgConfig::GRPC)

@@ -1,0 +1,197 @@
+#include "server/line_session.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+#include "server/line_wire.h"
+
+namespace unscatter::server {
+namespace {
+
+/// Adds one line's steps up for its reply, and passes them on to the metrics.
+class LineClock final : public StepObserver {
+ public:
+  LineClock(v1::LineTiming& timing, StepObserver& metrics) : timing_(&timing), metrics_(&metrics) {
+    timing.Clear();
+  }
+
+  void record(Step step, double seconds) override {
+    metrics_->record(step, seconds);
+    timing_->set_device_seconds(timing_->device_seconds() + seconds);
+    if (info(step).is_kernel) {
+      timing_->set_kernel_seconds(timing_->kernel_seconds() + seconds);
+    }
+  }
+
+ private:
+  v1::LineTiming* timing_;
+  StepObserver* metrics_;
+};
+
+}  // namespace
+
+LineSession::Seat::Seat(Resources& resources) : resources_(&resources) {
+  if (resources.open_streams++ >= resources.limits.max_streams) {
+    --resources.open_streams;
+    throw OutOfResources(fmt::format("all of this server's {} streams are in use; try again later",
+                                     resources.limits.max_streams));
+  }
+  resources.metrics.count_streams(1);
+}
+
+LineSession::Seat::~Seat() {
+  resources_->metrics.count_streams(-1);
+  --resources_->open_streams;
+}
+
+LineSession::LineSession(Resources& resources, Send send)
+    : resources_(&resources), seat_(resources), send_(std::move(send)) {}
+
+void LineSession::handle(const v1::InvertLinesRequest& request) {
+  throw_if_device_failed();
+  if (request.has_line()) {
+    start(request.line());
+  } else if (request.has_references()) {
+    calibrate(request.references());
+  } else if (request.has_setup()) {
+    open(request.setup());
+  } else {
+    throw InvalidInput("the request is empty; expected a setup, references or a line");
+  }
+}
+
+void LineSession::finish() {
+  pipeline_.wait_until_idle();
+  throw_if_device_failed();
+}
+
+void LineSession::open(const v1::StreamSetup& setup) {
+  if (engine_) {
+    throw InvalidInput("a second setup came; expected one. Open a new stream to change it");
+  }
+  const skin::LinePlan plan =
+      skin::plan_lines(from_wire(setup, resources_->limits), resources_->tables);
+  engine_ = resources_->engine->open_lines(plan);
+  format_ = plan.format;
+  obstacle_ = format_.type == SampleType::kFloat32
+                  ? ""
+                  : fmt::format(
+                        "the line holds raw counts ({}), and no white reference has come; expected "
+                        "references first, or float32 reflectance",
+                        v1::SampleType_Name(setup.sample_type()));
+
+  v1::InvertLinesResponse response;
+  *response.mutable_opened() = describe(setup, plan, resources_->engine->device());
+  setup_ = response.opened().setup();
+  answer(std::move(response));
+}
+
+void LineSession::calibrate(const v1::References& references) {
+  v1::InvertLinesResponse response;
+  v1::ReferencesResult& result = *response.mutable_references();
+  if (!engine_) {
+    result.set_error("references came before the setup; expected the setup as the first message");
+    answer(std::move(response));
+    return;
+  }
+  try {
+    const skin::Calibration calibration =
+        skin::make_calibration(format_, setup_.saturation_level(), from_wire(references));
+    finish();
+    engine_->calibrate(calibration);
+    obstacle_.clear();
+    result.set_dead_samples(std::ranges::count_if(calibration, &skin::Response::dead));
+  } catch (const InvalidInput& error) {
+    obstacle_ = fmt::format("the last references were refused: {}", error.what());
+    result.set_error(error.what());
+  }
+  answer(std::move(response));
+}
+
+void LineSession::check(const v1::Line& line) const {
+  if (!obstacle_.empty()) {
+    throw InvalidInput(obstacle_);
+  }
+  check_size("the line", line.data(), format_);
+}
+
+void LineSession::start(const v1::Line& line) {
+  const Clock::time_point arrival = Clock::now();
+  try {
+    check(line);
+  } catch (const InvalidInput& error) {
+    answer_without_maps(line, error.what());
+    return;
+  }
+  const std::optional<int> slot =
+      setup_.skip_when_behind() ? pipeline_.try_acquire_slot() : pipeline_.acquire_slot();
+  if (!slot) {
+    answer_without_maps(line, std::nullopt);
+    return;
+  }
+  std::memcpy(engine_->input(*slot).data(), line.data().data(), line.data().size());
+  engine_->start(*slot);
+  const Started started{.index = line.index(),
+                        .capture_time_ns = line.capture_time_ns(),
+                        .slot = *slot,
+                        .arrival = arrival};
+  pipeline_.queue([this, started] { answer_with_maps(started); });
+}
+
+void LineSession::answer_without_maps(const v1::Line& line,
+                                      const std::optional<std::string>& error) {
+  v1::InvertLinesResponse response;
+  v1::LineResult& result = *response.mutable_line();
+  result.set_index(line.index());
+  result.set_capture_time_ns(line.capture_time_ns());
+  if (error) {
+    result.set_error(*error);
+  } else {
+    result.mutable_skipped();
+  }
+  resources_->metrics.count_line(error ? LineOutcome::kRefused : LineOutcome::kSkipped);
+  answer(std::move(response));
+}
+
+void LineSession::answer_with_maps(const Started& line) {
+  v1::LineResult& result = *maps_response_.mutable_line();
+  result.set_index(line.index);
+  result.set_capture_time_ns(line.capture_time_ns);
+  try {
+    throw_if_device_failed();
+    LineClock clock(*result.mutable_timing(), resources_->metrics);
+    fill(*result.mutable_maps(), engine_->finish(line.slot, clock), format_, setup_.outputs());
+    const double seconds = std::chrono::duration<double>(Clock::now() - line.arrival).count();
+    result.mutable_timing()->set_server_seconds(seconds);
+    resources_->metrics.record_line_duration(seconds);
+    resources_->metrics.count_line(LineOutcome::kInverted);
+  } catch (const std::exception& error) {
+    // The reading thread may be waiting for a request, so the line itself carries the news.
+    if (!device_failed_) {
+      device_failure_ = error.what();
+      device_failed_ = true;
+    }
+    result.set_error(device_failure_);
+    result.clear_timing();
+    resources_->metrics.count_line(LineOutcome::kRefused);
+  }
+  pipeline_.release_slot(line.slot);
+  send_(maps_response_);
+}
+
+void LineSession::answer(v1::InvertLinesResponse response) {
+  pipeline_.queue([this, response = std::move(response)] { send_(response); });
+}
+
+void LineSession::throw_if_device_failed() const {
+  if (device_failed_) {
+    throw DeviceError(device_failure_);
+  }
+}
+
+}  // namespace unscatter::server

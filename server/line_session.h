@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/pipeline.h"
+#include "server/resources.h"
+#include "unscatter/v1/lines.pb.h"
+
+namespace unscatter::server {
+
+/// One camera's stream, from its setup to its last line. Every request that `handle` accepts is
+/// answered, in order, by the time the session is destroyed.
+class LineSession {
+ public:
+  /// Called on the session's own thread. It may block.
+  using Send = std::function<void(const v1::InvertLinesResponse&)>;
+
+  /// Takes one of the server's streams, or throws OutOfResources.
+  LineSession(Resources& resources, Send send);
+
+  /// Blocks while the stream is behind. If it throws, the call must end.
+  void handle(const v1::InvertLinesRequest& request);
+
+  /// Waits for the lines under way, and throws DeviceError if one of them failed.
+  void finish();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  /// Holds one of the server's streams.
+  class Seat {
+   public:
+    explicit Seat(Resources& resources);
+    ~Seat();
+    Seat(const Seat&) = delete;
+    Seat& operator=(const Seat&) = delete;
+
+   private:
+    Resources* resources_;
+  };
+
+  /// A line in a slot.
+  struct Started {
+    std::uint64_t index;
+    std::int64_t capture_time_ns;
+    int slot;
+    Clock::time_point arrival;
+  };
+
+  void open(const v1::StreamSetup& setup);
+  void calibrate(const v1::References& references);
+  void start(const v1::Line& line);
+  void check(const v1::Line& line) const;
+  void answer_without_maps(const v1::Line& line, const std::optional<std::string>& error);
+  void answer_with_maps(const Started& line);
+  void answer(v1::InvertLinesResponse response);
+  void throw_if_device_failed() const;
+
+  Resources* resources_;
+  Seat seat_;
+  Send send_;
+
+  std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
+  LineFormat format_;
+  v1::StreamSetup setup_;  ///< With its defaults filled in.
+  /// Why lines cannot be inverted now. Empty if they can.
+  std::string obstacle_ = "a line came before the setup; expected the setup as the first message";
+
+  std::string device_failure_;  ///< Written once, before `device_failed_` is set.
+  std::atomic<bool> device_failed_ = false;
+
+  v1::InvertLinesResponse maps_response_;  ///< The pipeline's thread fills it again for each line.
+  Pipeline pipeline_{skin::LineEngine::kSlots};  ///< Last, since its answers use the rest.
+};
+
+}  // namespace unscatter::server

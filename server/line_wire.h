@@ -1,0 +1,30 @@
+// The line stream's messages, from and to core's types. Whatever reads one throws InvalidInput.
+#pragma once
+
+#include <string_view>
+
+#include "core/engine.h"
+#include "server/server_limits.h"
+#include "unscatter/v1/lines.pb.h"
+
+namespace unscatter::server {
+
+skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits);
+
+/// The result views `references`.
+skin::References from_wire(const v1::References& references);
+
+/// Checks that `data` is one line of this format. `name` is its field.
+void check_size(std::string_view name, const std::string& data, const LineFormat& format);
+
+v1::Device to_wire(const DeviceInfo& device);
+
+/// The answer to `setup`, which led to `plan`.
+v1::StreamOpened describe(const v1::StreamSetup& setup, const skin::LinePlan& plan,
+                          const DeviceInfo& device);
+
+/// Fills the fields that `outputs` asks for. A message that is used again keeps its buffers.
+void fill(v1::SkinMaps& maps, const skin::LineResult& result, const LineFormat& format,
+          const v1::Outputs& outputs);
+
+}  // namespace unscatter::server

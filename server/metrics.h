@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/engine.h"
+#include "core/timing.h"
+
+namespace unscatter::server {
+
+enum class LineOutcome : std::uint8_t { kInverted, kRefused, kSkipped };
+
+/// What Prometheus scrapes. Every series is there from the start. Thread-safe.
+class Metrics final : public StepObserver {
+ public:
+  explicit Metrics(const DeviceInfo& device);
+  ~Metrics() override;
+
+  void record(Step step, double seconds) override;
+  void record_line_duration(double seconds);
+  void count_line(LineOutcome outcome);
+  void count_streams(int change);
+
+  [[nodiscard]] std::uint64_t lines(LineOutcome outcome) const;
+
+  /// In Prometheus's text format.
+  [[nodiscard]] std::string text() const;
+
+ private:
+  struct Series;
+  std::unique_ptr<Series> series_;
+};
+
+}  // namespace unscatter::server
