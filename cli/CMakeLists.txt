@@ -1,0 +1,29 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(
+  unscatter
+  connection.cpp
+  console.cpp
+  info.cpp
+  invert.cpp
+  main.cpp
+  phantom.cpp
+  pump.cpp
+  scan_outputs.cpp
+  scan_preview.cpp
+  scan_request.cpp
+  scan_summary.cpp
+  status.cpp)
+unscatter_configure(unscatter)
+target_link_libraries(unscatter PRIVATE unscatter::client unscatter::formats CLI11::CLI11 fmt::fmt
+                                        nlohmann_json::nlohmann_json Threads::Threads)
+
+if(UNSCATTER_CLIENT_ONLY)
+  target_compile_definitions(unscatter PRIVATE UNSCATTER_CLIENT_ONLY)
+else()
+  find_package(spdlog REQUIRED)
+  target_sources(unscatter PRIVATE bench.cpp bench_lines.cpp child_process.cpp engines.cpp serve.cpp)
+  target_link_libraries(unscatter PRIVATE unscatter::server unscatter::cpu unscatter::gpu
+                                          spdlog::spdlog)
+endif()

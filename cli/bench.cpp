@@ -1,0 +1,220 @@
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include "cli/bench_lines.h"
+#include "cli/child_process.h"
+#include "cli/command.h"
+#include "cli/connection.h"
+#include "cli/console.h"
+#include "core/error.h"
+#include "server/bare_server.h"
+
+namespace unscatter::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A server in a process of its own, on a free loopback port.
+struct ChildServer {
+  ChildProcess process;
+  std::string address = Json::parse(process.read_line())["listen"];
+};
+
+/// Figures with names, printed as they come or gathered for JSON.
+class Figures {
+ public:
+  explicit Figures(bool json) : json_(json) {}
+
+  void heading(const std::string& text) const {
+    if (!json_) {
+      fmt::print("\n{}\n", text);
+    }
+  }
+
+  void add(const std::string& name, double value, std::optional<double> bare = {}) {
+    all_[name] = value;
+    if (bare) {
+      all_["bare_grpc"][name] = *bare;
+    }
+    if (!json_) {
+      const auto rounded = [](double x) {
+        return fmt::format(fmt::runtime(x < 1000 ? "{:.3g}" : "{:.0f}"), x);
+      };
+      fmt::print("  {:<44}{:>9}{}\n", name, rounded(value),
+                 bare ? fmt::format("   (bare gRPC: {})", rounded(*bare)) : "");
+    }
+  }
+
+  void finish(const v1::Device& device) {
+    if (json_) {
+      all_["device"] = {{"kind", device.kind()}, {"name", device.name()}};
+      print_json(all_);
+    } else {
+      fmt::print("\nMeasured on {}.\n", device.name());
+    }
+  }
+
+ private:
+  bool json_;
+  Json all_;
+};
+
+class ScratchFolder {
+ public:
+  ScratchFolder() = default;
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] std::string operator/(const char* name) const { return path_ / name; }
+
+ private:
+  formats::Path path_ =
+      std::filesystem::temp_directory_path() / fmt::format("unscatter-bench-{}", getpid());
+};
+
+class Bench final : public Command {
+ public:
+  std::vector<Flag> flags() override {
+    std::vector<Flag> flags = {
+        {.names = "SUITE",
+         .target = &suite_,
+         .help = "lines: latency and rate. memory: 1,000 lines against 10,000, through a 5 GB "
+                 "temporary file. bare-server: the yardstick that `lines` starts",
+         .choices = {"lines", "memory", "bare-server"}},
+        {.names = "--seconds",
+         .target = &seconds_,
+         .help = "About how long each measurement of `lines` runs",
+         .placeholder = "S"},
+        json_flag(json_)};
+    connection_.add_to(flags);
+    return flags;
+  }
+
+  void run() override {
+    const bool sane = seconds_ > 0 && seconds_ <= 600;
+    if (!sane) {
+      throw InvalidInput(
+          fmt::format("--seconds is {}; expected above 0 and at most 600", seconds_));
+    }
+    if (suite_ == "bare-server") {
+      catch_interrupts();
+      server::run_bare_server({.host = "127.0.0.1"}, [](const server::Address& address) {
+        print_json({{"listen", address.text()}});
+        wait_for_interrupt();
+      });
+    } else if (suite_ == "memory") {
+      bench_memory();
+    } else {
+      bench_lines();
+    }
+  }
+
+ private:
+  [[nodiscard]] ChildServer start_server() const {
+    return {ChildProcess({"serve", "--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0", "--json",
+                          "--device", connection_.device.empty() ? "auto" : connection_.device})};
+  }
+
+  void bench_lines() const {
+    const BenchCamera camera;
+    Figures figures(json_);
+    if (const std::string address = connection_.address(); !address.empty()) {
+      bench_server(camera, address, figures);
+      return;
+    }
+    const auto start = std::chrono::steady_clock::now();
+    const ChildServer server = start_server();
+    std::ignore = camera.measure(server.address, {.lines = 1});
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    figures.heading("From starting the server to the first line's maps");
+    figures.add("cold_start_s", elapsed.count());
+    bench_server(camera, server.address, figures);
+  }
+
+  void bench_server(const BenchCamera& camera, const std::string& address, Figures& figures) const {
+    const Measurement trial = camera.measure(address, {.lines = 16, .warm_up = 4});
+    const int lines = std::max(8, static_cast<int>(seconds_ / trial.round_trip.median()));
+    const int warm_up = std::min(lines / 8, 100);
+    const ChildServer bare{ChildProcess({"bench", "bare-server"})};
+    const auto both = [&](Load load) {
+      load.warm_up = warm_up;
+      return std::pair(camera.measure(address, load), camera.measure(bare.address, load));
+    };
+
+    figures.heading("On the device: medians for a line of 1600 x 160, transport solver");
+    const auto [maps, bare_maps] = both({.lines = lines});
+    const Measurement dermal =
+        camera.measure(address, {.lines = lines, .dermal_absorption = true, .warm_up = warm_up});
+    figures.add("maps_kernels_ms", 1e3 * maps.kernels.median());
+    figures.add("maps_upload_to_download_ms", 1e3 * maps.device.median());
+    figures.add("with_dermal_kernels_ms", 1e3 * dermal.kernels.median());
+    figures.add("with_dermal_kernels_p99_ms", 1e3 * dermal.kernels.percentile(0.99));
+    figures.add("with_dermal_upload_to_download_ms", 1e3 * dermal.device.median());
+
+    figures.heading("Through gRPC: round trips, maps only unless named");
+    figures.add("back_to_back_median_ms", 1e3 * maps.round_trip.median(),
+                1e3 * bare_maps.round_trip.median());
+    figures.add("with_dermal_back_to_back_median_ms", 1e3 * dermal.round_trip.median());
+    // A 99th percentile needs hundreds of lines, and these come slowly.
+    const auto [paced, bare_paced] =
+        both({.lines = std::max(8, static_cast<int>(5 * seconds_ / 0.03)),
+              .pace = {.period = 30ms, .window = 1}});
+    for (const auto& [name, fraction] : {std::pair("median", 0.5), std::pair("p99", 0.99)}) {
+      figures.add(fmt::format("every_30_ms_{}_ms", name),
+                  1e3 * paced.round_trip.percentile(fraction),
+                  1e3 * bare_paced.round_trip.percentile(fraction));
+    }
+
+    figures.heading("Through gRPC: as fast as it goes, maps only");
+    const auto [one, bare_one] = both({.lines = lines, .pace = {}});
+    figures.add("one_stream_lines_per_s", one.lines_per_second, bare_one.lines_per_second);
+    const auto [four, bare_four] = both({.lines = lines, .streams = 4, .pace = {}});
+    figures.add("four_streams_lines_per_s", four.lines_per_second, bare_four.lines_per_second);
+    figures.finish(trial.computed_on);
+  }
+
+  void bench_memory() const {
+    if (!connection_.server.empty()) {
+      throw InvalidInput("`bench memory` starts its own server; expected --device, not --server");
+    }
+    const BenchCamera camera;
+    Figures figures(json_);
+    figures.heading("Peak resident memory of `invert` and of `serve`");
+    v1::Device device;
+    for (const int lines : {1000, 10000}) {
+      const ScratchFolder folder;
+      camera.write_scan(folder / ".", lines);
+      const ChildServer server = start_server();
+      ChildProcess invert({"invert", folder / "scan.hdr", "--white", folder / "white.hdr", "--dark",
+                           folder / "dark.hdr", "-o", folder / "maps", "--server", server.address,
+                           "--json"});
+      const Json report = Json::parse(invert.read_line());
+      figures.add(fmt::format("client_{}_lines_mb", lines), report["peak_memory_mb"]);
+      figures.add(fmt::format("server_{}_lines_mb", lines), server.process.peak_megabytes());
+      device.set_kind(report["device"]["kind"].get<std::string>());
+      device.set_name(report["device"]["name"].get<std::string>());
+    }
+    figures.finish(device);
+  }
+
+  std::string suite_ = "lines";
+  double seconds_ = 3;
+  bool json_ = false;
+  ConnectionFlags connection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> bench_command() {
+  return std::make_unique<Bench>();
+}
+
+}  // namespace unscatter::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/pump.h"
+#include "core/numerics/log_histogram.h"
+#include "core/skin/phantom.h"
+#include "formats/files.h"
+
+namespace unscatter::cli {
+
+/// One way of driving a server.
+struct Load {
+  int lines = 1;  ///< On each stream.
+  int streams = 1;
+  Pace pace = {.window = 1};
+  bool dermal_absorption = false;
+  int warm_up = 0;  ///< Lines before the others, which are not measured.
+};
+
+/// In seconds for each line.
+struct Measurement {
+  LogHistogram round_trip;
+  LogHistogram kernels;
+  LogHistogram device;
+  double lines_per_second = 0;
+  v1::Device computed_on;
+};
+
+/// A camera that sends 1600 x 160 lines from all over the phantom, light and dark skin in turn.
+class BenchCamera {
+ public:
+  BenchCamera();
+
+  [[nodiscard]] Measurement measure(const std::string& address, const Load& load) const;
+
+  /// Writes the lines round and round as scan.hdr, with white.hdr and dark.hdr.
+  void write_scan(const formats::Path& folder, int lines) const;
+
+ private:
+  [[nodiscard]] client::LineStream open(const std::string& address, const Load& load) const;
+  [[nodiscard]] std::span<const std::byte> line(int index) const;
+  [[nodiscard]] Measurement run(client::LineStream& stream, const Load& load) const;
+
+  skin::Phantom phantom_;
+  std::vector<std::vector<std::uint16_t>> lines_;
+};
+
+}  // namespace unscatter::cli

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace unscatter::cli {
+
+/// One argument of a command. Only main.cpp knows the parser, which is slow to compile.
+struct Flag {
+  /// "--name", "-n,--name", or a bare NAME for a positional argument.
+  std::string names;
+  /// Receives the value. What it holds beforehand is the default. A bool is a switch.
+  std::variant<bool*, int*, std::uint64_t*, double*, std::optional<double>*, std::string*> target;
+  std::string help;
+  std::string placeholder;
+  bool required = false;
+  std::vector<std::string> choices;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  virtual std::vector<Flag> flags() = 0;
+
+  /// Throws InvalidInput for bad input, and anything else for other failures.
+  virtual void run() = 0;
+};
+
+std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> info_command();
+std::unique_ptr<Command> invert_command();
+std::unique_ptr<Command> phantom_command();
+std::unique_ptr<Command> serve_command();
+std::unique_ptr<Command> status_command();
+
+inline Flag json_flag(bool& target) {
+  return {.names = "--json", .target = &target, .help = "Print one JSON value instead of text"};
+}
+
+inline Flag output_flag(std::string& target) {
+  return {.names = "-o,--output",
+          .target = &target,
+          .help = "The folder to write to",
+          .placeholder = "DIR",
+          .required = true};
+}
+
+inline Flag device_flag(std::string& target) {
+  return {.names = "--device",
+          .target = &target,
+          .help = "What to compute on; auto takes a GPU if there is one",
+          .choices = {"auto", "cuda", "cpu"}};
+}
+
+}  // namespace unscatter::cli

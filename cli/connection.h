@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "unscatter/client.h"
+
+namespace unscatter::server {
+class Server;
+}
+
+namespace unscatter::cli {
+
+/// Where `serve` listens and `status` asks, unless told otherwise.
+inline constexpr const char* kDefaultAddress = "127.0.0.1:50051";
+
+Flag server_flag(std::string& target);
+
+/// Where a command computes.
+struct ConnectionFlags {
+  std::string server;
+  std::string device;  ///< Empty unless given.
+
+  void add_to(std::vector<Flag>& flags);
+
+  /// From --server, or else from UNSCATTER_SERVER unless --device is given. Empty if there is none.
+  [[nodiscard]] std::string address() const;
+};
+
+/// The one way to a result: a client of the chosen server, or of one inside this process.
+struct Connection {
+  std::shared_ptr<server::Server> own_server;
+  client::Client client;
+};
+
+Connection connect(const ConnectionFlags& flags);
+
+}  // namespace unscatter::cli

@@ -1,0 +1,80 @@
+#include "cli/console.h"
+
+#include <atomic>
+#include <csignal>
+#include <fstream>
+#include <iostream>
+#include <limits>
+#include <thread>
+#include <utility>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+namespace unscatter::cli {
+namespace {
+
+std::atomic<bool> interrupt_came = false;
+
+}  // namespace
+
+void say(std::string_view message) {
+  std::cerr << fmt::format("{}\n", message);
+}
+
+void print_json(const Json& value) {
+  std::cout << value.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
+}
+
+ProgressBar::ProgressBar(std::string unit, std::int64_t total)
+    : unit_(std::move(unit)), total_(total), on_terminal_(isatty(STDERR_FILENO) == 1) {}
+
+ProgressBar::~ProgressBar() {
+  if (on_terminal_) {
+    std::cerr << "\r\033[K";
+  }
+}
+
+void ProgressBar::show(std::int64_t done) {
+  constexpr int kWidth = 30;
+  const auto now = std::chrono::steady_clock::now();
+  if (on_terminal_ && now >= next_) {
+    next_ = now + std::chrono::milliseconds(100);
+    const double share = static_cast<double>(done) / static_cast<double>(total_);
+    const std::string bar(static_cast<std::size_t>(kWidth * share), '#');
+    std::cerr << fmt::format("\r[{:{}}] {} of {} {}\033[K", bar, kWidth, done, total_, unit_);
+  }
+}
+
+double peak_megabytes(const std::string& process) {
+  // Unlike getrusage, this does not count the memory of the process that started this one.
+  std::ifstream status("/proc/" + process + "/status");
+  double kibibytes = std::numeric_limits<double>::quiet_NaN();
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") {
+      status >> kibibytes;
+    }
+  }
+  return kibibytes * 1024 / 1e6;
+}
+
+void catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { interrupt_came = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+bool interrupted() {
+  return interrupt_came;
+}
+
+void wait_for_interrupt() {
+  while (!interrupted()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+}
+
+}  // namespace unscatter::cli

@@ -1,0 +1,46 @@
+// Results go to standard output, and all else to standard error.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace unscatter::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// One line on standard error.
+void say(std::string_view message);
+
+/// One line on standard output. NaN becomes null.
+void print_json(const Json& value);
+
+/// A bar on standard error, if that is a terminal. It erases itself.
+class ProgressBar {
+ public:
+  ProgressBar(std::string unit, std::int64_t total);
+  ~ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+
+  void show(std::int64_t done);
+
+ private:
+  std::string unit_;
+  std::int64_t total_;
+  bool on_terminal_;
+  std::chrono::steady_clock::time_point next_;
+};
+
+/// The peak resident memory of a running process, by its id. NaN where the system does not say.
+double peak_megabytes(const std::string& process = "self");
+
+/// From now on the first Ctrl-C or SIGTERM only sets `interrupted`. A second one ends the process.
+void catch_interrupts();
+bool interrupted();
+void wait_for_interrupt();
+
+}  // namespace unscatter::cli

@@ -1,0 +1,126 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "core/text.h"
+#include "formats/envi_reader.h"
+#include "formats/model_file.h"
+
+namespace unscatter::cli {
+namespace {
+
+Json or_null(const std::optional<double>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json describe_envi(const formats::Path& path) {
+  const formats::EnviFile file = formats::EnviFile::open(path);
+  const formats::EnviHeader& header = file.header;
+  std::vector<std::string> notes = header.notes;
+  if (file.data_path) {
+    file.check_data();
+  } else {
+    notes.emplace_back("there is no data file beside the header");
+  }
+  return {{"format", "envi"},
+          {"header", file.header_path.string()},
+          {"data", file.data_path ? Json(file.data_path->string()) : Json()},
+          {"pixels", header.samples},
+          {"lines", header.lines},
+          {"bands", header.bands},
+          {"data_type", header.type.name},
+          {"interleave", formats::name_of(header.interleave)},
+          {"byte_order", header.big_endian ? "big" : "little"},
+          {"header_offset", header.header_offset},
+          {"wavelengths_nm", header.wavelengths_nm},
+          {"fwhm_nm", header.fwhm_nm},
+          {"band_names", header.band_names},
+          {"bad_bands", header.bad_bands},
+          {"data_ignore_value", or_null(header.ignore_value)},
+          {"reflectance_scale_factor", or_null(header.reflectance_scale)},
+          {"description", header.description},
+          {"notes", notes}};
+}
+
+Json describe_model(const formats::Path& path) {
+  const skin::Model model(formats::read_model(path));
+  Json parameters;
+  for (int i = 0; i < skin::kQuantities; ++i) {
+    const auto quantity = static_cast<skin::Quantity>(i);
+    const skin::Parameter& each = model[quantity];
+    if (model.uses(quantity, skin::Solver::kDiffusion)) {
+      parameters[skin::name_of(quantity)] =
+          each.fitted()
+              ? Json{{"start", each.value}, {"min", each.bounds.low}, {"max", each.bounds.high}}
+              : Json(each.value);
+    }
+  }
+  return {{"format", "model"},
+          {"skin", model.preset() == skin::Preset::kClassic ? "classic" : "standard"},
+          {"window_nm", {model.window_nm().low, model.window_nm().high}},
+          {"noise_sd", model.noise_sd()},
+          {"wavelengths_nm", Json::array()},
+          {"parameters", parameters}};
+}
+
+/// On one line. JSON's escapes keep a file's text from steering the terminal.
+std::string brief(const Json& value) {
+  constexpr std::size_t kLongestList = 10;
+  const auto spell = [](const Json& each) {
+    return each.dump(-1, ' ', false, Json::error_handler_t::replace);
+  };
+  if (value.is_array() && value.size() > kLongestList) {
+    return fmt::format("{} values, from {} to {}", value.size(), spell(value.front()),
+                       spell(value.back()));
+  }
+  const std::string text = spell(value);
+  return value.is_string() ? text.substr(1, text.size() - 2) : text;
+}
+
+void print_rows(const Json& object) {
+  for (const auto& [key, value] : object.items()) {
+    if (key != "notes" && key != "parameters" && !value.empty() && value != "") {
+      fmt::print("{:<30}{}\n", key, brief(value));
+    }
+  }
+}
+
+class Info final : public Command {
+ public:
+  std::vector<Flag> flags() override {
+    return {{.names = "FILE",
+             .target = &file_,
+             .help = "An ENVI header or its data, or a model file (.toml)",
+             .required = true},
+            json_flag(json_)};
+  }
+
+  void run() override {
+    const Json description =
+        lower_case(file_).ends_with(".toml") ? describe_model(file_) : describe_envi(file_);
+    if (json_) {
+      print_json(description);
+      return;
+    }
+    print_rows(description);
+    print_rows(description.value("parameters", Json::object()));
+    for (const Json& note : description.value("notes", Json::array())) {
+      fmt::print("Note: {}.\n", note.get<std::string>());
+    }
+  }
+
+ private:
+  std::string file_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> info_command() {
+  return std::make_unique<Info>();
+}
+
+}  // namespace unscatter::cli

@@ -1,0 +1,110 @@
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+#include <type_traits>
+
+#include <CLI/CLI.hpp>
+#include <grpc/support/log.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "cli/command.h"
+#include "core/error.h"
+#include "core/version.h"
+#include "unscatter/error.h"
+
+namespace unscatter::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+
+void add_flag(CLI::App& app, const Flag& flag) {
+  std::visit(
+      [&]<class Value>(Value* target) {
+        if constexpr (std::is_same_v<Value, bool>) {
+          app.add_flag(flag.names, *target, flag.help);
+        } else {
+          CLI::Option* option = app.add_option(flag.names, *target, flag.help);
+          option->required(flag.required)->type_name(flag.placeholder);
+          if constexpr (!std::is_same_v<Value, std::optional<double>>) {
+            option->capture_default_str();
+          }
+          if (!flag.choices.empty()) {
+            option->check(CLI::IsMember(flag.choices));
+          }
+        }
+      },
+      flag.target);
+}
+
+void add_command(CLI::App& app, const std::string& name, const std::string& summary,
+                 const std::shared_ptr<Command>& command) {
+  CLI::App* subcommand = app.add_subcommand(name, summary);
+  for (const Flag& flag : command->flags()) {
+    add_flag(*subcommand, flag);
+  }
+  subcommand->callback([command] { command->run(); });
+}
+
+void prepare_process() {
+#ifdef __GLIBC__
+  // Each line passes through buffers of half a megabyte. Left alone, glibc hands them back to the
+  // kernel, and the next line pays for the page faults.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+  // Our own messages name what gRPC would log as an error, in fewer words.
+  if (std::getenv("GRPC_VERBOSITY") == nullptr) {
+    gpr_set_log_function([](gpr_log_func_args* /*ignored*/) {});
+  }
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Turns scattered light back into what scattered it.", "unscatter");
+  app.set_version_flag("--version", "unscatter " + version());
+  app.require_subcommand(0, 1);
+  add_command(app, "invert", "Turn a hyperspectral scan into skin maps", invert_command());
+  add_command(app, "phantom", "Make a synthetic scan, with its references and its truth",
+              phantom_command());
+  add_command(app, "info", "Show what is understood of an input file", info_command());
+  add_command(app, "status", "Ask a server how it is", status_command());
+#ifndef UNSCATTER_CLIENT_ONLY
+  add_command(app, "serve", "Run the server", serve_command());
+  add_command(app, "bench", "Measure speed and memory", bench_command());
+#endif
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadInput;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kBadInput;
+  }
+  return 0;
+}
+
+int fail(const std::exception& error, int status) {
+  std::cerr << "unscatter: " << error.what() << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace unscatter::cli
+
+int main(int argc, char** argv) {
+  using namespace unscatter;
+  try {
+    cli::prepare_process();
+    return cli::run(argc, argv);
+  } catch (const InvalidInput& error) {
+    return cli::fail(error, cli::kBadInput);
+  } catch (const client::Error& error) {
+    return cli::fail(
+        error, error.kind() == client::Error::Kind::kBadInput ? cli::kBadInput : cli::kFailure);
+  } catch (const std::exception& error) {
+    return cli::fail(error, cli::kFailure);
+  }
+}

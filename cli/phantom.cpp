@@ -1,0 +1,143 @@
+#include "core/skin/phantom.h"
+
+#include <deque>
+#include <future>
+#include <thread>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "formats/envi_writer.h"
+
+namespace unscatter::cli {
+namespace {
+
+template <class Sample>
+void append(formats::EnviWriter& writer, const std::vector<Sample>& line) {
+  writer.append(std::as_bytes(std::span(line)));
+}
+
+std::vector<float> truth_line(const skin::Phantom& phantom, int line) {
+  const LineFormat format{.pixels = phantom.format().pixels, .bands = skin::kParameters};
+  std::vector<float> values(format.samples());
+  for (int pixel = 0; pixel < format.pixels; ++pixel) {
+    const auto [melanin, blood, oxygen, scattering] = phantom.truth(line, pixel);
+    int band = 0;
+    for (const double value : {melanin, blood, oxygen, scattering}) {
+      values[format.position(pixel, band++)] = static_cast<float>(value);
+    }
+  }
+  return values;
+}
+
+class MakePhantom final : public Command {
+ public:
+  std::vector<Flag> flags() override {
+    return {output_flag(folder_),
+            {.names = "--pixels",
+             .target = &options_.pixels,
+             .help = "The width of a line",
+             .placeholder = "N"},
+            {.names = "--lines",
+             .target = &options_.lines,
+             .help = "The length of the scan",
+             .placeholder = "N"},
+            {.names = "--bands",
+             .target = &options_.bands,
+             .help = "Bands from 400 to 1000 nm",
+             .placeholder = "N"},
+            {.names = "--melanin",
+             .target = &options_.melanin_per_cm,
+             .help = "The untanned skin's melanin, from 0.1 to 15",
+             .placeholder = "PER_CM"},
+            {.names = "--seed",
+             .target = &options_.seed,
+             .help = "The seed of the noise",
+             .placeholder = "N"},
+            json_flag(json_)};
+  }
+
+  void run() override {
+    const skin::Phantom phantom(options_);
+    catch_interrupts();
+    formats::EnviWriter scan(path("scan"), counts_header(phantom, options_.lines, "raw counts"));
+    formats::EnviWriter white(path("white"), counts_header(phantom, 1, "white reference"));
+    formats::EnviWriter dark(path("dark"), counts_header(phantom, 1, "dark reference"));
+    formats::EnviWriter truth(path("truth"), truth_header());
+    append(white, phantom.white());
+    append(dark, phantom.dark());
+    write_lines(phantom, scan, truth);
+    for (formats::EnviWriter* writer : {&white, &dark, &truth, &scan}) {
+      writer->commit();
+    }
+
+    if (json_) {
+      print_json({{"scan", path("scan")},
+                  {"white", path("white")},
+                  {"dark", path("dark")},
+                  {"truth", path("truth")}});
+    } else {
+      fmt::print(
+          "Wrote {} ({} lines of {} pixels x {} bands), with white.hdr, dark.hdr and truth.hdr.\n",
+          path("scan"), options_.lines, options_.pixels, options_.bands);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string path(const std::string& name) const {
+    return (formats::Path(folder_) / (name + ".hdr")).string();
+  }
+
+  [[nodiscard]] formats::EnviHeader counts_header(const skin::Phantom& phantom, int lines,
+                                                  const std::string& content) const {
+    return {.samples = options_.pixels,
+            .lines = lines,
+            .bands = options_.bands,
+            .type = formats::envi_type(formats::kEnviUint16),
+            .wavelengths_nm = phantom.wavelengths_nm(),
+            .description = "Synthetic skin by unscatter: " + content};
+  }
+
+  [[nodiscard]] formats::EnviHeader truth_header() const {
+    formats::EnviHeader header{.samples = options_.pixels,
+                               .lines = options_.lines,
+                               .bands = skin::kParameters,
+                               .description = "Synthetic skin by unscatter: the true parameters"};
+    for (int band = 0; band < skin::kParameters; ++band) {
+      header.band_names.emplace_back(skin::name_of(static_cast<skin::Quantity>(band)));
+    }
+    return header;
+  }
+
+  void write_lines(const skin::Phantom& phantom, formats::EnviWriter& scan,
+                   formats::EnviWriter& truth) const {
+    ProgressBar bar("lines", options_.lines);
+    std::deque<std::future<std::vector<std::uint16_t>>> ahead;
+    for (int line = 0, next = 0; line < options_.lines; ++line) {
+      if (interrupted()) {
+        throw std::runtime_error("interrupted; nothing was written");
+      }
+      for (; next < options_.lines && ahead.size() <= std::thread::hardware_concurrency(); ++next) {
+        ahead.push_back(std::async(std::launch::async, &skin::Phantom::raw_line, &phantom, next));
+      }
+      append(scan, ahead.front().get());
+      ahead.pop_front();
+      append(truth, truth_line(phantom, line));
+      bar.show(line + 1);
+    }
+  }
+
+  std::string folder_;
+  skin::Phantom::Options options_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> phantom_command() {
+  return std::make_unique<MakePhantom>();
+}
+
+}  // namespace unscatter::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/line.h"
+#include "formats/envi_writer.h"
+#include "unscatter/v1/lines.pb.h"
+
+namespace unscatter::cli {
+
+/// Writes maps.hdr and, if the stream gives it, dermal_absorption.hdr, line by line.
+class ScanOutputs {
+ public:
+  ScanOutputs(const formats::Path& folder, const formats::EnviHeader& scan,
+              const v1::StreamOpened& opened);
+
+  /// Returns the line as it was written to maps.img, valid until the next call.
+  LineView add(const v1::SkinMaps& maps);
+
+  /// The lines that are in every file.
+  [[nodiscard]] int lines() const { return lines_; }
+
+  void commit();
+
+  [[nodiscard]] const formats::Path& maps_path() const { return maps_path_; }
+  [[nodiscard]] const formats::Path& dermal_path() const { return dermal_path_; }
+
+ private:
+  formats::Path maps_path_;
+  formats::Path dermal_path_;
+  LineFormat format_;
+  formats::EnviWriter maps_;
+  std::optional<formats::EnviWriter> dermal_;
+  std::vector<float> line_;
+  int lines_ = 0;
+};
+
+}  // namespace unscatter::cli

@@ -1,0 +1,119 @@
+#include "cli/scan_summary.h"
+
+#include <bit>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace unscatter::cli {
+namespace {
+
+std::string flag_name(int bit) {
+  const auto flag = static_cast<v1::PixelFlag>(1U << static_cast<unsigned>(bit));
+  return v1::PixelFlag_IsValid(flag)
+             ? lower_case(v1::PixelFlag_Name(flag)).substr(std::string_view("pixel_flag_").size())
+             : fmt::format("bit_{}", bit);
+}
+
+}  // namespace
+
+ScanSummary::ScanSummary(const formats::EnviHeader& scan, const std::string& truth) {
+  if (truth.empty()) {
+    return;
+  }
+  const formats::EnviHeader& header = truth_.emplace(truth).header();
+  if (header.samples != scan.samples || header.lines != scan.lines) {
+    throw InvalidInput(fmt::format("{} has {} pixels x {} lines; expected the scan's {} x {}",
+                                   truth, header.samples, header.lines, scan.samples, scan.lines));
+  }
+  for (int band = 0; band < skin::kParameters; ++band) {
+    const std::string name = band < std::ssize(header.band_names) ? header.band_names[band] : "";
+    if (name != kMapBands[band].name) {
+      throw InvalidInput(fmt::format("band {} of {} is named {}; expected \"{}\"", band + 1, truth,
+                                     quote(name), kMapBands[band].name));
+    }
+  }
+}
+
+void ScanSummary::add(int line, const LineView& maps, const v1::LineTiming& timing,
+                      double round_trip_seconds) {
+  round_trip_.add(round_trip_seconds);
+  kernels_.add(timing.kernel_seconds());
+  pixels_ += maps.format.pixels;
+  for (int pixel = 0; pixel < maps.format.pixels; ++pixel) {
+    for (std::size_t i = 0; i < kShownBands.size(); ++i) {
+      values_[i].add(maps(pixel, kShownBands[i]));
+    }
+    auto flags = static_cast<std::uint32_t>(maps(pixel, kFlagsBand));
+    for (; flags != 0; flags &= flags - 1) {
+      ++flagged_.at(std::countr_zero(flags));
+    }
+  }
+  if (truth_) {
+    compare(maps, truth_->read(line));
+  }
+}
+
+void ScanSummary::compare(const LineView& maps, const LineView& truth) {
+  for (int band = 0; band < skin::kParameters; ++band) {
+    for (int pixel = 0; pixel < maps.format.pixels; ++pixel) {
+      const float error = std::abs(maps(pixel, band) - truth(pixel, band));
+      errors_[band].add(band == kOxygenBand ? error : error / truth(pixel, band));
+    }
+  }
+}
+
+void ScanSummary::describe(Json& report) const {
+  report["fitted_pixels"] = values_[0].count();
+  for (std::size_t i = 0; i < kShownBands.size(); ++i) {
+    report["median"][kMapBands[kShownBands[i]].name] = values_[i].median();
+  }
+  for (int band = 0; truth_ && band < skin::kParameters; ++band) {
+    report["median_error"][kMapBands[band].name] = errors_[band].median();
+  }
+  report["flagged_pixels"] = Json::object();
+  for (int bit = 0; bit < kFlagBits; ++bit) {
+    if (flagged_[bit] > 0) {
+      report["flagged_pixels"][flag_name(bit)] = flagged_[bit];
+    }
+  }
+  report["round_trip_seconds"] = {{"median", round_trip_.median()},
+                                  {"p99", round_trip_.percentile(0.99)}};
+  report["kernel_seconds"] = {{"median", kernels_.median()}, {"p99", kernels_.percentile(0.99)}};
+}
+
+void ScanSummary::print() const {
+  fmt::print("\n  {:<27}{:>9}{}\n", "", "median",
+             truth_ ? "   median error against the truth" : "");
+  for (int i = 0; i < std::ssize(kShownBands); ++i) {
+    fmt::print("  {:<27}{:>9.3g}", kMapBands[kShownBands[i]].name, values_[i].median());
+    if (truth_ && i < skin::kParameters) {
+      fmt::print("   {:.2f}{}", 100 * errors_[i].median(), i == kOxygenBand ? " points" : "%");
+    }
+    fmt::print("\n");
+  }
+
+  const auto percent = [&](auto count) {
+    return 100 * static_cast<double>(count) / static_cast<double>(pixels_);
+  };
+  fmt::print("\nFitted {} of {} pixels.\n", values_[0].count(), pixels_);
+  for (int bit = 0; bit < kFlagBits; ++bit) {
+    if (flagged_[bit] > 0) {
+      fmt::print("  {:<27}{:>9} ({:.3g}%)\n", flag_name(bit), flagged_[bit],
+                 percent(flagged_[bit]));
+    }
+  }
+  fmt::print("Latency of a line: median {:.3g} ms, 99th percentile {:.3g} ms; kernels {:.3g} ms.\n",
+             1e3 * round_trip_.median(), 1e3 * round_trip_.percentile(0.99),
+             1e3 * kernels_.median());
+  if (percent(flagged_[std::countr_zero(unsigned{v1::PIXEL_FLAG_MODEL_MISMATCH})]) > 50) {
+    say("Most pixels look like no skin. Reflectance must run from 0 to 1: raw counts need --white, "
+        "and percentages need \"reflectance scale factor = 100\" in the header.");
+  }
+}
+
+}  // namespace unscatter::cli

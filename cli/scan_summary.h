@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cli/console.h"
+#include "cli/map_bands.h"
+#include "core/numerics/log_histogram.h"
+#include "core/skin/optics.h"
+#include "formats/envi_reader.h"
+
+namespace unscatter::cli {
+
+/// What `invert` tells of a scan when it is done, gathered in constant memory.
+class ScanSummary {
+ public:
+  /// `truth` is empty, or names an ENVI file of the scan's size that starts with the four maps.
+  /// Throws InvalidInput.
+  ScanSummary(const formats::EnviHeader& scan, const std::string& truth);
+
+  void add(int line, const LineView& maps, const v1::LineTiming& timing, double round_trip_seconds);
+
+  /// Adds its keys to `report`.
+  void describe(Json& report) const;
+  void print() const;
+
+ private:
+  static constexpr int kFlagBits = 24;
+
+  void compare(const LineView& maps, const LineView& truth);
+
+  std::optional<formats::EnviReader> truth_;
+  std::array<LogHistogram, kShownBands.size()> values_;
+  std::array<LogHistogram, skin::kParameters> errors_;  ///< Relative, but absolute for saturation.
+  std::array<std::int64_t, kFlagBits> flagged_{};
+  std::int64_t pixels_ = 0;
+  LogHistogram round_trip_;
+  LogHistogram kernels_;
+};
+
+}  // namespace unscatter::cli

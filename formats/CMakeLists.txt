@@ -1,0 +1,18 @@
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
+
+unscatter_library(
+  formats
+  canvas.cpp
+  colour_map.cpp
+  envi_fields.cpp
+  envi_header.cpp
+  envi_reader.cpp
+  envi_writer.cpp
+  files.cpp
+  map_figure.cpp
+  model_file.cpp)
+target_link_libraries(
+  unscatter_formats
+  PUBLIC unscatter::core
+  PRIVATE fmt::fmt tomlplusplus::tomlplusplus PkgConfig::CAIRO)

@@ -1,0 +1,129 @@
+#include "formats/canvas.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include <cairo.h>
+
+namespace unscatter::formats {
+namespace {
+
+using Surface = std::unique_ptr<cairo_surface_t, decltype(&cairo_surface_destroy)>;
+using Context = std::unique_ptr<cairo_t, decltype(&cairo_destroy)>;
+
+void set_colour(cairo_t* pen, Srgb colour) {
+  cairo_set_source_rgb(pen, colour.red / 255.0, colour.green / 255.0, colour.blue / 255.0);
+}
+
+/// Cairo draws nothing more after one invalid string, so a scratch context tries it first.
+std::string drawable(std::string text, cairo_surface_t* surface) {
+  const Context scratch(cairo_create(surface), cairo_destroy);
+  cairo_text_path(scratch.get(), text.c_str());
+  if (cairo_status(scratch.get()) != CAIRO_STATUS_SUCCESS) {
+    std::ranges::replace_if(text, [](unsigned char byte) { return byte > '~'; }, '?');
+  }
+  return text;
+}
+
+}  // namespace
+
+struct Canvas::Cairo {
+  Surface surface;
+  Context pen{cairo_create(surface.get()), cairo_destroy};
+};
+
+Canvas::Canvas(int width, int height)
+    : cairo_(std::make_unique<Cairo>(Surface(
+          cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height), cairo_surface_destroy))) {
+  cairo_set_source_rgb(cairo_->pen.get(), 1, 1, 1);
+  cairo_paint(cairo_->pen.get());
+}
+
+Canvas::~Canvas() = default;
+
+void Canvas::draw(const Image<Srgb>& image, const Box& box) {
+  std::vector<std::uint32_t> words(image.pixels.size());
+  std::ranges::transform(image.pixels, words.begin(), [](Srgb colour) {
+    return (std::uint32_t{colour.red} << 16U) | (std::uint32_t{colour.green} << 8U) | colour.blue;
+  });
+  const Surface source(
+      cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(words.data()),
+                                          CAIRO_FORMAT_RGB24, image.width, image.height,
+                                          image.width * static_cast<int>(sizeof(std::uint32_t))),
+      cairo_surface_destroy);
+  cairo_t* pen = cairo_->pen.get();
+  cairo_save(pen);
+  cairo_translate(pen, box.left, box.top);
+  cairo_scale(pen, box.width / image.width, box.height / image.height);
+  cairo_set_source_surface(pen, source.get(), 0, 0);
+  cairo_pattern_set_filter(cairo_get_source(pen), CAIRO_FILTER_NEAREST);
+  cairo_paint(pen);
+  cairo_restore(pen);
+}
+
+void Canvas::line(const std::vector<Point>& points, Srgb colour, double width) {
+  cairo_t* pen = cairo_->pen.get();
+  set_colour(pen, colour);
+  cairo_set_line_width(pen, width);
+  cairo_new_path(pen);
+  for (const Point point : points) {
+    cairo_line_to(pen, point.x, point.y);
+  }
+  cairo_stroke(pen);
+}
+
+void Canvas::frame(const Box& box, Srgb colour) {
+  cairo_t* pen = cairo_->pen.get();
+  set_colour(pen, colour);
+  cairo_set_line_width(pen, 1);
+  cairo_rectangle(pen, box.left - 0.5, box.top - 0.5, box.width + 1, box.height + 1);
+  cairo_stroke(pen);
+}
+
+void Canvas::text(const std::string& text, Point at, const TextStyle& style) {
+  const std::string letters = drawable(text, cairo_->surface.get());
+  cairo_t* pen = cairo_->pen.get();
+  set_colour(pen, style.colour);
+  cairo_select_font_face(pen, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL,
+                         style.bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+  cairo_set_font_size(pen, style.size);
+  cairo_text_extents_t extents{};
+  cairo_text_extents(pen, letters.c_str(), &extents);
+  cairo_move_to(pen, at.x - style.anchor * extents.x_advance, at.y);
+  cairo_show_text(pen, letters.c_str());
+}
+
+void Canvas::save_png(const Path& path) const {
+  std::string png;
+  const auto append = [](void* to, const unsigned char* bytes, unsigned count) {
+    static_cast<std::string*>(to)->append(bytes, bytes + count);
+    return CAIRO_STATUS_SUCCESS;
+  };
+  cairo_status_t status = cairo_status(cairo_->pen.get());
+  if (status == CAIRO_STATUS_SUCCESS) {
+    status = cairo_surface_write_to_png_stream(cairo_->surface.get(), append, &png);
+  }
+  if (status != CAIRO_STATUS_SUCCESS) {
+    throw std::runtime_error("cannot draw " + path.string() + ": " +
+                             cairo_status_to_string(status));
+  }
+  write_file(path, png);
+}
+
+std::vector<double> round_ticks(double low, double high, int most) {
+  const double least_step = (high - low) / most;
+  const double decade = std::pow(10, std::floor(std::log10(least_step)));
+  double step = 10 * decade;
+  for (const double multiple : {5, 2, 1}) {
+    step = multiple * decade >= least_step ? multiple * decade : step;
+  }
+  std::vector<double> ticks;
+  const double first = std::ceil(low / step - 1e-9);
+  for (int i = 0; i <= most && (first + i) * step <= high + 1e-9 * step; ++i) {
+    ticks.push_back((first + i) * step + 0.0);  // Adding zero turns -0 into 0.
+  }
+  return ticks;
+}
+
+}  // namespace unscatter::formats

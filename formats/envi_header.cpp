@@ -1,0 +1,249 @@
+#include "formats/envi_header.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "formats/envi_fields.h"
+
+namespace unscatter::formats {
+namespace {
+
+// Small enough together that a file's size in bytes fits 63 bits.
+constexpr std::int64_t kMaxSamples = 1'000'000;
+constexpr std::int64_t kMaxLines = 1'000'000'000;
+constexpr std::int64_t kMaxBands = 65'536;
+constexpr std::int64_t kMaxLineSamples = 1 << 27;
+
+template <class Integer>
+constexpr EnviType integer_type(int code, std::string_view name) {
+  return {.code = code,
+          .name = name,
+          .bytes = sizeof(Integer),
+          .largest = static_cast<double>(std::numeric_limits<Integer>::max())};
+}
+
+constexpr std::array kTypes = {
+    integer_type<std::uint8_t>(kEnviUint8, "uint8"),
+    integer_type<std::int16_t>(2, "int16"),
+    integer_type<std::int32_t>(3, "int32"),
+    EnviType{.code = kEnviFloat32, .name = "float32", .bytes = 4},
+    EnviType{.code = 5, .name = "float64", .bytes = 8},
+    integer_type<std::uint16_t>(kEnviUint16, "uint16"),
+    integer_type<std::uint32_t>(13, "uint32"),
+    integer_type<std::int64_t>(14, "int64"),
+    integer_type<std::uint64_t>(15, "uint64"),
+};
+
+int required(const EnviFields& fields, const std::string& key, std::int64_t most) {
+  const std::optional<std::int64_t> value = fields.whole_number(key, 1, most);
+  if (!value) {
+    throw InvalidInput(fmt::format("\"{0}\" is missing; expected a line \"{0} = N\"", key));
+  }
+  return static_cast<int>(*value);
+}
+
+Interleave interleave_of(const EnviFields& fields, int bands) {
+  const std::optional<std::string> text = fields.text("interleave");
+  if (!text && bands == 1) {
+    return Interleave::kBsq;
+  }
+  for (const Interleave each : {Interleave::kBil, Interleave::kBip, Interleave::kBsq}) {
+    if (lower_case(text.value_or("")) == name_of(each)) {
+      return each;
+    }
+  }
+  throw InvalidInput(fmt::format("\"interleave\" is {}; expected bil, bip or bsq",
+                                 text ? quote(*text) : "missing"));
+}
+
+void read_layout(const EnviFields& fields, EnviHeader& header) {
+  header.samples = required(fields, "samples", kMaxSamples);
+  header.lines = required(fields, "lines", kMaxLines);
+  header.bands = required(fields, "bands", kMaxBands);
+  if (std::int64_t{header.samples} * header.bands > kMaxLineSamples) {
+    throw InvalidInput(fmt::format("a line has {} samples x {} bands; expected at most {} values",
+                                   header.samples, header.bands, kMaxLineSamples));
+  }
+  header.type = envi_type(required(fields, "data type", 99));
+  header.interleave = interleave_of(fields, header.bands);
+  header.header_offset = fields.whole_number("header offset", 0, 1LL << 40).value_or(0);
+  const std::optional<std::int64_t> order = fields.whole_number("byte order", 0, 1);
+  header.big_endian = order == 1;
+  if (!order && header.type.bytes > 1) {
+    header.notes.emplace_back(
+        "\"byte order\" is missing, so the data is read as little-endian; "
+        "add \"byte order = 1\" if it is not");
+  }
+  if (fields.number("file compression").value_or(0) != 0) {
+    throw InvalidInput("\"file compression\" is set; expected plain data. Unpack it with gunzip");
+  }
+}
+
+std::vector<double> per_band(const EnviFields& fields, const std::string& key, int bands) {
+  std::vector<double> values = fields.numbers(key);
+  if (!values.empty() && std::ssize(values) != bands) {
+    throw InvalidInput(fmt::format("\"{}\" has {} values; expected {}: one for each band", key,
+                                   values.size(), bands));
+  }
+  return values;
+}
+
+/// Nanometres in one of the named unit, if it is a length.
+std::optional<double> nanometres_in(const std::string& unit) {
+  if (unit == "nm" || unit.starts_with("nanomet")) {
+    return 1;
+  }
+  if (unit == "um" || unit == "\u00b5m" || unit == "\u03bcm" || unit.starts_with("micro")) {
+    return 1e3;
+  }
+  if (unit == "mm" || unit.starts_with("millimet")) {
+    return 1e6;
+  }
+  if (unit == "m" || unit.starts_with("meter") || unit.starts_with("metre")) {
+    return 1e9;
+  }
+  if (unit.starts_with("angstrom")) {
+    return 0.1;
+  }
+  return std::nullopt;
+}
+
+/// Light that cameras see, from 200 to 2600 nm, cannot be mistaken between the two usual units.
+std::optional<double> nanometres_implied(const std::vector<double>& values, EnviHeader& header) {
+  const auto [least, most] = std::ranges::minmax(values);
+  for (const double scale : {1.0, 1e3}) {
+    if (least * scale >= 200 && most * scale <= 2600) {
+      header.notes.push_back(
+          fmt::format("the wavelengths have no units; from {:g} to {:g}, they can only be {}",
+                      least, most, scale == 1 ? "nanometres" : "micrometres"));
+      return scale;
+    }
+  }
+  header.notes.push_back(
+      fmt::format("the wavelengths, from {:g} to {:g}, have no units and are not used; add "
+                  "\"wavelength units\"",
+                  least, most));
+  return std::nullopt;
+}
+
+void read_wavelengths(const EnviFields& fields, EnviHeader& header) {
+  std::vector<double> values = per_band(fields, "wavelength", header.bands);
+  if (values.empty()) {
+    values = per_band(fields, "wavelengths", header.bands);
+  }
+  if (values.empty()) {
+    return;
+  }
+  const std::string unit = lower_case(fields.text("wavelength units").value_or("unknown"));
+  const std::optional<double> scale =
+      unit == "unknown" ? nanometres_implied(values, header) : nanometres_in(unit);
+  if (!scale) {
+    if (unit != "unknown") {
+      header.notes.push_back(fmt::format(
+          "the wavelengths are in {} and are not used; expected nanometers or micrometers",
+          quote(unit)));
+    }
+    return;
+  }
+  header.wavelengths_nm = std::move(values);
+  header.fwhm_nm = per_band(fields, "fwhm", header.bands);
+  for (std::vector<double>* list : {&header.wavelengths_nm, &header.fwhm_nm}) {
+    for (double& value : *list) {
+      // Rounded, so that 0.45 micrometres lies inside a window that starts at 450 nm.
+      value = *scale == 1 ? value : std::round(value * *scale * 1e6) / 1e6;
+    }
+  }
+}
+
+void read_meaning(const EnviFields& fields, EnviHeader& header) {
+  const std::vector<double> usable = per_band(fields, "bbl", header.bands);
+  for (int band = 0; band < std::ssize(usable); ++band) {
+    if (usable[band] == 0) {
+      header.bad_bands.push_back(band);
+    }
+  }
+  header.band_names = fields.names("band names");
+  if (std::ssize(header.band_names) != header.bands) {
+    header.band_names.clear();  // Names may hold commas, and nothing depends on them.
+  }
+  header.description = fields.text("description").value_or("");
+  header.ignore_value = fields.number("data ignore value");
+  header.reflectance_scale = fields.number("reflectance scale factor");
+  if (const double scale = header.reflectance_scale.value_or(1);
+      !std::isfinite(scale) || scale <= 0) {
+    throw InvalidInput(
+        fmt::format("\"reflectance scale factor\" is {}; expected a positive number", scale));
+  }
+}
+
+/// Text that cannot end the braces that it is written in.
+std::string inert(std::string text) {
+  std::ranges::replace(text, '{', '(');
+  std::ranges::replace(text, '}', ')');
+  return text;
+}
+
+}  // namespace
+
+std::string_view name_of(Interleave interleave) {
+  constexpr std::array<std::string_view, 3> kNames = {"bil", "bip", "bsq"};
+  return kNames[static_cast<std::size_t>(interleave)];
+}
+
+EnviType envi_type(std::int64_t code) {
+  for (const EnviType& type : kTypes) {
+    if (type.code == code) {
+      return type;
+    }
+  }
+  throw InvalidInput(fmt::format(
+      "\"data type\" is {}; expected an integer or float type: 1 to 5, or 12 to 15", code));
+}
+
+EnviHeader parse_envi_header(std::string_view text) {
+  const EnviFields fields(text);
+  EnviHeader header;
+  read_layout(fields, header);
+  read_wavelengths(fields, header);
+  read_meaning(fields, header);
+  return header;
+}
+
+std::string format_envi_header(const EnviHeader& header) {
+  std::string text = fmt::format(
+      "ENVI\ndescription = {{{}}}\nsamples = {}\nlines = {}\nbands = {}\nheader offset = {}\n"
+      "file type = ENVI Standard\ndata type = {}\ninterleave = {}\nbyte order = {}\n",
+      inert(header.description), header.samples, header.lines, header.bands, header.header_offset,
+      header.type.code, name_of(header.interleave), header.big_endian ? 1 : 0);
+  const auto add_list = [&](const char* key, const auto& values) {
+    if (!values.empty()) {
+      text += fmt::format("{} = {{\n {}}}\n", key, fmt::join(values, ",\n "));
+    }
+  };
+  add_list("band names", header.band_names);
+  if (!header.wavelengths_nm.empty()) {
+    text += "wavelength units = Nanometers\n";
+  }
+  add_list("wavelength", header.wavelengths_nm);
+  add_list("fwhm", header.fwhm_nm);
+  std::vector<int> usable(header.bad_bands.empty() ? 0 : header.bands, 1);
+  for (const int band : header.bad_bands) {
+    usable[band] = 0;
+  }
+  add_list("bbl", usable);
+  if (header.ignore_value) {
+    text += fmt::format("data ignore value = {}\n", *header.ignore_value);
+  }
+  if (header.reflectance_scale) {
+    text += fmt::format("reflectance scale factor = {}\n", *header.reflectance_scale);
+  }
+  return text;
+}
+
+}  // namespace unscatter::formats

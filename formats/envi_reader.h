@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <fstream>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/line.h"
+#include "formats/envi_header.h"
+#include "formats/files.h"
+
+namespace unscatter::formats {
+
+/// An ENVI header, and the data file beside it.
+struct EnviFile {
+  Path header_path;
+  EnviHeader header;
+  std::optional<Path> data_path;
+
+  /// `path` is the header or the data. Throws InvalidInput that names the file.
+  static EnviFile open(const Path& path);
+
+  /// Throws InvalidInput if the data is missing, or shorter than the header says.
+  void check_data() const;
+};
+
+/// Reads an ENVI cube one line at a time, in memory for one line.
+///
+/// Lines come as they are stored where the server takes that (uint8, uint16, float32), and
+/// otherwise as float32. They are little-endian, BIP if the file is and BIL if not, divided by the
+/// reflectance scale factor, and NaN where the file holds its ignore value.
+class EnviReader {
+ public:
+  /// Throws InvalidInput.
+  explicit EnviReader(const Path& path);
+
+  [[nodiscard]] const EnviFile& file() const { return file_; }
+  [[nodiscard]] const EnviHeader& header() const { return file_.header; }
+  [[nodiscard]] const LineFormat& format() const { return format_; }
+
+  /// What a value in the file becomes in a line.
+  [[nodiscard]] float scaled(double stored) const;
+
+  /// The view is valid until the next call.
+  LineView read(int line);
+
+  /// The mean of all lines, as float32 in BIL. A sample is +infinity if it reaches `saturation` in
+  /// any line, since its mean would be too low. NaNs are left out.
+  std::vector<float> mean_line(float saturation);
+
+ private:
+  void read_at(std::int64_t offset, std::span<std::byte> bytes);
+  void convert();
+
+  EnviFile file_;
+  LineFormat format_;
+  std::ifstream stream_;
+  std::vector<std::byte> stored_;
+  std::vector<float> converted_;  ///< Empty if lines are passed on as stored.
+};
+
+}  // namespace unscatter::formats

@@ -1,0 +1,47 @@
+#include "formats/envi_writer.h"
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace unscatter::formats {
+namespace {
+
+void append_text(OutputFile& file, const std::string& text) {
+  file.append(std::as_bytes(std::span(text)));
+}
+
+}  // namespace
+
+EnviWriter::EnviWriter(const Path& header_path, EnviHeader header)
+    : header_(std::move(header)),
+      header_file_(header_path),
+      data_file_(Path(header_path).replace_extension(".img")) {
+  // Holds the header's room, in case the data fills the disk.
+  append_text(header_file_, format_envi_header(header_) + std::string(200, ' '));
+}
+
+void EnviWriter::append(std::span<const std::byte> line) {
+  if (std::ssize(line) != header_.data_bytes() / header_.lines) {
+    throw std::runtime_error(fmt::format("a line to write has {} bytes; expected {}", line.size(),
+                                         header_.data_bytes() / header_.lines));
+  }
+  data_file_.append(line);
+}
+
+void EnviWriter::commit(int lines) {
+  if (lines < header_.lines) {
+    header_.description = fmt::format("INCOMPLETE: only the first {} of {} lines. {}", lines,
+                                      header_.lines, header_.description);
+    header_.lines = lines;
+  }
+  data_file_.truncate(header_.data_bytes());
+  header_file_.truncate(0);
+  append_text(header_file_, format_envi_header(header_));
+  data_file_.commit();
+  header_file_.commit();
+}
+
+}  // namespace unscatter::formats

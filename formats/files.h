@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace unscatter::formats {
+
+using Path = std::filesystem::path;
+
+/// Opens a file unbuffered, or throws InvalidInput saying why it cannot.
+std::ifstream open_input(const Path& path);
+
+/// A text file as people save it, as UTF-8 with "\n" ending its lines: byte order marks, UTF-16,
+/// Latin-1 and any mix of line endings are understood. Throws InvalidInput past `max_bytes`.
+std::string read_text(const Path& path, std::size_t max_bytes);
+
+/// A file that appears under its name whole, or not at all. Failures throw std::runtime_error.
+class OutputFile {
+ public:
+  /// Makes the folder if need be.
+  explicit OutputFile(Path path);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void append(std::span<const std::byte> bytes);
+
+  /// Drops all but the first `bytes`, which also undoes an `append` that failed half-way.
+  void truncate(std::size_t bytes);
+
+  /// Gives the file its name, in place of any file that had it.
+  void commit();
+
+ private:
+  Path path_;
+  Path draft_;
+  std::ofstream stream_;
+};
+
+void write_file(const Path& path, std::string_view contents);
+
+}  // namespace unscatter::formats

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/canvas.h"
+
+namespace unscatter::formats {
+
+struct MapPanel {
+  std::string title;
+  std::string unit;
+  Palette palette;
+  double scale = 1;     ///< From the values to the unit.
+  Image<float> values;  ///< NaN is drawn grey.
+};
+
+/// A photograph and maps of the same scene.
+struct MapFigure {
+  std::string title;
+  std::string subtitle;
+  double aspect = 1;  ///< The scene's width over its height. Extreme ones are drawn milder.
+  Image<Srgb> photograph;
+  std::vector<MapPanel> maps;
+};
+
+/// Each colour bar spans the middle 99.5% of its map's values.
+void save_png(const MapFigure& figure, const Path& path);
+
+}  // namespace unscatter::formats
