@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+include(GoogleTest)
+
+set(UNSCATTER_REFERENCE_DIR ${PROJECT_SOURCE_DIR}/../shared
+    CACHE PATH "Public measurements that cannot be redistributed; tests skip without them")
+
+add_executable(
+  unscatter_tests
+  cli/cli_test.cpp
+  core/model_test.cpp
+  core/numerics_test.cpp
+  core/solvers_test.cpp
+  engines/line_accuracy_test.cpp
+  engines/line_engine_test.cpp
+  formats/envi_test.cpp
+  formats/model_and_picture_test.cpp
+  server/line_stream_test.cpp
+  server/operations_test.cpp
+  support/engines.cpp
+  support/files.cpp
+  support/served.cpp)
+unscatter_configure(unscatter_tests)
+target_link_libraries(
+  unscatter_tests
+  PRIVATE unscatter::client unscatter::cpu unscatter::formats unscatter::gpu unscatter::server
+          GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
+set_source_files_properties(
+  support/files.cpp PROPERTIES COMPILE_DEFINITIONS
+                               UNSCATTER_REFERENCE_DIR="${UNSCATTER_REFERENCE_DIR}")
+# The tests' own code is compiled in half the time this way, and the libraries do the arithmetic.
+target_compile_options(unscatter_tests PRIVATE -O1)
+add_dependencies(unscatter_tests unscatter)
+gtest_discover_tests(unscatter_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -1,0 +1,121 @@
+// The whole chain against spectra that it had no part in making.
+#include <future>
+
+#include <gmock/gmock.h>
+
+#include "core/text.h"
+#include "tests/support/engines.h"
+#include "tests/support/files.h"
+#include "tests/support/skins.h"
+
+namespace unscatter::skin {
+namespace {
+
+class LineAccuracy : public test::EngineTest {
+ protected:
+  static constexpr int kSkins = 100;
+  static constexpr int kPixels = 10 * kSkins;  ///< Each skin under ten draws of noise.
+
+  struct Errors {
+    double melanin;
+    double blood;
+    double oxygen;
+    double covered;  ///< The share of true saturations within two standard deviations.
+  };
+
+  /// Median errors on spectra from the direct solver, with a noise of 0.002 in each band.
+  Errors errors_on_exact_spectra(Interval melanin, const LineSettings& asked) {
+    LineSettings settings = asked;
+    settings.pixels = kPixels;
+    settings.wavelengths_nm = test::camera_wavelengths();
+    const LinePlan plan = test::plan(settings);
+    test::Draw draw(7);
+    std::vector<Skin<double>> skins(kSkins);
+    std::ranges::generate(skins, [&] { return draw.skin(melanin); });
+
+    std::vector<float> line(plan.format.samples());
+    std::vector<std::future<void>> solving;
+    for (const int band : plan.camera_bands) {
+      solving.push_back(std::async(std::launch::async, [&, band] {
+        test::Draw noise(100 + band);
+        for (int i = 0; i < kSkins; ++i) {
+          const double exact = direct_reflectance(Model(), skins[i], settings.wavelengths_nm[band]);
+          for (int pixel = i; pixel < kPixels; pixel += kSkins) {
+            line[plan.format.position(pixel, band)] =
+                static_cast<float>(exact + noise.normal(0.002));
+          }
+        }
+      }));
+    }
+    solving.clear();
+
+    test::Inverted inverted = test::invert(*engine_, plan, line.data());
+    std::array<std::vector<double>, 3> errors;
+    int covered = 0;
+    for (int pixel = 0; pixel < kPixels; ++pixel) {
+      const Skin<float> found = inverted.result().skin(pixel);
+      const Skin<double>& truth = skins[pixel % kSkins];
+      errors[0].push_back(std::abs(found.melanin_per_cm / truth.melanin_per_cm - 1));
+      errors[1].push_back(std::abs(found.blood_fraction / truth.blood_fraction - 1));
+      errors[2].push_back(std::abs(found.oxygen_saturation - truth.oxygen_saturation));
+      covered += errors[2].back() <= 2 * inverted.result().sd(2)[pixel] ? 1 : 0;
+      EXPECT_EQ(inverted.result().flags()[pixel] & kNotFitted, 0) << pixel;
+    }
+    const Errors result{test::median(errors[0]), test::median(errors[1]), test::median(errors[2]),
+                        static_cast<double>(covered) / kPixels};
+    std::cout << "median errors: melanin " << result.melanin << ", blood " << result.blood
+              << ", saturation " << result.oxygen << "; within 2 sd: " << result.covered << '\n';
+    return result;
+  }
+};
+
+TEST_P(LineAccuracy, RecoversLightSkin) {
+  const Errors errors = errors_on_exact_spectra({1, 8}, {});
+  EXPECT_LE(errors.melanin, 0.015);
+  EXPECT_LE(errors.blood, 0.03);
+  EXPECT_LE(errors.oxygen, 0.008);
+  EXPECT_GE(errors.covered, 0.90);
+  EXPECT_LE(errors.covered, 0.99);
+}
+
+TEST_P(LineAccuracy, RecoversDarkSkin) {
+  const Errors errors = errors_on_exact_spectra({8, 25}, {});
+  EXPECT_LE(errors.melanin, 0.015);
+  EXPECT_LE(errors.blood, 0.06);
+  EXPECT_LE(errors.oxygen, 0.025);
+}
+
+TEST_P(LineAccuracy, FitsRealPeople) {
+  const test::Path path = test::reference_file("data/skin-spectra/nist_skin_reflectance.csv");
+  SKIP_WITHOUT(path);
+  // Each row has a wavelength, then three measurements and their mean for each person.
+  constexpr int kPeople = 67;
+  LineSettings settings{.pixels = kPeople};
+  std::vector<float> line;
+  const std::string table = test::contents(path);
+  for (const std::string_view row : split(table, "\r\n")) {
+    const std::vector<std::string_view> cells = split(row, ",");
+    if (cells.size() == 1 + 4 * kPeople && parse_number(cells[0])) {
+      settings.wavelengths_nm.push_back(parse_number(cells[0]).value());
+      for (int person = 1; person <= kPeople; ++person) {
+        line.push_back(static_cast<float>(parse_number(cells[4 * person]).value()));
+      }
+    }
+  }
+  ASSERT_EQ(settings.wavelengths_nm.size(), 751);
+
+  test::Inverted inverted = test::invert(*engine_, test::plan(settings), line.data());
+  const LineResult result = inverted.result();
+  const double residual = test::median({result.residual_rms(), result.residual_rms() + kPeople});
+  std::cout << "median residual: " << residual << '\n';
+  EXPECT_LE(residual, 0.0055);
+  for (int person = 0; person < kPeople; ++person) {
+    EXPECT_EQ(result.flags()[person] & kNotFitted, 0) << person;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Engines, LineAccuracy, testing::ValuesIn(test::main_engines()),
+                         test::engine_name);
+
+}  // namespace
+}  // namespace unscatter::skin

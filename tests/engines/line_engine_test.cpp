@@ -1,0 +1,349 @@
+// Every engine against the same mathematics run plainly, one pixel at a time, in double precision.
+#include <cstring>
+
+#include <gmock/gmock.h>
+
+#include "cpu/engine.h"
+#include "tests/support/engines.h"
+#include "tests/support/skins.h"
+
+namespace unscatter::skin {
+namespace {
+
+/// A float32 line of random skins, with its plan.
+struct Scene {
+  explicit Scene(LineSettings asked, double noise = 0.002) : settings(completed(std::move(asked))) {
+    test::Draw draw(11);
+    for (int pixel = 0; pixel < plan.format.pixels; ++pixel) {
+      Skin<double>& skin = skins.emplace_back(draw.skin({1, 25}));
+      if (const Parameter& scattering = plan.model[Quantity::kReducedScattering];
+          !scattering.fitted()) {
+        skin.reduced_scattering_per_cm = scattering.value;
+      }
+      paint(pixel, skin);
+      for (int band = 0; band < plan.format.bands; ++band) {
+        at(pixel, band) += static_cast<float>(draw.normal(noise));
+      }
+    }
+  }
+
+  static LineSettings completed(LineSettings settings) {
+    if (settings.wavelengths_nm.empty()) {
+      settings.wavelengths_nm = test::camera_wavelengths();
+    }
+    settings.dermal_absorption = true;
+    return settings;
+  }
+
+  float& at(int pixel, int band) { return line[plan.format.position(pixel, band)]; }
+
+  void paint(int pixel, const Skin<double>& skin) {
+    for (int band = 0; band < std::ssize(plan.camera_bands); ++band) {
+      at(pixel, plan.camera_bands[band]) = static_cast<float>(plan.forward.reflectance(band, skin));
+    }
+  }
+
+  void fill(int pixel, float value, int first = 0, int end = 160) {
+    for (int band = first; band < end; ++band) {
+      at(pixel, band) = value;
+    }
+  }
+
+  LineSettings settings;
+  LinePlan plan = test::plan(settings);
+  std::vector<float> line = std::vector<float>(plan.format.samples());
+  std::vector<Skin<double>> skins;
+};
+
+struct PlainSpectrum {
+  Scene* scene;
+  int pixel;
+
+  template <class Sums, class Add>
+  [[nodiscard]] Sums sum(int count, Add add) const {
+    Sums sums{};
+    for (int band = 0; band < count; ++band) {
+      add(sums, band, scene->at(pixel, scene->plan.camera_bands[band]));
+    }
+    return sums;
+  }
+};
+
+PixelFit<double> reference_fit(Scene& scene, int pixel) {
+  const LinePlan& plan = scene.plan;
+  const auto fit = [&]<class Chosen>(Chosen solver) {
+    const FitModel<Chosen> model{solver, plan.forward.optics().data(), plan.weights.data()};
+    return fit_pixel<double>(plan.fit, model, PlainSpectrum{&scene, pixel});
+  };
+  return plan.forward.solver() == Solver::kDiffusion
+             ? fit(plan.forward.diffusion())
+             : fit(TransportSolver<1>{plan.forward.polynomials().data()});
+}
+
+/// Engines stop within a tenth of a standard deviation of the minimum, and rounding decides on
+/// which iteration. So two of them may differ by twice that.
+void expect_same_fit(const LineResult& result, int pixel, const PixelFit<double>& expected) {
+  for (int i = 0; i < kParameters; ++i) {
+    EXPECT_NEAR(result.value(i)[pixel], expected.value[i],
+                0.2 * expected.sd[i] + 1e-6 * expected.value[i])
+        << "parameter " << i << " of pixel " << pixel;
+    EXPECT_NEAR(result.sd(i)[pixel], expected.sd[i], 0.1 * expected.sd[i]) << pixel;
+  }
+  EXPECT_NEAR(result.residual_rms()[pixel], expected.residual_rms, 1e-3 * expected.residual_rms);
+}
+
+class LineEngineTest : public test::EngineTest {
+ protected:
+  test::Inverted invert(const Scene& scene) {
+    return test::invert(*engine_, scene.plan, scene.line.data());
+  }
+
+  void expect_agreement(Scene scene) {
+    test::Inverted inverted = invert(scene);
+    for (int pixel = 0; pixel < scene.plan.format.pixels; ++pixel) {
+      expect_same_fit(inverted.result(), pixel, reference_fit(scene, pixel));
+    }
+  }
+};
+
+TEST_P(LineEngineTest, AgreesWithTheReferenceAtAwkwardWidths) {
+  for (const int pixels : {1, 33, 1601}) {
+    expect_agreement(Scene({.pixels = pixels}));
+  }
+}
+
+TEST_P(LineEngineTest, AgreesWithTheReferenceForEachSolverSkinAndLayout) {
+  expect_agreement(Scene({.pixels = 33, .layout = Layout::kBip, .solver = Solver::kDiffusion}));
+  expect_agreement(
+      Scene({.pixels = 33, .layout = Layout::kBip, .model = {.preset = Preset::kClassic}}));
+  expect_agreement(
+      Scene({.pixels = 33, .solver = Solver::kDiffusion, .model = {.preset = Preset::kClassic}}));
+}
+
+TEST_P(LineEngineTest, AgreesWithTheReferenceForFewAndManyBands) {
+  for (const int bands : {12, 32, 33, kMaxBands}) {
+    std::vector<double> falling(bands);
+    for (int band = 0; band < bands; ++band) {
+      falling[band] = 800 - 350.0 * band / (bands - 1);
+    }
+    expect_agreement(Scene({.pixels = 5, .wavelengths_nm = falling}));
+  }
+}
+
+TEST_P(LineEngineTest, AgreesWithTheCpuEngine) {
+  for (const int pixels : {1, 33, 1601}) {
+    const Scene scene({.pixels = pixels});
+    test::Inverted ours = invert(scene);
+    const auto plain =
+        cpu::make_engine({.threads = 1, .instructions = cpu::instruction_sets().back()});
+    test::Inverted theirs = test::invert(*plain, scene.plan, scene.line.data());
+    std::vector<double> absorption_errors;
+    for (int pixel = 0; pixel < pixels; ++pixel) {
+      PixelFit<double> expected{.residual_rms = theirs.result().residual_rms()[pixel]};
+      for (int i = 0; i < kParameters; ++i) {
+        expected.value[i] = theirs.result().value(i)[pixel];
+        expected.sd[i] = theirs.result().sd(i)[pixel];
+      }
+      expect_same_fit(ours.result(), pixel, expected);
+      absorption_errors.push_back(std::abs(ours.result().dermal_absorption(60)[pixel] /
+                                               theirs.result().dermal_absorption(60)[pixel] -
+                                           1));
+    }
+    EXPECT_LT(test::median(absorption_errors), 1e-3);
+  }
+}
+
+TEST_P(LineEngineTest, RecoversSpectraWithoutNoise) {
+  const Scene scene({.pixels = 200}, 0);
+  test::Inverted inverted = invert(scene);
+  for (int pixel = 0; pixel < 200; ++pixel) {
+    const Skin<float> found = inverted.result().skin(pixel);
+    // The fit stops at what a noise of 1e-4 would leave, and then takes one more step.
+    EXPECT_NEAR(found.blood_fraction / scene.skins[pixel].blood_fraction, 1, 2e-3) << pixel;
+    EXPECT_NEAR(found.oxygen_saturation, scene.skins[pixel].oxygen_saturation, 1e-3) << pixel;
+    EXPECT_EQ(inverted.result().flags()[pixel], 0);
+  }
+}
+
+TEST_P(LineEngineTest, DermalAbsorptionGivesBackTheMeasurement) {
+  for (const Solver solver : {Solver::kTransport, Solver::kDiffusion}) {
+    Scene scene({.pixels = 301, .solver = solver});
+    test::Inverted inverted = invert(scene);
+    int solved = 0;
+    double worst = 0;
+    for (int pixel = 0; pixel < 301; ++pixel) {
+      const auto [melanin, blood, oxygen, scattering] = inverted.result().skin(pixel);
+      bool missing = false;
+      for (int band = 0; band < 160; ++band) {
+        const int camera_band = scene.plan.camera_bands[band];
+        Layers<double> layers = layers_of(scene.plan.forward.optics()[band],
+                                          Skin<double>{melanin, blood, oxygen, scattering});
+        layers.dermis_absorption = inverted.result().dermal_absorption(camera_band)[pixel];
+        missing = missing || std::isnan(layers.dermis_absorption);
+        if (!std::isnan(layers.dermis_absorption)) {
+          const double again = scene.plan.forward.reflectance(band, layers);
+          worst = std::max(worst, std::abs(again - scene.at(pixel, camera_band)));
+          ++solved;
+        }
+      }
+      EXPECT_EQ((inverted.result().flags()[pixel] & kDermalBandsMissing) != 0, missing);
+    }
+    std::cout << "worst round trip: " << worst << '\n';
+    EXPECT_LT(worst, 1e-4);
+    EXPECT_GT(solved, 0.98 * 301 * 160);
+  }
+}
+
+TEST_P(LineEngineTest, DermalAbsorptionIsNaNWhereNoneCouldDo) {
+  Scene scene({.pixels = 2, .bad_bands = {150}});
+  scene.paint(0, {3, 0.01, 0.7, 45});
+  scene.paint(1, {3, 0.01, 0.7, 45});
+  scene.at(0, 140) = 0.99F;
+  scene.at(0, 141) = -0.01F;
+  test::Inverted inverted = invert(scene);
+  for (const int band : {140, 141, 150}) {
+    EXPECT_TRUE(std::isnan(inverted.result().dermal_absorption(band)[0])) << band;
+  }
+  EXPECT_EQ(inverted.result().flags()[0], kDermalBandsMissing);
+  EXPECT_EQ(inverted.result().flags()[1], 0);
+}
+
+TEST_P(LineEngineTest, BadPixelsAreFlaggedAndLeaveTheirNeighboursAlone) {
+  Scene scene({.pixels = 40, .saturation_level = 1e30F});
+  test::Inverted clean = invert(scene);
+  scene.fill(1, kNaN);
+  scene.fill(3, 2e30F);
+  scene.fill(5, 0);
+  scene.fill(7, 0.99F);
+  scene.fill(9, -0.3F);
+  scene.fill(11, 1e29F);
+  scene.fill(13, -kInfinity, 20, 160);
+  test::Inverted spoiled = invert(scene);
+
+  const std::map<int, std::uint32_t> expected = {{1, kTooFewBands | kInvalidBands},
+                                                 {3, kTooFewBands | kSaturatedBands},
+                                                 {5, kModelMismatch},
+                                                 {7, kModelMismatch},
+                                                 {9, kModelMismatch},
+                                                 {11, kModelMismatch},
+                                                 {13, kTooFewBands | kInvalidBands}};
+  for (int pixel = 0; pixel < 40; ++pixel) {
+    const bool bad = expected.contains(pixel);
+    EXPECT_EQ(spoiled.result().flags()[pixel],
+              bad ? expected.at(pixel) | kDermalBandsMissing : clean.result().flags()[pixel])
+        << pixel;
+    for (int i = 0; i < kParameters; ++i) {
+      EXPECT_THAT(spoiled.result().value(i)[pixel],
+                  testing::NanSensitiveFloatNear(bad ? kNaN : clean.result().value(i)[pixel], 0));
+      EXPECT_EQ(std::isnan(spoiled.result().sd(i)[pixel]), bad);
+    }
+    EXPECT_EQ(std::isnan(spoiled.result().dermal_absorption(100)[pixel]), bad);
+  }
+}
+
+TEST_P(LineEngineTest, LeavesSaturatedAndDeadBandsOut) {
+  Scene scene({.pixels = 2, .saturation_level = 0.95F}, 0);
+  scene.fill(0, 0.95F, 70, 90);
+  scene.fill(1, kNaN, 30, 35);
+  test::Inverted inverted = invert(scene);
+  EXPECT_EQ(inverted.result().flags()[0], kSaturatedBands | kDermalBandsMissing);
+  EXPECT_EQ(inverted.result().flags()[1], kInvalidBands | kDermalBandsMissing);
+  for (const int pixel : {0, 1}) {
+    EXPECT_NEAR(inverted.result().value(2)[pixel], scene.skins[pixel].oxygen_saturation, 1e-3);
+  }
+}
+
+TEST_P(LineEngineTest, FlagsParametersOnTheirBounds) {
+  Scene scene({.pixels = 4, .solver = Solver::kDiffusion});
+  scene.paint(0, {0.01, 0.01, 0.7, 45});
+  scene.paint(1, {3, 0.0002, 0.7, 45});
+  scene.paint(2, {3, 0.01, 1.03, 45});
+  scene.paint(3, {3, 0.01, 0.7, 135});
+  test::Inverted inverted = invert(scene);
+  const std::array<float, 4> bounds = {0.05F, 0.0003F, 1, 120};
+  for (unsigned i = 0; i < 4; ++i) {
+    EXPECT_EQ(inverted.result().flags()[i] & ~kDermalBandsMissing, kMelaninAtBound << i);
+    EXPECT_NEAR(inverted.result().value(i)[i], bounds[i], 1e-5 * bounds[i]);
+  }
+}
+
+TEST_P(LineEngineTest, FlagsParametersThatTheBandsCannotTellApart) {
+  const Scene scene({.pixels = 1, .wavelengths_nm = {500, 500, 500, 650, 650, 650}}, 0);
+  test::Inverted inverted = invert(scene);
+  EXPECT_EQ(inverted.result().flags()[0] & kNotFitted, kUndetermined);
+  EXPECT_TRUE(std::isnan(inverted.result().value(0)[0]));
+}
+
+TEST_P(LineEngineTest, HoldsFixedParameters) {
+  const Scene scene({.pixels = 3, .model = {.parameters = {{"reduced_scattering_per_cm", 37.0}}}});
+  test::Inverted inverted = invert(scene);
+  EXPECT_EQ(inverted.result().value(3)[2], 37);
+  EXPECT_EQ(inverted.result().sd(3)[2], 0);
+  EXPECT_EQ(inverted.result().flags()[2] & kScatteringAtBound, 0);
+}
+
+TEST_P(LineEngineTest, GivenNoiseWeighsTheBandsAndSetsTheDeviations) {
+  std::vector<double> noise(160, 0.002);
+  noise[50] = 10;
+  Scene weighed({.pixels = 1, .model = {.noise_sd = noise}}, 0);
+  weighed.at(0, 50) += 0.1F;
+  test::Inverted inverted = invert(weighed);
+  EXPECT_NEAR(inverted.result().value(2)[0], weighed.skins[0].oxygen_saturation, 1e-3);
+  EXPECT_NEAR(inverted.result().residual_rms()[0], 0.1 / std::sqrt(93), 1e-4);
+
+  test::Inverted quiet = invert(Scene({.pixels = 1, .model = {.noise_sd = {0.001}}}, 0));
+  test::Inverted loud = invert(Scene({.pixels = 1, .model = {.noise_sd = {0.003}}}, 0));
+  EXPECT_NEAR(loud.result().sd(2)[0] / quiet.result().sd(2)[0], 3, 1e-3);
+}
+
+TEST_P(LineEngineTest, CalibratesEachSampleType) {
+  for (const SampleType type : {SampleType::kUint8, SampleType::kUint16}) {
+    Scene scene({.pixels = 33});
+    LineSettings settings = scene.settings;
+    settings.type = type;
+    settings.layout = Layout::kBip;
+    const LinePlan raw_plan = test::plan(settings);
+    Calibration calibration(scene.line.size());
+    std::vector<std::uint16_t> words(scene.line.size());
+    for (int i = 0; i < std::ssize(words); ++i) {
+      calibration[i] = {.dark = static_cast<float>(5 + i % 7),
+                        .gain = 1 / static_cast<float>(200 + i % 13)};
+      float& reflectance = scene.at(i / 160, i % 160);
+      words[i] = static_cast<std::uint16_t>(
+          std::lround(reflectance / calibration[i].gain + calibration[i].dark));
+      reflectance = (static_cast<float>(words[i]) - calibration[i].dark) * calibration[i].gain;
+    }
+    const std::vector<std::uint8_t> bytes(words.begin(), words.end());
+    const void* raw =
+        type == SampleType::kUint8 ? static_cast<const void*>(bytes.data()) : words.data();
+    test::Inverted inverted = test::invert(*engine_, raw_plan, raw, &calibration);
+    for (int pixel = 0; pixel < 33; ++pixel) {
+      expect_same_fit(inverted.result(), pixel, reference_fit(scene, pixel));
+    }
+  }
+}
+
+TEST_P(LineEngineTest, KeepsOverlappingLinesApartAndTimesEachKernel) {
+  Scene scene({.pixels = 64});
+  const std::unique_ptr<LineEngine> lines = engine_->open_lines(scene.plan);
+  for (int round = 0; round < 2; ++round) {
+    for (int slot = 0; slot < LineEngine::kSlots; ++slot) {
+      scene.paint(63, {1.0 + slot + 3 * round, 0.01, 0.7, 45});
+      std::memcpy(lines->input(slot).data(), scene.line.data(), lines->input(slot).size());
+      lines->start(slot);
+    }
+    for (int slot = 0; slot < LineEngine::kSlots; ++slot) {
+      test::StepLog log;
+      EXPECT_NEAR(lines->finish(slot, log).value(0)[63], 1 + slot + 3 * round, 0.01);
+      EXPECT_THAT(log.steps,
+                  testing::IsSupersetOf({testing::Pair(Step::kFitSkin, testing::Gt(0)),
+                                         testing::Pair(Step::kDermalAbsorption, testing::Gt(0))}));
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Engines, LineEngineTest, testing::ValuesIn(test::all_engines()),
+                         test::engine_name);
+
+}  // namespace
+}  // namespace unscatter::skin

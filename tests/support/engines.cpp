@@ -1,0 +1,58 @@
+#include "tests/support/engines.h"
+
+#include <cstdlib>
+#include <cstring>
+
+#include "core/error.h"
+#include "cpu/engine.h"
+#include "gpu/engine.h"
+
+namespace unscatter::test {
+
+std::vector<std::string> all_engines() {
+  std::vector<std::string> names = {"cuda"};
+  for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
+    names.push_back(set.name);
+  }
+  return names;
+}
+
+std::vector<std::string> main_engines() {
+  return {"cuda", cpu::instruction_sets().front().name};
+}
+
+void EngineTest::SetUp() {
+  for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
+    if (set.name == GetParam()) {
+      engine_ = cpu::make_engine({.instructions = set});
+      return;
+    }
+  }
+  try {
+    engine_ = gpu::make_engine();
+  } catch (const DeviceError& error) {
+    ASSERT_EQ(std::getenv("UNSCATTER_REQUIRE_GPU"), nullptr) << error.what();
+    GTEST_SKIP() << "no GPU: " << error.what();
+  }
+}
+
+skin::LinePlan plan(const skin::LineSettings& settings) {
+  static skin::TransportTableCache tables;
+  return skin::plan_lines(settings, tables);
+}
+
+Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
+                const skin::Calibration* calibration) {
+  const std::unique_ptr<skin::LineEngine> lines = engine.open_lines(plan);
+  if (calibration != nullptr) {
+    lines->calibrate(*calibration);
+  }
+  std::memcpy(lines->input(0).data(), samples, plan.format.bytes());
+  lines->start(0);
+  StepLog log;
+  const float* block = lines->finish(0, log).value(0);
+  return {.format = plan.format,
+          .block = {block, block + skin::LineResult::words(plan.format, plan.dermal_absorption)}};
+}
+
+}  // namespace unscatter::test

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "core/engine.h"
+
+namespace unscatter::test {
+
+/// "cuda", and the name of each instruction set that this processor has.
+std::vector<std::string> all_engines();
+
+/// "cuda", and the best instruction set.
+std::vector<std::string> main_engines();
+
+/// Runs a test on each engine of its suite. Without a GPU, "cuda" is skipped, or fails if the
+/// variable UNSCATTER_REQUIRE_GPU is set.
+class EngineTest : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override;
+
+  std::shared_ptr<Engine> engine_;
+};
+
+inline std::string engine_name(const testing::TestParamInfo<std::string>& info) {
+  return info.param;
+}
+
+/// A copy of one line's results.
+struct Inverted {
+  LineFormat format;
+  std::vector<float> block;
+
+  skin::LineResult result() { return {block.data(), format.pixels}; }
+};
+
+skin::LinePlan plan(const skin::LineSettings& settings);
+
+/// Sends one line through a new stream.
+Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
+                const skin::Calibration* calibration = nullptr);
+
+/// Remembers the steps that it is told of.
+struct StepLog final : StepObserver {
+  void record(Step step, double seconds) override { steps.emplace_back(step, seconds); }
+
+  std::vector<std::pair<Step, double>> steps;
+};
+
+}  // namespace unscatter::test

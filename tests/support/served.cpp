@@ -1,0 +1,42 @@
+#include "tests/support/served.h"
+
+#include <utility>
+
+#include "cpu/engine.h"
+
+namespace unscatter::test {
+
+Served::Served(std::shared_ptr<Engine> engine, server::Limits limits)
+    : server(engine ? std::move(engine) : cpu::make_engine(),
+             {.listen = server::Address{.host = "127.0.0.1"},
+              .metrics = server::Address{.host = "127.0.0.1"},
+              .limits = limits,
+              .grace = std::chrono::milliseconds(100)}),
+      client(server.address()) {}
+
+Camera::Camera(int pixels, int line_count) : phantom({.pixels = pixels, .lines = line_count}) {
+  for (int index = 0; index < line_count; ++index) {
+    lines.push_back(phantom.raw_line(index));
+  }
+  setup.set_pixels(pixels);
+  setup.mutable_wavelengths_nm()->Assign(phantom.wavelengths_nm().begin(),
+                                         phantom.wavelengths_nm().end());
+  setup.set_sample_type(v1::SAMPLE_TYPE_UINT16);
+  setup.set_layout(v1::LAYOUT_BIL);
+  *references.mutable_white() =
+      client::samples_like(setup, std::as_bytes(std::span(phantom.white())));
+  *references.mutable_dark() =
+      client::samples_like(setup, std::as_bytes(std::span(phantom.dark())));
+}
+
+std::span<const std::byte> Camera::line(int index) const {
+  return std::as_bytes(std::span(lines[index % lines.size()]));
+}
+
+client::LineStream Camera::open(const client::Client& client) const {
+  client::LineStream stream = client.open_lines(setup);
+  stream.send_references(references);
+  return stream;
+}
+
+}  // namespace unscatter::test

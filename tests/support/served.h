@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/skin/phantom.h"
+#include "server/server.h"
+#include "unscatter/client.h"
+
+namespace unscatter::test {
+
+/// A real server on free loopback ports, and a client of it.
+struct Served {
+  /// On the CPU unless given an engine.
+  explicit Served(std::shared_ptr<Engine> engine = nullptr, server::Limits limits = {});
+
+  server::Server server;
+  client::Client client;
+};
+
+/// A small phantom as a camera.
+struct Camera {
+  explicit Camera(int pixels = 24, int line_count = 8);
+
+  [[nodiscard]] std::span<const std::byte> line(int index) const;
+
+  /// Opens a stream and sends the references.
+  [[nodiscard]] client::LineStream open(const client::Client& client) const;
+
+  skin::Phantom phantom;
+  std::vector<std::vector<std::uint16_t>> lines;
+  v1::StreamSetup setup;
+  v1::References references;
+};
+
+}  // namespace unscatter::test
