@@ -10,17 +10,19 @@ namespace unscatter::formats {
 namespace {
 
 using Surface = std::unique_ptr<cairo_surface_t, decltype(&cairo_surface_destroy)>;
+using Face = std::unique_ptr<cairo_font_face_t, decltype(&cairo_font_face_destroy)>;
 using Context = std::unique_ptr<cairo_t, decltype(&cairo_destroy)>;
 
 void set_colour(cairo_t* pen, Srgb colour) {
   cairo_set_source_rgb(pen, colour.red / 255.0, colour.green / 255.0, colour.blue / 255.0);
 }
 
-/// Cairo draws nothing more after one invalid string, so a scratch context tries it first.
-std::string drawable(std::string text, cairo_surface_t* surface) {
-  const Context scratch(cairo_create(surface), cairo_destroy);
-  cairo_text_path(scratch.get(), text.c_str());
-  if (cairo_status(scratch.get()) != CAIRO_STATUS_SUCCESS) {
+/// One invalid string spoils a cached font for good. Only a font's name is checked without harm.
+std::string drawable(std::string text) {
+  const Face trial(
+      cairo_toy_font_face_create(text.c_str(), CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL),
+      cairo_font_face_destroy);
+  if (cairo_font_face_status(trial.get()) != CAIRO_STATUS_SUCCESS) {
     std::ranges::replace_if(text, [](unsigned char byte) { return byte > '~'; }, '?');
   }
   return text;
@@ -82,7 +84,7 @@ void Canvas::frame(const Box& box, Srgb colour) {
 }
 
 void Canvas::text(const std::string& text, Point at, const TextStyle& style) {
-  const std::string letters = drawable(text, cairo_->surface.get());
+  const std::string letters = drawable(text);
   cairo_t* pen = cairo_->pen.get();
   set_colour(pen, style.colour);
   cairo_select_font_face(pen, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL,

@@ -69,6 +69,7 @@ template <class Real, int N>
 struct Minimum {
   std::array<Real, N> x;
   NormalEquations<Real, N> equations;  ///< From before the last, negligible step.
+  Real cost;                           ///< As expected after that step.
   Mask<Real> converged;
 };
 
@@ -192,6 +193,7 @@ UNSCATTER_INLINE Minimum<Real, N> minimise(const std::array<Unknown, N>& unknown
     for (int i = 0; i < N; ++i) {
       best.x[i] = select(done, proposal.x[i], best.x[i]);
     }
+    best.cost = select(running, best.equations.cost - proposal.promised, best.cost);
     trial = proposal.x;
     running = running && !done;
   }

@@ -111,6 +111,23 @@ UNSCATTER_INLINE NormalEquations<Real, kParameters> linearise(
   });
 }
 
+/// Where to look for a second minimum, given the first.
+///
+/// More scattering brightens the dermis, but also lengthens the paths through the melanin. Where
+/// the two effects balance, the cost has a ridge, and a skin on one side has a look-alike on the
+/// other: the same melanin, with about twice the blood and scattering. The default start lies on
+/// the low side, and alone would miss the blood by half in one dark skin out of twelve.
+template <class Real>
+UNSCATTER_INLINE std::array<Real, kParameters> beyond_ridge(const FitSettings& settings,
+                                                            std::array<Real, kParameters> x) {
+  constexpr std::array<float, kParameters> kLeap{0, 1.7F, 0.3F, 1.2F};
+  UNSCATTER_UNROLL
+  for (int i = 0; i < kParameters; ++i) {
+    x[i] = min(x[i] + kLeap[i], Real(settings.unknowns[i].high));
+  }
+  return x;
+}
+
 /// Turns a minimum into values, standard deviations and flags.
 template <class Real>
 UNSCATTER_INLINE PixelFit<Real> report(const FitSettings& settings, const Census<Real>& census,
@@ -185,26 +202,39 @@ UNSCATTER_INLINE PixelFit<Real> fit_pixel(const FitSettings& settings,
       });
   const Mask<Real> enough = !(census.usable < Real(static_cast<float>(settings.least_bands)));
 
-  Minimum<Real, kParameters> best{};
-  UNSCATTER_UNROLL
-  for (int i = 0; i < kParameters; ++i) {
-    best.x[i] = Real(settings.start[i]);
-  }
   // A step that promises to gain q times the noise variance is sqrt(q) standard deviations long.
-  // The coarse pass only has to come near. The last stops at a step of a tenth of a standard
+  // The coarse passes only have to come near. The last stops at a step of a tenth of a standard
   // deviation, where float's rounding of the cost begins to matter; for a spectrum without noise,
   // at what a noise of 1e-4 would ask.
-  const StopRule<Real> near{.relative = Real(0.3F), .absolute = 1e-5F, .max_evaluations = 5};
+  const StopRule<Real> near{.relative = Real(0.3F), .absolute = 1e-6F, .max_evaluations = 5};
   const StopRule<Real> exact{
       .relative = 0.01F / census.usable, .absolute = 1e-10F, .max_evaluations = 40};
+  // The second valley must be this much lower, so that noise seldom decides.
+  constexpr float kClearlyLower = 0.9F;
+
+  std::array<Real, kParameters> x;
+  UNSCATTER_UNROLL
+  for (int i = 0; i < kParameters; ++i) {
+    x[i] = Real(settings.start[i]);
+  }
+  Minimum<Real, kParameters> best{};
   // A loop, so that the model's long code stands in the kernel only once.
-  for (int pass = settings.bands > kCoarseBands ? 0 : 1; pass < 2; ++pass) {
-    const int bands = pass == 0 ? kCoarseBands : settings.bands;
-    best =
-        minimise<kParameters, Real>(settings.unknowns, best.x, pass == 0 ? near : exact, enough,
-                                    [&](const std::array<Real, kParameters>& x) {
-                                      return detail::linearise(settings, model, spectrum, bands, x);
-                                    });
+  enum Pass : std::uint8_t { kFromStart, kFromBeyondRidge, kExact };
+  for (int pass = kFromStart; pass <= kExact; ++pass) {
+    const int bands = pass == kExact ? settings.bands : std::min(settings.bands, int{kCoarseBands});
+    const Minimum<Real, kParameters> found = minimise<kParameters, Real>(
+        settings.unknowns, x, pass == kExact ? exact : near, enough,
+        [&](const auto& at) { return detail::linearise(settings, model, spectrum, bands, at); });
+    if (pass == kFromBeyondRidge) {
+      const Mask<Real> lower = found.cost < kClearlyLower * best.cost;
+      UNSCATTER_UNROLL
+      for (int i = 0; i < kParameters; ++i) {
+        x[i] = select(lower, found.x[i], best.x[i]);
+      }
+    } else {
+      best = found;
+      x = detail::beyond_ridge(settings, found.x);
+    }
   }
   return detail::report(settings, census, enough, best);
 }

@@ -208,7 +208,7 @@ TEST(EnviVendors, HeadersAreUnderstood) {
   SKIP_WITHOUT(folder);
   // The name, its bands, and whether it gives usable wavelengths.
   const std::vector<std::tuple<std::string, int, bool>> files = {
-      {"agilent_offset", 9, false},
+      {"agilent_offset", 9, true},
       {"airborne_425_bbl", 425, true},
       {"corn_kernel", 580, true},
       {"enmap_micrometers", 177, true},

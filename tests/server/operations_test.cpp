@@ -1,6 +1,7 @@
 // What operators rely on: metrics, health, reflection, limits and addresses.
 #include <gmock/gmock.h>
 #include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/grpcpp.h>
 #include <httplib.h>
 
 #include "cpu/engine.h"
