@@ -8,6 +8,10 @@ add_executable(
   info.cpp
   invert.cpp
   main.cpp
+  mcml.cpp
+  mcml_job.cpp
+  mcml_wire.cpp
+  model_flags.cpp
   phantom.cpp
   pump.cpp
   scan_outputs.cpp
@@ -23,7 +27,8 @@ if(UNSCATTER_CLIENT_ONLY)
   target_compile_definitions(unscatter PRIVATE UNSCATTER_CLIENT_ONLY)
 else()
   find_package(spdlog REQUIRED)
-  target_sources(unscatter PRIVATE bench.cpp bench_lines.cpp child_process.cpp engines.cpp serve.cpp)
+  target_sources(unscatter PRIVATE bench.cpp bench_figures.cpp bench_lines.cpp bench_mcml.cpp
+                                   child_process.cpp engines.cpp serve.cpp)
   target_link_libraries(unscatter PRIVATE unscatter::server unscatter::cpu unscatter::gpu
                                           spdlog::spdlog)
 endif()

@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include "cli/bench_lines.h"
+#include "cli/bench_mcml.h"
 #include "cli/child_process.h"
 #include "cli/command.h"
 #include "cli/connection.h"
 #include "cli/console.h"
 #include "core/error.h"
+#include "core/stopwatch.h"
 #include "server/bare_server.h"
 
 namespace unscatter::cli {
@@ -22,45 +24,6 @@ using namespace std::chrono_literals;
 struct ChildServer {
   ChildProcess process;
   std::string address = Json::parse(process.read_line())["listen"];
-};
-
-/// Figures with names, printed as they come or gathered for JSON.
-class Figures {
- public:
-  explicit Figures(bool json) : json_(json) {}
-
-  void heading(const std::string& text) const {
-    if (!json_) {
-      fmt::print("\n{}\n", text);
-    }
-  }
-
-  void add(const std::string& name, double value, std::optional<double> bare = {}) {
-    all_[name] = value;
-    if (bare) {
-      all_["bare_grpc"][name] = *bare;
-    }
-    if (!json_) {
-      const auto rounded = [](double x) {
-        return fmt::format(fmt::runtime(x < 1000 ? "{:.3g}" : "{:.0f}"), x);
-      };
-      fmt::print("  {:<44}{:>9}{}\n", name, rounded(value),
-                 bare ? fmt::format("   (bare gRPC: {})", rounded(*bare)) : "");
-    }
-  }
-
-  void finish(const v1::Device& device) {
-    if (json_) {
-      all_["device"] = {{"kind", device.kind()}, {"name", device.name()}};
-      print_json(all_);
-    } else {
-      fmt::print("\nMeasured on {}.\n", device.name());
-    }
-  }
-
- private:
-  bool json_;
-  Json all_;
 };
 
 class ScratchFolder {
@@ -86,12 +49,13 @@ class Bench final : public Command {
     std::vector<Flag> flags = {
         {.names = "SUITE",
          .target = &suite_,
-         .help = "lines: latency and rate. memory: 1,000 lines against 10,000, through a 5 GB "
+         .help = "lines: latency and rate. mcml: Monte Carlo. memory: 1,000 lines against 10,000, "
+                 "through a 5 GB "
                  "temporary file. bare-server: the yardstick that `lines` starts",
-         .choices = {"lines", "memory", "bare-server"}},
+         .choices = {"lines", "mcml", "memory", "bare-server"}},
         {.names = "--seconds",
          .target = &seconds_,
-         .help = "About how long each measurement of `lines` runs",
+         .help = "About how long each measurement runs",
          .placeholder = "S"},
         json_flag(json_)};
     connection_.add_to(flags);
@@ -112,6 +76,8 @@ class Bench final : public Command {
       });
     } else if (suite_ == "memory") {
       bench_memory();
+    } else if (suite_ == "mcml") {
+      bench_jobs(bench_mcml);
     } else {
       bench_lines();
     }
@@ -123,6 +89,12 @@ class Bench final : public Command {
                           "--device", connection_.device.empty() ? "auto" : connection_.device})};
   }
 
+  void bench_jobs(void (*suite)(const std::string& address, double seconds, Figures&)) const {
+    Figures figures(json_);
+    const std::string address = connection_.address();
+    suite(address.empty() ? start_server().address : address, seconds_, figures);
+  }
+
   void bench_lines() const {
     const BenchCamera camera;
     Figures figures(json_);
@@ -130,12 +102,11 @@ class Bench final : public Command {
       bench_server(camera, address, figures);
       return;
     }
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     const ChildServer server = start_server();
     std::ignore = camera.measure(server.address, {.lines = 1});
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     figures.heading("From starting the server to the first line's maps");
-    figures.add("cold_start_s", elapsed.count());
+    figures.add("cold_start_s", stopwatch.seconds());
     bench_server(camera, server.address, figures);
   }
 
@@ -178,7 +149,7 @@ class Bench final : public Command {
     figures.add("one_stream_lines_per_s", one.lines_per_second, bare_one.lines_per_second);
     const auto [four, bare_four] = both({.lines = lines, .streams = 4, .pace = {}});
     figures.add("four_streams_lines_per_s", four.lines_per_second, bare_four.lines_per_second);
-    figures.finish(trial.computed_on);
+    figures.finish(trial.computed_on.kind(), trial.computed_on.name());
   }
 
   void bench_memory() const {
@@ -202,7 +173,7 @@ class Bench final : public Command {
       device.set_kind(report["device"]["kind"].get<std::string>());
       device.set_name(report["device"]["name"].get<std::string>());
     }
-    figures.finish(device);
+    figures.finish(device.kind(), device.name());
   }
 
   std::string suite_ = "lines";

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "core/stopwatch.h"
 #include "formats/envi_writer.h"
 #include "unscatter/client.h"
 
@@ -69,7 +70,7 @@ Measurement BenchCamera::measure(const std::string& address, const Load& load) c
     streams.push_back(open(address, load));
   }
 
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   std::vector<std::future<Measurement>> cameras;
   cameras.reserve(streams.size());
   for (client::LineStream& stream : streams) {
@@ -82,8 +83,7 @@ Measurement BenchCamera::measure(const std::string& address, const Load& load) c
     total.kernels.add(one.kernels);
     total.device.add(one.device);
   }
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  total.lines_per_second = static_cast<double>(total.round_trip.count()) / elapsed.count();
+  total.lines_per_second = static_cast<double>(total.round_trip.count()) / stopwatch.seconds();
   return total;
 }
 

@@ -34,7 +34,9 @@ ChildProcess::ChildProcess(std::vector<std::string> arguments)
   if (id_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     dup2(pipe[1], STDOUT_FILENO);
-    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+    if (const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC); nowhere >= 0) {
+      dup2(nowhere, STDERR_FILENO);
+    }
     execv(program.c_str(), words.data());
     _exit(1);
   }

@@ -13,8 +13,11 @@ namespace unscatter::cli {
 struct Flag {
   /// "--name", "-n,--name", or a bare NAME for a positional argument.
   std::string names;
-  /// Receives the value. What it holds beforehand is the default. A bool is a switch.
-  std::variant<bool*, int*, std::uint64_t*, double*, std::optional<double>*, std::string*> target;
+  /// Receives the value. What it holds beforehand is the default. A bool is a switch, and a
+  /// vector takes a flag that may be repeated.
+  std::variant<bool*, int*, std::uint64_t*, std::optional<std::uint64_t>*, double*,
+               std::optional<double>*, std::string*, std::vector<std::string>*>
+      target;
   std::string help;
   std::string placeholder;
   bool required = false;
@@ -34,6 +37,7 @@ class Command {
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> invert_command();
+std::unique_ptr<Command> mcml_command();
 std::unique_ptr<Command> phantom_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> status_command();

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "cli/console.h"
 #include "core/error.h"
 
 #ifndef UNSCATTER_CLIENT_ONLY
@@ -47,6 +48,13 @@ std::string ConnectionFlags::address() const {
   }
   const char* variable = std::getenv("UNSCATTER_SERVER");
   return server.empty() && device.empty() && variable != nullptr ? variable : server;
+}
+
+client::JobOptions with_progress_bar(const std::string& unit) {
+  return {.on_progress = [bar = std::make_shared<ProgressBar>(unit)](const v1::Progress& progress) {
+    bar->show(progress.done(), progress.total());
+    return !interrupted();
+  }};
 }
 
 Connection connect(const ConnectionFlags& flags) {

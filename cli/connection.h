@@ -37,4 +37,7 @@ struct Connection {
 
 Connection connect(const ConnectionFlags& flags);
 
+/// Shows a job's progress for as long as the options live, and cancels it once `interrupted`.
+client::JobOptions with_progress_bar(const std::string& unit);
+
 }  // namespace unscatter::cli

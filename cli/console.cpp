@@ -27,8 +27,8 @@ void print_json(const Json& value) {
   std::cout << value.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
 }
 
-ProgressBar::ProgressBar(std::string unit, std::int64_t total)
-    : unit_(std::move(unit)), total_(total), on_terminal_(isatty(STDERR_FILENO) == 1) {}
+ProgressBar::ProgressBar(std::string unit)
+    : unit_(std::move(unit)), on_terminal_(isatty(STDERR_FILENO) == 1) {}
 
 ProgressBar::~ProgressBar() {
   if (on_terminal_) {
@@ -36,14 +36,15 @@ ProgressBar::~ProgressBar() {
   }
 }
 
-void ProgressBar::show(std::int64_t done) {
+void ProgressBar::show(std::uint64_t done, std::uint64_t total) {
   constexpr int kWidth = 30;
   const auto now = std::chrono::steady_clock::now();
   if (on_terminal_ && now >= next_) {
     next_ = now + std::chrono::milliseconds(100);
-    const double share = static_cast<double>(done) / static_cast<double>(total_);
+    const double share =
+        static_cast<double>(done) / static_cast<double>(std::max({total, done, std::uint64_t{1}}));
     const std::string bar(static_cast<std::size_t>(kWidth * share), '#');
-    std::cerr << fmt::format("\r[{:{}}] {} of {} {}\033[K", bar, kWidth, done, total_, unit_);
+    std::cerr << fmt::format("\r[{:{}}] {} of {} {}\033[K", bar, kWidth, done, total, unit_);
   }
 }
 

@@ -21,16 +21,15 @@ void print_json(const Json& value);
 /// A bar on standard error, if that is a terminal. It erases itself.
 class ProgressBar {
  public:
-  ProgressBar(std::string unit, std::int64_t total);
+  explicit ProgressBar(std::string unit);
   ~ProgressBar();
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
-  void show(std::int64_t done);
+  void show(std::uint64_t done, std::uint64_t total);
 
  private:
   std::string unit_;
-  std::int64_t total_;
   bool on_terminal_;
   std::chrono::steady_clock::time_point next_;
 };

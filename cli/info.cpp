@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "core/text.h"
 #include "formats/envi_reader.h"
+#include "formats/mci.h"
 #include "formats/model_file.h"
 
 namespace unscatter::cli {
@@ -66,6 +67,41 @@ Json describe_model(const formats::Path& path) {
           {"parameters", parameters}};
 }
 
+Json describe_mci(const formats::Path& path) {
+  const formats::MciFile file = formats::read_mci(path);
+  Json runs = Json::array();
+  for (const auto& [name, run] : file.runs) {
+    Json layers = Json::array();
+    for (const mcml::Layer& layer : run.layers) {
+      layers.push_back({{"n", layer.refractive_index},
+                        {"mua_per_cm", layer.mua_per_cm},
+                        {"mus_per_cm", layer.mus_per_cm},
+                        {"g", layer.anisotropy},
+                        {"thickness_cm", layer.thickness_cm}});
+    }
+    runs.push_back({{"name", name},
+                    {"photons", run.photons},
+                    {"dz_cm", run.grid.dz_cm},
+                    {"dr_cm", run.grid.dr_cm},
+                    {"nz", run.grid.depths},
+                    {"nr", run.grid.rings},
+                    {"na", run.grid.angles},
+                    {"n_above", run.index_above},
+                    {"n_below", run.index_below},
+                    {"layers", layers}});
+  }
+  return {
+      {"format", "mci"}, {"runs", runs}, {"wavelengths_nm", Json::array()}, {"notes", file.notes}};
+}
+
+Json describe(const formats::Path& path) {
+  const std::string ending = lower_case(path.extension().string());
+  if (ending == ".toml") {
+    return describe_model(path);
+  }
+  return ending == ".mci" ? describe_mci(path) : describe_envi(path);
+}
+
 /// On one line. JSON's escapes keep a file's text from steering the terminal.
 std::string brief(const Json& value) {
   constexpr std::size_t kLongestList = 10;
@@ -82,7 +118,8 @@ std::string brief(const Json& value) {
 
 void print_rows(const Json& object) {
   for (const auto& [key, value] : object.items()) {
-    if (key != "notes" && key != "parameters" && !value.empty() && value != "") {
+    if (key != "notes" && key != "parameters" && key != "runs" && key != "layers" &&
+        !value.empty() && value != Json("")) {
       fmt::print("{:<30}{}\n", key, brief(value));
     }
   }
@@ -93,20 +130,26 @@ class Info final : public Command {
   std::vector<Flag> flags() override {
     return {{.names = "FILE",
              .target = &file_,
-             .help = "An ENVI header or its data, or a model file (.toml)",
+             .help = "An ENVI header or its data, a model file (.toml), or an MCML input (.mci)",
              .required = true},
             json_flag(json_)};
   }
 
   void run() override {
-    const Json description =
-        lower_case(file_).ends_with(".toml") ? describe_model(file_) : describe_envi(file_);
+    const Json description = describe(file_);
     if (json_) {
       print_json(description);
       return;
     }
     print_rows(description);
     print_rows(description.value("parameters", Json::object()));
+    for (const Json& run : description.value("runs", Json::array())) {
+      fmt::print("\n");
+      print_rows(run);
+      for (const Json& layer : run["layers"]) {
+        print_rows({{"layer", layer}});
+      }
+    }
     for (const Json& note : description.value("notes", Json::array())) {
       fmt::print("Note: {}.\n", note.get<std::string>());
     }

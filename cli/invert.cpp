@@ -39,18 +39,6 @@ class Invert final : public Command {
          .target = &request_.saturation_level,
          .help = "The count at which the sensor saturates (default: the data type's largest)",
          .placeholder = "COUNT"},
-        {.names = "--solver",
-         .target = &request_.solver,
-         .help = "How reflectance is modelled",
-         .choices = {"transport", "diffusion"}},
-        {.names = "--skin",
-         .target = &request_.skin,
-         .help = "The skin preset (default: the model file's, or standard)",
-         .choices = {"standard", "classic"}},
-        {.names = "--model",
-         .target = &request_.model,
-         .help = "Changes to the skin model",
-         .placeholder = "FILE.toml"},
         {.names = "--dermal-absorption",
          .target = &request_.dermal_absorption,
          .help = "Also write the dermal absorption of every band"},
@@ -63,6 +51,7 @@ class Invert final : public Command {
          .help = "Known maps, such as a phantom's, to report the error against",
          .placeholder = "TRUTH.hdr"},
         json_flag(json_)};
+    request_.model.add_to(flags, {"transport", "diffusion"});
     connection_.add_to(flags);
     return flags;
   }
@@ -106,7 +95,7 @@ class Invert final : public Command {
   void stream_lines(formats::EnviReader& scan, client::LineStream& stream, ScanOutputs& outputs,
                     ScanPreview& preview, ScanSummary& summary) const {
     const int lines = scan.header().lines;
-    ProgressBar bar("lines", lines);
+    ProgressBar bar("lines");
     pump(
         stream, lines, {.period = std::chrono::duration<double, std::milli>(line_period_ms_)},
         [&](int line) {
@@ -119,7 +108,7 @@ class Invert final : public Command {
           const LineView maps = outputs.add(result.maps());
           preview.add_maps(line, maps);
           summary.add(line, maps, result.timing(), round_trip_seconds);
-          bar.show(outputs.lines());
+          bar.show(outputs.lines(), lines);
         });
     if (outputs.lines() < lines) {
       throw std::runtime_error(interrupted() ? "interrupted" : "the server ended the stream early");

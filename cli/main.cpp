@@ -1,3 +1,4 @@
+#include <charconv>
 #include <cstdlib>
 #include <exception>
 #include <iostream>
@@ -11,6 +12,7 @@
 
 #include "cli/command.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "core/version.h"
 #include "unscatter/error.h"
 
@@ -20,6 +22,16 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
+/// The parser alone would wrap a negative number round, and read a leading zero as octal.
+std::string plain_decimal(const std::string& text) {
+  std::uint64_t value = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size()) {
+    throw CLI::ValidationError(quote(text) + "; expected digits, for a number from 0 to 2^64 - 1");
+  }
+  return std::to_string(value);
+}
+
 void add_flag(CLI::App& app, const Flag& flag) {
   std::visit(
       [&]<class Value>(Value* target) {
@@ -28,8 +40,13 @@ void add_flag(CLI::App& app, const Flag& flag) {
         } else {
           CLI::Option* option = app.add_option(flag.names, *target, flag.help);
           option->required(flag.required)->type_name(flag.placeholder);
-          if constexpr (!std::is_same_v<Value, std::optional<double>>) {
+          if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
             option->capture_default_str();
+          }
+          option->allow_extra_args(false);
+          if constexpr (std::is_same_v<Value, std::uint64_t> ||
+                        std::is_same_v<Value, std::optional<std::uint64_t>>) {
+            option->transform(plain_decimal);
           }
           if (!flag.choices.empty()) {
             option->check(CLI::IsMember(flag.choices));
@@ -66,6 +83,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "unscatter " + version());
   app.require_subcommand(0, 1);
   add_command(app, "invert", "Turn a hyperspectral scan into skin maps", invert_command());
+  add_command(app, "mcml", "Run an MCML input file", mcml_command());
   add_command(app, "phantom", "Make a synthetic scan, with its references and its truth",
               phantom_command());
   add_command(app, "info", "Show what is understood of an input file", info_command());

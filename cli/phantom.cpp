@@ -113,7 +113,7 @@ class MakePhantom final : public Command {
 
   void write_lines(const skin::Phantom& phantom, formats::EnviWriter& scan,
                    formats::EnviWriter& truth) const {
-    ProgressBar bar("lines", options_.lines);
+    ProgressBar bar("lines");
     std::deque<std::future<std::vector<std::uint16_t>>> ahead;
     for (int line = 0, next = 0; line < options_.lines; ++line) {
       if (interrupted()) {
@@ -125,7 +125,7 @@ class MakePhantom final : public Command {
       append(scan, ahead.front().get());
       ahead.pop_front();
       append(truth, truth_line(phantom, line));
-      bar.show(line + 1);
+      bar.show(line + 1, options_.lines);
     }
   }
 

@@ -7,55 +7,15 @@
 
 #include "cli/console.h"
 #include "core/error.h"
-#include "formats/model_file.h"
 
 namespace unscatter::cli {
 namespace {
 
-v1::SampleType to_wire(SampleType type) {
+v1::SampleType wire_type(SampleType type) {
   if (type == SampleType::kFloat32) {
     return v1::SAMPLE_TYPE_FLOAT32;
   }
   return type == SampleType::kUint16 ? v1::SAMPLE_TYPE_UINT16 : v1::SAMPLE_TYPE_UINT8;
-}
-
-v1::Parameter to_wire(double fixed) {
-  v1::Parameter parameter;
-  parameter.set_fixed(fixed);
-  return parameter;
-}
-
-v1::Parameter to_wire(const skin::Fitted& given) {
-  v1::Parameter parameter;
-  v1::Parameter::Fitted& fitted = *parameter.mutable_fitted();
-  if (given.start) {
-    fitted.set_start(*given.start);
-  }
-  if (given.min) {
-    fitted.set_min(*given.min);
-  }
-  if (given.max) {
-    fitted.set_max(*given.max);
-  }
-  return parameter;
-}
-
-v1::SkinModel to_wire(const skin::ModelSettings& settings) {
-  v1::SkinModel model;
-  model.set_preset(settings.preset == skin::Preset::kClassic ? v1::SKIN_PRESET_CLASSIC
-                                                             : v1::SKIN_PRESET_STANDARD);
-  for (const auto& [name, choice] : settings.parameters) {
-    (*model.mutable_parameters())[name] =
-        std::visit([](const auto& each) { return to_wire(each); }, choice);
-  }
-  if (settings.window_min_nm) {
-    model.set_window_min_nm(*settings.window_min_nm);
-  }
-  if (settings.window_max_nm) {
-    model.set_window_max_nm(*settings.window_max_nm);
-  }
-  model.mutable_noise_sd()->Assign(settings.noise_sd.begin(), settings.noise_sd.end());
-  return model;
 }
 
 /// Where a file's samples saturate, on the scale of its lines.
@@ -114,20 +74,17 @@ v1::StreamSetup make_setup(const formats::EnviReader& scan, const ScanFlags& fla
         "{} gives no wavelengths; expected \"wavelength = {{...}}\" with {} values, and its units",
         scan.file().header_path.string(), header.bands));
   }
-  skin::ModelSettings model =
-      flags.model.empty() ? skin::ModelSettings{} : formats::read_model(flags.model);
-  model.preset = skin::preset_named(flags.skin).value_or(model.preset);
 
   v1::StreamSetup setup;
   setup.set_pixels(header.samples);
   setup.mutable_wavelengths_nm()->Assign(header.wavelengths_nm.begin(),
                                          header.wavelengths_nm.end());
-  setup.set_sample_type(to_wire(scan.format().type));
+  setup.set_sample_type(wire_type(scan.format().type));
   setup.set_layout(scan.format().layout == Layout::kBil ? v1::LAYOUT_BIL : v1::LAYOUT_BIP);
   setup.set_saturation_level(saturation_in(scan, flags));
   setup.mutable_bad_bands()->Assign(header.bad_bands.begin(), header.bad_bands.end());
-  setup.set_solver(flags.solver == "diffusion" ? v1::SOLVER_DIFFUSION : v1::SOLVER_TRANSPORT);
-  *setup.mutable_model() = to_wire(model);
+  setup.set_solver(flags.model.wire_solver());
+  *setup.mutable_model() = to_wire(flags.model.settings());
   setup.mutable_outputs()->set_dermal_absorption(flags.dermal_absorption);
   return setup;
 }

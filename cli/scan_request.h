@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/model_flags.h"
 #include "formats/envi_reader.h"
 #include "unscatter/v1/lines.pb.h"
 
@@ -15,9 +16,7 @@ struct ScanFlags {
   std::string dark;
   std::optional<double> panel_reflectance;
   std::optional<double> saturation_level;
-  std::string solver = "transport";
-  std::string skin;
-  std::string model;
+  ModelFlags model;
   bool dermal_absorption = false;
 };
 

@@ -5,7 +5,7 @@
 #include "cli/connection.h"
 #include "cli/console.h"
 #include "cli/engines.h"
-#include "core/error.h"
+#include "core/check.h"
 #include "core/version.h"
 #include "server/server.h"
 
@@ -33,6 +33,14 @@ class Serve final : public Command {
          .target = &limits_.max_line_samples,
          .help = "The most pixels x bands in a line",
          .placeholder = "N"},
+        {.names = "--max-jobs",
+         .target = &limits_.max_jobs,
+         .help = "The most batch jobs at once",
+         .placeholder = "N"},
+        {.names = "--max-photons",
+         .target = &max_photons_,
+         .help = "The most photons in one call",
+         .placeholder = "N"},
         {.names = "--json", .target = &json_, .help = "Print the addresses as JSON once ready"}};
   }
 
@@ -56,21 +64,19 @@ class Serve final : public Command {
   }
 
  private:
-  void check_limits() const {
-    if (limits_.max_streams < 1) {
-      throw InvalidInput(
-          fmt::format("--max-streams is {}; expected at least 1", limits_.max_streams));
-    }
-    if (limits_.max_line_samples < 1 || limits_.max_line_samples > server::Limits::kLargestLine) {
-      throw InvalidInput(fmt::format("--max-line-samples is {}; expected 1 to {}",
-                                     limits_.max_line_samples, server::Limits::kLargestLine));
-    }
+  void check_limits() {
+    whole_number("--max-streams", limits_.max_streams, {.low = 1, .high = 1e4});
+    whole_number("--max-jobs", limits_.max_jobs, {.low = 1, .high = 1e4});
+    whole_number("--max-line-samples", limits_.max_line_samples,
+                 {.low = 1, .high = server::Limits::kLargestLine});
+    limits_.max_photons = whole_number("--max-photons", max_photons_, {.low = 1, .high = 1e15});
   }
 
   std::string listen_ = kDefaultAddress;
   std::string metrics_ = "127.0.0.1:9464";
   std::string device_ = "auto";
   server::Limits limits_;
+  double max_photons_ = static_cast<double>(limits_.max_photons);
   bool json_ = false;
 };
 

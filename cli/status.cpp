@@ -13,13 +13,16 @@ Json to_json(const v1::GetStatusResponse& status) {
           {"device", {{"kind", status.device().kind()}, {"name", status.device().name()}}},
           {"uptime_seconds", status.uptime_seconds()},
           {"open_streams", status.open_streams()},
+          {"running_jobs", status.running_jobs()},
           {"lines_inverted", status.lines_inverted()},
           {"lines_refused", status.lines_refused()},
           {"lines_skipped", status.lines_skipped()},
           {"limits",
            {{"max_streams", status.limits().max_streams()},
             {"max_line_samples", status.limits().max_line_samples()},
-            {"max_bands", status.limits().max_bands()}}}};
+            {"max_bands", status.limits().max_bands()},
+            {"max_jobs", status.limits().max_jobs()},
+            {"max_photons", status.limits().max_photons()}}}};
 }
 
 class Status final : public Command {
@@ -41,6 +44,8 @@ class Status final : public Command {
     fmt::print("Device:   {}\n", status.device().name());
     fmt::print("Streams:  {} open, of at most {}\n", status.open_streams(),
                status.limits().max_streams());
+    fmt::print("Jobs:     {} running, of at most {}\n", status.running_jobs(),
+               status.limits().max_jobs());
     fmt::print("Lines:    {} inverted, {} refused, {} skipped\n", status.lines_inverted(),
                status.lines_refused(), status.lines_skipped());
   }

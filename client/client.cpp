@@ -1,5 +1,6 @@
 #include "unscatter/client.h"
 
+#include <mutex>
 #include <utility>
 
 #include <grpcpp/channel.h>
@@ -7,12 +8,17 @@
 #include <grpcpp/security/credentials.h>
 
 #include "client/status.h"
+#include "unscatter/v1/monte_carlo.grpc.pb.h"
 #include "unscatter/v1/status.grpc.pb.h"
 
 namespace unscatter::client {
 namespace {
 
 std::shared_ptr<grpc::Channel> connect(const std::string& address, const ConnectOptions& options) {
+  // Never undone: gRPC's last shutdown can wait ten seconds for an idle poller.
+  static std::once_flag started;
+  std::call_once(started, grpc_init);
+
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   // Or gRPC would put all of a process's Clients on one socket.
@@ -36,6 +42,34 @@ std::shared_ptr<grpc::Channel> connect(const std::string& address, const Connect
   return channel;
 }
 
+/// Calls a job's unary RPC, or its twin if the caller wants progress.
+template <class Stub, class Request, class Response, class Update>
+Response run_job(Stub& stub,
+                 grpc::Status (Stub::*unary)(grpc::ClientContext*, const Request&, Response*),
+                 std::unique_ptr<grpc::ClientReader<Update>> (Stub::*twin)(grpc::ClientContext*,
+                                                                           const Request&),
+                 const Request& request, const JobOptions& options, const std::string& server) {
+  grpc::ClientContext context;
+  if (options.timeout) {
+    context.set_deadline(std::chrono::system_clock::now() + *options.timeout);
+  }
+  Response response;
+  if (!options.on_progress) {
+    check((stub.*unary)(&context, request, &response), server);
+    return response;
+  }
+  const auto updates = (stub.*twin)(&context, request);
+  for (Update update; updates->Read(&update);) {
+    if (update.has_response()) {
+      response = std::move(*update.mutable_response());
+    } else if (!options.on_progress(update.progress())) {
+      context.TryCancel();
+    }
+  }
+  check(updates->Finish(), server);
+  return response;
+}
+
 }  // namespace
 
 Client::Client(const std::string& address, const ConnectOptions& options)
@@ -50,6 +84,13 @@ v1::GetStatusResponse Client::status() const {
   v1::GetStatusResponse response;
   check(v1::StatusService::NewStub(channel_)->GetStatus(&context, {}, &response), name_);
   return response;
+}
+
+v1::SimulateResponse Client::simulate(const v1::SimulateRequest& request,
+                                      const JobOptions& options) const {
+  using Stub = v1::MonteCarloService::Stub;
+  Stub stub(channel_);
+  return run_job(stub, &Stub::Simulate, &Stub::SimulateWithProgress, request, options, name_);
 }
 
 LineStream Client::open_lines(const v1::StreamSetup& setup) const {

@@ -1,5 +1,6 @@
 #include "unscatter/line_stream.h"
 
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -11,8 +12,41 @@
 namespace unscatter::client {
 namespace {
 
-void assign(std::string& to, std::span<const std::byte> from) {
-  to.assign(reinterpret_cast<const char*>(from.data()), from.size());
+using Stream = grpc::ClientReaderWriter<grpc::ByteBuffer, v1::InvertLinesResponse>;
+
+/// As the generated stub does, but for requests that are already serialised.
+Stream* open(const std::shared_ptr<grpc::Channel>& channel, grpc::ClientContext& context) {
+  const grpc::internal::RpcMethod method("/unscatter.v1.LineService/InvertLines",
+                                         grpc::internal::RpcMethod::BIDI_STREAMING);
+  return grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer,
+                                                   v1::InvertLinesResponse>::Create(channel.get(),
+                                                                                    method,
+                                                                                    &context);
+}
+
+grpc::ByteBuffer serialise(const v1::InvertLinesRequest& request) {
+  const grpc::Slice bytes(request.SerializeAsString());
+  return {&bytes, 1};
+}
+
+/// What comes before the contents of a field of bytes or of a message.
+std::string field_heading(int field, std::size_t length) {
+  using google::protobuf::io::CodedOutputStream;
+  std::array<std::uint8_t, 16> bytes{};
+  std::uint8_t* end = CodedOutputStream::WriteTagToArray((8 * field) + 2, bytes.data());
+  return {bytes.data(), CodedOutputStream::WriteVarint64ToArray(length, end)};
+}
+
+/// A request of `line` with `samples` as its data, which are copied once. By way of the message
+/// they would be copied twice, and the copy is a tenth of a round trip.
+grpc::ByteBuffer serialise(const v1::Line& line, std::span<const std::byte> samples) {
+  const std::string heading =
+      line.SerializeAsString() + field_heading(v1::Line::kDataFieldNumber, samples.size());
+  const std::array parts{grpc::Slice(field_heading(v1::InvertLinesRequest::kLineFieldNumber,
+                                                   heading.size() + samples.size()) +
+                                     heading),
+                         grpc::Slice(samples.data(), samples.size())};
+  return {parts.data(), parts.size()};
 }
 
 }  // namespace
@@ -28,13 +62,13 @@ v1::Samples samples_like(const v1::StreamSetup& setup, std::span<const std::byte
   samples.set_bands(setup.wavelengths_nm_size());
   samples.set_sample_type(setup.sample_type());
   samples.set_layout(setup.layout());
-  assign(*samples.mutable_data(), data);
+  samples.mutable_data()->assign(reinterpret_cast<const char*>(data.data()), data.size());
   return samples;
 }
 
 struct LineStream::Call {
-  Call(const std::shared_ptr<grpc::Channel>& channel, std::string name)
-      : server(std::move(name)), stream(v1::LineService::NewStub(channel)->InvertLines(&context)) {}
+  Call(std::shared_ptr<grpc::Channel> to, std::string name)
+      : channel(std::move(to)), server(std::move(name)), stream(open(channel, context)) {}
 
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -58,13 +92,13 @@ struct LineStream::Call {
     return false;
   }
 
+  std::shared_ptr<grpc::Channel> channel;
   std::string server;
   grpc::ClientContext context;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::InvertLinesRequest, v1::InvertLinesResponse>> stream;
+  std::unique_ptr<Stream> stream;
   v1::StreamOpened opened;
-  v1::InvertLinesRequest line_request;  ///< The sender's, kept for its buffer.
-  bool closed = false;                  ///< The sender's.
-  std::optional<grpc::Status> status;   ///< The receiver's.
+  bool closed = false;                 ///< The sender's.
+  std::optional<grpc::Status> status;  ///< The receiver's.
 };
 
 LineStream::LineStream(const std::shared_ptr<grpc::Channel>& channel, const std::string& server,
@@ -72,7 +106,7 @@ LineStream::LineStream(const std::shared_ptr<grpc::Channel>& channel, const std:
     : call_(std::make_unique<Call>(channel, server)) {
   v1::InvertLinesRequest request;
   *request.mutable_setup() = setup;
-  call_->stream->Write(request);
+  call_->stream->Write(serialise(request));
   v1::InvertLinesResponse response;
   if (!call_->read(response) || !response.has_opened()) {
     throw Error(Error::Kind::kOther, server + " did not answer the setup");
@@ -91,16 +125,15 @@ const v1::StreamOpened& LineStream::opened() const {
 bool LineStream::send_references(const v1::References& references) {
   v1::InvertLinesRequest request;
   *request.mutable_references() = references;
-  return !call_->closed && call_->stream->Write(request);
+  return !call_->closed && call_->stream->Write(serialise(request));
 }
 
 bool LineStream::send(std::uint64_t index, std::span<const std::byte> samples,
                       std::int64_t capture_time_ns) {
-  v1::Line& line = *call_->line_request.mutable_line();
+  v1::Line line;
   line.set_index(index);
   line.set_capture_time_ns(capture_time_ns);
-  assign(*line.mutable_data(), samples);
-  return !call_->closed && call_->stream->Write(call_->line_request);
+  return !call_->closed && call_->stream->Write(serialise(line, samples));
 }
 
 void LineStream::close() {

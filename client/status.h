@@ -21,8 +21,9 @@ inline void check(const grpc::Status& status, const std::string& server) {
     case grpc::CANCELLED:
       throw Error(Error::Kind::kCancelled, "the call to " + server + " was cancelled");
     case grpc::UNAVAILABLE:
-    case grpc::DEADLINE_EXCEEDED:
       throw Error(Error::Kind::kUnavailable, server + " is unavailable: " + message);
+    case grpc::DEADLINE_EXCEEDED:
+      throw Error(Error::Kind::kDeadline, server + " did not answer before the deadline");
     case grpc::UNIMPLEMENTED:
       throw Error(Error::Kind::kOther,
                   server +

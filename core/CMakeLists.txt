@@ -3,8 +3,14 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 unscatter_library(
   core
+  check.cpp
   text.cpp
   version.cpp
+  mcml/batch.cpp
+  mcml/results.cpp
+  mcml/rounds.cpp
+  mcml/run.cpp
+  mcml/simulation.cpp
   numerics/chebyshev.cpp
   numerics/log_histogram.cpp
   optics/chromophores.cpp

@@ -7,6 +7,11 @@
 
 namespace unscatter {
 
+namespace mcml {
+struct Batch;
+class Walk;
+}  // namespace mcml
+
 struct DeviceInfo {
   std::string kind;  ///< "cuda" or "cpu".
   std::string name;  ///< The card's model, or the CPU's threads and instruction set.
@@ -22,6 +27,9 @@ class Engine {
 
   /// Allocates all that one camera's stream will need. Throws OutOfResources or DeviceError.
   virtual std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) = 0;
+
+  /// `batch` must outlive the walk. Throws OutOfResources or DeviceError.
+  virtual std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) = 0;
 };
 
 }  // namespace unscatter

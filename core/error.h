@@ -17,6 +17,12 @@ class OutOfResources : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Whoever asked for the work no longer waits for it.
+class Cancelled : public std::runtime_error {
+ public:
+  Cancelled() : std::runtime_error("the call was cancelled, or its deadline passed") {}
+};
+
 /// The device is absent or has failed.
 class DeviceError : public std::runtime_error {
  public:

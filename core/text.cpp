@@ -64,8 +64,8 @@ std::optional<double> parse_number(std::string_view text) {
     text.remove_prefix(1);
   }
   double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const char* end = std::to_address(text.end());
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
   if (error != std::errc{} || stop != end) {
     return std::nullopt;
   }

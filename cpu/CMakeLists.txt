@@ -1,17 +1,17 @@
 find_package(hwy REQUIRED)
 
-unscatter_library(cpu engine.cpp line_engine.cpp simd.cpp thread_pool.cpp)
+unscatter_library(cpu engine.cpp line_engine.cpp simd.cpp thread_pool.cpp walk.cpp)
 target_link_libraries(unscatter_cpu PUBLIC unscatter::core PRIVATE hwy::hwy fmt::fmt Threads::Threads)
 
 # The kernels are compiled once for each instruction set, and simd.cpp chooses among them at run
 # time. Highway's own dispatch cannot serve: it marks functions with a target, and core's templates
 # carry no mark.
 function(add_kernels name)
-  add_library(unscatter_cpu_${name} OBJECT line_kernels.cpp)
+  add_library(unscatter_cpu_${name} OBJECT line_kernels.cpp walk_kernel.cpp)
   unscatter_configure(unscatter_cpu_${name})
   target_compile_definitions(unscatter_cpu_${name} PRIVATE UNSCATTER_SIMD=${name}
                                                            HWY_COMPILE_ONLY_STATIC)
-  target_compile_options(unscatter_cpu_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  target_compile_options(unscatter_cpu_${name} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})
   target_link_libraries(unscatter_cpu_${name} PRIVATE unscatter::core hwy::hwy)
   target_sources(unscatter_cpu PRIVATE $<TARGET_OBJECTS:unscatter_cpu_${name}>)
 endfunction()

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cpu/line_engine.h"
+#include "cpu/walk.h"
 
 namespace unscatter::cpu {
 namespace {
@@ -20,6 +21,10 @@ class CpuEngine final : public Engine {
 
   std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {
     return make_line_engine(plan, instructions_.lines, pool_);
+  }
+
+  std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
+    return make_walk(batch, instructions_.walk, pool_);
   }
 
  private:

@@ -5,8 +5,12 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cstring>
 
 #include <hwy/highway.h>
+
+#include "core/numerics/real.h"
 // Needs highway.h first.
 #include <hwy/contrib/math/math-inl.h>
 
@@ -58,11 +62,54 @@ class Lanes {
   friend Lanes abs(Lanes a) { return Lanes(hn::Abs(a.vector_)); }
   friend Lanes sqrt(Lanes a) { return Lanes(hn::Sqrt(a.vector_)); }
   friend Lanes exp(Lanes a) { return Lanes(hn::Exp(LaneTag{}, a.vector_)); }
+  friend Lanes log(Lanes a) { return Lanes(hn::Log(LaneTag{}, a.vector_)); }
+  friend Lanes cos(Lanes a) { return Lanes(hn::Cos(LaneTag{}, a.vector_)); }
+  friend Lanes sin(Lanes a) { return Lanes(hn::Sin(LaneTag{}, a.vector_)); }
+
+  /// Each lane's own record.
+  template <template <class> class Record>
+  friend Record<Lanes> gather(const Record<float>* table, Lanes index) {
+    constexpr int kFields = sizeof(Record<float>) / sizeof(float);
+    const auto offsets = hn::ConvertTo(hn::RebindToSigned<LaneTag>{}, (index * kFields).vector_);
+    std::array<Lanes, kFields> fields;
+    UNSCATTER_UNROLL
+    for (int field = 0; field < kFields; ++field) {
+      fields[field].vector_ =
+          hn::GatherIndex(LaneTag{}, reinterpret_cast<const float*>(table) + field, offsets);
+    }
+    return std::bit_cast<Record<Lanes>>(fields);
+  }
 
  private:
   explicit Lanes(hn::Vec<LaneTag> vector) : vector_(vector) {}
 
   hn::Vec<LaneTag> vector_;
 };
+
+/// Where one lane of one field lies, in a record of nothing but Lanes.
+constexpr std::size_t byte_of(std::size_t field, int lane) {
+  return (field * sizeof(Lanes)) + (lane * sizeof(float));
+}
+
+template <template <class> class Record>
+Record<float> lane_of(const Record<Lanes>& record, int lane) {
+  std::array<float, sizeof(Record<float>) / sizeof(float)> fields;
+  UNSCATTER_UNROLL
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    std::memcpy(&fields[field], reinterpret_cast<const char*>(&record) + byte_of(field, lane),
+                sizeof(float));
+  }
+  return std::bit_cast<Record<float>>(fields);
+}
+
+template <template <class> class Record>
+void set_lane(Record<Lanes>& record, int lane, const Record<float>& value) {
+  const auto fields = std::bit_cast<std::array<float, sizeof value / sizeof(float)>>(value);
+  UNSCATTER_UNROLL
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    std::memcpy(reinterpret_cast<char*>(&record) + byte_of(field, lane), &fields[field],
+                sizeof(float));
+  }
+}
 
 }  // namespace unscatter::cpu::UNSCATTER_SIMD

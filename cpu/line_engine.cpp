@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <vector>
+
+#include "core/stopwatch.h"
 
 namespace unscatter::cpu {
 namespace {
@@ -47,14 +48,14 @@ class LineEngine final : public skin::LineEngine {
 
   /// Spreads a kernel over the pool, and returns the seconds that it took.
   double run(void (*kernel)(const LineTask&), const LineTask& line) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     pool_->for_each((line.end + kTaskPixels - 1) / kTaskPixels, [&](int index) {
       LineTask task = line;
       task.first = index * kTaskPixels;
       task.end = std::min(line.end, task.first + kTaskPixels);
       kernel(task);
     });
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return stopwatch.seconds();
   }
 
   skin::LinePlan plan_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cpu/kernels.h"
 #include "cpu/lanes.h"
 
 namespace unscatter::cpu::UNSCATTER_SIMD {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cpu/line_kernels.h"
+#include "cpu/walk_kernel.h"
 
 namespace unscatter::cpu {
 
@@ -11,6 +12,7 @@ namespace unscatter::cpu {
 struct InstructionSet {
   std::string name;
   LineKernels lines;
+  WalkKernel walk;
 };
 
 /// The sets that this processor can run, the fastest first. Never empty.

@@ -4,6 +4,7 @@ pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 unscatter_library(
   formats
   canvas.cpp
+  chart.cpp
   colour_map.cpp
   envi_fields.cpp
   envi_header.cpp
@@ -11,6 +12,9 @@ unscatter_library(
   envi_writer.cpp
   files.cpp
   map_figure.cpp
+  mci.cpp
+  mcml_figure.cpp
+  mco.cpp
   model_file.cpp)
 target_link_libraries(
   unscatter_formats

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <stdexcept>
 
 #include <cairo.h>
@@ -75,6 +76,14 @@ void Canvas::line(const std::vector<Point>& points, Srgb colour, double width) {
   cairo_stroke(pen);
 }
 
+void Canvas::dot(Point at, double radius, Srgb colour) {
+  cairo_t* pen = cairo_->pen.get();
+  set_colour(pen, colour);
+  cairo_new_path(pen);
+  cairo_arc(pen, at.x, at.y, radius, 0, 2 * std::numbers::pi);
+  cairo_fill(pen);
+}
+
 void Canvas::frame(const Box& box, Srgb colour) {
   cairo_t* pen = cairo_->pen.get();
   set_colour(pen, colour);
@@ -94,6 +103,11 @@ void Canvas::text(const std::string& text, Point at, const TextStyle& style) {
   cairo_text_extents(pen, letters.c_str(), &extents);
   cairo_move_to(pen, at.x - style.anchor * extents.x_advance, at.y);
   cairo_show_text(pen, letters.c_str());
+}
+
+void Canvas::heading(const std::string& title, const std::string& subtitle) {
+  text(title, {.x = 24, .y = 40}, {.size = 22, .bold = true});
+  text(subtitle, {.x = 24, .y = 64}, {.colour = kFaintInk});
 }
 
 void Canvas::save_png(const Path& path) const {

@@ -53,10 +53,14 @@ class Canvas {
   /// Stretched to the box, without blurring its pixels.
   void draw(const Image<Srgb>& image, const Box& box);
   void line(const std::vector<Point>& points, Srgb colour, double width = 1);
+  void dot(Point at, double radius, Srgb colour);
   void frame(const Box& box, Srgb colour);
 
   /// `at` is on the baseline. Bytes that are not UTF-8 are drawn as question marks.
   void text(const std::string& text, Point at, const TextStyle& style = {});
+
+  /// Takes the top 76 pixels.
+  void heading(const std::string& title, const std::string& subtitle);
 
   void save_png(const Path& path) const;
 

@@ -43,7 +43,7 @@ constexpr std::array kTypes = {
 int required(const EnviFields& fields, const std::string& key, std::int64_t most) {
   const std::optional<std::int64_t> value = fields.whole_number(key, 1, most);
   if (!value) {
-    throw InvalidInput(fmt::format("\"{0}\" is missing; expected a line \"{0} = N\"", key));
+    throw InvalidInput(fmt::format(R"("{0}" is missing; expected a line "{0} = N")", key));
   }
   return static_cast<int>(*value);
 }

@@ -113,11 +113,7 @@ skin::ModelSettings parse_model(std::string_view toml) {
 
 skin::ModelSettings read_model(const Path& path) {
   const std::string text = read_text(path, 1 << 20);
-  try {
-    return parse_model(text);
-  } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  return in_context(path.string(), [&] { return parse_model(text); });
 }
 
 }  // namespace unscatter::formats

@@ -3,9 +3,12 @@
 #include <string>
 
 #include "core/error.h"
+#include "gpu/job_memory.h"
 #include "gpu/line_engine.h"
 #include "gpu/line_kernels.h"
 #include "gpu/runtime.h"
+#include "gpu/walk.h"
+#include "gpu/walk_kernel.h"
 
 namespace unscatter::gpu {
 namespace {
@@ -23,7 +26,13 @@ class CudaEngine final : public Engine {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, 0), "reading the GPU's properties");
     name_ = std::data(properties.name);
+    int kilohertz = 0;
+    check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0), "reading the GPU's clock");
+
     load_line_kernels();
+    walk_device_ = {.resident_blocks = load_walk_kernel() * properties.multiProcessorCount,
+                    .cycles_per_second = 1e3 * kilohertz};
+    JobMemory::keep_a_reserve();
   }
 
   [[nodiscard]] DeviceInfo device() const override { return {.kind = "cuda", .name = name_}; }
@@ -32,8 +41,13 @@ class CudaEngine final : public Engine {
     return make_line_engine(plan);
   }
 
+  std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
+    return make_walk(batch, walk_device_);
+  }
+
  private:
   std::string name_;
+  WalkDevice walk_device_{};
 };
 
 }  // namespace

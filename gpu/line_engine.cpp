@@ -74,7 +74,7 @@ class LineEngine final : public skin::LineEngine {
     PinnedMemory host_output;
     DeviceMemory input;
     DeviceArray<float> output;
-    Timeline timeline;  ///< Last, so that it drains before the memory goes.
+    Timeline timeline{Priority::kRealTime};  ///< Last, so that it drains before the memory goes.
   };
 
   template <class Solver>

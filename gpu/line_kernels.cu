@@ -1,5 +1,6 @@
 #include "core/skin/line_plan.h"
 #include "gpu/line_kernels.h"
+#include "gpu/warp.cuh"
 
 namespace unscatter::gpu {
 namespace {
@@ -8,14 +9,6 @@ namespace {
 /// kMaxBands fit in the shared memory of every supported card.
 constexpr int kFitPixelsPerBlock = 4;
 constexpr int kDermalThreads = 128;
-
-__device__ float warp_total(float value) {
-#pragma unroll
-  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
-    value += __shfl_xor_sync(~0U, value, distance);
-  }
-  return value;
-}
 
 /// One pixel's spectrum, with its bands dealt round a warp. Every thread gets the same bits from
 /// `sum`, so the warp takes the fit's branches together.
@@ -37,7 +30,7 @@ struct WarpSpectrum {
 /// Calibrates and fits: a warp for each pixel. A thread reads back only the bands that it stored,
 /// so the shared memory needs no barrier.
 template <class Solver>
-__global__ void __launch_bounds__(kWarp* kFitPixelsPerBlock, 4)
+__global__ void __launch_bounds__(kWarp* kFitPixelsPerBlock, 3)
     fit_skin(const __grid_constant__ LineWork<Solver> work) {
   extern __shared__ float spectra[];
   const int pixel = blockIdx.x * kFitPixelsPerBlock + threadIdx.y;

@@ -8,8 +8,6 @@
 
 namespace unscatter::gpu {
 
-inline constexpr int kWarp = 32;
-
 /// Interleaved so that a warp reads one coefficient of 32 bands in one transaction.
 using TransportSolver = skin::TransportSolver<kWarp>;
 

@@ -19,12 +19,14 @@ void check(cudaError_t status, const char* doing) {
   throw DeviceError(message);
 }
 
-Stream make_urgent_stream() {
+Stream make_stream(Priority priority) {
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading stream priorities");
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, highest), "making a stream");
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
+                                     priority == Priority::kRealTime ? highest : lowest),
+        "making a stream");
   return Stream(stream);
 }
 

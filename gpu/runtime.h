@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 
 #include <cuda_runtime_api.h>
 
 namespace unscatter::gpu {
+
+inline constexpr int kWarp = 32;
 
 /// Throws OutOfResources or DeviceError unless `status` is success. `doing` completes "while ...".
 void check(cudaError_t status, const char* doing);
@@ -26,8 +29,10 @@ using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
 using DeviceMemory = std::unique_ptr<void, Releaser<cudaFree>>;
 using PinnedMemory = std::unique_ptr<void, Releaser<cudaFreeHost>>;
 
-/// A stream of the highest priority, which never waits for the default stream.
-Stream make_urgent_stream();
+enum class Priority : std::uint8_t { kBatch, kRealTime };
+
+/// A stream that never waits for the default stream.
+Stream make_stream(Priority priority);
 Event make_event();
 DeviceMemory allocate_on_device(std::size_t bytes);
 PinnedMemory allocate_pinned(std::size_t bytes);

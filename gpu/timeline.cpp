@@ -6,7 +6,7 @@
 
 namespace unscatter::gpu {
 
-Timeline::Timeline() : stream_(make_urgent_stream()) {
+Timeline::Timeline(Priority priority) : stream_(make_stream(priority)) {
   for (Event& event : events_) {
     event = make_event();
   }

@@ -20,7 +20,10 @@ struct LaunchShape {
 /// has to wait for the result anyway. For one thread at a time.
 class Timeline {
  public:
-  Timeline();
+  /// The most steps between two calls of `wait`.
+  static constexpr std::size_t kMaxSteps = 8;
+
+  explicit Timeline(Priority priority);
   ~Timeline();
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
@@ -41,9 +44,9 @@ class Timeline {
   /// Waits for all steps since the last call, and reports each one's time.
   void wait(StepObserver& observer);
 
- private:
-  static constexpr std::size_t kMaxSteps = 8;
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
+ private:
   void begin(Step step);
   void end(Step step, cudaError_t status);
 

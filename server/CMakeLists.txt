@@ -8,12 +8,18 @@ unscatter_library(
   address.cpp
   bare_server.cpp
   http_server.cpp
+  job_call.cpp
+  job_wire.cpp
+  line_bytes.cpp
   line_session.cpp
   line_wire.cpp
   listen.cpp
   metrics.cpp
+  monte_carlo.cpp
   pipeline.cpp
+  scheduler.cpp
   server.cpp
+  services.cpp
   skin_wire.cpp)
 target_link_libraries(
   unscatter_server

@@ -9,53 +9,23 @@
 
 #include "core/error.h"
 #include "server/line_wire.h"
+#include "server/step_clock.h"
 
 namespace unscatter::server {
-namespace {
-
-/// Adds one line's steps up for its reply, and passes them on to the metrics.
-class LineClock final : public StepObserver {
- public:
-  LineClock(v1::LineTiming& timing, StepObserver& metrics) : timing_(&timing), metrics_(&metrics) {
-    timing.Clear();
-  }
-
-  void record(Step step, double seconds) override {
-    metrics_->record(step, seconds);
-    timing_->set_device_seconds(timing_->device_seconds() + seconds);
-    if (info(step).is_kernel) {
-      timing_->set_kernel_seconds(timing_->kernel_seconds() + seconds);
-    }
-  }
-
- private:
-  v1::LineTiming* timing_;
-  StepObserver* metrics_;
-};
-
-}  // namespace
-
-LineSession::Seat::Seat(Resources& resources) : resources_(&resources) {
-  if (resources.open_streams++ >= resources.limits.max_streams) {
-    --resources.open_streams;
-    throw OutOfResources(fmt::format("all of this server's {} streams are in use; try again later",
-                                     resources.limits.max_streams));
-  }
-  resources.metrics.count_streams(1);
-}
-
-LineSession::Seat::~Seat() {
-  resources_->metrics.count_streams(-1);
-  --resources_->open_streams;
-}
 
 LineSession::LineSession(Resources& resources, Send send)
-    : resources_(&resources), seat_(resources), send_(std::move(send)) {}
+    : resources_(&resources), ticket_(resources.scheduler.admit_stream()), send_(std::move(send)) {}
 
 void LineSession::handle(const v1::InvertLinesRequest& request) {
   throw_if_device_failed();
   if (request.has_line()) {
-    start(request.line());
+    const v1::Line& line = request.line();
+    handle(IncomingLine{.index = line.index(),
+                        .capture_time_ns = line.capture_time_ns(),
+                        .bytes = line.data().size(),
+                        .copy_to = [&](std::span<std::byte> to) {
+                          std::memcpy(to.data(), line.data().data(), to.size());
+                        }});
   } else if (request.has_references()) {
     calibrate(request.references());
   } else if (request.has_setup()) {
@@ -113,15 +83,16 @@ void LineSession::calibrate(const v1::References& references) {
   answer(std::move(response));
 }
 
-void LineSession::check(const v1::Line& line) const {
+void LineSession::check(const IncomingLine& line) const {
   if (!obstacle_.empty()) {
     throw InvalidInput(obstacle_);
   }
-  check_size("the line", line.data(), format_);
+  check_size("the line", line.bytes, format_);
 }
 
-void LineSession::start(const v1::Line& line) {
-  const Clock::time_point arrival = Clock::now();
+void LineSession::handle(const IncomingLine& line) {
+  throw_if_device_failed();
+  const Stopwatch since_arrival;
   try {
     check(line);
   } catch (const InvalidInput& error) {
@@ -134,21 +105,22 @@ void LineSession::start(const v1::Line& line) {
     answer_without_maps(line, std::nullopt);
     return;
   }
-  std::memcpy(engine_->input(*slot).data(), line.data().data(), line.data().size());
+  urgency_[*slot] = resources_->scheduler.begin_urgent();
+  line.copy_to(engine_->input(*slot));
   engine_->start(*slot);
-  const Started started{.index = line.index(),
-                        .capture_time_ns = line.capture_time_ns(),
+  const Started started{.index = line.index,
+                        .capture_time_ns = line.capture_time_ns,
                         .slot = *slot,
-                        .arrival = arrival};
+                        .since_arrival = since_arrival};
   pipeline_.queue([this, started] { answer_with_maps(started); });
 }
 
-void LineSession::answer_without_maps(const v1::Line& line,
+void LineSession::answer_without_maps(const IncomingLine& line,
                                       const std::optional<std::string>& error) {
   v1::InvertLinesResponse response;
   v1::LineResult& result = *response.mutable_line();
-  result.set_index(line.index());
-  result.set_capture_time_ns(line.capture_time_ns());
+  result.set_index(line.index);
+  result.set_capture_time_ns(line.capture_time_ns);
   if (error) {
     result.set_error(*error);
   } else {
@@ -164,9 +136,11 @@ void LineSession::answer_with_maps(const Started& line) {
   result.set_capture_time_ns(line.capture_time_ns);
   try {
     throw_if_device_failed();
-    LineClock clock(*result.mutable_timing(), resources_->metrics);
+    StepClock clock(resources_->metrics);
     fill(*result.mutable_maps(), engine_->finish(line.slot, clock), format_, setup_.outputs());
-    const double seconds = std::chrono::duration<double>(Clock::now() - line.arrival).count();
+    const double seconds = line.since_arrival.seconds();
+    result.mutable_timing()->set_kernel_seconds(clock.kernel_seconds());
+    result.mutable_timing()->set_device_seconds(clock.device_seconds());
     result.mutable_timing()->set_server_seconds(seconds);
     resources_->metrics.record_line_duration(seconds);
     resources_->metrics.count_line(LineOutcome::kInverted);
@@ -180,6 +154,7 @@ void LineSession::answer_with_maps(const Started& line) {
     result.clear_timing();
     resources_->metrics.count_line(LineOutcome::kRefused);
   }
+  urgency_[line.slot].reset();
   pipeline_.release_slot(line.slot);
   send_(maps_response_);
 }

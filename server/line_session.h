@@ -7,11 +7,20 @@
 #include <optional>
 #include <string>
 
+#include "core/stopwatch.h"
 #include "server/pipeline.h"
 #include "server/resources.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::server {
+
+/// A line whose samples still lie where they arrived.
+struct IncomingLine {
+  std::uint64_t index;
+  std::int64_t capture_time_ns;
+  std::size_t bytes;
+  std::function<void(std::span<std::byte>)> copy_to;  ///< At most once, and all `bytes`.
+};
 
 /// One camera's stream, from its setup to its last line. Every request that `handle` accepts is
 /// answered, in order, by the time the session is destroyed.
@@ -25,44 +34,30 @@ class LineSession {
 
   /// Blocks while the stream is behind. If it throws, the call must end.
   void handle(const v1::InvertLinesRequest& request);
+  void handle(const IncomingLine& line);
 
   /// Waits for the lines under way, and throws DeviceError if one of them failed.
   void finish();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  /// Holds one of the server's streams.
-  class Seat {
-   public:
-    explicit Seat(Resources& resources);
-    ~Seat();
-    Seat(const Seat&) = delete;
-    Seat& operator=(const Seat&) = delete;
-
-   private:
-    Resources* resources_;
-  };
-
   /// A line in a slot.
   struct Started {
     std::uint64_t index;
     std::int64_t capture_time_ns;
     int slot;
-    Clock::time_point arrival;
+    Stopwatch since_arrival;
   };
 
   void open(const v1::StreamSetup& setup);
   void calibrate(const v1::References& references);
-  void start(const v1::Line& line);
-  void check(const v1::Line& line) const;
-  void answer_without_maps(const v1::Line& line, const std::optional<std::string>& error);
+  void check(const IncomingLine& line) const;
+  void answer_without_maps(const IncomingLine& line, const std::optional<std::string>& error);
   void answer_with_maps(const Started& line);
   void answer(v1::InvertLinesResponse response);
   void throw_if_device_failed() const;
 
   Resources* resources_;
-  Seat seat_;
+  Scheduler::Ticket ticket_;
   Send send_;
 
   std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
@@ -74,6 +69,7 @@ class LineSession {
   std::string device_failure_;  ///< Written once, before `device_failed_` is set.
   std::atomic<bool> device_failed_ = false;
 
+  std::array<Scheduler::Ticket, skin::LineEngine::kSlots> urgency_;  ///< Held by busy slots.
   v1::InvertLinesResponse maps_response_;  ///< The pipeline's thread fills it again for each line.
   Pipeline pipeline_{skin::LineEngine::kSlots};  ///< Last, since its answers use the rest.
 };

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
-#include "core/version.h"
+#include "server/job_wire.h"
 #include "server/skin_wire.h"
 
 namespace unscatter::server {
@@ -49,7 +49,7 @@ LineView view(const std::string& name, const v1::Samples& samples) {
                           .bands = narrow(name + ".bands", samples.bands()),
                           .type = sample_type(name + ".", samples.sample_type()),
                           .layout = layout(name + ".", samples.layout())};
-  check_size(name + ".data", samples.data(), format);
+  check_size(name + ".data", samples.data().size(), format);
   return {.format = format, .data = samples.data().data()};
 }
 
@@ -92,19 +92,12 @@ skin::References from_wire(const v1::References& references) {
   return result;
 }
 
-void check_size(std::string_view name, const std::string& data, const LineFormat& format) {
-  if (data.size() != format.bytes()) {
-    throw InvalidInput(fmt::format(
-        "{} has {} bytes; expected {}: {} pixels x {} bands x {} bytes a sample", name, data.size(),
-        format.bytes(), format.pixels, format.bands, format.sample_bytes()));
+void check_size(std::string_view name, std::size_t bytes, const LineFormat& format) {
+  if (bytes != format.bytes()) {
+    throw InvalidInput(
+        fmt::format("{} has {} bytes; expected {}: {} pixels x {} bands x {} bytes a sample", name,
+                    bytes, format.bytes(), format.pixels, format.bands, format.sample_bytes()));
   }
-}
-
-v1::Device to_wire(const DeviceInfo& device) {
-  v1::Device message;
-  message.set_kind(device.kind);
-  message.set_name(device.name);
-  return message;
 }
 
 v1::StreamOpened describe(const v1::StreamSetup& setup, const skin::LinePlan& plan,

@@ -14,10 +14,8 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits)
 /// The result views `references`.
 skin::References from_wire(const v1::References& references);
 
-/// Checks that `data` is one line of this format. `name` is its field.
-void check_size(std::string_view name, const std::string& data, const LineFormat& format);
-
-v1::Device to_wire(const DeviceInfo& device);
+/// Checks that one line of this format has so many bytes. `name` is its field.
+void check_size(std::string_view name, std::size_t bytes, const LineFormat& format);
 
 /// The answer to `setup`, which led to `plan`.
 v1::StreamOpened describe(const v1::StreamSetup& setup, const skin::LinePlan& plan,

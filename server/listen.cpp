@@ -16,6 +16,7 @@ std::unique_ptr<grpc::Server> listen(std::optional<Address>& address,
                                      std::size_t max_message_bytes) {
   static std::once_flag plugins;
   std::call_once(plugins, [] {
+    grpc_init();  // Never undone: the last shutdown can wait ten seconds for an idle poller.
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   });

@@ -26,10 +26,13 @@ struct Metrics::Series {
   std::vector<prometheus::Histogram*> steps;  ///< By Step.
   std::vector<prometheus::Counter*> lines;    ///< By LineOutcome.
   prometheus::Histogram* line_duration = nullptr;
+  prometheus::Counter* photons = nullptr;
   prometheus::Gauge* streams = nullptr;
+  prometheus::Gauge* jobs = nullptr;
 };
 
-Metrics::Metrics(const DeviceInfo& device) : series_(std::make_unique<Series>()) {
+Metrics::Metrics(const DeviceInfo& device, const Scheduler& scheduler)
+    : scheduler_(&scheduler), series_(std::make_unique<Series>()) {
   const auto family = [&](auto builder, const std::string& name, const char* help) -> auto& {
     return builder.Name("unscatter_" + name).Help(help).Register(series_->registry);
   };
@@ -51,6 +54,12 @@ Metrics::Metrics(const DeviceInfo& device) : series_(std::make_unique<Series>())
   for (const char* outcome : {"inverted", "refused", "skipped"}) {
     series_->lines.push_back(&lines.Add({{"outcome", outcome}}));
   }
+  series_->photons =
+      &family(prometheus::BuildCounter(), "photons_total", "Photons walked by finished jobs.")
+           .Add({});
+  series_->jobs =
+      &family(prometheus::BuildGauge(), "running_jobs", "Batch jobs that are taking turns.")
+           .Add({});
   series_->streams =
       &family(prometheus::BuildGauge(), "open_streams", "Camera streams that are open.").Add({});
   family(prometheus::BuildGauge(), "build_info", "Always 1. The labels describe the server.")
@@ -72,8 +81,8 @@ void Metrics::count_line(LineOutcome outcome) {
   series_->lines[static_cast<std::size_t>(outcome)]->Increment();
 }
 
-void Metrics::count_streams(int change) {
-  series_->streams->Increment(change);
+void Metrics::count_photons(std::uint64_t photons) {
+  series_->photons->Increment(static_cast<double>(photons));
 }
 
 std::uint64_t Metrics::lines(LineOutcome outcome) const {
@@ -81,6 +90,9 @@ std::uint64_t Metrics::lines(LineOutcome outcome) const {
 }
 
 std::string Metrics::text() const {
+  const Scheduler::Load load = scheduler_->load();
+  series_->streams->Set(load.streams);
+  series_->jobs->Set(load.jobs);
   return prometheus::TextSerializer().Serialize(series_->registry.Collect());
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/engine.h"
 #include "core/timing.h"
+#include "server/scheduler.h"
 
 namespace unscatter::server {
 
@@ -14,13 +15,14 @@ enum class LineOutcome : std::uint8_t { kInverted, kRefused, kSkipped };
 /// What Prometheus scrapes. Every series is there from the start. Thread-safe.
 class Metrics final : public StepObserver {
  public:
-  explicit Metrics(const DeviceInfo& device);
+  /// `scheduler` must outlive it.
+  Metrics(const DeviceInfo& device, const Scheduler& scheduler);
   ~Metrics() override;
 
   void record(Step step, double seconds) override;
   void record_line_duration(double seconds);
   void count_line(LineOutcome outcome);
-  void count_streams(int change);
+  void count_photons(std::uint64_t photons);
 
   [[nodiscard]] std::uint64_t lines(LineOutcome outcome) const;
 
@@ -29,6 +31,7 @@ class Metrics final : public StepObserver {
 
  private:
   struct Series;
+  const Scheduler* scheduler_;
   std::unique_ptr<Series> series_;
 };
 

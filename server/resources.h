@@ -1,11 +1,9 @@
 #pragma once
 
-#include <atomic>
-
 #include "core/engine.h"
 #include "core/skin/transport_table.h"
 #include "server/metrics.h"
-#include "server/server_limits.h"
+#include "server/scheduler.h"
 
 namespace unscatter::server {
 
@@ -13,9 +11,9 @@ namespace unscatter::server {
 struct Resources {
   std::shared_ptr<Engine> engine;
   Limits limits;
-  Metrics metrics{engine->device()};
+  Scheduler scheduler{limits};
+  Metrics metrics{engine->device(), scheduler};
   skin::TransportTableCache tables;
-  std::atomic<int> open_streams = 0;
 };
 
 }  // namespace unscatter::server

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace unscatter::server {
 
@@ -9,11 +10,13 @@ struct Limits {
   static constexpr int kLargestLine = 1 << 27;
 
   int max_streams = 64;
-  int max_line_samples = 1 << 23;  ///< Pixels times bands. From 1 to kLargestLine.
+  int max_jobs = 32;                              ///< Running or waiting for their turns.
+  std::uint64_t max_photons = 1'000'000'000'000;  ///< In one call.
+  int max_line_samples = 1 << 23;                 ///< Pixels times bands. From 1 to kLargestLine.
 
-  /// Room for two float32 references of the largest line, and for any setup.
+  /// Room for two float32 references of the largest line, and for any batch of runs.
   [[nodiscard]] std::size_t max_message_bytes() const {
-    return (2 * sizeof(float) * max_line_samples) + (std::size_t{1} << 20U);
+    return (2 * sizeof(float) * max_line_samples) + (std::size_t{16} << 20U);
   }
 };
 

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/skin/flags.h"
 #include "core/text.h"
+#include "server/job_wire.h"
 
 namespace unscatter::server {
 namespace {
@@ -26,17 +27,10 @@ static_assert(same(skin::kTooFewBands, v1::PIXEL_FLAG_TOO_FEW_BANDS) &&
               same(skin::kScatteringAtBound, v1::PIXEL_FLAG_SCATTERING_AT_BOUND) &&
               same(skin::kDermalBandsMissing, v1::PIXEL_FLAG_DERMAL_BANDS_MISSING));
 
-std::optional<double> given(bool present, double value) {
-  return present ? std::optional(value) : std::nullopt;
-}
-
 }  // namespace
 
 skin::Solver from_wire(v1::Solver solver) {
-  if (!v1::Solver_IsValid(solver)) {
-    throw InvalidInput(fmt::format("solver is {}; expected SOLVER_TRANSPORT or SOLVER_DIFFUSION",
-                                   static_cast<int>(solver)));
-  }
+  check_known("solver", solver);
   return solver == v1::SOLVER_DIFFUSION ? skin::Solver::kDiffusion : skin::Solver::kTransport;
 }
 
@@ -45,11 +39,7 @@ v1::Solver to_wire(skin::Solver solver) {
 }
 
 skin::ModelSettings from_wire(const v1::SkinModel& model) {
-  if (!v1::SkinPreset_IsValid(model.preset())) {
-    throw InvalidInput(
-        fmt::format("model.preset is {}; expected SKIN_PRESET_STANDARD or SKIN_PRESET_CLASSIC",
-                    static_cast<int>(model.preset())));
-  }
+  check_known("model.preset", model.preset());
   skin::ModelSettings settings{
       .preset = model.preset() == v1::SKIN_PRESET_CLASSIC ? skin::Preset::kClassic
                                                           : skin::Preset::kStandard,

@@ -9,18 +9,26 @@ set(UNSCATTER_REFERENCE_DIR ${PROJECT_SOURCE_DIR}/../shared
 add_executable(
   unscatter_tests
   cli/cli_test.cpp
+  cli/mcml_cli_test.cpp
   core/model_test.cpp
+  core/photon_test.cpp
   core/numerics_test.cpp
   core/solvers_test.cpp
   engines/line_accuracy_test.cpp
   engines/line_engine_test.cpp
+  engines/walk_accuracy_test.cpp
+  engines/walk_engine_test.cpp
   formats/envi_test.cpp
+  formats/mcml_files_test.cpp
   formats/model_and_picture_test.cpp
   server/line_stream_test.cpp
+  server/monte_carlo_test.cpp
   server/operations_test.cpp
+  server/scheduler_test.cpp
   support/engines.cpp
   support/files.cpp
-  support/served.cpp)
+  support/served.cpp
+  support/walks.cpp)
 unscatter_configure(unscatter_tests)
 target_link_libraries(
   unscatter_tests

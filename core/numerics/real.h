@@ -35,7 +35,10 @@ template <class Real>
 using Mask = decltype(std::declval<Real>() < std::declval<Real>());
 
 using std::abs;
+using std::cos;
 using std::exp;
+using std::log;
+using std::sin;
 using std::sqrt;
 
 UNSCATTER_INLINE bool any(bool mask) {
@@ -47,14 +50,23 @@ UNSCATTER_INLINE Real select(bool mask, Real yes, Real no) {
   return mask ? yes : no;
 }
 
+/// What `min` and `max` make of a NaN differs between engines.
 template <std::floating_point Real>
 UNSCATTER_INLINE Real min(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  return std::fmin(a, b);
+#else
   return b < a ? b : a;
+#endif
 }
 
 template <std::floating_point Real>
 UNSCATTER_INLINE Real max(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  return std::fmax(a, b);
+#else
   return a < b ? b : a;
+#endif
 }
 
 template <class Real>
@@ -62,9 +74,25 @@ UNSCATTER_INLINE Real clamp(Real x, Real low, Real high) {
   return min(max(x, low), high);
 }
 
+/// `x` clamped to [0, 1], which costs a GPU nothing.
+template <class Real>
+UNSCATTER_INLINE Real saturate(Real x) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(x);
+#else
+  return clamp(x, Real(0), Real(1));
+#endif
+}
+
 template <class Real>
 UNSCATTER_INLINE Mask<Real> is_finite(Real x) {
   return abs(x) < Real(kInfinity);
+}
+
+/// The record at a whole-numbered `index`, for a record of nothing but Reals.
+template <template <class> class Record>
+UNSCATTER_INLINE Record<float> gather(const Record<float>* table, float index) {
+  return table[static_cast<int>(index)];
 }
 
 /// 1 where the mask holds and 0 elsewhere.

@@ -63,13 +63,6 @@ Quantity quantity_named(std::string_view name) {
   return static_cast<Quantity>(position);
 }
 
-void check_within(std::string_view what, double value, Interval allowed) {
-  if (!allowed.contains(value)) {
-    throw InvalidInput(
-        fmt::format("{} is {}; expected {} to {}", what, value, allowed.low, allowed.high));
-  }
-}
-
 Parameter fixed_at(double value) {
   return {.value = value, .bounds = {.low = value, .high = value}};
 }
@@ -125,7 +118,7 @@ Model::Model(const ModelSettings& settings)
   for (int i = 0; i < kQuantities; ++i) {
     const auto quantity = static_cast<Quantity>(i);
     const double usual = classic ? kDefinitions[i].classic : kDefinitions[i].standard;
-    const bool fitted = i < kParameters && !(classic && quantity == Quantity::kReducedScattering);
+    const bool fitted = i < kParameters && (!classic || quantity != Quantity::kReducedScattering);
     parameters_[i] = fitted ? resolve(quantity, usual, Fitted{}) : fixed_at(usual);
   }
   for (const auto& [name, setting] : settings.parameters) {

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/check.h"
 #include "core/skin/optics.h"
 
 namespace unscatter::skin {
@@ -43,14 +44,6 @@ inline constexpr int kQuantities = static_cast<int>(Quantity::kDiffusionBoundary
 
 /// The name in model files, on the wire and in results.
 std::string_view name_of(Quantity quantity);
-
-struct Interval {
-  double low;
-  double high;
-
-  [[nodiscard]] bool contains(double x) const { return x >= low && x <= high; }
-  bool operator==(const Interval&) const = default;
-};
 
 /// Where the model is defined.
 inline constexpr Interval kModelledNm{.low = 380, .high = 1000};

@@ -95,18 +95,12 @@ std::vector<float> normal_noise(std::uint64_t seed, int line, std::size_t count)
   return noise;
 }
 
-const Phantom::Options& checked(const Phantom::Options& options) {
-  const auto check = [](const char* name, double value, Interval allowed) {
-    if (!allowed.contains(value)) {
-      throw InvalidInput(fmt::format("the phantom's {} is {}; expected {} to {}", name, value,
-                                     allowed.low, allowed.high));
-    }
-  };
-  check("pixels", options.pixels, {.low = 1, .high = 16384});
-  check("lines", options.lines, {.low = 1, .high = 1e6});
-  check("bands", options.bands, {.low = 2, .high = kMaxBands});
+Phantom::Options checked(const Phantom::Options& options) {
+  check_within("the phantom's pixels", options.pixels, {.low = 1, .high = 16384});
+  check_within("the phantom's lines", options.lines, {.low = 1, .high = 1e6});
+  check_within("the phantom's bands", options.bands, {.low = 2, .high = kMaxBands});
   // Moles on tanned skin must stay inside the table.
-  check("melanin", options.melanin_per_cm, {.low = 0.1, .high = 15});
+  check_within("the phantom's melanin", options.melanin_per_cm, {.low = 0.1, .high = 15});
   return options;
 }
 

@@ -49,7 +49,7 @@ constexpr int absorption_degree(int darkness_power, int scattering_power) {
 }
 
 /// A band's numbers begin with the scales and offsets of its two epidermal axes.
-enum Header : int {
+enum Header : std::uint8_t {
   kAbsorptionScale,
   kAbsorptionOffset,
   kScatteringScale,
@@ -69,7 +69,9 @@ constexpr int row_start(int darkness_power, int scattering_power) {
   return start;
 }
 
-inline constexpr int kNumbers = row_start(kDarknessDegree + 1, 0);
+/// A GPU thread loads this many numbers at once.
+inline constexpr int kLoad = 4;
+inline constexpr int kNumbers = (row_start(kDarknessDegree + 1, 0) + kLoad - 1) / kLoad * kLoad;
 
 /// Darkness always spans 0 to 1, so that any dermal absorption can be solved for.
 constexpr Axis darkness_axis() {
@@ -88,7 +90,9 @@ struct TransportSolver {
 
   /// Where the `number`th number of a band is kept.
   UNSCATTER_INLINE static constexpr int position(int band, int number) {
-    return (((band / Group) * polynomial::kNumbers + number) * Group) + (band % Group);
+    using polynomial::kLoad;
+    const int load = ((band / Group) * (polynomial::kNumbers / kLoad)) + (number / kLoad);
+    return (((load * Group) + (band % Group)) * kLoad) + (number % kLoad);
   }
 
   class Band {
@@ -128,7 +132,14 @@ struct TransportSolver {
 
    private:
     [[nodiscard]] UNSCATTER_INLINE float number(int index) const {
+#ifdef __CUDA_ARCH__
+      const int offset = index % polynomial::kLoad;
+      const float4 load =
+          __ldg(reinterpret_cast<const float4*>(first_ + position(0, index - offset)));
+      return std::array{load.x, load.y, load.z, load.w}[offset];
+#else
       return first_[position(0, index)];
+#endif
     }
 
     [[nodiscard]] UNSCATTER_INLINE Axis absorption_axis() const {

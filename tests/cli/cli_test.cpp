@@ -132,7 +132,7 @@ TEST_F(Cli, AnInterruptedScanKeepsItsLines) {
       "kill $!; wait $!");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.errors, HasSubstr("Kept the first 1 of 20 lines"));
-  formats::EnviReader maps(folder_ / "out/maps.hdr");
+  const formats::EnviReader maps(folder_ / "out/maps.hdr");
   EXPECT_THAT(maps.header().description, HasSubstr("INCOMPLETE"));
   EXPECT_EQ(maps.header().lines, 1);
 }

@@ -94,7 +94,7 @@ double numerical_diffusion(const Similarity<double>& skin) {
 TEST(Diffusion, SolvesItsBoundaryProblem) {
   // Among them: k = 1 in each layer, no absorption to speak of, and enough to overflow cosh.
   const std::vector<Similarity<double>> skins = {
-      {0.05, 0.4, 0.1},  {0.25, 0.5, 0.3}, {0.1, 0.4, 1 / std::sqrt(3)},
+      {0.05, 0.4, 0.1},  {0.25, 0.5, 0.3}, {0.1, 0.4, std::numbers::inv_sqrt3},
       {1e-9, 0.3, 0.02}, {3, 1, 0.9},      {0.01, 0.05, 1},
       {60, 2, 0.5}};
   for (const Similarity<double>& skin : skins) {

@@ -35,6 +35,7 @@ class LineAccuracy : public test::EngineTest {
 
     std::vector<float> line(plan.format.samples());
     std::vector<std::future<void>> solving;
+    solving.reserve(plan.camera_bands.size());
     for (const int band : plan.camera_bands) {
       solving.push_back(std::async(std::launch::async, [&, band] {
         test::Draw noise(100 + band);

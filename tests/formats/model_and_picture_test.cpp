@@ -20,10 +20,10 @@ TEST(ModelFile, FixesAndFreesParameters) {
     oxygen_saturation = 1
     reduced_scattering_per_cm = { start = 30, max = 80 })"));
   EXPECT_EQ(model.preset(), skin::Preset::kClassic);
-  EXPECT_EQ(model.window_nm(), (skin::Interval{500, 700.5}));
+  EXPECT_EQ(model.window_nm(), (Interval{500, 700.5}));
   EXPECT_THAT(model.noise_sd(), testing::ElementsAre(0.002));
-  EXPECT_EQ(model[skin::Quantity::kOxygenSaturation].bounds, (skin::Interval{1, 1}));
-  EXPECT_EQ(model[skin::Quantity::kReducedScattering].bounds, (skin::Interval{12, 80}));
+  EXPECT_EQ(model[skin::Quantity::kOxygenSaturation].bounds, (Interval{1, 1}));
+  EXPECT_EQ(model[skin::Quantity::kReducedScattering].bounds, (Interval{12, 80}));
   EXPECT_EQ(model[skin::Quantity::kReducedScattering].value, 30);
 }
 

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <grpcpp/channel.h>
 
+#include "core/mcml/walk.h"
 #include "cpu/engine.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
@@ -206,6 +207,17 @@ TEST_F(LineStream, MessagesOutOfOrderAreAnsweredByName) {
   EXPECT_THAT(ask(request).references().error(), HasSubstr("before the setup"));
   *request.mutable_setup() = camera_.setup;
   EXPECT_TRUE(ask(request).has_opened());
+
+  // A later release's line, with a field that this one does not know, gives the same maps.
+  v1::InvertLinesRequest line;
+  *line.mutable_references() = camera_.references;
+  ask(line);
+  line.mutable_line()->set_data(camera_.line(0).data(), camera_.line(0).size());
+  const std::string maps = ask(line).line().maps().melanin_per_cm();
+  EXPECT_EQ(maps.size(), sizeof(float) * camera_.setup.pixels());
+  v1::Line::GetReflection()->MutableUnknownFields(line.mutable_line())->AddVarint(99, 1);
+  EXPECT_EQ(ask(line).line().maps().melanin_per_cm(), maps);
+
   EXPECT_FALSE(ask(request).has_opened());
   const grpc::Status status = call->Finish();
   EXPECT_EQ(status.error_code(), grpc::INVALID_ARGUMENT);
@@ -220,6 +232,9 @@ class HookedEngine final : public Engine {
   [[nodiscard]] DeviceInfo device() const override { return inner_->device(); }
   std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {
     return std::make_unique<Lines>(inner_->open_lines(plan), hook_);
+  }
+  std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
+    return inner_->open_walk(batch);
   }
 
  private:

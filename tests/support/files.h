@@ -33,7 +33,7 @@ Path reference_file(const std::string& name);
 
 /// Matches a function that throws `Error` with all of `words` in its message.
 template <class Error = InvalidInput, class... Words>
-auto refuses(Words... words) {
+auto refuses(const Words&... words) {
   return testing::ThrowsMessage<Error>(testing::AllOf(testing::HasSubstr(words)...));
 }
 

@@ -33,7 +33,7 @@ class Draw {
   double normal(double sd) { return sd * normal_(generator_); }
 
   /// Living skin with melanin in the given range.
-  skin::Skin<double> skin(skin::Interval melanin) {
+  skin::Skin<double> skin(Interval melanin) {
     return {log_uniform(melanin.low, melanin.high), log_uniform(0.005, 0.06), uniform(0.2, 0.98),
             uniform(30, 70)};
   }

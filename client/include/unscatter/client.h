@@ -3,11 +3,15 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "unscatter/array.h"
 #include "unscatter/error.h"
 #include "unscatter/line_stream.h"
+#include "unscatter/v1/monte_carlo.pb.h"
 #include "unscatter/v1/status.pb.h"
 
 namespace grpc {
@@ -19,6 +23,13 @@ namespace unscatter::client {
 struct ConnectOptions {
   /// How long to wait for an address that neither accepts nor refuses.
   std::chrono::milliseconds timeout{5000};
+};
+
+struct JobOptions {
+  /// Called about ten times a second, on the caller's thread. Returning false cancels the job.
+  std::function<bool(const v1::Progress&)> on_progress;
+  /// After this the job is stopped, and the call throws kDeadline.
+  std::optional<std::chrono::milliseconds> timeout;
 };
 
 /// One connection. Thread-safe, and copies share it. For the highest rates, give each camera a
@@ -35,6 +46,9 @@ class Client {
 
   /// Returns when the server has accepted the setup and is ready for lines.
   [[nodiscard]] LineStream open_lines(const v1::StreamSetup& setup) const;
+
+  [[nodiscard]] v1::SimulateResponse simulate(const v1::SimulateRequest& request,
+                                              const JobOptions& options = {}) const;
 
  private:
   std::shared_ptr<grpc::Channel> channel_;

@@ -14,6 +14,7 @@ class Error : public std::runtime_error {
     kUnavailable,  ///< The server is not there, went away, or lost its device.
     kNoRoom,       ///< The server is full, or the message is past its limit.
     kCancelled,
+    kDeadline,
     kOther,
   };
 

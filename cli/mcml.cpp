@@ -1,0 +1,78 @@
+#include "cli/connection.h"
+#include "cli/mcml_job.h"
+#include "cli/mcml_wire.h"
+#include "core/stopwatch.h"
+
+namespace unscatter::cli {
+namespace {
+
+/// How many of the first runs one call can take. At least one.
+std::size_t batch_size(std::span<const formats::MciRun> runs, std::uint64_t max_photons) {
+  // Well within any server's limit on a request's size.
+  constexpr std::size_t kMostLayers = 100'000;
+  std::uint64_t values = 0;
+  std::uint64_t photons = 0;
+  std::size_t layers = 0;
+  std::size_t count = 0;
+  for (; count < std::min<std::size_t>(runs.size(), mcml::kMaxRuns); ++count) {
+    const mcml::Run& run = runs[count].run;
+    values += mcml::profile_values(run);
+    photons += run.photons;
+    layers += run.layers.size() + run.fibres.size();
+    if (values > mcml::kMaxProfileValues || photons > max_photons || layers > kMostLayers) {
+      break;
+    }
+  }
+  return std::max<std::size_t>(count, 1);
+}
+
+class Mcml final : public Command {
+ public:
+  std::vector<Flag> flags() override {
+    std::vector<Flag> flags = flags_.flags();
+    connection_.add_to(flags);
+    return flags;
+  }
+
+  void run() override {
+    const std::vector<formats::MciRun> runs = plan_runs(flags_);
+    McmlReport report(flags_);
+    const Connection connection = connect(connection_);
+    const std::uint64_t max_photons = connection.client.status().limits().max_photons();
+    catch_interrupts();
+
+    const Stopwatch stopwatch;
+    v1::SimulateRequest request;
+    if (flags_.seed) {
+      request.set_seed(*flags_.seed);
+    }
+    for (std::span<const formats::MciRun> rest = runs; !rest.empty();) {
+      const auto batch = rest.first(batch_size(rest, max_photons));
+      rest = rest.subspan(batch.size());
+      request.clear_runs();
+      for (const formats::MciRun& each : batch) {
+        *request.add_runs() = to_wire(each.run);
+      }
+      const v1::SimulateResponse response =
+          connection.client.simulate(request, with_progress_bar("photons"));
+      request.set_seed(response.seed());
+      for (int i = 0; i < response.results_size(); ++i) {
+        report.add(batch[i], from_wire(response.results(i)), response.seed(),
+                   response.device().name());
+      }
+    }
+    report.finish(stopwatch.seconds());
+  }
+
+ private:
+  McmlFlags flags_;
+  ConnectionFlags connection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> mcml_command() {
+  return std::make_unique<Mcml>();
+}
+
+}  // namespace unscatter::cli

@@ -1,0 +1,235 @@
+#include "cli/mcml_job.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/check.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "formats/mcml_figure.h"
+#include "formats/mco.h"
+
+namespace unscatter::cli {
+namespace {
+
+// In the order of core's enums.
+const std::vector<std::string> kBeams = {"pencil", "flat", "gaussian", "diffuse"};
+const std::vector<std::string> kWatched = {"diffuse_reflectance", "transmittance",
+                                           "absorbed_fraction", "fibres"};
+
+template <class Enum>
+Enum named(const std::vector<std::string>& names, const std::string& name) {
+  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
+
+mcml::Fibre parse_fibre(const std::string& text) {
+  std::vector<std::string_view> parts = split(text, ":");
+  const bool below = !parts.empty() && parts.back() == "below";
+  parts.resize(parts.size() - (below ? 1 : 0));
+  std::vector<double> numbers;
+  for (const std::string_view part : parts) {
+    if (const std::optional<double> number = parse_number(part)) {
+      numbers.push_back(*number);
+    }
+  }
+  if (numbers.size() != parts.size() || numbers.size() < 2 || numbers.size() > 3) {
+    throw InvalidInput(fmt::format(
+        "--fibre is {}; expected DISTANCE:RADIUS[:APERTURE][:below], such as 0.1:0.02:0.22",
+        quote(text)));
+  }
+  return {.distance_cm = numbers[0],
+          .radius_cm = numbers[1],
+          .numerical_aperture = numbers.size() == 3 ? std::optional(numbers[2]) : std::nullopt,
+          .below = below};
+}
+
+void apply(const McmlFlags& flags, mcml::Run& run) {
+  if (flags.photons) {
+    run.photons = whole_number("--photons", *flags.photons, {.low = 1, .high = mcml::kMaxPhotons});
+  } else if (flags.standard_error) {
+    run.photons = mcml::kPhotonsForATarget;
+  }
+  if (flags.max_steps) {
+    run.max_steps =
+        whole_number("--max-steps", *flags.max_steps, {.low = 1, .high = mcml::kMaxSteps});
+  }
+  run.target_standard_error = flags.standard_error;
+  run.watched = named<mcml::Watched>(kWatched, flags.standard_error_of);
+  run.beam = {.shape = named<mcml::BeamShape>(kBeams, flags.beam),
+              .radius_cm = flags.beam_radius_cm,
+              .numerical_aperture = flags.beam_aperture};
+  std::ranges::transform(flags.fibres, std::back_inserter(run.fibres), parse_fibre);
+  run.mcml_roulette = flags.roulette == "mcml";
+  if (!flags.totals_only) {
+    formats::want_mco_profiles(run);
+  }
+  if (flags.plot) {
+    formats::want_figure_profiles(run);
+  }
+}
+
+std::string picture_name(const std::string& output_name) {
+  return output_name + ".png";
+}
+
+std::string with_error(const Json& run, const std::string& name) {
+  const double error = run[name + "_se"];
+  return fmt::format("{:.6f} ± {:<7.1e}", run[name].get<double>(), error);
+}
+
+}  // namespace
+
+std::vector<Flag> McmlFlags::flags() {
+  return {{.names = "INPUT",
+           .target = &input,
+           .help = "An input file of MCML 1.x (.mci)",
+           .required = true},
+          {.names = "-o,--output",
+           .target = &output,
+           .help = "The folder to write to",
+           .placeholder = "DIR"},
+          {.names = "--photons",
+           .target = &photons,
+           .help = "Photons for every run, in place of the file's; with --standard-error, the most",
+           .placeholder = "N"},
+          {.names = "--seed",
+           .target = &seed,
+           .help = "Gives the same results again; drawn unless given",
+           .placeholder = "N"},
+          {.names = "--standard-error",
+           .target = &standard_error,
+           .help = "Walk photons until the standard error is at most this",
+           .placeholder = "E"},
+          {.names = "--standard-error-of",
+           .target = &standard_error_of,
+           .help = "Which result's",
+           .choices = kWatched},
+          {.names = "--beam", .target = &beam, .help = "The light", .choices = kBeams},
+          {.names = "--beam-radius-cm",
+           .target = &beam_radius_cm,
+           .help = "Its radius; a Gaussian's at 1/e^2 of the peak",
+           .placeholder = "R"},
+          {.names = "--beam-aperture",
+           .target = &beam_aperture,
+           .help = "Narrows diffuse light to this numerical aperture",
+           .placeholder = "NA"},
+          {.names = "--fibre",
+           .target = &fibres,
+           .help = "A detector, with lengths in cm; may be repeated",
+           .placeholder = "DISTANCE:RADIUS[:NA][:below]"},
+          {.names = "--roulette",
+           .target = &roulette,
+           .help = "fast keeps the variance per photon within 10% of MCML's rule",
+           .choices = {"fast", "mcml"}},
+          {.names = "--max-steps",
+           .target = &max_steps,
+           .help = "Give a photon up as unfinished after this many steps; 1e7 unless given",
+           .placeholder = "N"},
+          {.names = "--totals-only",
+           .target = &totals_only,
+           .help = "Write no .mco files, which is about twice as fast"},
+          {.names = "--plot", .target = &plot, .help = "Draw R(r) and the fluence of each run"},
+          json_flag(json)};
+}
+
+std::vector<formats::MciRun> plan_runs(const McmlFlags& flags) {
+  formats::MciFile file = formats::read_mci(flags.input);
+  for (const std::string& note : file.notes) {
+    say(fmt::format("Note: {}.", note));
+  }
+  for (formats::MciRun& each : file.runs) {
+    apply(flags, each.run);
+    in_context(fmt::format("{}: run {}", flags.input, each.run.stream + 1), [&] {
+      mcml::check(each.run);
+      std::error_code absent;
+      if (std::filesystem::equivalent(formats::Path(flags.output) / each.output_name, flags.input,
+                                      absent)) {
+        throw InvalidInput("its output would replace the input file; expected another name");
+      }
+    });
+  }
+  return std::move(file.runs);
+}
+
+McmlReport::McmlReport(McmlFlags flags) : flags_(std::move(flags)) {
+  if (!flags_.totals_only || flags_.plot) {
+    const formats::OutputFile trial(formats::Path(flags_.output) / "results");
+  }
+}
+
+void McmlReport::add(const formats::MciRun& input, const mcml::Result& result, std::uint64_t seed,
+                     const std::string& device) {
+  Json run = {{"name", input.output_name},
+              {"photons", result.photons},
+              {"specular_reflectance", result.specular_reflectance}};
+  const auto put = [](Json& object, const std::string& name, const mcml::Estimate& estimate) {
+    object[name] = estimate.value;
+    object[name + "_se"] = estimate.standard_error;
+  };
+  put(run, "diffuse_reflectance", result.diffuse_reflectance);
+  put(run, "absorbed_fraction", result.absorbed_fraction);
+  put(run, "transmittance", result.transmittance);
+  run["unfinished_fraction"] = result.unfinished_fraction;
+  run["fibres"] = Json::array();
+  for (const mcml::Estimate& collected : result.fibres) {
+    put(run["fibres"].emplace_back(), "collected_fraction", collected);
+  }
+  run.update({{"roulette_threshold", result.roulette_threshold},
+              {"seed", seed},
+              {"stream", input.run.stream},
+              {"device", device},
+              {"version", version()},
+              {"output", nullptr},
+              {"plot", nullptr}});
+
+  const formats::Path folder = flags_.output;
+  if (!flags_.totals_only) {
+    const std::string origin = fmt::format("unscatter {} on {}: {} beam, seed {}, stream {}.",
+                                           version(), device, flags_.beam, seed, input.run.stream);
+    formats::write_file(folder / input.output_name, formats::format_mco(input, result, origin));
+    run["output"] = (folder / input.output_name).string();
+    run["absorption_by_layer"] = result.profiles.at(mcml::Profile::kAbsorptionByLayer);
+  }
+  if (flags_.plot) {
+    formats::save_png(input, result, folder / picture_name(input.output_name));
+    run["plot"] = (folder / picture_name(input.output_name)).string();
+  }
+  if (result.unfinished_fraction > 0) {
+    say(fmt::format("Note: in {}, {:.2g} of the light was still walking after {} steps.",
+                    quote(input.output_name), result.unfinished_fraction, input.run.max_steps));
+  }
+  if (input.run.target_standard_error && result.photons == input.run.photons) {
+    say(fmt::format("Note: {} used all of its {} photons, and may have missed the standard error.",
+                    quote(input.output_name), result.photons));
+  }
+  runs_.push_back(std::move(run));
+}
+
+void McmlReport::finish(double seconds) const {
+  if (flags_.json) {
+    print_json(runs_);
+    return;
+  }
+  constexpr const char* kRow = "{:>13}  {:<9} {:<19} {:<19} {:<19} {}\n";
+  fmt::print(kRow, "photons", "specular", "diffuse", "absorbed", "transmitted", "run");
+  double photons = 0;
+  for (const Json& run : runs_) {
+    photons += run["photons"].get<double>();
+    fmt::print(kRow, run["photons"].get<std::uint64_t>(),
+               fmt::format("{:.6f}", run["specular_reflectance"].get<double>()),
+               with_error(run, "diffuse_reflectance"), with_error(run, "absorbed_fraction"),
+               with_error(run, "transmittance"), run["name"].get<std::string>());
+    for (std::size_t i = 0; i < run["fibres"].size(); ++i) {
+      fmt::print("{:>13}  fibre {} collects {:.5e} ± {:.1e}\n", "", flags_.fibres[i],
+                 run["fibres"][i]["collected_fraction"].get<double>(),
+                 run["fibres"][i]["collected_fraction_se"].get<double>());
+    }
+  }
+  fmt::print("Seed {}. {:.3g} photons in {:.3g} s on {}.{}\n",
+             runs_[0]["seed"].get<std::uint64_t>(), photons, seconds,
+             runs_[0]["device"].get<std::string>(),
+             flags_.totals_only && !flags_.plot ? "" : " The files are in " + flags_.output);
+}
+
+}  // namespace unscatter::cli

@@ -1,0 +1,261 @@
+#include "core/mcml/batch.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/check.h"
+
+namespace unscatter::mcml {
+namespace {
+
+/// Longer than any layer is thick, by more than any grazing flight could make up.
+constexpr double kClearPathCm = 1e30;
+
+float narrow(double value) {
+  return static_cast<float>(value);
+}
+
+int leading_clear_layers(const Run& run) {
+  return static_cast<int>(std::ranges::find_if_not(run.layers, &Layer::clear) - run.layers.begin());
+}
+
+/// Light that enters a clear half-space has been transmitted.
+bool ends_in_clear_half_space(const Run& run) {
+  return run.layers.back().clear() && std::isinf(run.layers.back().thickness_cm);
+}
+
+double index_below(const Run& run) {
+  return ends_in_clear_half_space(run) ? run.layers.back().refractive_index : run.index_below;
+}
+
+/// The index of a place in Stack::media.
+double index_at(const Run& run, std::ptrdiff_t place) {
+  if (place == 0) {
+    return run.index_above;
+  }
+  return place > std::ssize(run.layers) ? index_below(run) : run.layers[place - 1].refractive_index;
+}
+
+double widest_sine(const Run& run) {
+  return run.beam.shape == BeamShape::kDiffuse
+             ? run.beam.numerical_aperture.value_or(run.index_above) / run.index_above
+             : 0;
+}
+
+/// The bins that serve all of the run's profiles of one quantity.
+Section section_for(const Run& run, Tallied tallied) {
+  Section section;
+  for (const ProfileInfo& profile : kProfiles) {
+    if (profile.tallied == tallied && run.profiles.has(profile.profile)) {
+      const std::vector<std::uint64_t> shape = shape_of(run, profile);
+      section.rings = std::max(section.rings, profile.by_ring ? static_cast<int>(shape[0]) : 1);
+      section.columns =
+          std::max(section.columns, profile.by_column ? static_cast<int>(shape.back()) : 1);
+    }
+  }
+  if (section.wanted() && (tallied == Tallied::kAbsorption || tallied == Tallied::kFluence)) {
+    // Without the depths below the last layer, more rings fit in an engine's fast memory.
+    double thickness = 0;
+    for (const Layer& layer : run.layers) {
+      thickness += layer.thickness_cm;
+    }
+    section.columns = static_cast<int>(
+        std::clamp<double>(std::ceil(thickness / run.grid.dz_cm), 1, section.columns));
+  }
+  // A single bin is one of the totals.
+  return section.words() == 1 && tallied != Tallied::kFluence ? Section{} : section;
+}
+
+/// Engines keep a run's first words in fast memory, so the small sections come first.
+void lay_out_tallies(const Run& run, Course& course) {
+  course.by_layer = section_for(run, Tallied::kByLayer);
+  course.absorption = section_for(run, Tallied::kAbsorption);
+  course.fluence = section_for(run, Tallied::kFluence);
+  course.reflectance = section_for(run, Tallied::kReflectance);
+  course.transmittance = section_for(run, Tallied::kTransmittance);
+
+  std::array sections{&course.by_layer, &course.absorption, &course.fluence, &course.reflectance,
+                      &course.transmittance};
+  // Bins of escaping light are added to once for each photon, and the others at each step.
+  constexpr std::uint32_t kFew = 512;
+  std::ranges::stable_partition(sections,
+                                [](const Section* section) { return section->words() <= kFew; });
+  course.words = kFirstFibre + (2 * course.fibres);
+  for (Section* section : sections) {
+    section->start = course.words;
+    course.words += section->words();
+  }
+
+  const bool radial =
+      course.fibres > 0 ||
+      std::ranges::any_of(sections, [](const Section* section) { return section->rings > 1; });
+  if (radial) {
+    course.detail = Detail::kSpace;
+  } else if (course.by_layer.wanted() || course.absorption.wanted() || course.fluence.wanted()) {
+    course.detail = Detail::kDepth;
+  }
+}
+
+/// The layers as they are walked.
+std::vector<Layer> walked_layers(const Run& run, bool with_fluence) {
+  std::vector<Layer> layers = run.layers;
+  if (ends_in_clear_half_space(run)) {
+    layers.back().thickness_cm = 0;
+  }
+  for (Layer& layer : layers) {
+    // Fluence is counted at collisions. A layer that has too few gets some that go straight on.
+    if (layer.mus_per_cm == 0) {
+      layer.anisotropy = 1;
+      if (with_fluence && layer.thickness_cm > 0) {
+        layer.mus_per_cm = std::max(0.0, 4 / layer.thickness_cm - layer.mua_per_cm);
+      }
+    }
+  }
+  return layers;
+}
+
+double free_path_cm(const Layer& layer) {
+  return std::min(1 / (layer.mua_per_cm + layer.mus_per_cm), kClearPathCm);
+}
+
+/// A collision adds its weight times the free path to the fluence. This is the path of one photon's
+/// worth of units: the longest free path, or more where the tally could otherwise overflow.
+double fluence_unit_cm(const Run& run, const std::vector<Layer>& layers) {
+  double longest_path = 0;
+  double collisions = 1;
+  for (const Layer& layer : layers) {
+    if (layer.thickness_cm > 0 && !layer.clear()) {
+      longest_path = std::max(longest_path, free_path_cm(layer));
+      collisions = std::max(collisions, 1 / (layer.mua_per_cm * free_path_cm(layer)));
+    }
+  }
+  collisions = std::min(collisions, static_cast<double>(run.max_steps));
+  return longest_path * std::max(1.0, collisions * static_cast<double>(run.photons) / kMaxPhotons);
+}
+
+void append_media(const Run& run, const std::vector<Layer>& layers, double fluence_unit,
+                  std::vector<Medium<float>>& media) {
+  media.emplace_back();
+  double top = 0;
+  for (std::ptrdiff_t place = 1; const Layer& layer : layers) {
+    const double path = free_path_cm(layer);
+    const bool collides = layer.thickness_cm > 0 && !layer.clear();
+    media.push_back({.thickness_cm = narrow(layer.thickness_cm),
+                     .free_path_cm = narrow(path),
+                     .absorbed_share = narrow(layer.mua_per_cm * path),
+                     .anisotropy = narrow(layer.anisotropy),
+                     .index_over_above = narrow(layer.refractive_index / index_at(run, place - 1)),
+                     .index_over_below = narrow(layer.refractive_index / index_at(run, place + 1)),
+                     .top_cm = narrow(top),
+                     .fluence_share = collides ? narrow(path / fluence_unit) : 0});
+    top += layer.thickness_cm;
+    ++place;
+  }
+  media.emplace_back();
+}
+
+Source source_of(const Run& run) {
+  const double index_ratio = run.index_above / run.layers.front().refractive_index;
+  return {.radius_cm = narrow(run.beam.radius_cm),
+          .gaussian = run.beam.shape == BeamShape::kGaussian,
+          .widest_sine = narrow(widest_sine(run)),
+          .index_ratio = narrow(index_ratio),
+          .entering = narrow(1 - refract(1.0, index_ratio).reflectance)};
+}
+
+Collector collector_of(const Run& run, const Fibre& fibre) {
+  const double index = fibre.below ? index_below(run) : run.index_above;
+  const double sine = std::min(1.0, fibre.numerical_aperture.value_or(index) / index);
+  return {.distance_cm = narrow(fibre.distance_cm),
+          .radius_cm = narrow(fibre.radius_cm),
+          .least_cosine = narrow(std::sqrt(1 - sine * sine)),
+          .below = fibre.below};
+}
+
+float per(double width) {
+  return width > 0 ? narrow(1 / width) : 0;
+}
+
+/// For one direction above the surface. Without absorption, R / (1 - R) adds over interfaces.
+double specular_at(const Run& run, int interfaces, double cosine) {
+  double odds = 0;
+  for (int place = 0; place < interfaces; ++place) {
+    const Refraction<double> met = refract(cosine, index_at(run, place) / index_at(run, place + 1));
+    odds += met.reflectance / (1 - met.reflectance);
+    cosine = met.cosine;
+  }
+  return 1 - 1 / (1 + odds);
+}
+
+}  // namespace
+
+Batch::Batch(std::vector<Run> asked, std::uint64_t given_seed)
+    : runs(std::move(asked)), seed(given_seed) {
+  check_run_count(runs.size());
+  std::uint64_t values = 0;
+  for (const Run& run : runs) {
+    in_context(fmt::format("run {}", courses.size() + 1), [&] { check(run); });
+    values += profile_values(run);
+    if (values > kMaxProfileValues) {
+      throw InvalidInput(
+          fmt::format("by run {}, the profiles have {} values; expected at most {} in "
+                      "one batch. Send fewer runs at a time",
+                      courses.size() + 1, values, kMaxProfileValues));
+    }
+
+    Course course{
+        .detail = Detail::kEnds,
+        .stream = run.stream,
+        .max_draws =
+            static_cast<std::uint32_t>((run.max_steps + kStepsPerDraw - 1) / kStepsPerDraw),
+        .source = source_of(run),
+        .first_medium = static_cast<int>(media.size()),
+        .layers = static_cast<int>(run.layers.size()),
+        .first_turbid_layer = static_cast<float>(leading_clear_layers(run) + 1),
+        .first_fibre = static_cast<int>(fibres.size()),
+        .fibres = static_cast<int>(run.fibres.size()),
+        .rings_per_cm = per(run.grid.dr_cm),
+        .depths_per_cm = per(run.grid.dz_cm),
+        .angles_per_radian = narrow(static_cast<double>(run.grid.angles) * 2 / std::numbers::pi),
+        .first_word = words};
+    lay_out_tallies(run, course);
+    words += course.words;
+    courses.push_back(course);
+
+    const std::vector<Layer> layers = walked_layers(run, course.fluence.wanted());
+    fluence_path_cm.push_back(fluence_unit_cm(run, layers));
+    append_media(run, layers, fluence_path_cm.back(), media);
+    for (const Fibre& fibre : run.fibres) {
+      fibres.push_back(collector_of(run, fibre));
+    }
+  }
+}
+
+double specular_reflectance(const Run& run) {
+  const int interfaces = leading_clear_layers(run) + 1;
+  const double widest = widest_sine(run);
+  if (widest == 0) {
+    return specular_at(run, interfaces, 1);
+  }
+  // Diffuse light is uniform in the square of the sine. Past the critical angle of the thinnest
+  // medium all is reflected, and up to there the midpoint rule runs over that medium's own cosine,
+  // in which the reflectance has no cusp.
+  double critical = 1;
+  for (int place = 1; place <= interfaces; ++place) {
+    critical = std::min(critical, index_at(run, place) / run.index_above);
+  }
+  const double reach = std::min(widest, critical);
+  const double least_cosine = std::sqrt(1 - std::pow(reach / critical, 2));
+  constexpr int kPoints = 1000;
+  double sum = 0;
+  for (int i = 0; i < kPoints; ++i) {
+    const double cosine = std::lerp(least_cosine, 1.0, (i + 0.5) / kPoints);
+    const double sine_squared = critical * critical * (1 - cosine * cosine);
+    sum += 2 * cosine * (1 - specular_at(run, interfaces, std::sqrt(1 - sine_squared)));
+  }
+  return 1 - sum * (1 - least_cosine) / kPoints * std::pow(critical / widest, 2);
+}
+
+}  // namespace unscatter::mcml

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "core/mcml/course.h"
+#include "core/mcml/run.h"
+
+namespace unscatter::mcml {
+
+/// Checked runs, and the tables that engines walk them by.
+struct Batch {
+  /// Throws InvalidInput that names the run, counted from 1.
+  Batch(std::vector<Run> asked, std::uint64_t given_seed);
+
+  [[nodiscard]] Tables tables() const {
+    return {
+        .seed = seed, .courses = courses.data(), .media = media.data(), .fibres = fibres.data()};
+  }
+
+  std::vector<Run> runs;
+  std::uint64_t seed;
+  std::vector<Course> courses;  ///< One for each run.
+  std::vector<Medium<float>> media;
+  std::vector<Collector> fibres;
+  std::uint64_t words = 0;  ///< Of all tallies.
+  /// For each run, the path that one photon's worth of its fluence tally stands for.
+  std::vector<double> fluence_path_cm;
+};
+
+/// What the surface and any clear layers under it reflect of the run's beam. MCML counts a first
+/// layer of glass the same way.
+double specular_reflectance(const Run& run);
+
+}  // namespace unscatter::mcml

@@ -1,0 +1,60 @@
+// Counter-based random numbers: each is a function of the seed, the run, the photon and the step,
+// so it does not matter which thread walks a photon, or when.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+// nvcc makes two instructions of Random123's portable multiplication, and one of this.
+#ifdef __CUDA_ARCH__
+#define R123_USE_64BIT 0
+#define R123_USE_PHILOX_64BIT 0
+#define R123_USE_MULHILO32_MULHI_INTRIN 1
+#define R123_MULHILO32_MULHI_INTRIN __umulhi
+#endif
+#include <Random123/philox.h>
+
+#include "core/numerics/real.h"
+
+namespace unscatter::mcml {
+
+/// The chances of one step, each uniform between 0 and 1. Only the turn can be 0.
+template <class Real>
+struct Variates {
+  Real flight;  ///< 32 bits, which reach 23 free paths. It may round to 1.
+  Real bend;    ///< 23 bits, below 1.
+  Real turn;    ///< 17 bits of its own, below 1.
+};
+
+/// The turn is made of the low byte of `first`, which float's precision drops from all but the
+/// longest flights, and the nine bits of `second` that the bend leaves.
+UNSCATTER_INLINE Variates<float> variates_from(std::uint32_t first, std::uint32_t second) {
+  constexpr float kBelowOne = 1 - 0x1p-24F;
+  const auto from_one_to_two = std::bit_cast<float>((second & 0x7FFFFFU) | 0x3F800000U);
+  return {.flight = static_cast<float>(first) * 0x1p-32F + 0x1p-33F,
+          .bend = from_one_to_two - kBelowOne,
+          .turn = static_cast<float>((first << 24U) | (second >> 8U)) * (0x1p-32F * kBelowOne)};
+}
+
+inline constexpr int kStepsPerDraw = 2;
+
+/// Salmon et al. (2011) found that Philox4x32 passes all of BigCrush from this many rounds on.
+inline constexpr unsigned kRounds = 7;
+
+struct RandomStream {
+  std::uint64_t seed;
+  std::uint32_t stream;
+
+  /// A photon's draw 0 launches it, and each later one serves kStepsPerDraw steps.
+  [[nodiscard]] UNSCATTER_INLINE std::array<Variates<float>, kStepsPerDraw> draw(
+      std::uint64_t photon, std::uint32_t number) const {
+    const auto low = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits); };
+    const philox4x32_ctr_t bits =
+        philox4x32_R(kRounds, {{low(photon), low(photon >> 32U), number, stream}},
+                     {{low(seed), low(seed >> 32U)}});
+    return {variates_from(bits.v[0], bits.v[1]), variates_from(bits.v[2], bits.v[3])};
+  }
+};
+
+}  // namespace unscatter::mcml

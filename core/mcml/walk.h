@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/job.h"
+#include "core/mcml/batch.h"
+
+namespace unscatter::mcml {
+
+/// Walks a batch's photons on a device. Photons in flight are put aside at the end of a slice, so
+/// no walk, however long, holds the device. For one thread at a time.
+///
+/// As a Job it is done when its last assignment is, and it counts the photons launched from that.
+class Walk : public Job {
+ public:
+  /// One for each run. The assignment before must be done.
+  virtual void assign(std::span<const Assignment> assignments) = 0;
+
+  /// Batch::words sums over all assignments so far, the last of which must be done.
+  virtual std::vector<std::uint64_t> tallies() = 0;
+};
+
+}  // namespace unscatter::mcml

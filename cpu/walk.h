@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "core/mcml/walk.h"
+#include "cpu/thread_pool.h"
+#include "cpu/walk_kernel.h"
+
+namespace unscatter::cpu {
+
+/// `batch` and `pool` must outlive the walk.
+std::unique_ptr<mcml::Walk> make_walk(const mcml::Batch& batch, WalkKernel kernel,
+                                      ThreadPool& pool);
+
+}  // namespace unscatter::cpu

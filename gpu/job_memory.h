@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gpu/runtime.h"
+
+namespace unscatter::gpu {
+
+/// Owns the device memory of one batch job. It is allocated, copied and freed in the order of the
+/// job's stream, since cudaFree would wait for every stream and hold the cameras up.
+class JobMemory {
+ public:
+  /// Lets the device's pool keep some of what jobs free, so that the next one starts at once.
+  static void keep_a_reserve();
+
+  /// `stream` must outlive this.
+  explicit JobMemory(cudaStream_t stream) : stream_(stream) {}
+  ~JobMemory();
+  JobMemory(const JobMemory&) = delete;
+  JobMemory& operator=(const JobMemory&) = delete;
+
+  template <class Element>
+  Element* allocate(std::size_t count) {
+    return static_cast<Element*>(allocate_bytes(count * sizeof(Element)));
+  }
+
+  template <class Element>
+  Element* zeros(std::size_t count) {
+    auto* device = allocate<Element>(count);
+    clear(device, count);
+    return device;
+  }
+
+  template <class Element>
+  Element* copy_of(const std::vector<Element>& host) {
+    auto* device = allocate<Element>(host.size());
+    write(device, std::span(host));
+    return device;
+  }
+
+  template <class Element>
+  void clear(Element* device, std::size_t count) {
+    check(cudaMemsetAsync(device, 0, count * sizeof(Element), stream_), "clearing memory");
+  }
+
+  /// `host` is pageable, and may be changed as soon as this returns.
+  template <class Element>
+  void write(Element* device, std::span<const Element> host) {
+    copy(device, host.data(), host.size_bytes());
+  }
+
+  /// Waits for the stream.
+  template <class Element>
+  std::vector<Element> read(const Element* device, std::size_t count) {
+    std::vector<Element> host(count);
+    copy(host.data(), device, count * sizeof(Element));
+    check(cudaStreamSynchronize(stream_), "downloading");
+    return host;
+  }
+
+ private:
+  void* allocate_bytes(std::size_t bytes);
+  void copy(void* to, const void* from, std::size_t bytes);
+
+  cudaStream_t stream_;
+  std::vector<void*> blocks_;
+};
+
+}  // namespace unscatter::gpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "gpu/runtime.h"
+
+namespace unscatter::gpu {
+
+inline constexpr unsigned kAllLanes = ~0U;
+
+/// This thread's place in its warp, for blocks whose width is a whole number of warps.
+__device__ inline unsigned lane() {
+  return threadIdx.x % kWarp;
+}
+
+/// A mask of the lanes below this thread's.
+__device__ inline unsigned lanes_before() {
+  return (1U << lane()) - 1;
+}
+
+/// The sum over the warp, with the same bits in every lane.
+__device__ inline float warp_total(float value) {
+#pragma unroll
+  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(kAllLanes, value, distance);
+  }
+  return value;
+}
+
+}  // namespace unscatter::gpu

@@ -1,0 +1,72 @@
+// v1::Array from and to vectors, for the server and for clients.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "unscatter/v1/common.pb.h"
+
+namespace unscatter::v1 {
+
+template <class Element>
+inline constexpr ElementType kElementType = ELEMENT_TYPE_UNSPECIFIED;
+template <>
+inline constexpr ElementType kElementType<float> = ELEMENT_TYPE_FLOAT32;
+template <>
+inline constexpr ElementType kElementType<double> = ELEMENT_TYPE_FLOAT64;
+template <>
+inline constexpr ElementType kElementType<std::uint32_t> = ELEMENT_TYPE_UINT32;
+
+template <class Element>
+Array make_array(std::span<const Element> elements, const std::vector<std::uint64_t>& shape) {
+  Array array;
+  array.set_type(kElementType<Element>);
+  array.mutable_shape()->Assign(shape.begin(), shape.end());
+  array.mutable_data()->assign(reinterpret_cast<const char*>(elements.data()),
+                               elements.size_bytes());
+  return array;
+}
+
+/// None for an array that is not set. Throws std::invalid_argument if it has another type.
+template <class Element>
+std::vector<Element> elements(const Array& array) {
+  std::vector<Element> result(array.data().size() / sizeof(Element));
+  if (!result.empty()) {
+    if (array.type() != kElementType<Element>) {
+      throw std::invalid_argument("the array holds " + ElementType_Name(array.type()));
+    }
+    std::memcpy(result.data(), array.data().data(), result.size() * sizeof(Element));
+  }
+  return result;
+}
+
+// Fields by name, so that one table of names can drive a conversion. The field must exist.
+
+inline const google::protobuf::FieldDescriptor* field_named(
+    const google::protobuf::Message& message, std::string_view name) {
+  return message.GetDescriptor()->FindFieldByName(std::string(name));
+}
+
+inline bool switch_named(const google::protobuf::Message& message, std::string_view name) {
+  return message.GetReflection()->GetBool(message, field_named(message, name));
+}
+
+inline void turn_on(google::protobuf::Message& message, std::string_view name) {
+  message.GetReflection()->SetBool(&message, field_named(message, name), true);
+}
+
+inline const Array& array_named(const google::protobuf::Message& message, std::string_view name) {
+  return dynamic_cast<const Array&>(
+      message.GetReflection()->GetMessage(message, field_named(message, name)));
+}
+
+inline Array& mutable_array_named(google::protobuf::Message& message, std::string_view name) {
+  return dynamic_cast<Array&>(
+      *message.GetReflection()->MutableMessage(&message, field_named(message, name)));
+}
+
+}  // namespace unscatter::v1

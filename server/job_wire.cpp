@@ -1,0 +1,47 @@
+#include "server/job_wire.h"
+
+#include <random>
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+
+namespace unscatter::server {
+
+void check_known(std::string_view field, int value,
+                 const google::protobuf::EnumDescriptor& values) {
+  if (values.FindValueByNumber(value) == nullptr) {
+    std::vector<std::string> names;
+    for (int i = 1; i < values.value_count(); ++i) {
+      names.push_back(values.value(i)->name());
+    }
+    throw InvalidInput(
+        fmt::format("{} is {}; expected {}", field, value, fmt::join(names, " or ")));
+  }
+}
+
+std::uint64_t draw_seed() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53U) - 1)(entropy);
+}
+
+void check_photons(const mcml::Batch& batch, const Limits& limits) {
+  std::uint64_t photons = 0;
+  for (std::size_t run = 0; run < batch.runs.size(); ++run) {
+    photons += batch.runs[run].photons;
+    if (photons > limits.max_photons) {
+      throw InvalidInput(
+          fmt::format("by run {}, photons sum to {}; this server takes at most {} in one call",
+                      run + 1, photons, limits.max_photons));
+    }
+  }
+}
+
+v1::Device to_wire(const DeviceInfo& device) {
+  v1::Device message;
+  message.set_kind(device.kind);
+  message.set_name(device.name);
+  return message;
+}
+
+}  // namespace unscatter::server

@@ -1,0 +1,47 @@
+// What the conversions of all services share.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/mcml/batch.h"
+#include "core/stopwatch.h"
+#include "core/version.h"
+#include "server/resources.h"
+#include "unscatter/v1/common.pb.h"
+#include "unscatter/v1/status.pb.h"
+
+namespace unscatter::server {
+
+template <class Value>
+std::optional<Value> given(bool present, Value value) {
+  return present ? std::optional(value) : std::nullopt;
+}
+
+void check_known(std::string_view field, int value, const google::protobuf::EnumDescriptor& values);
+
+/// Throws InvalidInput for a value that this release's enum lacks.
+template <class Enum>
+void check_known(std::string_view field, Enum value) {
+  check_known(field, value, *google::protobuf::GetEnumDescriptor<Enum>());
+}
+
+/// Below 2^53, so that it survives a reader of JSON that keeps numbers as doubles.
+std::uint64_t draw_seed();
+
+/// Throws InvalidInput if the batch may walk more photons than the server allows in one call.
+void check_photons(const mcml::Batch& batch, const Limits& limits);
+
+v1::Device to_wire(const DeviceInfo& device);
+
+/// Fills the fields that every job's response has.
+template <class Response>
+void sign(Response& response, const Resources& resources, double kernel_seconds,
+          const Stopwatch& since_arrival) {
+  response.set_version(version());
+  *response.mutable_device() = to_wire(resources.engine->device());
+  response.mutable_timing()->set_kernel_seconds(kernel_seconds);
+  response.mutable_timing()->set_server_seconds(since_arrival.seconds());
+}
+
+}  // namespace unscatter::server

@@ -1,0 +1,63 @@
+#include "tests/support/walks.h"
+
+#include <cctype>
+
+#include "core/mcml/simulation.h"
+#include "core/text.h"
+
+namespace unscatter::test {
+
+mcml::Run skin5(std::uint64_t photons) {
+  return {.layers = {{1.5, 4.3, 107, 0.79, 0.01},
+                     {1.4, 2.7, 187, 0.82, 0.02},
+                     {1.4, 3.3, 192, 0.82, 0.02},
+                     {1.4, 2.7, 187, 0.82, 0.09},
+                     {1.4, 3.4, 194, 0.82, 0.06}},
+          .grid = {.dz_cm = 0.002, .dr_cm = 0.002, .depths = 120, .rings = 200, .angles = 9},
+          .photons = photons};
+}
+
+mcml::Run slab(mcml::Layer layer, std::uint64_t photons) {
+  return {.layers = {layer}, .photons = photons};
+}
+
+mcml::Run with_all_profiles(mcml::Run run) {
+  for (const mcml::ProfileInfo& profile : mcml::kProfiles) {
+    run.profiles.add(profile.profile);
+  }
+  return run;
+}
+
+std::uint64_t WalkTest::photons(double on_cpu) {
+  return static_cast<std::uint64_t>(on_cpu * (GetParam() == "cuda" ? 300 : 1));
+}
+
+std::vector<mcml::Result> WalkTest::simulate_all(std::vector<mcml::Run> runs, std::uint64_t seed,
+                                                 Slice slice) const {
+  mcml::Simulation simulation(*engine_, mcml::Batch(std::move(runs), seed));
+  for (StepLog log; !simulation.advance(slice, log);) {
+    log.steps.clear();
+  }
+  std::vector<mcml::Result> results(simulation.batch().runs.size());
+  for (std::size_t run = 0; run < results.size(); ++run) {
+    results[run] = simulation.result(run);
+  }
+  return results;
+}
+
+std::map<std::string, std::vector<double>> mco_sections(const std::string& text) {
+  std::map<std::string, std::vector<double>> sections;
+  std::string key;
+  for (const std::string_view line : split(text, "\r\n")) {
+    for (const std::string_view word : split(line.substr(0, line.find('#')), " \t")) {
+      if (const std::optional<double> number = parse_number(word)) {
+        sections[key].push_back(*number);
+      } else if (word == "InParm" || word == "RAT" || (word.size() <= 5 && word.find('_') <= 2)) {
+        key = word;
+      }
+    }
+  }
+  return sections;
+}
+
+}  // namespace unscatter::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/job.h"
+#include "core/mcml/run.h"
+#include "tests/support/engines.h"
+
+namespace unscatter::test {
+
+/// Five layers of skin at 633 nm (Jiang et al. 2012), with a grid but no profiles.
+mcml::Run skin5(std::uint64_t photons);
+
+mcml::Run slab(mcml::Layer layer, std::uint64_t photons);
+
+mcml::Run with_all_profiles(mcml::Run run);
+
+class WalkTest : public EngineTest {
+ protected:
+  /// A GPU walks far more in the same time, and so tests more sharply.
+  [[nodiscard]] static std::uint64_t photons(double on_cpu);
+
+  [[nodiscard]] std::vector<mcml::Result> simulate_all(std::vector<mcml::Run> runs,
+                                                       std::uint64_t seed = 1,
+                                                       Slice slice = {0.01, 0.01}) const;
+
+  [[nodiscard]] mcml::Result simulate(const mcml::Run& run) const { return simulate_all({run})[0]; }
+};
+
+/// The numbers under each key of an .mco file.
+std::map<std::string, std::vector<double>> mco_sections(const std::string& text);
+
+}  // namespace unscatter::test
+
+/// Within four standard errors, beside the reference's own error.
+#define EXPECT_ESTIMATE(estimate, reference, its_error) \
+  EXPECT_NEAR((estimate).value, reference, 4 * (estimate).standard_error + (its_error))
