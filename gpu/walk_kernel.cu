@@ -16,7 +16,7 @@ constexpr std::uint32_t kWindowWords = 12'000;
 constexpr std::uint32_t kReservation = 64;
 /// Nearly every look for ended walks finds one in some thread, and then costs the whole warp as
 /// much as a step. Looking less often leaves ended threads idle for longer.
-constexpr int kDrawsPerLook = 3;
+constexpr int kDrawsPerLook = 5;
 
 __device__ std::uint64_t atomic_add(std::uint64_t* word, std::uint64_t amount) {
   return atomicAdd(reinterpret_cast<unsigned long long*>(word), amount);

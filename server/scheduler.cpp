@@ -12,12 +12,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Slice kAlone{.seconds = 4e-3, .longest_kernel_seconds = 4e-3};
+constexpr Slice kAlone{.seconds = 8e-3, .longest_kernel_seconds = 8e-3};
+constexpr Slice kAmongJobs{.seconds = 3e-3, .longest_kernel_seconds = 3e-3};
 constexpr Slice kBesideStreams{.seconds = 3.2e-3, .longest_kernel_seconds = 0.4e-3};
 
 /// Streams that leave no gap between their lines would otherwise stop all jobs for good.
 constexpr auto kLongestYield = 30ms;
 constexpr auto kCancellationPoll = 5ms;
+
+Slice slice_for(const Scheduler::Load& load) {
+  if (load.streams > 0) {
+    return kBesideStreams;
+  }
+  return load.jobs > 1 ? kAmongJobs : kAlone;
+}
 
 }  // namespace
 
@@ -76,7 +84,7 @@ void Scheduler::take_turn(const std::function<void(const Slice&)>& work,
     wait_for([&] { return turns_.front() == turn; });
     const auto latest = std::chrono::steady_clock::now() + kLongestYield;
     wait_for([&] { return load_.urgent == 0 || std::chrono::steady_clock::now() > latest; });
-    work(load().streams > 0 ? kBesideStreams : kAlone);
+    work(slice_for(load()));
   } catch (...) {
     leave();
     throw;

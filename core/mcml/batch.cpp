@@ -143,7 +143,7 @@ void append_media(const Run& run, const std::vector<Layer>& layers, double fluen
     const double path = free_path_cm(layer);
     const bool collides = layer.thickness_cm > 0 && !layer.clear();
     media.push_back({.thickness_cm = narrow(layer.thickness_cm),
-                     .free_path_cm = narrow(path),
+                     .median_path_cm = narrow(std::numbers::ln2 * path),
                      .absorbed_share = narrow(layer.mua_per_cm * path),
                      .anisotropy = narrow(layer.anisotropy),
                      .index_over_above = narrow(layer.refractive_index / index_at(run, place - 1)),

@@ -14,7 +14,7 @@ namespace unscatter::mcml {
 template <class Real>
 struct alignas(std::max<std::size_t>(16, alignof(Real))) Medium {
   Real thickness_cm;
-  Real free_path_cm;
+  Real median_path_cm;  ///< The mean free path times ln 2.
   Real absorbed_share;  ///< Of the weight, at each collision.
   Real anisotropy;
   Real index_over_above;
@@ -72,7 +72,7 @@ template <bool Radial, class Real>
 UNSCATTER_INLINE void deflect(Photon<Real>& photon, Mask<Real> mask, Real haversine, Real turn) {
   const Real azimuth = (2 * std::numbers::pi_v<float>)*turn - std::numbers::pi_v<float>;
   const Real cosine = 1.0F - 2.0F * haversine;
-  const Real sine_squared = haversine * (4.0F - 4.0F * haversine);
+  const Real sine_squared = 4.0F * (haversine - haversine * haversine);
   const Real uz = photon.uz;
   if constexpr (Radial) {
     // A vertical ray has no plane of its own to measure the azimuth from, so it is given one.
@@ -136,7 +136,7 @@ template <bool Radial, class Real, class Score>
 UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Medium<Real>& medium,
                                  Roulette roulette, const Variates<Real>& chance, Score score) {
   // A fast logarithm may err to the wrong side of zero.
-  const Real free_flight = select(mask, abs(log(chance.flight)) * medium.free_path_cm, Real(0));
+  const Real free_flight = select(mask, abs(log2(chance.flight)) * medium.median_path_cm, Real(0));
   const Real start = photon.depth_cm;
   const Real aim = start + free_flight * photon.uz;
   photon.depth_cm = clamp(aim, Real(0), medium.thickness_cm);

@@ -38,6 +38,7 @@ using std::abs;
 using std::cos;
 using std::exp;
 using std::log;
+using std::log2;
 using std::sin;
 using std::sqrt;
 
