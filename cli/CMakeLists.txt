@@ -5,6 +5,8 @@ add_executable(
   unscatter
   connection.cpp
   console.cpp
+  fit.cpp
+  fit_report.cpp
   info.cpp
   invert.cpp
   main.cpp
@@ -18,6 +20,7 @@ add_executable(
   scan_preview.cpp
   scan_request.cpp
   scan_summary.cpp
+  spectrum.cpp
   status.cpp)
 unscatter_configure(unscatter)
 target_link_libraries(unscatter PRIVATE unscatter::client unscatter::formats CLI11::CLI11 fmt::fmt
@@ -28,7 +31,7 @@ if(UNSCATTER_CLIENT_ONLY)
 else()
   find_package(spdlog REQUIRED)
   target_sources(unscatter PRIVATE bench.cpp bench_figures.cpp bench_lines.cpp bench_mcml.cpp
-                                   child_process.cpp engines.cpp serve.cpp)
+                                   bench_spectra.cpp child_process.cpp engines.cpp serve.cpp)
   target_link_libraries(unscatter PRIVATE unscatter::server unscatter::cpu unscatter::gpu
                                           spdlog::spdlog)
 endif()

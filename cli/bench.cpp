@@ -7,6 +7,7 @@
 
 #include "cli/bench_lines.h"
 #include "cli/bench_mcml.h"
+#include "cli/bench_spectra.h"
 #include "cli/child_process.h"
 #include "cli/command.h"
 #include "cli/connection.h"
@@ -49,10 +50,11 @@ class Bench final : public Command {
     std::vector<Flag> flags = {
         {.names = "SUITE",
          .target = &suite_,
-         .help = "lines: latency and rate. mcml: Monte Carlo. memory: 1,000 lines against 10,000, "
+         .help = "lines: latency and rate. mcml: Monte Carlo. spectra: spectra and fits. memory: "
+                 "1,000 lines against 10,000, "
                  "through a 5 GB "
                  "temporary file. bare-server: the yardstick that `lines` starts",
-         .choices = {"lines", "mcml", "memory", "bare-server"}},
+         .choices = {"lines", "mcml", "spectra", "memory", "bare-server"}},
         {.names = "--seconds",
          .target = &seconds_,
          .help = "About how long each measurement runs",
@@ -78,6 +80,8 @@ class Bench final : public Command {
       bench_memory();
     } else if (suite_ == "mcml") {
       bench_jobs(bench_mcml);
+    } else if (suite_ == "spectra") {
+      bench_jobs(bench_spectra);
     } else {
       bench_lines();
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -35,11 +36,13 @@ class Command {
 };
 
 std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> invert_command();
 std::unique_ptr<Command> mcml_command();
 std::unique_ptr<Command> phantom_command();
 std::unique_ptr<Command> serve_command();
+std::unique_ptr<Command> spectrum_command();
 std::unique_ptr<Command> status_command();
 
 inline Flag json_flag(bool& target) {
@@ -52,6 +55,19 @@ inline Flag output_flag(std::string& target) {
           .help = "The folder to write to",
           .placeholder = "DIR",
           .required = true};
+}
+
+inline Flag layout_flag(std::string& target) {
+  return {.names = "--layout",
+          .target = &target,
+          .help = "How a file of spectra is laid out; long is one value to a line",
+          .choices = {"auto", "columns", "rows", "long"}};
+}
+
+/// The enum whose names, in its order, are these. `name` is one of them.
+template <class Enum, class Names>
+Enum named(const Names& names, const std::string& name) {
+  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
 }
 
 inline Flag device_flag(std::string& target) {

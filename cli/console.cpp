@@ -23,8 +23,12 @@ void say(std::string_view message) {
   std::cerr << fmt::format("{}\n", message);
 }
 
+std::string to_text(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 void print_json(const Json& value) {
-  std::cout << value.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
+  std::cout << to_text(value) << '\n' << std::flush;
 }
 
 ProgressBar::ProgressBar(std::string unit)

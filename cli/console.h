@@ -15,7 +15,10 @@ using Json = nlohmann::ordered_json;
 /// One line on standard error.
 void say(std::string_view message);
 
-/// One line on standard output. NaN becomes null.
+/// On one line. NaN becomes null.
+std::string to_text(const Json& value);
+
+/// That, on standard output.
 void print_json(const Json& value);
 
 /// A bar on standard error, if that is a terminal. It erases itself.

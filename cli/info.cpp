@@ -9,6 +9,7 @@
 #include "formats/envi_reader.h"
 #include "formats/mci.h"
 #include "formats/model_file.h"
+#include "formats/spectra_file.h"
 
 namespace unscatter::cli {
 namespace {
@@ -49,18 +50,15 @@ Json describe_envi(const formats::Path& path) {
 Json describe_model(const formats::Path& path) {
   const skin::Model model(formats::read_model(path));
   Json parameters;
-  for (int i = 0; i < skin::kQuantities; ++i) {
-    const auto quantity = static_cast<skin::Quantity>(i);
+  for (const skin::Quantity quantity : model.quantities(skin::Solver::kDiffusion)) {
     const skin::Parameter& each = model[quantity];
-    if (model.uses(quantity, skin::Solver::kDiffusion)) {
-      parameters[skin::name_of(quantity)] =
-          each.fitted()
-              ? Json{{"start", each.value}, {"min", each.bounds.low}, {"max", each.bounds.high}}
-              : Json(each.value);
-    }
+    parameters[each.name] =
+        each.fitted()
+            ? Json{{"start", each.value}, {"min", each.bounds.low}, {"max", each.bounds.high}}
+            : Json(each.value);
   }
   return {{"format", "model"},
-          {"skin", model.preset() == skin::Preset::kClassic ? "classic" : "standard"},
+          {"skin", skin::kPresetNames[static_cast<std::size_t>(model.preset())]},
           {"window_nm", {model.window_nm().low, model.window_nm().high}},
           {"noise_sd", model.noise_sd()},
           {"wavelengths_nm", Json::array()},
@@ -94,25 +92,48 @@ Json describe_mci(const formats::Path& path) {
       {"format", "mci"}, {"runs", runs}, {"wavelengths_nm", Json::array()}, {"notes", file.notes}};
 }
 
-Json describe(const formats::Path& path) {
+Json describe_spectra(const formats::Path& path, formats::SpectraLayout layout) {
+  const formats::SpectraFile file = formats::read_spectra(path, {.layout = layout});
+  Json names = Json::array();
+  for (const formats::NamedSpectrum& spectrum : file.spectra) {
+    names.push_back(spectrum.name);
+  }
+  return {{"format", "spectra"},
+          {"layout", formats::kSpectraLayouts[static_cast<std::size_t>(file.layout)]},
+          {"delimiter", file.delimiter},
+          {"decimal_mark", file.decimal_commas ? "comma" : "point"},
+          {"spectra", file.spectra.size()},
+          {"names", names},
+          {"wavelengths_nm", file.wavelengths_nm},
+          {"unit", formats::kSpectraUnits[static_cast<std::size_t>(file.unit)]},
+          {"typical_value", file.typical_value},
+          {"notes", file.notes}};
+}
+
+Json describe(const formats::Path& path, formats::SpectraLayout layout) {
   const std::string ending = lower_case(path.extension().string());
   if (ending == ".toml") {
     return describe_model(path);
   }
-  return ending == ".mci" ? describe_mci(path) : describe_envi(path);
+  if (ending == ".mci") {
+    return describe_mci(path);
+  }
+  if (ending == ".mco") {
+    throw InvalidInput(path.string() + " is an output of MCML; expected an input file");
+  }
+  const bool is_text = ending == ".csv" || ending == ".tsv" || ending == ".txt";
+  return !is_text && formats::EnviFile::has_header(path) ? describe_envi(path)
+                                                         : describe_spectra(path, layout);
 }
 
 /// On one line. JSON's escapes keep a file's text from steering the terminal.
 std::string brief(const Json& value) {
   constexpr std::size_t kLongestList = 10;
-  const auto spell = [](const Json& each) {
-    return each.dump(-1, ' ', false, Json::error_handler_t::replace);
-  };
   if (value.is_array() && value.size() > kLongestList) {
-    return fmt::format("{} values, from {} to {}", value.size(), spell(value.front()),
-                       spell(value.back()));
+    return fmt::format("{} values, from {} to {}", value.size(), to_text(value.front()),
+                       to_text(value.back()));
   }
-  const std::string text = spell(value);
+  const std::string text = to_text(value);
   return value.is_string() ? text.substr(1, text.size() - 2) : text;
 }
 
@@ -128,15 +149,19 @@ void print_rows(const Json& object) {
 class Info final : public Command {
  public:
   std::vector<Flag> flags() override {
-    return {{.names = "FILE",
-             .target = &file_,
-             .help = "An ENVI header or its data, a model file (.toml), or an MCML input (.mci)",
-             .required = true},
-            json_flag(json_)};
+    return {
+        {.names = "FILE",
+         .target = &file_,
+         .help =
+             "An ENVI header or its data, spectra, a model file (.toml), or an MCML input (.mci)",
+         .required = true},
+        layout_flag(layout_),
+        json_flag(json_)};
   }
 
   void run() override {
-    const Json description = describe(file_);
+    const Json description =
+        describe(file_, named<formats::SpectraLayout>(formats::kSpectraLayouts, layout_));
     if (json_) {
       print_json(description);
       return;
@@ -157,6 +182,7 @@ class Info final : public Command {
 
  private:
   std::string file_;
+  std::string layout_ = "auto";
   bool json_ = false;
 };
 

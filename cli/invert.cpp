@@ -39,9 +39,6 @@ class Invert final : public Command {
          .target = &request_.saturation_level,
          .help = "The count at which the sensor saturates (default: the data type's largest)",
          .placeholder = "COUNT"},
-        {.names = "--dermal-absorption",
-         .target = &request_.dermal_absorption,
-         .help = "Also write the dermal absorption of every band"},
         {.names = "--line-period-ms",
          .target = &line_period_ms_,
          .help = "Send lines at a camera's pace; 0 is as fast as they are answered",
@@ -52,6 +49,8 @@ class Invert final : public Command {
          .placeholder = "TRUTH.hdr"},
         json_flag(json_)};
     request_.model.add_to(flags, {"transport", "diffusion"});
+    request_.model.add_fit_flags(flags);
+    request_.outputs.add_to(flags);
     connection_.add_to(flags);
     return flags;
   }
@@ -67,6 +66,11 @@ class Invert final : public Command {
     const v1::StreamSetup setup = make_setup(scan, request_);
     ScanSummary summary(scan.header(), truth_);
 
+    for (const std::string& input : {scan_, request_.white, request_.dark, truth_}) {
+      if (!input.empty()) {
+        ScanOutputs::check_spares(folder_, formats::EnviFile::open(input));
+      }
+    }
     const Connection connection = connect(connection_);
     client::LineStream stream = connection.client.open_lines(setup);
     if (references) {
@@ -131,7 +135,7 @@ class Invert final : public Command {
           {"maps", outputs.maps_path().string()},
           {"picture", picture_path().string()},
           {"dermal_absorption",
-           request_.dermal_absorption ? Json(outputs.dermal_path().string()) : Json()},
+           request_.outputs.dermal_absorption ? Json(outputs.dermal_path().string()) : Json()},
           {"version", opened.version()},
           {"device", {{"kind", opened.device().kind()}, {"name", opened.device().name()}}},
           {"pixels", scan.samples},
@@ -142,13 +146,14 @@ class Invert final : public Command {
           {"peak_memory_mb", peak_megabytes()}};
       summary.describe(report);
       print_json(report);
+      summary.advise();
       return;
     }
     fmt::print("Inverted {} lines of {} pixels x {} bands in {:.3g} s, on {}.\n", scan.lines,
                scan.samples, scan.bands, seconds, opened.device().name());
     fmt::print("  Maps:     {}\n  Picture:  {}\n", outputs.maps_path().string(),
                picture_path().string());
-    if (request_.dermal_absorption) {
+    if (request_.outputs.dermal_absorption) {
       fmt::print("  Dermis:   {}\n", outputs.dermal_path().string());
     }
     summary.print();

@@ -83,6 +83,8 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "unscatter " + version());
   app.require_subcommand(0, 1);
   add_command(app, "invert", "Turn a hyperspectral scan into skin maps", invert_command());
+  add_command(app, "fit", "Fit the spectra in a text file", fit_command());
+  add_command(app, "spectrum", "Compute a skin's spectrum, as CSV", spectrum_command());
   add_command(app, "mcml", "Run an MCML input file", mcml_command());
   add_command(app, "phantom", "Make a synthetic scan, with its references and its truth",
               phantom_command());

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <string>
 
+#include "core/text.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::cli {
@@ -13,7 +15,8 @@ struct MapBand {
   const std::string& (v1::SkinMaps::*field)() const;
 };
 
-/// In the order of maps.img, where `flags` follows. The first four are the members of skin::Skin.
+/// In the order of maps.img, where `flags` and any other maps follow. The first four are the
+/// members of skin::Skin.
 inline constexpr std::array kMapBands = {
     MapBand{"melanin_per_cm", &v1::SkinMaps::melanin_per_cm},
     MapBand{"blood_fraction", &v1::SkinMaps::blood_fraction},
@@ -32,5 +35,19 @@ inline constexpr int kFlagsBand = 9;
 
 /// The bands that the picture and the summary show.
 inline constexpr std::array kShownBands = {0, 1, kOxygenBand, 3, kResidualBand};
+
+/// The names of the bits that are set, such as "too_few_bands".
+inline std::vector<std::string> flag_names(std::uint32_t flags) {
+  std::vector<std::string> names;
+  for (; flags != 0; flags &= flags - 1) {
+    const int bit = std::countr_zero(flags);
+    const auto flag = static_cast<v1::PixelFlag>(1U << static_cast<unsigned>(bit));
+    names.push_back(
+        v1::PixelFlag_IsValid(flag)
+            ? lower_case(v1::PixelFlag_Name(flag)).substr(std::string_view("pixel_flag_").size())
+            : "bit_" + std::to_string(bit));
+  }
+  return names;
+}
 
 }  // namespace unscatter::cli

@@ -18,26 +18,13 @@ const std::vector<std::string> kBeams = {"pencil", "flat", "gaussian", "diffuse"
 const std::vector<std::string> kWatched = {"diffuse_reflectance", "transmittance",
                                            "absorbed_fraction", "fibres"};
 
-template <class Enum>
-Enum named(const std::vector<std::string>& names, const std::string& name) {
-  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-}
-
 mcml::Fibre parse_fibre(const std::string& text) {
-  std::vector<std::string_view> parts = split(text, ":");
-  const bool below = !parts.empty() && parts.back() == "below";
-  parts.resize(parts.size() - (below ? 1 : 0));
-  std::vector<double> numbers;
-  for (const std::string_view part : parts) {
-    if (const std::optional<double> number = parse_number(part)) {
-      numbers.push_back(*number);
-    }
-  }
-  if (numbers.size() != parts.size() || numbers.size() < 2 || numbers.size() > 3) {
-    throw InvalidInput(fmt::format(
-        "--fibre is {}; expected DISTANCE:RADIUS[:APERTURE][:below], such as 0.1:0.02:0.22",
-        quote(text)));
-  }
+  constexpr std::string_view kBelow = ":below";
+  const bool below = text.ends_with(kBelow);
+  const std::string lengths = text.substr(0, text.size() - (below ? kBelow.size() : 0));
+  const std::vector<double> numbers =
+      parse_numbers("--fibre", lengths, ':', std::ranges::count(lengths, ':') == 2 ? 3 : 2,
+                    "DISTANCE:RADIUS[:APERTURE][:below], such as 0.1:0.02:0.22");
   return {.distance_cm = numbers[0],
           .radius_cm = numbers[1],
           .numerical_aperture = numbers.size() == 3 ? std::optional(numbers[2]) : std::nullopt,
@@ -142,11 +129,7 @@ std::vector<formats::MciRun> plan_runs(const McmlFlags& flags) {
     apply(flags, each.run);
     in_context(fmt::format("{}: run {}", flags.input, each.run.stream + 1), [&] {
       mcml::check(each.run);
-      std::error_code absent;
-      if (std::filesystem::equivalent(formats::Path(flags.output) / each.output_name, flags.input,
-                                      absent)) {
-        throw InvalidInput("its output would replace the input file; expected another name");
-      }
+      formats::check_spares(formats::Path(flags.output) / each.output_name, flags.input);
     });
   }
   return std::move(file.runs);

@@ -1,6 +1,11 @@
 #include "cli/model_flags.h"
 
+#include <fmt/format.h>
+
+#include "core/mcml/run.h"
+#include "core/text.h"
 #include "formats/model_file.h"
+#include "unscatter/model_parts.h"
 
 namespace unscatter::cli {
 namespace {
@@ -30,8 +35,8 @@ v1::Parameter wire_parameter(const skin::Fitted& given) {
 
 v1::SkinModel to_wire(const skin::ModelSettings& settings) {
   v1::SkinModel model;
-  model.set_preset(settings.preset == skin::Preset::kClassic ? v1::SKIN_PRESET_CLASSIC
-                                                             : v1::SKIN_PRESET_STANDARD);
+  model.set_preset(static_cast<v1::SkinPreset>(static_cast<int>(settings.preset) + 1));
+  v1::set_absorbers_and_probe(model, settings.chromophores, settings.probe);
   for (const auto& [name, choice] : settings.parameters) {
     (*model.mutable_parameters())[name] =
         std::visit([](const auto& each) { return wire_parameter(each); }, choice);
@@ -54,21 +59,139 @@ void ModelFlags::add_to(std::vector<Flag>& flags, std::vector<std::string> solve
   flags.push_back({.names = "--skin",
                    .target = &skin,
                    .help = "The skin preset (default: the model file's, or standard)",
-                   .choices = {"standard", "classic"}});
+                   .choices = {"standard", "classic", "homogeneous"}});
   flags.push_back({.names = "--model",
                    .target = &file,
                    .help = "Changes to the skin model",
                    .placeholder = "FILE.toml"});
+  flags.push_back({.names = "--set",
+                   .target = &fixed,
+                   .help = "Fix one of the model's numbers; may be repeated",
+                   .placeholder = "NAME=VALUE"});
+}
+
+void ModelFlags::add_fit_flags(std::vector<Flag>& flags) {
+  flags.push_back({.names = "--free",
+                   .target = &freed,
+                   .help = "Fit one of the model's numbers; may be repeated",
+                   .placeholder = "NAME[=MIN:MAX]"});
+  flags.push_back({.names = "--window",
+                   .target = &window,
+                   .help = "The wavelengths to fit, in nm (default: 450:800)",
+                   .placeholder = "MIN:MAX"});
+  flags.push_back({.names = "--noise-sd",
+                   .target = &noise_sd,
+                   .help = "The reflectance's noise (default: from the residual)",
+                   .placeholder = "SD"});
 }
 
 skin::ModelSettings ModelFlags::settings() const {
   skin::ModelSettings model = file.empty() ? skin::ModelSettings{} : formats::read_model(file);
   model.preset = skin::preset_named(skin).value_or(model.preset);
+  fix_parameters("--set", fixed, model);
+  for (const std::string& each : freed) {
+    const std::size_t equals = each.find('=');
+    skin::Fitted fitted;
+    if (equals != std::string::npos) {
+      const std::vector<double> bounds =
+          parse_numbers("the bounds of --free", each.substr(equals + 1), ':', 2, "MIN:MAX");
+      fitted = {.min = bounds[0], .max = bounds[1]};
+    }
+    model.parameters[each.substr(0, equals)] = fitted;
+  }
+  if (!window.empty()) {
+    const std::vector<double> ends =
+        parse_numbers("--window", window, ':', 2, "MIN:MAX, such as 450:800");
+    model.window_min_nm = ends[0];
+    model.window_max_nm = ends[1];
+  }
+  if (noise_sd) {
+    model.noise_sd = {*noise_sd};
+  }
   return model;
 }
 
 v1::Solver ModelFlags::wire_solver() const {
-  return solver == "diffusion" ? v1::SOLVER_DIFFUSION : v1::SOLVER_TRANSPORT;
+  return static_cast<v1::Solver>(named<int>(skin::kSolverNames, solver) + 1);
+}
+
+void fix_parameters(std::string_view flag, const std::vector<std::string>& assignments,
+                    skin::ModelSettings& model) {
+  for (const std::string& each : assignments) {
+    const std::size_t equals = each.find('=');
+    const std::optional<double> value =
+        equals == std::string::npos ? std::nullopt : parse_number(each.substr(equals + 1));
+    if (!value) {
+      throw InvalidInput(fmt::format("{} is {}; expected NAME=VALUE, such as water_fraction=0.7",
+                                     flag, quote(each)));
+    }
+    model.parameters[each.substr(0, equals)] = *value;
+  }
+}
+
+void WalkFlags::add_to(std::vector<Flag>& flags) {
+  flags.push_back({.names = "--standard-error",
+                   .target = &standard_error,
+                   .help = "Of Monte Carlo's reflectance (default: 0.001)",
+                   .placeholder = "E"});
+  flags.push_back(
+      {.names = "--photons",
+       .target = &photons,
+       .help = "For each of Monte Carlo's walks, in place of an error (default for a probe: 1e6)",
+       .placeholder = "N"});
+  flags.push_back({.names = "--seed",
+                   .target = &seed,
+                   .help = "Gives the same Monte Carlo results again; drawn unless given",
+                   .placeholder = "N"});
+}
+
+v1::MonteCarloSettings WalkFlags::to_wire() const {
+  v1::MonteCarloSettings settings;
+  if (standard_error) {
+    settings.set_standard_error(*standard_error);
+  }
+  if (photons) {
+    settings.set_photons(
+        whole_number("--photons", *photons, {.low = 1, .high = mcml::kMaxPhotons}));
+  }
+  if (seed) {
+    settings.set_seed(*seed);
+  }
+  return settings;
+}
+
+void OutputFlags::add_to(std::vector<Flag>& flags) {
+  flags.push_back({.names = "--dermal-absorption",
+                   .target = &dermal_absorption,
+                   .help = "Also give the dermal absorption of every band"});
+  flags.push_back({.names = "--indices",
+                   .target = &indices,
+                   .help = "Also give the classical estimators, and CIE Lab"});
+  flags.push_back({.names = "--unmix",
+                   .target = &unmix,
+                   .help = "Also unmix the dermal absorption into chromophores"});
+  flags.push_back({.names = "--unmix-window",
+                   .target = &windows,
+                   .help = "In place of 460:530, 510:590 and 690:820 nm; may be repeated",
+                   .placeholder = "MIN:MAX"});
+  flags.push_back(
+      {.names = "--unmix-chromophore",
+       .target = &chromophores,
+       .help = "An absorber among the model's numbers, besides haemoglobin; may be repeated",
+       .placeholder = "NAME"});
+}
+
+v1::Unmixing OutputFlags::unmixing() const {
+  v1::Unmixing message;
+  for (const std::string& each : windows) {
+    const std::vector<double> ends =
+        parse_numbers("--unmix-window", each, ':', 2, "MIN:MAX, such as 510:590");
+    v1::Unmixing::Window& window = *message.add_windows();
+    window.set_min_nm(ends[0]);
+    window.set_max_nm(ends[1]);
+  }
+  message.mutable_chromophores()->Assign(chromophores.begin(), chromophores.end());
+  return message;
 }
 
 }  // namespace unscatter::cli

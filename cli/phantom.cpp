@@ -106,7 +106,7 @@ class MakePhantom final : public Command {
                                .bands = skin::kParameters,
                                .description = "Synthetic skin by unscatter: the true parameters"};
     for (int band = 0; band < skin::kParameters; ++band) {
-      header.band_names.emplace_back(skin::name_of(static_cast<skin::Quantity>(band)));
+      header.band_names.emplace_back(skin::Model()[static_cast<skin::Quantity>(band)].name);
     }
     return header;
   }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "cli/map_bands.h"
+#include "core/skin/model.h"
 #include "unscatter/line_stream.h"
 
 namespace unscatter::cli {
@@ -15,19 +16,21 @@ std::string origin(const v1::StreamOpened& opened) {
   return fmt::format("unscatter {}, {} solver, {} skin, fitted from {:g} to {:g} nm",
                      opened.version(),
                      setup.solver() == v1::SOLVER_DIFFUSION ? "diffusion" : "transport",
-                     setup.model().preset() == v1::SKIN_PRESET_CLASSIC ? "classic" : "standard",
+                     skin::kPresetNames.at(setup.model().preset() - 1),
                      setup.model().window_min_nm(), setup.model().window_max_nm());
 }
 
 formats::EnviHeader maps_header(const formats::EnviHeader& scan, const v1::StreamOpened& opened) {
   formats::EnviHeader header{.samples = scan.samples,
                              .lines = scan.lines,
-                             .bands = kFlagsBand + 1,
+                             .bands = kFlagsBand + 1 + opened.other_maps_size(),
                              .description = "Skin maps by " + origin(opened)};
   for (const MapBand& band : kMapBands) {
     header.band_names.emplace_back(band.name);
   }
   header.band_names.emplace_back("flags");
+  header.band_names.insert(header.band_names.end(), opened.other_maps().begin(),
+                           opened.other_maps().end());
   return header;
 }
 
@@ -47,10 +50,18 @@ ScanOutputs::ScanOutputs(const formats::Path& folder, const formats::EnviHeader&
                          const v1::StreamOpened& opened)
     : maps_path_(folder / "maps.hdr"),
       dermal_path_(folder / "dermal_absorption.hdr"),
-      format_{.pixels = scan.samples, .bands = kFlagsBand + 1},
+      format_{.pixels = scan.samples, .bands = kFlagsBand + 1 + opened.other_maps_size()},
       maps_(maps_path_, maps_header(scan, opened)) {
   if (opened.setup().outputs().dermal_absorption()) {
     dermal_.emplace(dermal_path_, dermal_header(scan, opened));
+  }
+}
+
+void ScanOutputs::check_spares(const formats::Path& folder, const formats::EnviFile& input) {
+  for (const char* name :
+       {"maps.hdr", "maps.img", "dermal_absorption.hdr", "dermal_absorption.img"}) {
+    formats::check_spares(folder / name, input.header_path);
+    formats::check_spares(folder / name, input.data_path.value_or(input.header_path));
   }
 }
 
@@ -61,6 +72,9 @@ LineView ScanOutputs::add(const v1::SkinMaps& maps) {
   }
   for (const std::uint32_t flags : client::values<std::uint32_t>(maps.flags())) {
     line_.push_back(static_cast<float>(flags));
+  }
+  for (const std::string& other : maps.others()) {
+    std::ranges::copy(client::values(other), std::back_inserter(line_));
   }
   maps_.append(std::as_bytes(std::span(line_)));
   if (dermal_) {
@@ -74,6 +88,10 @@ void ScanOutputs::commit() {
   maps_.commit(lines_);
   if (dermal_) {
     dermal_->commit(lines_);
+  } else {
+    // An earlier run's would belie these maps.
+    std::filesystem::remove(dermal_path_);
+    std::filesystem::remove(formats::Path(dermal_path_).replace_extension(".img"));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/line.h"
+#include "formats/envi_reader.h"
 #include "formats/envi_writer.h"
 #include "unscatter/v1/lines.pb.h"
 
@@ -14,6 +15,9 @@ class ScanOutputs {
  public:
   ScanOutputs(const formats::Path& folder, const formats::EnviHeader& scan,
               const v1::StreamOpened& opened);
+
+  /// Throws InvalidInput if an output in `folder` would replace this input.
+  static void check_spares(const formats::Path& folder, const formats::EnviFile& input);
 
   /// Returns the line as it was written to maps.img, valid until the next call.
   LineView add(const v1::SkinMaps& maps);

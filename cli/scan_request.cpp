@@ -85,7 +85,8 @@ v1::StreamSetup make_setup(const formats::EnviReader& scan, const ScanFlags& fla
   setup.mutable_bad_bands()->Assign(header.bad_bands.begin(), header.bad_bands.end());
   setup.set_solver(flags.model.wire_solver());
   *setup.mutable_model() = to_wire(flags.model.settings());
-  setup.mutable_outputs()->set_dermal_absorption(flags.dermal_absorption);
+  flags.outputs.apply_to(*setup.mutable_outputs());
+  setup.mutable_fwhm_nm()->Assign(header.fwhm_nm.begin(), header.fwhm_nm.end());
   return setup;
 }
 
@@ -107,6 +108,8 @@ std::optional<v1::References> make_references(const formats::EnviReader& scan,
   *references.mutable_white() = mean_reference(flags.white, scan, flags);
   if (!flags.dark.empty()) {
     *references.mutable_dark() = mean_reference(flags.dark, scan, flags);
+  } else if (scan.header().type.largest) {
+    say("Note: there is no --dark. Unless the camera has subtracted it, the maps will be biased.");
   }
   references.add_panel_reflectance(flags.panel_reflectance.value_or(1));
   return references;

@@ -17,7 +17,7 @@ struct ScanFlags {
   std::optional<double> panel_reflectance;
   std::optional<double> saturation_level;
   ModelFlags model;
-  bool dermal_absorption = false;
+  OutputFlags outputs;
 };
 
 v1::StreamSetup make_setup(const formats::EnviReader& scan, const ScanFlags& flags);

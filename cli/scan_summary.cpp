@@ -10,16 +10,6 @@
 #include "core/text.h"
 
 namespace unscatter::cli {
-namespace {
-
-std::string flag_name(int bit) {
-  const auto flag = static_cast<v1::PixelFlag>(1U << static_cast<unsigned>(bit));
-  return v1::PixelFlag_IsValid(flag)
-             ? lower_case(v1::PixelFlag_Name(flag)).substr(std::string_view("pixel_flag_").size())
-             : fmt::format("bit_{}", bit);
-}
-
-}  // namespace
 
 ScanSummary::ScanSummary(const formats::EnviHeader& scan, const std::string& truth) {
   if (truth.empty()) {
@@ -78,7 +68,7 @@ void ScanSummary::describe(Json& report) const {
   report["flagged_pixels"] = Json::object();
   for (int bit = 0; bit < kFlagBits; ++bit) {
     if (flagged_[bit] > 0) {
-      report["flagged_pixels"][flag_name(bit)] = flagged_[bit];
+      report["flagged_pixels"][flag_names(1U << static_cast<unsigned>(bit))[0]] = flagged_[bit];
     }
   }
   report["round_trip_seconds"] = {{"median", round_trip_.median()},
@@ -87,7 +77,7 @@ void ScanSummary::describe(Json& report) const {
 }
 
 void ScanSummary::print() const {
-  fmt::print("\n  {:<27}{:>9}{}\n", "", "median",
+  fmt::print("\n  {:<27}{:>9}{}\n", "", "~median",
              truth_ ? "   median error against the truth" : "");
   for (int i = 0; i < std::ssize(kShownBands); ++i) {
     fmt::print("  {:<27}{:>9.3g}", kMapBands[kShownBands[i]].name, values_[i].median());
@@ -103,16 +93,29 @@ void ScanSummary::print() const {
   fmt::print("\nFitted {} of {} pixels.\n", values_[0].count(), pixels_);
   for (int bit = 0; bit < kFlagBits; ++bit) {
     if (flagged_[bit] > 0) {
-      fmt::print("  {:<27}{:>9} ({:.3g}%)\n", flag_name(bit), flagged_[bit],
-                 percent(flagged_[bit]));
+      fmt::print("  {:<27}{:>9} ({:.3g}%)\n", flag_names(1U << static_cast<unsigned>(bit))[0],
+                 flagged_[bit], percent(flagged_[bit]));
     }
   }
   fmt::print("Latency of a line: median {:.3g} ms, 99th percentile {:.3g} ms; kernels {:.3g} ms.\n",
              1e3 * round_trip_.median(), 1e3 * round_trip_.percentile(0.99),
              1e3 * kernels_.median());
-  if (percent(flagged_[std::countr_zero(unsigned{v1::PIXEL_FLAG_MODEL_MISMATCH})]) > 50) {
-    say("Most pixels look like no skin. Reflectance must run from 0 to 1: raw counts need --white, "
-        "and percentages need \"reflectance scale factor = 100\" in the header.");
+  advise();
+}
+
+void ScanSummary::advise() const {
+  const auto most_are = [&](unsigned flag) {
+    return 2 * flagged_[std::countr_zero(flag)] > pixels_;
+  };
+  if (most_are(v1::PIXEL_FLAG_TOO_FEW_BANDS)) {
+    say(most_are(v1::PIXEL_FLAG_SATURATED_BANDS)
+            ? "Most pixels are saturated. Is --saturation-level right?"
+            : "Most pixels have too few usable bands. Do the references belong to this scan?");
+  } else if (most_are(v1::PIXEL_FLAG_MODEL_MISMATCH)) {
+    say("Most pixels look like no skin. If the scan shows skin, check its header's interleave and "
+        "byte order, and that "
+        "reflectance runs from 0 to 1: raw counts need --white, and percentages \"reflectance "
+        "scale factor = 100\".");
   }
 }
 

@@ -25,6 +25,8 @@ class ScanSummary {
   /// Adds its keys to `report`.
   void describe(Json& report) const;
   void print() const;
+  /// On standard error, the likely cause if most pixels were not fitted.
+  void advise() const;
 
  private:
   static constexpr int kFlagBits = 24;

@@ -9,6 +9,7 @@
 
 #include "client/status.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
+#include "unscatter/v1/spectra.grpc.pb.h"
 #include "unscatter/v1/status.grpc.pb.h"
 
 namespace unscatter::client {
@@ -91,6 +92,26 @@ v1::SimulateResponse Client::simulate(const v1::SimulateRequest& request,
   using Stub = v1::MonteCarloService::Stub;
   Stub stub(channel_);
   return run_job(stub, &Stub::Simulate, &Stub::SimulateWithProgress, request, options, name_);
+}
+
+v1::ForwardResponse Client::forward(const v1::ForwardRequest& request,
+                                    const JobOptions& options) const {
+  using Stub = v1::SpectrumService::Stub;
+  Stub stub(channel_);
+  return run_job(stub, &Stub::Forward, &Stub::ForwardWithProgress, request, options, name_);
+}
+
+v1::FitResponse Client::fit(const v1::FitRequest& request, const JobOptions& options) const {
+  using Stub = v1::SpectrumService::Stub;
+  Stub stub(channel_);
+  return run_job(stub, &Stub::Fit, &Stub::FitWithProgress, request, options, name_);
+}
+
+v1::UnmixResponse Client::unmix(const v1::UnmixRequest& request) const {
+  grpc::ClientContext context;
+  v1::UnmixResponse response;
+  check(v1::SpectrumService::Stub(channel_).Unmix(&context, request, &response), name_);
+  return response;
 }
 
 LineStream Client::open_lines(const v1::StreamSetup& setup) const {

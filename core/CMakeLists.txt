@@ -18,10 +18,17 @@ unscatter_library(
   skin/adding_doubling.cpp
   skin/calibration.cpp
   skin/forward.cpp
+  skin/indices.cpp
+  skin/layered_diffusion.cpp
   skin/line_plan.cpp
   skin/model.cpp
+  skin/model_optics.cpp
   skin/phantom.cpp
-  skin/transport_table.cpp)
+  skin/reweighted_table.cpp
+  skin/spectrum.cpp
+  skin/transport_table.cpp
+  skin/uncertainty.cpp
+  skin/unmixing.cpp)
 target_include_directories(unscatter_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(unscatter_core PRIVATE Eigen3::Eigen fmt::fmt Threads::Threads)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "core/text.h"
+
 namespace unscatter {
 
 void check_within(std::string_view what, double value, Interval allowed) {
@@ -19,6 +21,21 @@ std::uint64_t whole_number(std::string_view what, double value, Interval allowed
                                    value, allowed.low, allowed.high));
   }
   return static_cast<std::uint64_t>(value);
+}
+
+std::vector<double> parse_numbers(std::string_view what, std::string_view text, char separator,
+                                  std::size_t count, std::string_view expected) {
+  const std::vector<std::string_view> parts = split(text, {&separator, 1});
+  std::vector<double> numbers;
+  for (const std::string_view part : parts) {
+    if (const std::optional<double> number = parse_number(part)) {
+      numbers.push_back(*number);
+    }
+  }
+  if (numbers.empty() || numbers.size() != parts.size() || (count > 0 && numbers.size() != count)) {
+    throw InvalidInput(fmt::format("{} is {}; expected {}", what, quote(text), expected));
+  }
+  return numbers;
 }
 
 }  // namespace unscatter

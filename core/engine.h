@@ -28,6 +28,11 @@ class Engine {
   /// Allocates all that one camera's stream will need. Throws OutOfResources or DeviceError.
   virtual std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) = 0;
 
+  /// Fits `spectra`, which lie one after another and each have the plan's bands. Both must outlive
+  /// the job. Throws OutOfResources or DeviceError.
+  virtual std::unique_ptr<skin::BatchFit> open_fit(const skin::LinePlan& plan,
+                                                   std::span<const float> spectra) = 0;
+
   /// `batch` must outlive the walk. Throws OutOfResources or DeviceError.
   virtual std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) = 0;
 };

@@ -72,6 +72,28 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
+bool matches(std::string_view pattern, std::string_view text) {
+  const std::size_t first = pattern.find('*');
+  if (first == std::string_view::npos) {
+    return pattern == text;
+  }
+  const std::string_view ending = pattern.substr(pattern.rfind('*') + 1);
+  if (text.size() < first + ending.size() || !text.starts_with(pattern.substr(0, first)) ||
+      !text.ends_with(ending)) {
+    return false;
+  }
+  text = text.substr(first, text.size() - first - ending.size());
+  for (const std::string_view piece :
+       split(pattern.substr(first, pattern.size() - first - ending.size()), "*")) {
+    const std::size_t at = text.find(piece);
+    if (at == std::string_view::npos) {
+      return false;
+    }
+    text.remove_prefix(at + piece.size());
+  }
+  return true;
+}
+
 std::string quote(std::string_view text) {
   std::string result = "\"";
   for (const char letter : text.substr(0, kLongestQuote)) {

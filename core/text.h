@@ -17,6 +17,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// The number that all of `text` spells, whatever the locale. Takes "+1", "1.", "20E-4" and "nan".
 std::optional<double> parse_number(std::string_view text);
 
+/// True if `text` is `pattern`, in which * stands for any run of letters.
+bool matches(std::string_view pattern, std::string_view text);
+
 /// A user's text as it may stand in a message or a log: in quotes, cut to a readable length, and
 /// with every byte outside printable ASCII escaped.
 std::string quote(std::string_view text);

@@ -7,7 +7,16 @@
 namespace unscatter {
 
 /// Everything that an engine times: its kernels, and its copies to and from the device.
-enum class Step : std::uint8_t { kUpload, kDownload, kFitSkin, kDermalAbsorption, kWalkPhotons };
+enum class Step : std::uint8_t {
+  kUpload,
+  kDownload,
+  kFitSkin,
+  kDermalAbsorption,
+  kFittedSpectrum,
+  kUnmix,
+  kIndices,
+  kWalkPhotons
+};
 
 struct StepInfo {
   const char* name;  ///< The label in the metrics, and the range's name in a profiler.
@@ -19,6 +28,9 @@ inline constexpr std::array kSteps = {
     StepInfo{.name = "download", .is_kernel = false},
     StepInfo{.name = "fit_skin", .is_kernel = true},
     StepInfo{.name = "dermal_absorption", .is_kernel = true},
+    StepInfo{.name = "fitted_spectrum", .is_kernel = true},
+    StepInfo{.name = "unmix", .is_kernel = true},
+    StepInfo{.name = "indices", .is_kernel = true},
     StepInfo{.name = "walk_photons", .is_kernel = true},
 };
 

@@ -23,6 +23,11 @@ class CpuEngine final : public Engine {
     return make_line_engine(plan, instructions_.lines, pool_);
   }
 
+  std::unique_ptr<skin::BatchFit> open_fit(const skin::LinePlan& plan,
+                                           std::span<const float> spectra) override {
+    return make_batch_fit(plan, spectra, instructions_.lines, pool_);
+  }
+
   std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
     return make_walk(batch, instructions_.walk, pool_);
   }

@@ -7,17 +7,17 @@
 namespace unscatter::cpu {
 
 namespace baseline {
-LineKernels line_kernels();
+LineKernel line_kernel();
 WalkKernel walk_kernel();
 }  // namespace baseline
 
 namespace avx2 {
-LineKernels line_kernels();
+LineKernel line_kernel();
 WalkKernel walk_kernel();
 }  // namespace avx2
 
 namespace avx512 {
-LineKernels line_kernels();
+LineKernel line_kernel();
 WalkKernel walk_kernel();
 }  // namespace avx512
 

@@ -2,20 +2,52 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
+#include "core/skin/chunks.h"
 #include "core/stopwatch.h"
 
 namespace unscatter::cpu {
 namespace {
 
+/// Spreads a plan's kernels over the pool.
+struct Inverter {
+  const skin::LinePlan* plan;
+  LineKernel kernel;
+  ThreadPool* pool;
+
+  void run(const skin::CalibratedLine& line, const skin::LineResult& result,
+           StepObserver& observer) const {
+    const LineWork work{
+        .fit = plan->fit,
+        .model = plan->forward.general(),
+        .weights = plan->weights.data(),
+        .camera_bands = plan->camera_bands.data(),
+        .unmixing = {.windows = plan->unmixing.windows.data(),
+                     .bands = plan->unmixing.bands.data(),
+                     .window_count = static_cast<int>(plan->unmixing.windows.size())},
+        .indices = {.constants = plan->indices.constants, .weights = plan->indices.weights.data()},
+        .line = line,
+        .result = result};
+    const int pixels = line.raw.format.pixels;
+    for (const Step step : plan->kernels) {
+      const Stopwatch stopwatch;
+      pool->for_each((pixels + kTaskPixels - 1) / kTaskPixels, [&](int task) {
+        kernel(step, work, task * kTaskPixels, std::min(pixels, (task + 1) * kTaskPixels));
+      });
+      observer.record(step, stopwatch.seconds());
+    }
+  }
+};
+
 class LineEngine final : public skin::LineEngine {
  public:
-  LineEngine(const skin::LinePlan& plan, const LineKernels& kernels, ThreadPool& pool)
-      : plan_(plan), kernels_(kernels), pool_(&pool), calibration_(plan.format.samples()) {
+  LineEngine(const skin::LinePlan& plan, LineKernel kernel, ThreadPool& pool)
+      : plan_(plan),
+        inverter_{.plan = &plan_, .kernel = kernel, .pool = &pool},
+        calibration_(plan.format.samples()) {
     for (Slot& slot : slots_) {
       slot.input.resize(plan.format.bytes());
-      slot.output.resize(skin::LineResult::words(plan.format, plan.dermal_absorption), kNaN);
+      slot.output.resize(plan.layout.words(plan.format.pixels), kNaN);
     }
   }
 
@@ -26,18 +58,12 @@ class LineEngine final : public skin::LineEngine {
   void start(int /*slot*/) override {}
 
   skin::LineResult finish(int slot, StepObserver& observer) override {
-    const LineTask line{.plan = &plan_,
-                        .line = {.raw = {.format = plan_.format, .data = slots_[slot].input.data()},
-                                 .calibration = calibration_.data(),
-                                 .saturation_level = plan_.saturation_level},
-                        .result = {slots_[slot].output.data(), plan_.format.pixels},
-                        .first = 0,
-                        .end = plan_.format.pixels};
-    observer.record(Step::kFitSkin, run(kernels_.fit_skin, line));
-    if (plan_.dermal_absorption) {
-      observer.record(Step::kDermalAbsorption, run(kernels_.dermal_absorption, line));
-    }
-    return line.result;
+    const skin::LineResult result(slots_[slot].output.data(), plan_.format.pixels, plan_.layout);
+    inverter_.run({.raw = {.format = plan_.format, .data = slots_[slot].input.data()},
+                   .calibration = calibration_.data(),
+                   .saturation_level = plan_.saturation_level},
+                  result, observer);
+    return result;
   }
 
  private:
@@ -46,30 +72,52 @@ class LineEngine final : public skin::LineEngine {
     std::vector<float> output;
   };
 
-  /// Spreads a kernel over the pool, and returns the seconds that it took.
-  double run(void (*kernel)(const LineTask&), const LineTask& line) {
-    const Stopwatch stopwatch;
-    pool_->for_each((line.end + kTaskPixels - 1) / kTaskPixels, [&](int index) {
-      LineTask task = line;
-      task.first = index * kTaskPixels;
-      task.end = std::min(line.end, task.first + kTaskPixels);
-      kernel(task);
-    });
-    return stopwatch.seconds();
-  }
-
   skin::LinePlan plan_;
-  LineKernels kernels_;
-  ThreadPool* pool_;
+  Inverter inverter_;
   skin::Calibration calibration_;
   std::array<Slot, kSlots> slots_;
 };
 
+class BatchFit final : public skin::BatchFit {
+ public:
+  BatchFit(const Inverter& inverter, std::span<const float> spectra)
+      : inverter_(inverter),
+        chunks_(*inverter.plan, spectra.size()),
+        spectra_(spectra.data()),
+        output_(inverter.plan->layout.words(chunks_.spectra()), kNaN) {}
+
+  bool advance(const Slice& slice, StepObserver& observer) override {
+    const Stopwatch stopwatch;
+    const skin::Chunk chunk = chunks_.next(slice.seconds, kTaskPixels * inverter_.pool->threads());
+    inverter_.run(chunk.line(spectra_), result().from(chunk.first), observer);
+    return chunks_.finish(chunk, stopwatch.seconds());
+  }
+
+  [[nodiscard]] Progress progress() const override { return chunks_.progress(); }
+
+  skin::LineResult result() override {
+    return {output_.data(), chunks_.spectra(), inverter_.plan->layout};
+  }
+
+ private:
+  Inverter inverter_;
+  skin::Chunks chunks_;
+  const float* spectra_;
+  std::vector<float> output_;
+};
+
 }  // namespace
 
-std::unique_ptr<skin::LineEngine> make_line_engine(const skin::LinePlan& plan,
-                                                   const LineKernels& kernels, ThreadPool& pool) {
-  return std::make_unique<LineEngine>(plan, kernels, pool);
+std::unique_ptr<skin::LineEngine> make_line_engine(const skin::LinePlan& plan, LineKernel kernel,
+                                                   ThreadPool& pool) {
+  return std::make_unique<LineEngine>(plan, kernel, pool);
+}
+
+std::unique_ptr<skin::BatchFit> make_batch_fit(const skin::LinePlan& plan,
+                                               std::span<const float> spectra, LineKernel kernel,
+                                               ThreadPool& pool) {
+  return std::make_unique<BatchFit>(Inverter{.plan = &plan, .kernel = kernel, .pool = &pool},
+                                    spectra);
 }
 
 }  // namespace unscatter::cpu

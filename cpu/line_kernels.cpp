@@ -1,9 +1,8 @@
-// Compiled once for each instruction set. The entry points are flattened: an inline function left
-// out of line here could be the copy that the linker keeps for a processor that cannot run it.
+// Compiled once for each instruction set. The kernels are flattened: an inline function left out of
+// line here could be the copy that the linker keeps for a processor that cannot run it.
 #include "cpu/line_kernels.h"
 
-#include <algorithm>
-
+#include "core/skin/line_plan.h"
 #include "cpu/kernels.h"
 #include "cpu/lanes.h"
 
@@ -14,6 +13,8 @@ static_assert(kTaskPixels % kLanes == 0);
 
 /// The pixels that share a register. Lanes past the line's end repeat its last pixel.
 struct Pixels {
+  using Real = Lanes;
+
   int first;
   int count;
 
@@ -26,19 +27,23 @@ struct Pixels {
     return Lanes::load(values.data());
   }
 
+  [[nodiscard]] Lanes reflectance(const skin::CalibratedLine& line, int band) const {
+    return gather([&](int pixel) { return line(pixel, band); });
+  }
+
   template <class Word>
-  void scatter(Lanes lanes, Word* row) const {
+  [[nodiscard]] Lanes load(const Word* row) const {
+    return gather([&](int pixel) { return static_cast<float>(row[pixel]); });
+  }
+
+  template <class Word>
+  void store(Lanes lanes, Word* row) const {
     const Lanes::Array values = lanes.to_array();
     for (int lane = 0; lane < count; ++lane) {
       row[first + lane] = static_cast<Word>(values[lane]);
     }
   }
 };
-
-Lanes reflectance(const LineTask& task, Pixels pixels, int band) {
-  const int camera_band = task.plan->camera_bands[band];
-  return pixels.gather([&](int pixel) { return task.line(pixel, camera_band); });
-}
 
 /// The spectra of a register of pixels, summed band after band.
 struct Spectra {
@@ -54,64 +59,61 @@ struct Spectra {
   }
 };
 
-/// Calls `work(model, pixels)` for each register of the task's pixels, with the plan's solver.
-template <class Work>
-void for_each_register(const LineTask& task, Work work) {
-  const skin::ForwardModel& forward = task.plan->forward;
-  const auto run = [&]<class Solver>(Solver solver) {
-    const skin::FitModel<Solver> model{
-        .solver = solver, .optics = forward.optics().data(), .weights = task.plan->weights.data()};
-    for (int first = task.first; first < task.end; first += kLanes) {
-      work(model, Pixels{.first = first, .count = std::min(kLanes, task.end - first)});
+template <class Model>
+[[gnu::flatten, gnu::noinline]] void fit_skin(const LineWork& work, Pixels pixels) {
+  Spectra spectra;
+  for (int band = 0; band < work.fit.bands; ++band) {
+    spectra.bands[band] = pixels.reflectance(work.line, work.camera_bands[band]);
+  }
+  store_fit(skin::fit_pixel<Lanes>(work.fit, work.model_as<Model>(), work.weights, spectra),
+            work.result, pixels);
+}
+
+template <class Model>
+[[gnu::flatten, gnu::noinline]] void dermal_absorption(const LineWork& work, Pixels pixels) {
+  const auto model = work.model_as<Model>();
+  const auto values = skin::load_values<Model::kCount>(work.result, pixels);
+  const Lanes flags = pixels.load(work.result.flags());
+  LaneMask missing = flags < 0.0F;
+  for (int band = 0; band < work.model.shape.bands; ++band) {
+    missing = store_dermal_absorption(work, model, values, band, pixels) || missing;
+  }
+  pixels.store(flags + indicator<Lanes>(missing) * static_cast<float>(skin::kDermalBandsMissing),
+               work.result.flags());
+}
+
+[[gnu::flatten]] void run_on_register(Step step, const LineWork& work, Pixels pixels) {
+  if (step == Step::kFitSkin) {
+    work.visit_model(
+        [&]<class Model>(std::type_identity<Model>) { fit_skin<Model>(work, pixels); });
+  } else if (step == Step::kDermalAbsorption) {
+    work.visit_model(
+        [&]<class Model>(std::type_identity<Model>) { dermal_absorption<Model>(work, pixels); });
+  } else if (step == Step::kFittedSpectrum) {
+    const auto values = skin::load_values<skin::kMaxParameters>(work.result, pixels);
+    for (int band = 0; band < work.model.shape.bands; ++band) {
+      store_fitted_spectrum(work, values, band, pixels);
     }
-  };
-  if (forward.solver() == skin::Solver::kTransport) {
-    run(skin::TransportSolver<1>{forward.polynomials().data()});
-  } else {
-    run(forward.diffusion());
+  } else if (step == Step::kUnmix) {
+    for (int window = 0; window < work.unmixing.window_count; ++window) {
+      store_unmixed(work, window, pixels);
+    }
+  } else if (step == Step::kIndices) {
+    store_indices(work, pixels);
   }
 }
 
-[[gnu::flatten]] void fit_skin(const LineTask& task) {
-  Spectra spectra;
-  for_each_register(task, [&](const auto& model, Pixels pixels) {
-    for (int band = 0; band < task.plan->fit.bands; ++band) {
-      spectra.bands[band] = reflectance(task, pixels, band);
-    }
-    const skin::PixelFit<Lanes> fit = skin::fit_pixel<Lanes>(task.plan->fit, model, spectra);
-    for (int i = 0; i < skin::kParameters; ++i) {
-      pixels.scatter(fit.value[i], task.result.value(i));
-      pixels.scatter(fit.sd[i], task.result.sd(i));
-    }
-    pixels.scatter(fit.residual_rms, task.result.residual_rms());
-    pixels.scatter(fit.flags, task.result.flags());
-  });
-}
-
-[[gnu::flatten]] void dermal_absorption(const LineTask& task) {
-  for_each_register(task, [&](const auto& model, Pixels pixels) {
-    std::array<Lanes, skin::kParameters> values;
-    for (int i = 0; i < skin::kParameters; ++i) {
-      values[i] = pixels.gather([&](int pixel) { return task.result.value(i)[pixel]; });
-    }
-    Lanes flags =
-        pixels.gather([&](int pixel) { return static_cast<float>(task.result.flags()[pixel]); });
-    LaneMask missing = flags < 0.0F;
-    for (int band = 0; band < std::ssize(task.plan->camera_bands); ++band) {
-      const Lanes absorption = skin::dermal_absorption(model, band, skin::as_skin(values),
-                                                       reflectance(task, pixels, band));
-      pixels.scatter(absorption, task.result.dermal_absorption(task.plan->camera_bands[band]));
-      missing = missing || !is_finite(absorption);
-    }
-    flags = flags + indicator<Lanes>(missing) * static_cast<float>(skin::kDermalBandsMissing);
-    pixels.scatter(flags, task.result.flags());
-  });
+void run_kernel(Step step, const LineWork& work, int first, int end) {
+  for (; first < end; first += kLanes) {
+    run_on_register(step, work,
+                    {.first = first, .count = end - first < kLanes ? end - first : kLanes});
+  }
 }
 
 }  // namespace
 
-LineKernels line_kernels() {
-  return {.fit_skin = fit_skin, .dermal_absorption = dermal_absorption};
+LineKernel line_kernel() {
+  return run_kernel;
 }
 
 }  // namespace unscatter::cpu::UNSCATTER_SIMD

@@ -1,27 +1,17 @@
 #pragma once
 
-#include "core/skin/calibration.h"
-#include "core/skin/line_plan.h"
-#include "core/skin/line_result.h"
+#include "core/skin/line_work.h"
+#include "core/timing.h"
 
 namespace unscatter::cpu {
 
 /// The pixels of one task: a whole number of registers in any instruction set, and of cache lines.
 inline constexpr int kTaskPixels = 32;
 
-/// The work on the pixels of one line from `first` to before `end`.
-struct LineTask {
-  const skin::LinePlan* plan;
-  skin::CalibratedLine line;
-  skin::LineResult result;
-  int first;
-  int end;
-};
+using LineWork = skin::LineWork<1>;
 
-/// Each SIMD lane takes one pixel.
-struct LineKernels {
-  void (*fit_skin)(const LineTask&);
-  void (*dermal_absorption)(const LineTask&);  ///< Reads what fit_skin wrote.
-};
+/// Runs one of a LinePlan's kernels on the pixels from `first` to before `end`. Each SIMD lane
+/// takes one pixel.
+using LineKernel = void (*)(Step step, const LineWork& work, int first, int end);
 
 }  // namespace unscatter::cpu

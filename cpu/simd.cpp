@@ -11,14 +11,14 @@ std::vector<InstructionSet> instruction_sets() {
 #if HWY_ARCH_X86_64
   if ((hwy::SupportedTargets() & HWY_AVX3) != 0) {
     sets.push_back(
-        {.name = "AVX512", .lines = avx512::line_kernels(), .walk = avx512::walk_kernel()});
+        {.name = "AVX512", .lines = avx512::line_kernel(), .walk = avx512::walk_kernel()});
   }
   if ((hwy::SupportedTargets() & HWY_AVX2) != 0) {
-    sets.push_back({.name = "AVX2", .lines = avx2::line_kernels(), .walk = avx2::walk_kernel()});
+    sets.push_back({.name = "AVX2", .lines = avx2::line_kernel(), .walk = avx2::walk_kernel()});
   }
 #endif
   sets.push_back(
-      {.name = "baseline", .lines = baseline::line_kernels(), .walk = baseline::walk_kernel()});
+      {.name = "baseline", .lines = baseline::line_kernel(), .walk = baseline::walk_kernel()});
   return sets;
 }
 

@@ -11,7 +11,7 @@ namespace unscatter::cpu {
 /// The kernels as compiled for one instruction set.
 struct InstructionSet {
   std::string name;
-  LineKernels lines;
+  LineKernel lines;
   WalkKernel walk;
 };
 

@@ -59,6 +59,7 @@ class Flock {
   bool walk() {
     for (int lane = 0; lane < kLanes; ++lane) {
       set_lane(photons_, lane, walker_->photons[lane]);
+      set_lane(paths_, lane, walker_->paths[lane]);
     }
     bool walking = true;
     for (int draw = 1; walking; ++draw) {
@@ -70,6 +71,7 @@ class Flock {
     }
     for (int lane = 0; lane < kLanes; ++lane) {
       walker_->photons[lane] = lane_of(photons_, lane);
+      walker_->paths[lane] = lane_of(paths_, lane);
     }
     return !walking;
   }
@@ -114,7 +116,7 @@ class Flock {
 
     const Lanes::Array weights_before = photons_.weight.to_array();
     const Lanes::Array layers_before = photons_.layer.to_array();
-    mcml::advance<Level == Detail::kSpace>(
+    mcml::advance<is_radial(Level)>(
         photons_, 0.0F < photons_.weight, stack_, assignment_.roulette, chances,
         [&](const mcml::Collision<Lanes>& collision, LaneMask mask) {
           const Lanes::Array collides = indicator<Lanes>(mask).to_array();
@@ -122,6 +124,11 @@ class Flock {
             if (collides[lane] != 0) {
               scorer_.score_collision(walker_->ledgers[lane], lane_of(collision, lane));
             }
+          }
+        },
+        [&](const mcml::Flight<Lanes>& flight) {
+          if constexpr (Level == Detail::kPaths) {
+            record(paths_, scorer_.course.reweighting, flight);
           }
         });
 
@@ -131,13 +138,19 @@ class Flock {
       mcml::Ledger& ledger = walker_->ledgers[lane];
       scorer_.score_crossing(ledger, layers_before[lane], layers[lane]);
       if (weights_before[lane] > 0 && scorer_.is_over(ledger, weights[lane])) {
-        scorer_.score_end(ledger, lane_of(photons_, lane), lane_of(chances.back(), lane).turn);
+        const float dither = lane_of(chances.back(), lane).turn;
+        scorer_.score_end(ledger, lane_of(photons_, lane), dither);
+        if constexpr (Level == Detail::kPaths) {
+          scorer_.score_paths(lane_of(paths_, lane), lane_of(photons_, lane), dither);
+          set_lane(paths_, lane, mcml::Paths<float>{});
+        }
         set_lane(photons_, lane, mcml::Photon<float>{});
       }
     }
   }
 
   mcml::Photon<Lanes> photons_{};
+  mcml::Paths<Lanes> paths_{};
   const WalkTask* task_;
   Walker* walker_;
   mcml::Assignment assignment_;
@@ -153,6 +166,8 @@ bool walk_run(const WalkTask& task, Walker& walker, Tally tally) {
       return Flock<Detail::kEnds>(task, walker, tally).walk();
     case Detail::kDepth:
       return Flock<Detail::kDepth>(task, walker, tally).walk();
+    case Detail::kPaths:
+      return Flock<Detail::kPaths>(task, walker, tally).walk();
     case Detail::kSpace:
       break;
   }

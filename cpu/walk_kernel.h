@@ -17,6 +17,7 @@ inline constexpr int kMaxLanes = 16;
 struct alignas(64) Walker {
   std::size_t run = 0;
   std::array<mcml::Photon<float>, kMaxLanes> photons{};
+  std::array<mcml::Paths<float>, kMaxLanes> paths{};
   std::array<mcml::Ledger, kMaxLanes> ledgers{};
   std::uint64_t next_number = 0;
   std::uint64_t end_number = 0;

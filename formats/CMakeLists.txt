@@ -6,16 +6,20 @@ unscatter_library(
   canvas.cpp
   chart.cpp
   colour_map.cpp
+  delimited.cpp
   envi_fields.cpp
   envi_header.cpp
   envi_reader.cpp
   envi_writer.cpp
   files.cpp
+  fit_figure.cpp
   map_figure.cpp
   mci.cpp
   mcml_figure.cpp
   mco.cpp
-  model_file.cpp)
+  model_file.cpp
+  spectra_file.cpp
+  spectra_layout.cpp)
 target_link_libraries(
   unscatter_formats
   PUBLIC unscatter::core

@@ -28,18 +28,28 @@ bool is_file(const Path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
-Path header_beside(const Path& data) {
+std::optional<Path> find_header(const Path& path) {
+  if (is_header(path)) {
+    return path;
+  }
   for (const char* extension : {".hdr", ".HDR"}) {
     for (const Path& candidate :
-         {Path(data.string() + extension), Path(data).replace_extension(extension)}) {
+         {Path(path.string() + extension), Path(path).replace_extension(extension)}) {
       if (is_file(candidate)) {
         return candidate;
       }
     }
   }
-  open_input(data);  // A file that is not there gets the plainer message.
-  throw InvalidInput(fmt::format("{} has no ENVI header; expected {} beside it", data.string(),
-                                 Path(data).replace_extension(".hdr").filename().string()));
+  return std::nullopt;
+}
+
+Path header_of(const Path& path) {
+  if (const std::optional<Path> header = find_header(path)) {
+    return *header;
+  }
+  open_input(path);  // A file that is not there gets the plainer message.
+  throw InvalidInput(fmt::format("{} has no ENVI header; expected {} beside it", path.string(),
+                                 Path(path).replace_extension(".hdr").filename().string()));
 }
 
 /// The file that has the header's name, with any extension or none. Among several, the only one of
@@ -115,8 +125,12 @@ void with_type(int code, Use use) {
 
 }  // namespace
 
+bool EnviFile::has_header(const Path& path) {
+  return find_header(path).has_value();
+}
+
 EnviFile EnviFile::open(const Path& path) {
-  EnviFile file{.header_path = is_header(path) ? path : header_beside(path)};
+  EnviFile file{.header_path = header_of(path)};
   const std::string text = read_text(file.header_path, kMaxHeaderBytes);
   try {
     file.header = parse_envi_header(text);

@@ -18,6 +18,9 @@ struct EnviFile {
   EnviHeader header;
   std::optional<Path> data_path;
 
+  /// True if `path` is named as a header, or has one beside it.
+  static bool has_header(const Path& path);
+
   /// `path` is the header or the data. Throws InvalidInput that names the file.
   static EnviFile open(const Path& path);
 

@@ -66,6 +66,11 @@ std::string decode(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     return from_utf16(bytes.substr(2), bytes[0] == '\xFE');
   }
+  // Without a mark, UTF-16 shows by the zero beside each of its first letters.
+  if (bytes.size() >= 4 && (bytes[0] == 0) != (bytes[1] == 0) &&
+      (bytes[0] == 0) == (bytes[2] == 0) && (bytes[1] == 0) == (bytes[3] == 0)) {
+    return from_utf16(bytes, bytes[0] == 0);
+  }
   if (bytes.starts_with("\xEF\xBB\xBF")) {
     bytes.remove_prefix(3);
   }
@@ -159,6 +164,14 @@ void OutputFile::commit() {
     throw std::runtime_error(fmt::format("cannot write {}: {}", path_.string(), last_error()));
   }
   std::filesystem::rename(draft_, path_);
+}
+
+void check_spares(const Path& output, const Path& input) {
+  std::error_code absent;
+  if (std::filesystem::equivalent(output, input, absent)) {
+    throw InvalidInput(fmt::format(
+        "writing {} would replace the input; expected another folder or name", output.string()));
+  }
 }
 
 void write_file(const Path& path, std::string_view contents) {

@@ -41,6 +41,9 @@ class OutputFile {
   std::ofstream stream_;
 };
 
+/// Throws InvalidInput if writing `output` would replace `input`.
+void check_spares(const Path& output, const Path& input);
+
 void write_file(const Path& path, std::string_view contents);
 
 }  // namespace unscatter::formats

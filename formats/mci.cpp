@@ -33,7 +33,7 @@ class Parser {
         note(fmt::format("more follows the {} runs that the file declares, and is left out", runs));
       }
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("line {}: {}", line_, error.what()));
+      throw InvalidInput(fmt::format("line {}: {}", std::max(line_, 1), error.what()));
     }
     return std::move(file_);
   }

@@ -18,9 +18,11 @@ struct Extent {
   std::size_t depths = 1;
 };
 
-/// As far as the fluence stays within six decades of its peak.
+/// As far as the fluence stays within six decades of its peak on the axis.
 Extent lit_extent(const mcml::Grid& grid, const std::vector<double>& fluence) {
-  const double least = 1e-6 * std::ranges::max(fluence);
+  const double least =
+      1e-6 * *std::max_element(fluence.begin(),
+                               fluence.begin() + std::max<std::ptrdiff_t>(grid.depths - 1, 1));
   Extent extent;
   for (std::size_t ring = 0; ring < std::max<std::size_t>(grid.rings - 1, 1); ++ring) {
     for (std::size_t depth = 0; depth < std::max<std::size_t>(grid.depths - 1, 1); ++depth) {

@@ -7,7 +7,9 @@
 #include <toml++/toml.h>
 
 #include "core/error.h"
+#include "core/optics/chromophores.h"
 #include "core/text.h"
+#include "formats/spectra_file.h"
 
 namespace unscatter::formats {
 namespace {
@@ -34,6 +36,11 @@ double number(const toml::node& node, std::string_view name) {
   return *value;
 }
 
+std::optional<double> optional_number(const toml::table& table, std::string_view key) {
+  const toml::node* value = table.get(key);
+  return value != nullptr ? std::optional(number(*value, key)) : std::nullopt;
+}
+
 /// A list of numbers, or a single one.
 std::vector<double> numbers(const toml::node& node, std::string_view name) {
   if (!node.is_array()) {
@@ -52,11 +59,9 @@ std::variant<double, skin::Fitted> parameter(const toml::node& node, std::string
     return number(node, name);
   }
   check_keys(*table, std::to_array<std::string_view>({"start", "min", "max"}));
-  const auto entry = [&](std::string_view key) {
-    const toml::node* value = table->get(key);
-    return value != nullptr ? std::optional(number(*value, key)) : std::nullopt;
-  };
-  return skin::Fitted{.start = entry("start"), .min = entry("min"), .max = entry("max")};
+  return skin::Fitted{.start = optional_number(*table, "start"),
+                      .min = optional_number(*table, "min"),
+                      .max = optional_number(*table, "max")};
 }
 
 skin::Preset preset(const toml::node& node) {
@@ -64,7 +69,81 @@ skin::Preset preset(const toml::node& node) {
   if (const std::optional<skin::Preset> known = skin::preset_named(lower_case(name))) {
     return *known;
   }
-  refuse(node, fmt::format(R"(skin is {}; expected "standard" or "classic")", quote(name)));
+  refuse(node, fmt::format(R"(skin is {}; expected "standard", "classic" or "homogeneous")",
+                           quote(name)));
+}
+
+const toml::table& table_of(const toml::node& node, std::string_view name) {
+  if (!node.is_table()) {
+    refuse(node, fmt::format("{} is a value; expected a heading in square brackets", quote(name)));
+  }
+  return *node.as_table();
+}
+
+/// A key's text, which is one of `choices`. The first is the default.
+std::string choice(const toml::table& table, std::string_view key,
+                   const std::vector<std::string_view>& choices) {
+  const toml::node* node = table.get(key);
+  std::string text = node != nullptr ? node->value_or(std::string()) : std::string(choices[0]);
+  if (node != nullptr && std::ranges::count(choices, text) == 0) {
+    refuse(*node,
+           fmt::format("{} is {}; expected {}", key, quote(text), fmt::join(choices, " or ")));
+  }
+  return text;
+}
+
+skin::Chromophore chromophore(const toml::table& table, const Path& folder) {
+  check_keys(table, std::to_array<std::string_view>({"file", "column", "unit", "layer"}));
+  const std::string name = table["file"].value_or(std::string());
+  if (name.empty()) {
+    refuse(table, R"(a chromophore has no file; expected file = "NAME.csv")");
+  }
+  SpectraHints hints;
+  if (const std::optional<std::string> column = table["column"].value<std::string>()) {
+    hints.names = {*column};
+  }
+  const SpectraFile file = read_spectra(folder / name, hints);
+  if (file.spectra.size() != 1) {
+    refuse(table, fmt::format(R"({} holds {} spectra; expected one, or column = "NAME")",
+                              quote(name), file.spectra.size()));
+  }
+  const std::string heading = lower_case(file.spectra[0].name);
+  const bool says_molar = heading.find("molar") != std::string::npos;
+  if (!table.contains("unit") && !says_molar && !heading.ends_with("per_cm")) {
+    refuse(
+        table,
+        fmt::format(R"({} does not name its unit; expected unit = "per_cm" or "per_cm_per_molar")",
+                    quote(name)));
+  }
+  const bool molar = table.contains("unit")
+                         ? choice(table, "unit", {"per_cm", "per_cm_per_molar"}) != "per_cm"
+                         : says_molar;
+  skin::Chromophore result{.in_epidermis =
+                               choice(table, "layer", {"dermis", "epidermis"}) == "epidermis"};
+  for (std::size_t band = 0; band < file.wavelengths_nm.size(); ++band) {
+    if (const double value = file.spectra[0].values[band]; std::isfinite(value)) {
+      result.wavelengths_nm.push_back(file.wavelengths_nm[band]);
+      result.absorption_per_cm.push_back(molar ? kMolarToMicromolar * value : value);
+    }
+  }
+  return result;
+}
+
+skin::Probe probe(const toml::table& table) {
+  check_keys(table, std::to_array<std::string_view>({"distance_cm", "source_radius_cm",
+                                                     "detector_radius_cm", "numerical_aperture",
+                                                     "n_above"}));
+  const auto needed = [&](std::string_view key) {
+    if (!table.contains(key)) {
+      refuse(table, fmt::format("the probe has no {}", key));
+    }
+    return number(*table.get(key), key);
+  };
+  return {.distance_cm = needed("distance_cm"),
+          .source_radius_cm = needed("source_radius_cm"),
+          .detector_radius_cm = needed("detector_radius_cm"),
+          .numerical_aperture = optional_number(table, "numerical_aperture"),
+          .index_above = optional_number(table, "n_above").value_or(1)};
 }
 
 toml::table parse_toml(std::string_view text) {
@@ -78,10 +157,10 @@ toml::table parse_toml(std::string_view text) {
 
 }  // namespace
 
-skin::ModelSettings parse_model(std::string_view toml) {
+skin::ModelSettings parse_model(std::string_view toml, const Path& folder) {
   const toml::table file = parse_toml(toml);
-  check_keys(file,
-             std::to_array<std::string_view>({"skin", "window_nm", "noise_sd", "parameters"}));
+  check_keys(file, std::to_array<std::string_view>(
+                       {"skin", "window_nm", "noise_sd", "parameters", "chromophores", "probe"}));
 
   skin::ModelSettings settings;
   if (const toml::node* node = file.get("skin")) {
@@ -100,12 +179,17 @@ skin::ModelSettings parse_model(std::string_view toml) {
     settings.noise_sd = numbers(*node, "noise_sd");
   }
   if (const toml::node* node = file.get("parameters")) {
-    if (!node->is_table()) {
-      refuse(*node, "parameters is a value; expected the heading [parameters]");
-    }
-    for (const auto& [name, value] : *node->as_table()) {
+    for (const auto& [name, value] : table_of(*node, "parameters")) {
       settings.parameters[std::string(name)] = parameter(value, name);
     }
+  }
+  if (const toml::node* node = file.get("chromophores")) {
+    for (const auto& [name, value] : table_of(*node, "chromophores")) {
+      settings.chromophores[std::string(name)] = chromophore(table_of(value, name), folder);
+    }
+  }
+  if (const toml::node* node = file.get("probe")) {
+    settings.probe = probe(table_of(*node, "probe"));
   }
   const skin::Model checked(settings);
   return settings;
@@ -113,7 +197,7 @@ skin::ModelSettings parse_model(std::string_view toml) {
 
 skin::ModelSettings read_model(const Path& path) {
   const std::string text = read_text(path, 1 << 20);
-  return in_context(path.string(), [&] { return parse_model(text); });
+  return in_context(path.string(), [&] { return parse_model(text, path.parent_path()); });
 }
 
 }  // namespace unscatter::formats

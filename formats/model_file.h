@@ -16,8 +16,9 @@ namespace unscatter::formats {
 ///     epidermis_thickness_cm = 0.012             # fixed
 ///     melanin_per_cm = { start = 10, max = 40 }  # fitted
 ///
-/// Throws InvalidInput, also for any key that it does not know.
-skin::ModelSettings parse_model(std::string_view toml);
+/// Chromophores' files are looked for from `folder`. Throws InvalidInput, also for any key that it
+/// does not know.
+skin::ModelSettings parse_model(std::string_view toml, const Path& folder = {});
 
 /// The same, with the file's name in its errors.
 skin::ModelSettings read_model(const Path& path);

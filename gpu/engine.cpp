@@ -3,10 +3,10 @@
 #include <string>
 
 #include "core/error.h"
-#include "gpu/job_memory.h"
 #include "gpu/line_engine.h"
 #include "gpu/line_kernels.h"
 #include "gpu/runtime.h"
+#include "gpu/stream_memory.h"
 #include "gpu/walk.h"
 #include "gpu/walk_kernel.h"
 
@@ -32,13 +32,18 @@ class CudaEngine final : public Engine {
     load_line_kernels();
     walk_device_ = {.resident_blocks = load_walk_kernel() * properties.multiProcessorCount,
                     .cycles_per_second = 1e3 * kilohertz};
-    JobMemory::keep_a_reserve();
+    StreamMemory::keep_a_reserve();
   }
 
   [[nodiscard]] DeviceInfo device() const override { return {.kind = "cuda", .name = name_}; }
 
   std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {
     return make_line_engine(plan);
+  }
+
+  std::unique_ptr<skin::BatchFit> open_fit(const skin::LinePlan& plan,
+                                           std::span<const float> spectra) override {
+    return make_batch_fit(plan, spectra);
   }
 
   std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {

@@ -1,110 +1,144 @@
 #include "gpu/line_engine.h"
 
 #include <deque>
-#include <vector>
 
+#include "core/skin/chunks.h"
+#include "core/stopwatch.h"
 #include "gpu/line_kernels.h"
+#include "gpu/stream_memory.h"
 
 namespace unscatter::gpu {
 namespace {
 
-std::vector<float> interleave(const std::vector<float>& polynomials) {
-  constexpr int kNumbers = skin::polynomial::kNumbers;
-  const int bands = static_cast<int>(polynomials.size() / kNumbers);
-  const int padded = (bands + kWarp - 1) / kWarp * kWarp;
-  std::vector<float> result(TransportSolver::position(padded, 0));
-  for (int band = 0; band < bands; ++band) {
-    for (int number = 0; number < kNumbers; ++number) {
-      result[TransportSolver::position(band, number)] =
-          polynomials[skin::TransportSolver<1>::position(band, number)];
-    }
-  }
-  return result;
-}
-
 class LineEngine final : public skin::LineEngine {
  public:
   explicit LineEngine(const skin::LinePlan& plan)
-      : plan_(plan),
-        result_words_(skin::LineResult::words(plan.format, plan.dermal_absorption)),
-        optics_(plan.forward.optics()),
-        polynomials_(interleave(plan.forward.polynomials())),
-        weights_(plan.weights),
-        camera_bands_(plan.camera_bands),
-        calibration_(skin::Calibration(plan.format.samples())) {
+      : format_(plan.format),
+        kernels_(plan.kernels),
+        result_words_(plan.layout.words(plan.format.pixels)),
+        work_(upload_plan(plan, [&](const auto& table) { return memory_.copy_of(table); })),
+        calibration_(memory_.copy_of(skin::Calibration(plan.format.samples()))) {
+    work_.line = {.raw = {.format = format_},
+                  .calibration = calibration_,
+                  .saturation_level = plan.saturation_level};
     for (int slot = 0; slot < kSlots; ++slot) {
-      slots_.emplace_back(plan.format.bytes(), result_words_);
+      slots_.emplace_back(memory_, format_.bytes(), result_words_);
     }
+    memory_.wait();
   }
 
   void calibrate(const skin::Calibration& calibration) override {
-    calibration_.assign(calibration);
+    memory_.write(calibration_, std::span(calibration));
+    memory_.wait();
   }
 
   std::span<std::byte> input(int slot) override {
-    return {static_cast<std::byte*>(slots_[slot].host_input.get()), plan_.format.bytes()};
+    return {static_cast<std::byte*>(slots_[slot].host_input.get()), format_.bytes()};
   }
 
   void start(int index) override {
     Slot& slot = slots_[index];
-    slot.timeline.upload(slot.input.get(), slot.host_input.get(), plan_.format.bytes());
-    if (plan_.forward.solver() == skin::Solver::kTransport) {
-      launch(slot, TransportSolver{polynomials_.data()});
-    } else {
-      launch(slot, plan_.forward.diffusion());
+    LineWork work = work_;
+    work.line.raw.data = slot.input;
+    work.result = result_in(slot.output);
+    slot.timeline.upload(slot.input, slot.host_input.get(), format_.bytes());
+    for (const Step step : kernels_) {
+      launch_kernel(slot.timeline, step, work);
     }
-    slot.timeline.download(slot.host_output.get(), slot.output.data(),
-                           result_words_ * sizeof(float));
+    slot.timeline.download(slot.host_output.get(), slot.output, result_words_ * sizeof(float));
   }
 
   skin::LineResult finish(int slot, StepObserver& observer) override {
     slots_[slot].timeline.wait(observer);
-    return {slots_[slot].host_output.get(), plan_.format.pixels};
+    return result_in(slots_[slot].host_output.get());
   }
 
  private:
   struct Slot {
-    Slot(std::size_t input_bytes, std::size_t result_words)
+    Slot(StreamMemory& memory, std::size_t input_bytes, std::size_t result_words)
         : host_input(allocate_pinned(input_bytes)),
           host_output(allocate_pinned(result_words * sizeof(float))),
-          input(allocate_on_device(input_bytes)),
-          output(std::vector<float>(result_words, kNaN)) {}
+          input(memory.allocate<std::byte>(input_bytes)),
+          output(memory.not_numbers(result_words)) {}
 
     PinnedMemory host_input;
     PinnedMemory host_output;
-    DeviceMemory input;
-    DeviceArray<float> output;
+    std::byte* input;
+    float* output;
     Timeline timeline{Priority::kRealTime};  ///< Last, so that it drains before the memory goes.
   };
 
-  template <class Solver>
-  void launch(Slot& slot, Solver solver) {
-    const LineWork<Solver> work{
-        .fit = plan_.fit,
-        .model = {.solver = solver, .optics = optics_.data(), .weights = weights_.data()},
-        .camera_bands = camera_bands_.data(),
-        .bands = static_cast<int>(plan_.camera_bands.size()),
-        .line = {.raw = {.format = plan_.format, .data = slot.input.get()},
-                 .calibration = calibration_.data(),
-                 .saturation_level = plan_.saturation_level},
-        .result = {slot.output.data(), plan_.format.pixels}};
-    launch_line(slot.timeline, work, plan_.dermal_absorption);
+  [[nodiscard]] skin::LineResult result_in(void* block) const {
+    return {block, format_.pixels, work_.result.layout()};
   }
 
-  skin::LinePlan plan_;
+  LineFormat format_;
+  std::vector<Step> kernels_;
   std::size_t result_words_;
-  DeviceArray<skin::BandOptics> optics_;
-  DeviceArray<float> polynomials_;
-  DeviceArray<float> weights_;
-  DeviceArray<int> camera_bands_;
-  DeviceArray<skin::Response> calibration_;
+  Stream setup_ = make_stream(Priority::kRealTime);
+  StreamMemory memory_{setup_.get()};
+  LineWork work_;
+  skin::Response* calibration_;
   std::deque<Slot> slots_;
+};
+
+class BatchFit final : public skin::BatchFit {
+ public:
+  BatchFit(const skin::LinePlan& plan, std::span<const float> spectra)
+      : plan_(&plan),
+        spectra_(spectra),
+        chunks_(plan, spectra.size()),
+        work_(upload_plan(plan, [&](const auto& table) { return memory_.copy_of(table); })),
+        input_(memory_.allocate<float>(spectra.size())),
+        output_(memory_.not_numbers(plan.layout.words(chunks_.spectra()))) {}
+
+  bool advance(const Slice& slice, StepObserver& observer) override {
+    // A warp for each of these about fills a large GPU once. A line that arrives waits only for the
+    // pixels that are under way, so chunks need not keep to the longest kernel.
+    constexpr int kGranule = 2048;
+    const Stopwatch stopwatch;
+    const skin::Chunk chunk = chunks_.next(slice.seconds, kGranule);
+    const std::size_t first = static_cast<std::size_t>(chunk.first) * chunk.format.bands;
+    memory_.write(input_ + first, spectra_.subspan(first, chunk.format.samples()));
+    work_.line = chunk.line(input_);
+    work_.result = skin::LineResult(output_, chunks_.spectra(), plan_->layout).from(chunk.first);
+    for (const Step step : plan_->kernels) {
+      launch_kernel(timeline_, step, work_);
+    }
+    timeline_.wait(observer);
+    return chunks_.finish(chunk, stopwatch.seconds());
+  }
+
+  [[nodiscard]] Progress progress() const override { return chunks_.progress(); }
+
+  skin::LineResult result() override {
+    if (host_output_.empty()) {
+      host_output_ = memory_.read(output_, plan_->layout.words(chunks_.spectra()));
+    }
+    return {host_output_.data(), chunks_.spectra(), plan_->layout};
+  }
+
+ private:
+  const skin::LinePlan* plan_;
+  std::span<const float> spectra_;
+  skin::Chunks chunks_;
+  Timeline timeline_{Priority::kBatch};
+  StreamMemory memory_{timeline_.stream()};
+  LineWork work_;
+  float* input_;
+  float* output_;
+  std::vector<float> host_output_;
 };
 
 }  // namespace
 
 std::unique_ptr<skin::LineEngine> make_line_engine(const skin::LinePlan& plan) {
   return std::make_unique<LineEngine>(plan);
+}
+
+std::unique_ptr<skin::BatchFit> make_batch_fit(const skin::LinePlan& plan,
+                                               std::span<const float> spectra) {
+  return std::make_unique<BatchFit>(plan, spectra);
 }
 
 }  // namespace unscatter::gpu

@@ -10,4 +10,7 @@ namespace unscatter::gpu {
 /// kernels.
 std::unique_ptr<skin::LineEngine> make_line_engine(const skin::LinePlan& plan);
 
+std::unique_ptr<skin::BatchFit> make_batch_fit(const skin::LinePlan& plan,
+                                               std::span<const float> spectra);
+
 }  // namespace unscatter::gpu

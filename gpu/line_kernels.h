@@ -1,32 +1,38 @@
 #pragma once
 
-#include "core/skin/calibration.h"
-#include "core/skin/diffusion.h"
-#include "core/skin/line_result.h"
-#include "core/skin/transport.h"
+#include "core/skin/line_plan.h"
+#include "core/skin/line_work.h"
 #include "gpu/timeline.h"
 
 namespace unscatter::gpu {
 
-/// Interleaved so that a warp reads one coefficient of 32 bands in one transaction.
-using TransportSolver = skin::TransportSolver<kWarp>;
-
-/// One line's work. All pointers are to the device.
-template <class Solver>
-struct LineWork {
-  skin::FitSettings fit;
-  skin::FitModel<Solver> model;
-  const int* camera_bands;
-  int bands;  ///< All of the plan's.
-  skin::CalibratedLine line;
-  skin::LineResult result;
-};
+/// All its pointers are to the device. The polynomials are interleaved so that a warp reads the
+/// same coefficients of 32 bands together.
+using LineWork = skin::LineWork<kWarp>;
 
 /// Loads the kernels now, so that the first line does not pay for it.
 void load_line_kernels();
 
-/// Queues the fit and, if wanted, the dermal absorption. For TransportSolver and DiffusionSolver.
-template <class Solver>
-void launch_line(Timeline& timeline, const LineWork<Solver>& work, bool dermal_absorption);
+/// Queues one of a LinePlan's kernels.
+void launch_kernel(Timeline& timeline, Step step, const LineWork& work);
+
+std::vector<float> interleave(const std::vector<float>& polynomials);
+
+/// A plan's work without a line. `upload(vector)` returns a copy of its elements on the device.
+template <class Upload>
+LineWork upload_plan(const skin::LinePlan& plan, Upload upload) {
+  return {.fit = plan.fit,
+          .model = {.shape = plan.forward.shape(),
+                    .table = {upload(interleave(plan.forward.polynomials()))},
+                    .optics = upload(plan.forward.optics()),
+                    .spectra = upload(plan.forward.spectra())},
+          .weights = upload(plan.weights),
+          .camera_bands = upload(plan.camera_bands),
+          .unmixing = {.windows = upload(plan.unmixing.windows),
+                       .bands = upload(plan.unmixing.bands),
+                       .window_count = static_cast<int>(plan.unmixing.windows.size())},
+          .indices = {.constants = plan.indices.constants, .weights = upload(plan.indices.weights)},
+          .result = {nullptr, 0, plan.layout}};
+}
 
 }  // namespace unscatter::gpu

@@ -36,27 +36,10 @@ Event make_event() {
   return Event(event);
 }
 
-DeviceMemory allocate_on_device(std::size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), "allocating device memory");
-  return DeviceMemory(memory);
-}
-
 PinnedMemory allocate_pinned(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMallocHost(&memory, bytes), "allocating pinned memory");
   return PinnedMemory(memory);
-}
-
-void upload_now(void* device, std::span<const std::byte> host) {
-  if (host.empty()) {
-    return;
-  }
-  // A plain cudaMemcpy from pageable memory may return before the bytes have arrived.
-  check(cudaMemcpyAsync(device, host.data(), host.size(), cudaMemcpyHostToDevice,
-                        cudaStreamPerThread),
-        "uploading");
-  check(cudaStreamSynchronize(cudaStreamPerThread), "uploading");
 }
 
 }  // namespace unscatter::gpu

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gpu/job_memory.h"
+#include "gpu/stream_memory.h"
 #include "gpu/walk_kernel.h"
 
 namespace unscatter::gpu {
@@ -23,7 +23,8 @@ class Walk final : public mcml::Walk {
               .tallies = memory_.zeros<std::uint64_t>(batch.words),
               .status = memory_.zeros<WalkStatus>(1),
               .block_runs = memory_.zeros<int>(device.resident_blocks),
-              .walkers = memory_.allocate<Walker>(device.resident_blocks * kWalkThreads)},
+              .walkers = memory_.allocate<Walker>(device.resident_blocks * kWalkThreads),
+              .paths = memory_.allocate<mcml::Paths<float>>(device.resident_blocks * kWalkThreads)},
         assignments_(memory_.allocate<mcml::Assignment>(batch.runs.size())) {
     work_.assignments = assignments_;
   }
@@ -64,7 +65,7 @@ class Walk final : public mcml::Walk {
   WalkDevice device_;
   std::size_t words_;
   Timeline timeline_{Priority::kBatch};
-  JobMemory memory_{timeline_.stream()};
+  StreamMemory memory_{timeline_.stream()};
   WalkWork work_;
   mcml::Assignment* assignments_;
   int blocks_ = 0;

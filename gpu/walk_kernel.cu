@@ -106,7 +106,7 @@ __device__ void reserve(const WalkWork& work, int run, Walker& walker) {
 /// One warp's share of a run. True if the warp has finished it, and false if time ran out.
 template <Detail Level>
 __device__ bool walk_run(const WalkWork& work, int run, const mcml::Course& course, Tally tally,
-                         Deadline deadline, Walker& walker) {
+                         Deadline deadline, Walker& walker, mcml::Paths<float>& paths) {
   const mcml::RandomStream random{.seed = work.tables.seed, .stream = course.stream};
   const mcml::Stack stack{.media = work.tables.media + course.first_medium,
                           .layers = static_cast<float>(course.layers)};
@@ -129,6 +129,7 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Course& cour
       const std::uint32_t rank = __popc(idle & lanes_before());
       if (photon.weight == 0 && rank < walker.numbers_left) {
         walker.ledger = {.number = walker.next_number + rank};
+        paths = {};
         photon = course.source.launch(random, walker.ledger.number);
       }
       const std::uint32_t used = std::min<std::uint32_t>(__popc(idle), walker.numbers_left);
@@ -142,15 +143,24 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Course& cour
       for (int draw = 0; draw < kDrawsPerLook && photon.weight > 0; ++draw) {
         const auto chances = random.draw(walker.ledger.number, ++walker.ledger.draws);
         const float layer_before = photon.layer;
-        mcml::advance<Level == Detail::kSpace>(photon, true, stack, roulette, chances,
-                                               [&](const mcml::Collision<float>& collision, bool) {
-                                                 scorer.score_collision(walker.ledger, collision);
-                                               });
+        mcml::advance<is_radial(Level)>(
+            photon, true, stack, roulette, chances,
+            [&](const mcml::Collision<float>& collision, bool) {
+              scorer.score_collision(walker.ledger, collision);
+            },
+            [&](const mcml::Flight<float>& flight) {
+              if constexpr (Level == Detail::kPaths) {
+                record(paths, course.reweighting, flight);
+              }
+            });
         scorer.score_crossing(walker.ledger, layer_before, photon.layer);
         dither = chances.back().turn;
       }
       if (scorer.is_over(walker.ledger, photon.weight)) {
         scorer.score_end(walker.ledger, photon, dither);
+        if constexpr (Level == Detail::kPaths) {
+          scorer.score_paths(paths, photon, dither);
+        }
         photon.weight = 0;
       }
     }
@@ -162,18 +172,22 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Course& cour
 template <Detail Level>
 __device__ bool resume_run(const WalkWork& work, int run, const mcml::Course& course, Tally tally,
                            Deadline deadline, bool was_put_aside) {
-  Walker& kept = work.walkers[(blockIdx.x * blockDim.x) + threadIdx.x];
-  Walker walker = was_put_aside ? kept : Walker{};
-  if constexpr (Level != Detail::kSpace) {
-    walker.photon.x_cm = walker.photon.y_cm = walker.photon.ux = walker.photon.uy = 0;
+  const unsigned thread = (blockIdx.x * blockDim.x) + threadIdx.x;
+  Walker walker = was_put_aside ? work.walkers[thread] : Walker{};
+  mcml::Paths<float> paths{};
+  if (Level == Detail::kPaths && was_put_aside) {
+    paths = work.paths[thread];
   }
   const bool finished =
-      __syncthreads_and(walk_run<Level>(work, run, course, tally, deadline, walker));
+      __syncthreads_and(walk_run<Level>(work, run, course, tally, deadline, walker, paths));
   if (!finished) {
-    if constexpr (Level != Detail::kSpace) {
+    if constexpr (!is_radial(Level)) {
       walker.photon.x_cm = walker.photon.y_cm = walker.photon.ux = walker.photon.uy = 0;
     }
-    kept = walker;
+    work.walkers[thread] = walker;
+    if constexpr (Level == Detail::kPaths) {
+      work.paths[thread] = paths;
+    }
   }
   return finished;
 }
@@ -207,6 +221,8 @@ __global__ void __launch_bounds__(kWalkThreads, 4)
       finished = resume_run<Detail::kEnds>(work, run, course, tally, deadline, was_put_aside);
     } else if (course.detail == Detail::kDepth) {
       finished = resume_run<Detail::kDepth>(work, run, course, tally, deadline, was_put_aside);
+    } else if (course.detail == Detail::kPaths) {
+      finished = resume_run<Detail::kPaths>(work, run, course, tally, deadline, was_put_aside);
     } else {
       finished = resume_run<Detail::kSpace>(work, run, course, tally, deadline, was_put_aside);
     }

@@ -30,8 +30,9 @@ struct WalkWork {
   std::uint64_t* reserved;  ///< For each run, how many of its assigned photons. It overshoots.
   std::uint64_t* tallies;
   WalkStatus* status;
-  int* block_runs;  ///< For each block, 1 + the run that it is in the middle of, or 0.
-  Walker* walkers;  ///< For each thread.
+  int* block_runs;            ///< For each block, 1 + the run that it is in the middle of, or 0.
+  Walker* walkers;            ///< For each thread.
+  mcml::Paths<float>* paths;  ///< Likewise.
   std::uint32_t cycles;
 };
 

@@ -7,6 +7,8 @@ unscatter_library(
   server
   address.cpp
   bare_server.cpp
+  fit.cpp
+  forward.cpp
   http_server.cpp
   job_call.cpp
   job_wire.cpp
@@ -20,7 +22,9 @@ unscatter_library(
   scheduler.cpp
   server.cpp
   services.cpp
-  skin_wire.cpp)
+  skin_wire.cpp
+  spectra_wire.cpp
+  unmix.cpp)
 target_link_libraries(
   unscatter_server
   PUBLIC unscatter::core unscatter::proto

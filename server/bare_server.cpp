@@ -14,9 +14,11 @@ namespace {
 v1::InvertLinesResponse empty_maps(const v1::StreamSetup& setup) {
   const LineFormat format{.pixels = static_cast<int>(setup.pixels()),
                           .bands = setup.wavelengths_nm_size()};
-  std::vector<float> block(skin::LineResult::words(format, setup.outputs().dermal_absorption()));
+  const skin::ResultLayout layout{.dermal_bands =
+                                      setup.outputs().dermal_absorption() ? format.bands : 0};
+  std::vector<float> block(layout.words(format.pixels));
   v1::InvertLinesResponse response;
-  fill(*response.mutable_line()->mutable_maps(), {block.data(), format.pixels}, format,
+  fill(*response.mutable_line()->mutable_maps(), {block.data(), format.pixels, layout}, format,
        setup.outputs());
   return response;
 }

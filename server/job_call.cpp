@@ -2,9 +2,28 @@
 
 #include <chrono>
 
+#include <fmt/format.h>
+
+#include "core/mcml/simulation.h"
 #include "server/step_clock.h"
 
 namespace unscatter::server {
+
+namespace {
+
+void check_photons(const mcml::Batch& batch, const Limits& limits) {
+  std::uint64_t photons = 0;
+  for (std::size_t run = 0; run < batch.runs.size(); ++run) {
+    photons += batch.runs[run].photons;
+    if (photons > limits.max_photons) {
+      throw InvalidInput(
+          fmt::format("by run {}, photons sum to {}; this server takes at most {} in one call",
+                      run + 1, photons, limits.max_photons));
+    }
+  }
+}
+
+}  // namespace
 
 double run_job(Resources& resources, const JobCall& call, Job& job) {
   using Clock = std::chrono::steady_clock;
@@ -25,6 +44,21 @@ double run_job(Resources& resources, const JobCall& call, Job& job) {
     call.report(job.progress());
   }
   return clock.kernel_seconds();
+}
+
+std::vector<mcml::Result> walk_runs(Resources& resources, const JobCall& call,
+                                    std::vector<mcml::Run> runs, std::uint64_t seed,
+                                    double& kernel_seconds) {
+  mcml::Batch batch(std::move(runs), seed);
+  check_photons(batch, resources.limits);
+  mcml::Simulation simulation(*resources.engine, std::move(batch));
+  kernel_seconds += run_job(resources, call, simulation);
+  resources.metrics.count_photons(simulation.progress().done);
+  std::vector<mcml::Result> results(simulation.batch().runs.size());
+  for (std::size_t run = 0; run < results.size(); ++run) {
+    results[run] = simulation.result(run);
+  }
+  return results;
 }
 
 }  // namespace unscatter::server

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/mcml/run.h"
 #include "server/resources.h"
 
 namespace unscatter::server {
@@ -15,5 +16,10 @@ struct JobCall {
 /// Runs a job to its end, turn by turn, and returns the seconds that it spent in kernels. Throws
 /// Cancelled, or what the job throws.
 double run_job(Resources& resources, const JobCall& call, Job& job);
+
+/// Walks runs as a stage of a job, and adds to its `kernel_seconds`.
+std::vector<mcml::Result> walk_runs(Resources& resources, const JobCall& call,
+                                    std::vector<mcml::Run> runs, std::uint64_t seed,
+                                    double& kernel_seconds);
 
 }  // namespace unscatter::server

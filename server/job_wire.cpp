@@ -25,18 +25,6 @@ std::uint64_t draw_seed() {
   return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53U) - 1)(entropy);
 }
 
-void check_photons(const mcml::Batch& batch, const Limits& limits) {
-  std::uint64_t photons = 0;
-  for (std::size_t run = 0; run < batch.runs.size(); ++run) {
-    photons += batch.runs[run].photons;
-    if (photons > limits.max_photons) {
-      throw InvalidInput(
-          fmt::format("by run {}, photons sum to {}; this server takes at most {} in one call",
-                      run + 1, photons, limits.max_photons));
-    }
-  }
-}
-
 v1::Device to_wire(const DeviceInfo& device) {
   v1::Device message;
   message.set_kind(device.kind);

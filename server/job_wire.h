@@ -4,7 +4,6 @@
 #include <optional>
 #include <string_view>
 
-#include "core/mcml/batch.h"
 #include "core/stopwatch.h"
 #include "core/version.h"
 #include "server/resources.h"
@@ -26,11 +25,15 @@ void check_known(std::string_view field, Enum value) {
   check_known(field, value, *google::protobuf::GetEnumDescriptor<Enum>());
 }
 
+/// Core's enums follow the wire's order, from the first value after the unspecified one.
+template <class Ours, class Theirs>
+Ours from_enum(std::string_view field, Theirs value) {
+  check_known(field, value);
+  return static_cast<Ours>(std::max(1, static_cast<int>(value)) - 1);
+}
+
 /// Below 2^53, so that it survives a reader of JSON that keeps numbers as doubles.
 std::uint64_t draw_seed();
-
-/// Throws InvalidInput if the batch may walk more photons than the server allows in one call.
-void check_photons(const mcml::Batch& batch, const Limits& limits);
 
 v1::Device to_wire(const DeviceInfo& device);
 

@@ -45,7 +45,7 @@ void LineSession::open(const v1::StreamSetup& setup) {
     throw InvalidInput("a second setup came; expected one. Open a new stream to change it");
   }
   const skin::LinePlan plan =
-      skin::plan_lines(from_wire(setup, resources_->limits), resources_->tables);
+      skin::plan_lines(from_wire(setup, resources_->limits), resources_->tables.source());
   engine_ = resources_->engine->open_lines(plan);
   format_ = plan.format;
   obstacle_ = format_.type == SampleType::kFloat32

@@ -65,11 +65,20 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits)
   skin::LineSettings settings{
       .pixels = narrow("pixels", setup.pixels()),
       .wavelengths_nm = {setup.wavelengths_nm().begin(), setup.wavelengths_nm().end()},
+      .fwhm_nm = {setup.fwhm_nm().begin(), setup.fwhm_nm().end()},
       .type = sample_type("", setup.sample_type()),
       .layout = layout("", setup.layout()),
       .solver = from_wire(setup.solver()),
       .model = from_wire(setup.model()),
-      .dermal_absorption = setup.outputs().dermal_absorption()};
+      .outputs = {.dermal_absorption = setup.outputs().dermal_absorption(),
+                  .indices = setup.outputs().indices(),
+                  .unmixing = given(setup.outputs().has_unmixing(),
+                                    from_wire(setup.outputs().unmixing()))}};
+  if (settings.solver == skin::Solver::kMonteCarlo) {
+    throw InvalidInput(
+        "solver is SOLVER_MONTE_CARLO; expected SOLVER_TRANSPORT, which gives the same without "
+        "noise");
+  }
   if (setup.has_saturation_level()) {
     settings.saturation_level = setup.saturation_level();
   }
@@ -119,6 +128,15 @@ v1::StreamOpened describe(const v1::StreamSetup& setup, const skin::LinePlan& pl
                                         plan.camera_bands.begin() + plan.fit.bands);
   std::ranges::sort(*opened.mutable_fitted_bands());
   opened.mutable_ignored_bands()->Assign(plan.ignored_bands.begin(), plan.ignored_bands.end());
+  for (const skin::Quantity quantity : plan.model.fit_order()) {
+    if (static_cast<int>(quantity) >= skin::kParameters) {
+      opened.add_other_maps(plan.model[quantity].name);
+      opened.add_other_maps(plan.model[quantity].name + "_sd");
+    }
+  }
+  for (const std::string& name : skin::derived_names(plan)) {
+    opened.add_other_maps(name);
+  }
   return opened;
 }
 
@@ -139,6 +157,14 @@ void fill(v1::SkinMaps& maps, const skin::LineResult& result, const LineFormat& 
     copy(maps.mutable_blood_fraction_sd(), result.sd(1), row);
     copy(maps.mutable_oxygen_saturation_sd(), result.sd(2), row);
     copy(maps.mutable_reduced_scattering_per_cm_sd(), result.sd(3), row);
+  }
+  maps.clear_others();
+  for (int i = skin::kParameters; i < result.layout().parameters; ++i) {
+    copy(maps.add_others(), result.value(i), row);
+    copy(maps.add_others(), result.sd(i), row);
+  }
+  for (int i = 0; i < result.layout().unmixed + result.layout().indices; ++i) {
+    copy(maps.add_others(), result.unmixed(i), row);
   }
   if (outputs.dermal_absorption()) {
     v1::Samples& absorption = *maps.mutable_dermal_absorption_per_cm();

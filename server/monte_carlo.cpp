@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include "core/check.h"
-#include "core/mcml/simulation.h"
 #include "server/job_wire.h"
 #include "unscatter/array.h"
 
 namespace unscatter::server {
 namespace {
 
-mcml::Layer from_wire(const v1::Layer& layer) {
+mcml::Layer layer_from(const v1::Layer& layer) {
   if (!layer.has_thickness_cm()) {
     throw InvalidInput("thickness_cm is missing; expected a length, or infinity");
   }
@@ -24,14 +23,7 @@ mcml::Layer from_wire(const v1::Layer& layer) {
           .thickness_cm = layer.thickness_cm()};
 }
 
-/// Core's enums follow the wire's order, from the first value after the unspecified one.
-template <class Ours, class Theirs>
-Ours from_wire(std::string_view field, Theirs value) {
-  check_known(field, value);
-  return static_cast<Ours>(std::max(1, static_cast<int>(value)) - 1);
-}
-
-v1::Run with_defaults(v1::Run run, std::uint32_t place, const Limits& limits) {
+v1::Run run_with_defaults(v1::Run run, std::uint32_t place, const Limits& limits) {
   if (!run.has_n_above()) {
     run.set_n_above(1);
   }
@@ -59,12 +51,12 @@ v1::Run with_defaults(v1::Run run, std::uint32_t place, const Limits& limits) {
   return run;
 }
 
-mcml::Run from_wire(const v1::Run& run) {
+mcml::Run run_from(const v1::Run& run) {
   check_known("roulette", run.roulette());
   mcml::Run ours{
       .index_above = run.n_above(),
       .index_below = run.n_below(),
-      .beam = {.shape = from_wire<mcml::BeamShape>("beam.shape", run.beam().shape()),
+      .beam = {.shape = from_enum<mcml::BeamShape>("beam.shape", run.beam().shape()),
                .radius_cm = run.beam().radius_cm(),
                .numerical_aperture =
                    given(run.beam().has_numerical_aperture(), run.beam().numerical_aperture())},
@@ -75,13 +67,13 @@ mcml::Run from_wire(const v1::Run& run) {
                .angles = run.grid().na()},
       .photons = run.photons(),
       .target_standard_error = given(run.has_target_standard_error(), run.target_standard_error()),
-      .watched = from_wire<mcml::Watched>("target_result", run.target_result()),
+      .watched = from_enum<mcml::Watched>("target_result", run.target_result()),
       .mcml_roulette = run.roulette() == v1::ROULETTE_MCML,
       .max_steps = run.max_steps(),
       .stream = run.stream()};
   for (const v1::Layer& layer : run.layers()) {
     ours.layers.push_back(in_context(fmt::format("layer {}", ours.layers.size() + 1),
-                                     [&] { return from_wire(layer); }));
+                                     [&] { return layer_from(layer); }));
   }
   for (const v1::Fibre& fibre : run.fibres()) {
     ours.fibres.push_back(
@@ -98,7 +90,7 @@ mcml::Run from_wire(const v1::Run& run) {
   return ours;
 }
 
-void fill(v1::RunResult& message, const mcml::Run& run, const mcml::Result& result) {
+void fill_result(v1::RunResult& message, const mcml::Run& run, const mcml::Result& result) {
   message.set_photons(result.photons);
   message.set_specular_reflectance(result.specular_reflectance);
   message.set_diffuse_reflectance(result.diffuse_reflectance.value);
@@ -135,18 +127,15 @@ v1::SimulateResponse simulate(Resources& resources, const v1::SimulateRequest& r
   std::vector<mcml::Run> runs;
   for (const v1::Run& asked : request.runs()) {
     v1::Run& used = *response.add_results()->mutable_run();
-    used = with_defaults(asked, runs.size(), resources.limits);
+    used = run_with_defaults(asked, runs.size(), resources.limits);
     runs.push_back(
-        in_context(fmt::format("run {}", runs.size() + 1), [&] { return from_wire(used); }));
+        in_context(fmt::format("run {}", runs.size() + 1), [&] { return run_from(used); }));
   }
-  mcml::Batch batch(std::move(runs), response.seed());
-  check_photons(batch, resources.limits);
-
-  mcml::Simulation simulation(*resources.engine, std::move(batch));
-  const double kernel_seconds = run_job(resources, call, simulation);
-  resources.metrics.count_photons(simulation.progress().done);
+  double kernel_seconds = 0;
+  const std::vector<mcml::Result> results =
+      walk_runs(resources, call, runs, response.seed(), kernel_seconds);
   for (int run = 0; run < response.results_size(); ++run) {
-    fill(*response.mutable_results(run), simulation.batch().runs[run], simulation.result(run));
+    fill_result(*response.mutable_results(run), runs[run], results[run]);
   }
   sign(response, resources, kernel_seconds, stopwatch);
   return response;

@@ -3,6 +3,7 @@
 #include "core/engine.h"
 #include "core/skin/transport_table.h"
 #include "server/metrics.h"
+#include "server/plan_cache.h"
 #include "server/scheduler.h"
 
 namespace unscatter::server {
@@ -14,6 +15,7 @@ struct Resources {
   Scheduler scheduler{limits};
   Metrics metrics{engine->device(), scheduler};
   skin::TransportTableCache tables;
+  PlanCache plans;
 };
 
 }  // namespace unscatter::server

@@ -7,8 +7,10 @@
 #include "server/job_wire.h"
 #include "server/line_bytes.h"
 #include "server/monte_carlo.h"
+#include "server/spectra.h"
 #include "unscatter/v1/lines.grpc.pb.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
+#include "unscatter/v1/spectra.grpc.pb.h"
 #include "unscatter/v1/status.grpc.pb.h"
 
 namespace unscatter::server {
@@ -115,6 +117,39 @@ class MonteCarloService final : public v1::MonteCarloService::Service {
   Resources* resources_;
 };
 
+class SpectrumService final : public v1::SpectrumService::Service {
+ public:
+  explicit SpectrumService(Resources& resources) : resources_(&resources) {}
+
+  grpc::Status Forward(grpc::ServerContext* context, const v1::ForwardRequest* request,
+                       v1::ForwardResponse* response) override {
+    return answer("Forward", *resources_, *context, forward, *request, *response);
+  }
+
+  grpc::Status ForwardWithProgress(grpc::ServerContext* context, const v1::ForwardRequest* request,
+                                   grpc::ServerWriter<v1::ForwardUpdate>* writer) override {
+    return answer("ForwardWithProgress", *resources_, *context, forward, *request, *writer);
+  }
+
+  grpc::Status Fit(grpc::ServerContext* context, const v1::FitRequest* request,
+                   v1::FitResponse* response) override {
+    return answer("Fit", *resources_, *context, fit, *request, *response);
+  }
+
+  grpc::Status FitWithProgress(grpc::ServerContext* context, const v1::FitRequest* request,
+                               grpc::ServerWriter<v1::FitUpdate>* writer) override {
+    return answer("FitWithProgress", *resources_, *context, fit, *request, *writer);
+  }
+
+  grpc::Status Unmix(grpc::ServerContext* context, const v1::UnmixRequest* request,
+                     v1::UnmixResponse* response) override {
+    return answer("Unmix", *resources_, *context, unmix, *request, *response);
+  }
+
+ private:
+  Resources* resources_;
+};
+
 class StatusService final : public v1::StatusService::Service {
  public:
   explicit StatusService(Resources& resources) : resources_(&resources) {}
@@ -149,6 +184,7 @@ std::vector<NamedService> make_services(Resources& resources) {
   return {
       {v1::LineService::service_full_name(), std::make_shared<LineService>(resources)},
       {v1::MonteCarloService::service_full_name(), std::make_shared<MonteCarloService>(resources)},
+      {v1::SpectrumService::service_full_name(), std::make_shared<SpectrumService>(resources)},
       {v1::StatusService::service_full_name(), std::make_shared<StatusService>(resources)},
   };
 }

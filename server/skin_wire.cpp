@@ -6,6 +6,7 @@
 #include "core/skin/flags.h"
 #include "core/text.h"
 #include "server/job_wire.h"
+#include "unscatter/model_parts.h"
 
 namespace unscatter::server {
 namespace {
@@ -25,24 +26,23 @@ static_assert(same(skin::kTooFewBands, v1::PIXEL_FLAG_TOO_FEW_BANDS) &&
               same(skin::kBloodAtBound, v1::PIXEL_FLAG_BLOOD_AT_BOUND) &&
               same(skin::kOxygenAtBound, v1::PIXEL_FLAG_OXYGEN_AT_BOUND) &&
               same(skin::kScatteringAtBound, v1::PIXEL_FLAG_SCATTERING_AT_BOUND) &&
-              same(skin::kDermalBandsMissing, v1::PIXEL_FLAG_DERMAL_BANDS_MISSING));
+              same(skin::kDermalBandsMissing, v1::PIXEL_FLAG_DERMAL_BANDS_MISSING) &&
+              same(skin::kOtherAtBound, v1::PIXEL_FLAG_OTHER_AT_BOUND) &&
+              same(skin::kConfounded, v1::PIXEL_FLAG_CONFOUNDED));
 
 }  // namespace
 
 skin::Solver from_wire(v1::Solver solver) {
-  check_known("solver", solver);
-  return solver == v1::SOLVER_DIFFUSION ? skin::Solver::kDiffusion : skin::Solver::kTransport;
+  return from_enum<skin::Solver>("solver", solver);
 }
 
 v1::Solver to_wire(skin::Solver solver) {
-  return solver == skin::Solver::kDiffusion ? v1::SOLVER_DIFFUSION : v1::SOLVER_TRANSPORT;
+  return static_cast<v1::Solver>(static_cast<int>(solver) + 1);
 }
 
 skin::ModelSettings from_wire(const v1::SkinModel& model) {
-  check_known("model.preset", model.preset());
   skin::ModelSettings settings{
-      .preset = model.preset() == v1::SKIN_PRESET_CLASSIC ? skin::Preset::kClassic
-                                                          : skin::Preset::kStandard,
+      .preset = from_enum<skin::Preset>("model.preset", model.preset()),
       .window_min_nm = given(model.has_window_min_nm(), model.window_min_nm()),
       .window_max_nm = given(model.has_window_max_nm(), model.window_max_nm()),
       .noise_sd = {model.noise_sd().begin(), model.noise_sd().end()}};
@@ -59,23 +59,42 @@ skin::ModelSettings from_wire(const v1::SkinModel& model) {
           fmt::format("model.parameters[{}] is empty; expected fixed or fitted", quote(name)));
     }
   }
+  for (const auto& [name, each] : model.chromophores()) {
+    settings.chromophores[name] = {
+        .wavelengths_nm = {each.wavelengths_nm().begin(), each.wavelengths_nm().end()},
+        .absorption_per_cm = {each.absorption_per_cm().begin(), each.absorption_per_cm().end()},
+        .in_epidermis = each.in_epidermis()};
+  }
+  if (const v1::Probe& probe = model.probe(); model.has_probe()) {
+    settings.probe = {
+        .distance_cm = probe.distance_cm(),
+        .source_radius_cm = probe.source_radius_cm(),
+        .detector_radius_cm = probe.detector_radius_cm(),
+        .numerical_aperture = given(probe.has_numerical_aperture(), probe.numerical_aperture()),
+        .index_above = probe.has_n_above() ? probe.n_above() : 1};
+  }
+  return settings;
+}
+
+skin::UnmixSettings from_wire(const v1::Unmixing& unmixing) {
+  skin::UnmixSettings settings{
+      .chromophores = {unmixing.chromophores().begin(), unmixing.chromophores().end()}};
+  for (const v1::Unmixing::Window& window : unmixing.windows()) {
+    settings.windows_nm.push_back({.low = window.min_nm(), .high = window.max_nm()});
+  }
   return settings;
 }
 
 v1::SkinModel to_wire(const skin::Model& model, skin::Solver solver) {
   v1::SkinModel message;
-  message.set_preset(model.preset() == skin::Preset::kClassic ? v1::SKIN_PRESET_CLASSIC
-                                                              : v1::SKIN_PRESET_STANDARD);
+  message.set_preset(static_cast<v1::SkinPreset>(static_cast<int>(model.preset()) + 1));
   message.set_window_min_nm(model.window_nm().low);
   message.set_window_max_nm(model.window_nm().high);
   message.mutable_noise_sd()->Assign(model.noise_sd().begin(), model.noise_sd().end());
-  for (int i = 0; i < skin::kQuantities; ++i) {
-    const auto quantity = static_cast<skin::Quantity>(i);
-    if (!model.uses(quantity, solver)) {
-      continue;
-    }
+  v1::set_absorbers_and_probe(message, model.chromophores(), model.probe());
+  for (const skin::Quantity quantity : model.quantities(solver)) {
     const skin::Parameter& parameter = model[quantity];
-    v1::Parameter& entry = (*message.mutable_parameters())[std::string(skin::name_of(quantity))];
+    v1::Parameter& entry = (*message.mutable_parameters())[parameter.name];
     if (parameter.fitted()) {
       entry.mutable_fitted()->set_start(parameter.value);
       entry.mutable_fitted()->set_min(parameter.bounds.low);

@@ -10,6 +10,8 @@ add_executable(
   unscatter_tests
   cli/cli_test.cpp
   cli/mcml_cli_test.cpp
+  cli/spectra_cli_test.cpp
+  core/forward_test.cpp
   core/model_test.cpp
   core/photon_test.cpp
   core/numerics_test.cpp
@@ -20,11 +22,13 @@ add_executable(
   engines/walk_engine_test.cpp
   formats/envi_test.cpp
   formats/mcml_files_test.cpp
+  formats/spectra_file_test.cpp
   formats/model_and_picture_test.cpp
   server/line_stream_test.cpp
   server/monte_carlo_test.cpp
   server/operations_test.cpp
   server/scheduler_test.cpp
+  server/spectra_test.cpp
   support/engines.cpp
   support/files.cpp
   support/served.cpp

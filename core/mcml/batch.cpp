@@ -21,15 +21,6 @@ int leading_clear_layers(const Run& run) {
   return static_cast<int>(std::ranges::find_if_not(run.layers, &Layer::clear) - run.layers.begin());
 }
 
-/// Light that enters a clear half-space has been transmitted.
-bool ends_in_clear_half_space(const Run& run) {
-  return run.layers.back().clear() && std::isinf(run.layers.back().thickness_cm);
-}
-
-double index_below(const Run& run) {
-  return ends_in_clear_half_space(run) ? run.layers.back().refractive_index : run.index_below;
-}
-
 /// The index of a place in Stack::media.
 double index_at(const Run& run, std::ptrdiff_t place) {
   if (place == 0) {
@@ -76,13 +67,19 @@ void lay_out_tallies(const Run& run, Course& course) {
   course.reflectance = section_for(run, Tallied::kReflectance);
   course.transmittance = section_for(run, Tallied::kTransmittance);
 
-  std::array sections{&course.by_layer, &course.absorption, &course.fluence, &course.reflectance,
-                      &course.transmittance};
+  if (run.reweighting) {
+    course.reweighting = *run.reweighting;
+    course.reweighted = {.rings = run.fibres.empty() ? kPathDepths : 1,
+                         .columns = kPathRows * kPathAbsorptions};
+  }
+
+  std::array sections{&course.reweighted, &course.by_layer,    &course.absorption,
+                      &course.fluence,    &course.reflectance, &course.transmittance};
   // Bins of escaping light are added to once for each photon, and the others at each step.
   constexpr std::uint32_t kFew = 512;
   std::ranges::stable_partition(sections,
                                 [](const Section* section) { return section->words() <= kFew; });
-  course.words = kFirstFibre + (2 * course.fibres);
+  course.words = kFirstFibre + (kEstimateWords * course.fibres);
   for (Section* section : sections) {
     section->start = course.words;
     course.words += section->words();
@@ -91,7 +88,9 @@ void lay_out_tallies(const Run& run, Course& course) {
   const bool radial =
       course.fibres > 0 ||
       std::ranges::any_of(sections, [](const Section* section) { return section->rings > 1; });
-  if (radial) {
+  if (run.reweighting) {
+    course.detail = Detail::kPaths;
+  } else if (radial) {
     course.detail = Detail::kSpace;
   } else if (course.by_layer.wanted() || course.absorption.wanted() || course.fluence.wanted()) {
     course.detail = Detail::kDepth;
@@ -105,11 +104,14 @@ std::vector<Layer> walked_layers(const Run& run, bool with_fluence) {
     layers.back().thickness_cm = 0;
   }
   for (Layer& layer : layers) {
-    // Fluence is counted at collisions. A layer that has too few gets some that go straight on.
+    // Fluence is counted at collisions. A layer that has too few gets some that go straight on,
+    // unless it is so thick that crossing it would take all the time.
     if (layer.mus_per_cm == 0) {
       layer.anisotropy = 1;
-      if (with_fluence && layer.thickness_cm > 0) {
-        layer.mus_per_cm = std::max(0.0, 4 / layer.thickness_cm - layer.mua_per_cm);
+      const double grid_depth = run.grid.dz_cm * static_cast<double>(run.grid.depths);
+      if (with_fluence && layer.thickness_cm > 0 && layer.thickness_cm <= 100 * grid_depth) {
+        layer.mus_per_cm =
+            std::max(0.0, 4 / std::min(layer.thickness_cm, grid_depth) - layer.mua_per_cm);
       }
     }
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/mcml/paths.h"
 #include "core/mcml/source.h"
 
 namespace unscatter::mcml {
@@ -19,15 +20,20 @@ UNSCATTER_INLINE std::uint32_t to_units(float weight, float uniform) {
 /// Reflected weights from 1 down to MCML's threshold, by powers of two.
 inline constexpr int kOctaves = 14;
 
-/// The first words of a run's tallies. A quantity with a standard error has two: the sum over
-/// photons, and the sum of squares.
+/// A quantity with a standard error takes three words: its sum over photons, the sum of its
+/// squares, and the squares of scores under kSmallScore, which would round to nothing, in square
+/// units.
+inline constexpr int kEstimateWords = 3;
+inline constexpr std::uint32_t kSmallScore = 1U << 12U;
+
+/// The first words of a run's tallies.
 enum Word : std::uint8_t {
   kReflected = 0,
-  kTransmitted = 2,
-  kAbsorbed = 4,
-  kUnfinished = 6,
+  kTransmitted = kEstimateWords,
+  kAbsorbed = 2 * kEstimateWords,
+  kUnfinished = 3 * kEstimateWords,
   /// The squares of the reflected weights in each octave, each weight scaled up to [1/2, 1).
-  kFirstOctave = 7,
+  kFirstOctave,
   kFirstFibre = kFirstOctave + kOctaves,
 };
 
@@ -82,7 +88,16 @@ enum class Detail : std::uint8_t {
   kEnds,   ///< Depth and one cosine, and a tally only when a walk ends.
   kDepth,  ///< Also a tally at each step.
   kSpace,  ///< Also the position and direction across the layers.
+  kPaths,  ///< As kSpace, but the path is recorded, and is all that is tallied besides the totals.
 };
+
+constexpr bool is_radial(Detail detail) {
+  return detail == Detail::kSpace || detail == Detail::kPaths;
+}
+
+constexpr bool bins_collisions(Detail detail) {
+  return detail == Detail::kDepth || detail == Detail::kSpace;
+}
 
 struct Course {
   Detail detail;
@@ -106,6 +121,8 @@ struct Course {
   Section fluence;
   Section reflectance;
   Section transmittance;
+  Section reweighted;
+  Reweighting reweighting;
 };
 
 /// Views of all that a batch's walks read.

@@ -57,6 +57,13 @@ struct Photon {
 };
 
 template <class Real>
+struct Flight {
+  Real from_z_cm;
+  Real to_z_cm;
+  Real length_cm;  ///< 0 in a lane that did not fly.
+};
+
+template <class Real>
 struct Collision {
   Real x_cm;
   Real y_cm;
@@ -132,9 +139,10 @@ UNSCATTER_INLINE void meet_boundary(Photon<Real>& photon, Mask<Real> mask, const
 
 /// Flies the lanes in `mask` to their next collision, and deals with it, or to a boundary, and
 /// stops there. Returns the lanes that were stopped.
-template <bool Radial, class Real, class Score>
+template <bool Radial, class Real, class Score, class Watch>
 UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Medium<Real>& medium,
-                                 Roulette roulette, const Variates<Real>& chance, Score score) {
+                                 Roulette roulette, const Variates<Real>& chance, Score score,
+                                 Watch watch) {
   // A fast logarithm may err to the wrong side of zero.
   const Real free_flight = select(mask, abs(log2(chance.flight)) * medium.median_path_cm, Real(0));
   const Real start = photon.depth_cm;
@@ -145,6 +153,9 @@ UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Me
 
   if constexpr (Radial) {
     const Real flight = select(stopped, (photon.depth_cm - start) / photon.uz, free_flight);
+    watch(Flight<Real>{.from_z_cm = medium.top_cm + start,
+                       .to_z_cm = medium.top_cm + photon.depth_cm,
+                       .length_cm = flight});
     photon.x_cm = photon.x_cm + flight * photon.ux;
     photon.y_cm = photon.y_cm + flight * photon.uy;
   }
@@ -175,18 +186,19 @@ UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Me
 /// met it. Among a warp's photons nearly every step meets some boundary, so that code is run half
 /// as often this way. The flight beyond is drawn afresh, since free paths have no memory.
 ///
-/// `walking` are the lanes with weight. `score(collision, mask)` is called for those that collide.
+/// `walking` are the lanes with weight. `score(collision, mask)` is called for those that collide,
+/// and in a radial walk `watch(flight)` for all.
 /// A photon whose walk has ended keeps the place and direction that it escaped with.
-template <bool Radial, class Real, class Score>
+template <bool Radial, class Real, class Score, class Watch>
 UNSCATTER_INLINE void advance(Photon<Real>& photon, Mask<Real> walking, const Stack& stack,
                               Roulette roulette,
-                              const std::array<Variates<Real>, kStepsPerDraw>& chances,
-                              Score score) {
+                              const std::array<Variates<Real>, kStepsPerDraw>& chances, Score score,
+                              Watch watch) {
   const Medium<Real> medium = gather(stack.media, photon.layer);
   photon.depth_cm = min(photon.depth_cm, medium.thickness_cm);
-  Mask<Real> stopped = step<Radial>(photon, walking, medium, roulette, chances[0], score);
+  Mask<Real> stopped = step<Radial>(photon, walking, medium, roulette, chances[0], score, watch);
   if (const Mask<Real> flying = !stopped && Real(0) < photon.weight; any(flying)) {
-    stopped = step<Radial>(photon, flying, medium, roulette, chances[1], score) || stopped;
+    stopped = step<Radial>(photon, flying, medium, roulette, chances[1], score, watch) || stopped;
   }
   if (any(stopped)) {
     // Whichever step was stopped, the last one's bend is still unused.

@@ -74,7 +74,8 @@ std::vector<double> profile_of(const Run& run, const ProfileInfo& profile, const
 Estimate estimate(std::span<const std::uint64_t> words, std::uint64_t photons) {
   const auto count = static_cast<double>(photons);
   const double mean = in_photons(words[0]) / count;
-  const double spread = std::max(0.0, in_photons(words[1]) / count - mean * mean);
+  const double squares = in_photons(words[1]) + in_photons(words[2]) / kUnitsPerPhoton;
+  const double spread = std::max(0.0, squares / count - mean * mean);
   return {.value = mean, .standard_error = photons > 1 ? std::sqrt(spread / (count - 1)) : kNaN};
 }
 
@@ -97,7 +98,11 @@ Result result_of(const Batch& batch, std::size_t run, std::span<const std::uint6
                 .unfinished_fraction = in_photons(own[kUnfinished]) / static_cast<double>(photons),
                 .roulette_threshold = last.roulette.threshold};
   for (int fibre = 0; fibre < course.fibres; ++fibre) {
-    result.fibres.push_back(estimate(own.subspan(kFirstFibre + (2 * fibre)), photons));
+    result.fibres.push_back(estimate(own.subspan(kFirstFibre + (kEstimateWords * fibre)), photons));
+  }
+  for (const std::uint64_t units :
+       own.subspan(course.reweighted.start, course.reweighted.words())) {
+    result.reweighted.push_back(in_photons(units) / static_cast<double>(photons));
   }
   for (const ProfileInfo& profile : kProfiles) {
     if (asked.profiles.has(profile.profile)) {

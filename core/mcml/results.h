@@ -11,7 +11,7 @@ inline double in_photons(std::uint64_t units) {
   return static_cast<double>(units) / kUnitsPerPhoton;
 }
 
-/// From the first two of `words`: a sum over photons, and the sum of squares.
+/// From the first kEstimateWords of `words`.
 Estimate estimate(std::span<const std::uint64_t> words, std::uint64_t photons);
 
 /// The area of one of the grid's rings, counted from 0.

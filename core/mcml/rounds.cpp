@@ -52,7 +52,7 @@ double watched_error(const Run& run, std::span<const std::uint64_t> tallies,
   }
   double worst = 0;
   for (std::size_t fibre = 0; fibre < run.fibres.size(); ++fibre) {
-    worst = std::max(worst, error(kFirstFibre + (2 * fibre)));
+    worst = std::max(worst, error(kFirstFibre + (kEstimateWords * fibre)));
   }
   return worst;
 }
@@ -74,6 +74,10 @@ double photons_for(double target, double error, std::uint64_t photons) {
 }  // namespace
 
 Assignment first_round(const Run& run) {
+  if (run.reweighting) {
+    // Its own absorption is there only to end long walks, which this does soonest.
+    return {.end = run.photons, .roulette = {.threshold = 0.5F, .boost = 2}};
+  }
   if (run.mcml_roulette && !run.target_standard_error) {
     return {.end = run.photons, .roulette = kMcmlRoulette};
   }

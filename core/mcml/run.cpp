@@ -76,7 +76,7 @@ void check_fibres(const Run& run) {
     in_context(fmt::format("fibre {}", i + 1), [&] {
       check_within("distance_cm", fibre.distance_cm, kLength);
       check_within("radius_cm", fibre.radius_cm, kWidthCm);
-      check_aperture(fibre.numerical_aperture, fibre.below ? run.index_below : run.index_above);
+      check_aperture(fibre.numerical_aperture, fibre.below ? index_below(run) : run.index_above);
     });
   }
   if (run.target_standard_error && run.watched == Watched::kFibres && run.fibres.empty()) {
@@ -122,6 +122,14 @@ void check(const Run& run) {
 
 void check_run_count(std::uint64_t runs) {
   check_count("the number of runs", runs, kMaxRuns);
+}
+
+bool ends_in_clear_half_space(const Run& run) {
+  return run.layers.back().clear() && std::isinf(run.layers.back().thickness_cm);
+}
+
+double index_below(const Run& run) {
+  return ends_in_clear_half_space(run) ? run.layers.back().refractive_index : run.index_below;
 }
 
 std::vector<std::uint64_t> shape_of(const Run& run, const ProfileInfo& profile) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/check.h"
+#include "core/mcml/paths.h"
 
 namespace unscatter::mcml {
 
@@ -132,6 +133,8 @@ struct Run {
   std::uint64_t max_steps = 10'000'000;  ///< After these a photon is given up as unfinished.
   /// Runs with the same seed and stream get the same random numbers.
   std::uint32_t stream = 0;
+  /// For a run of one semi-infinite layer and no profiles.
+  std::optional<Reweighting> reweighting;
 };
 
 /// These throw InvalidInput that names the field. Layers and fibres are counted from 1.
@@ -139,6 +142,10 @@ void check_index(std::string_view name, double refractive_index);
 void check(const Layer& layer, bool is_last);
 void check(const Run& run);
 void check_run_count(std::uint64_t runs);
+
+/// Light that enters a clear half-space has been transmitted, so that is the medium below.
+bool ends_in_clear_half_space(const Run& run);
+double index_below(const Run& run);
 
 /// The extent of each of a profile's axes, the radius first.
 std::vector<std::uint64_t> shape_of(const Run& run, const ProfileInfo& profile);
@@ -162,6 +169,7 @@ struct Result {
   double roulette_threshold = 0;
   std::vector<Estimate> fibres;
   std::map<Profile, std::vector<double>> profiles;  ///< Each in the order of `shape_of`.
+  std::vector<double> reweighted;
 };
 
 }  // namespace unscatter::mcml

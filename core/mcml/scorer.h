@@ -28,7 +28,7 @@ struct Scorer {
   UNSCATTER_INLINE void score_collision(Ledger& ledger, const Collision<float>& collision) const {
     const std::uint32_t units = to_units(collision.absorbed, collision.dither);
     ledger.absorbed += units;
-    if constexpr (Level != Detail::kEnds) {
+    if constexpr (bins_collisions(Level)) {
       const float ring = ring_of(collision);
       const float depth = collision.z_cm * course.depths_per_cm;
       if (course.absorption.wanted()) {
@@ -42,7 +42,7 @@ struct Scorer {
 
   /// After each draw's steps, which began in `layer_before`.
   UNSCATTER_INLINE void score_crossing(Ledger& ledger, float layer_before, float layer) const {
-    if (Level != Detail::kEnds && course.by_layer.wanted() && layer != layer_before) {
+    if (bins_collisions(Level) && course.by_layer.wanted() && layer != layer_before) {
       settle_layer(ledger, layer_before);
     }
   }
@@ -53,18 +53,14 @@ struct Scorer {
   }
 
   UNSCATTER_INLINE void score_end(Ledger& ledger, const Photon<float>& photon, float dither) const {
-    // Roulette can let one packet absorb many times its weight, though hardly ever fifteen.
-    const float absorbed = min(static_cast<float>(ledger.absorbed) / kUnitsPerPhoton, 15.0F);
-    tally.add(kAbsorbed, ledger.absorbed);
-    tally.add(kAbsorbed + 1, to_units(absorbed * absorbed, dither));
-
+    add_with_square(kAbsorbed, ledger.absorbed, dither);
     if (photon.escaped > 0) {
       if (photon.uz > 0 || photon.deepest_layer >= course.first_turbid_layer) {
         score_escape(photon, dither);
       }
       return;
     }
-    if (Level != Detail::kEnds && course.by_layer.wanted()) {
+    if (bins_collisions(Level) && course.by_layer.wanted()) {
       settle_layer(ledger, photon.layer);
     }
     if (photon.weight > 0) {
@@ -72,7 +68,71 @@ struct Scorer {
     }
   }
 
+  /// For Detail::kPaths, beside `score_end`.
+  UNSCATTER_INLINE void score_paths(const Paths<float>& paths, const Photon<float>& photon,
+                                    float dither) const {
+    if (photon.escaped == 0) {
+      return;
+    }
+    if (course.fibres > 0) {
+      score_probe(paths.total, photon, dither);
+      return;
+    }
+    const Reweighting& media = course.reweighting;
+    std::uint32_t word = course.reweighted.start;
+    UNSCATTER_UNROLL
+    for (int depth = 0; depth < kPathDepths; ++depth) {
+      const float above = paths.above[depth];
+      const auto below = transmissions(max(paths.total - above, 0.0F));
+      for (const float absorption_depth : media.rows) {
+        const float extra = absorption_depth / media.depths[depth] - media.walked_absorption;
+        add_row(word, photon.escaped * exp(-extra * above), below, dither);
+        word += kPathAbsorptions;
+      }
+    }
+  }
+
  private:
+  /// What each of the half-space's absorptions leaves after a path, beyond the walk's own.
+  [[nodiscard]] UNSCATTER_INLINE std::array<float, kPathAbsorptions> transmissions(
+      float path) const {
+    std::array<float, kPathAbsorptions> left;
+    UNSCATTER_UNROLL
+    for (int i = 0; i < kPathAbsorptions; ++i) {
+      left[i] =
+          exp((course.reweighting.walked_absorption - course.reweighting.absorptions[i]) * path);
+    }
+    return left;
+  }
+
+  UNSCATTER_INLINE void add_row(std::uint32_t word, float weight,
+                                const std::array<float, kPathAbsorptions>& left,
+                                float dither) const {
+    UNSCATTER_UNROLL
+    for (int i = 0; i < kPathAbsorptions; ++i) {
+      tally.add(word + i, to_units(weight * left[i], dither));
+    }
+  }
+
+  /// The walk began on the axis and is symmetric about it, so it can be moved to a random place on
+  /// the source's face, at each scale in turn.
+  UNSCATTER_INLINE void score_probe(float path, const Photon<float>& photon, float uniform) const {
+    if (abs(photon.uz) < fibres[0].least_cosine) {
+      return;
+    }
+    const float offset = course.reweighting.source_radius_cm * sqrt(uniform);
+    const auto left = transmissions(path);
+    for (int row = 0; row < kPathRows; ++row) {
+      const float unit = course.reweighting.rows[row];
+      const float share =
+          fibres[0].coverage(radius_of(offset + unit * photon.x_cm, unit * photon.y_cm));
+      if (share > 0) {
+        add_row(course.reweighted.start + (row * kPathAbsorptions), share * photon.escaped, left,
+                uniform);
+      }
+    }
+  }
+
   template <class Place>
   [[nodiscard]] UNSCATTER_INLINE float ring_of(const Place& place) const {
     return Level == Detail::kSpace ? radius_of(place.x_cm, place.y_cm) * course.rings_per_cm : 0;
@@ -84,15 +144,19 @@ struct Scorer {
     ledger.absorbed_elsewhere = ledger.absorbed;
   }
 
-  UNSCATTER_INLINE void add_with_square(std::uint32_t word, float weight, float dither) const {
-    tally.add(word, to_units(weight, dither));
-    tally.add(word + 1, to_units(weight * weight, dither));
+  UNSCATTER_INLINE void add_with_square(std::uint32_t word, std::uint32_t units,
+                                        float dither) const {
+    // Roulette can let one packet absorb many times its weight, though hardly ever fifteen.
+    const float weight = min(static_cast<float>(units) / kUnitsPerPhoton, 15.0F);
+    const bool small = units < kSmallScore;
+    tally.add(word, units);
+    tally.add(word + (small ? 2 : 1), small ? units * units : to_units(weight * weight, dither));
   }
 
   UNSCATTER_INLINE void score_escape(const Photon<float>& photon, float dither) const {
     const bool below = photon.uz > 0;
     const float cosine = min(abs(photon.uz), 1.0F);
-    add_with_square(below ? kTransmitted : kReflected, photon.escaped, dither);
+    add_with_square(below ? kTransmitted : kReflected, to_units(photon.escaped, dither), dither);
 
     if (const Section& bins = below ? course.transmittance : course.reflectance; bins.wanted()) {
       tally.add(bins.word(ring_of(photon), std::acos(cosine) * course.angles_per_radian),
@@ -110,7 +174,8 @@ struct Scorer {
       if (fibres[i].below == below && cosine >= fibres[i].least_cosine) {
         const float share = fibres[i].coverage(radius_of(photon.x_cm, photon.y_cm));
         if (share > 0) {
-          add_with_square(kFirstFibre + (2 * i), share * photon.escaped, dither);
+          add_with_square(kFirstFibre + (kEstimateWords * i),
+                          to_units(share * photon.escaped, dither), dither);
         }
       }
     }

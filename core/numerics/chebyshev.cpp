@@ -4,6 +4,7 @@
 #include <functional>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 namespace unscatter::chebyshev {
 namespace {
@@ -60,6 +61,27 @@ Matrix to_powers(int count) {
 }
 
 Grid::Grid(Index shape) : shape_(shape), values_(product(shape)) {}
+
+double Grid::at(const std::array<double, 4>& point) const {
+  // Each axis in turn is summed out, the slowest first, which leaves long runs for SIMD.
+  std::vector<double> rest;
+  std::span<const double> source = values_;
+  for (std::size_t axis = 0; axis < point.size(); ++axis) {
+    std::vector<double> summed(source.size() / shape_[axis]);
+    double term = 1;
+    double before = point[axis];
+    for (int power = 0; power < shape_[axis]; ++power) {
+      const double* row = &source[power * summed.size()];
+      for (std::size_t i = 0; i < summed.size(); ++i) {
+        summed[i] += term * row[i];
+      }
+      before = std::exchange(term, 2 * point[axis] * term - before);
+    }
+    rest = std::move(summed);
+    source = rest;
+  }
+  return rest[0];
+}
 
 Grid Grid::along(int axis, const Matrix& matrix) const {
   Index shape = shape_;

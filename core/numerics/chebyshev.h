@@ -35,6 +35,9 @@ class Grid {
   double& operator[](const Index& index) { return values_[offset(index)]; }
   double operator[](const Index& index) const { return values_[offset(index)]; }
 
+  /// The value at one point of the series that has these coefficients.
+  [[nodiscard]] double at(const std::array<double, 4>& point) const;
+
   /// This grid with each of its rows along `axis` multiplied by `matrix`.
   [[nodiscard]] Grid along(int axis, const Matrix& matrix) const;
 

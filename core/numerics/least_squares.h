@@ -61,7 +61,7 @@ struct StopRule {
   /// Stop once the next step promises to lower the cost by less than
   /// `relative * cost + absolute`. That step is still taken.
   Real relative;
-  float absolute;
+  Real absolute;
   int max_evaluations;
 };
 

@@ -35,6 +35,7 @@ template <class Real>
 using Mask = decltype(std::declval<Real>() < std::declval<Real>());
 
 using std::abs;
+using std::atan;
 using std::cos;
 using std::exp;
 using std::log;

@@ -14,7 +14,7 @@ struct HaemoglobinRow {
   double deoxy;
 };
 
-struct WaterRow {
+struct AbsorptionRow {
   double wavelength_nm;
   double absorption;
 };
@@ -23,8 +23,16 @@ constexpr auto kHaemoglobin = std::to_array<HaemoglobinRow>({
 #include "core/optics/tables/haemoglobin.inc"
 });
 
-constexpr auto kWater = std::to_array<WaterRow>({
+constexpr auto kWater = std::to_array<AbsorptionRow>({
 #include "core/optics/tables/water.inc"
+});
+
+constexpr auto kLipid = std::to_array<AbsorptionRow>({
+#include "core/optics/tables/lipid.inc"
+});
+
+constexpr auto kBilirubin = std::to_array<AbsorptionRow>({
+#include "core/optics/tables/bilirubin.inc"
 });
 
 constexpr double kHaemoglobinGramsPerMole = 64500;
@@ -41,7 +49,20 @@ double deoxyhaemoglobin_absorption(double wavelength_nm) {
 }
 
 double water_absorption(double wavelength_nm) {
-  return interpolate(kWater, &WaterRow::absorption, wavelength_nm);
+  return interpolate(kWater, &AbsorptionRow::absorption, wavelength_nm);
+}
+
+double lipid_absorption(double wavelength_nm) {
+  return interpolate(kLipid, &AbsorptionRow::absorption,
+                     std::max(wavelength_nm, kLipid.front().wavelength_nm));
+}
+
+double bilirubin_absorption(double wavelength_nm) {
+  if (wavelength_nm > kBilirubin.back().wavelength_nm) {
+    return 0;
+  }
+  return kMolarToMicromolar *
+         std::max(0.0, interpolate(kBilirubin, &AbsorptionRow::absorption, wavelength_nm));
 }
 
 }  // namespace unscatter

@@ -2,6 +2,8 @@
 // its table, which covers at least 380 to 1000 nm, and throws std::out_of_range otherwise.
 #pragma once
 
+#include <numbers>
+
 namespace unscatter {
 
 /// Absorption, in 1/cm, of 1 g/L of haemoglobin.
@@ -10,5 +12,14 @@ double deoxyhaemoglobin_absorption(double wavelength_nm);
 
 /// Absorption, in 1/cm, of pure water.
 double water_absorption(double wavelength_nm);
+
+/// Absorption, in 1/cm, of pure fat. It was measured from 450 nm up, and is taken as level below.
+double lipid_absorption(double wavelength_nm);
+
+/// Absorption, in 1/cm, of 1 micromole of bilirubin in a litre.
+double bilirubin_absorption(double wavelength_nm);
+
+/// From a decadic molar extinction to the absorption of 1 micromole in a litre.
+inline constexpr double kMolarToMicromolar = 1e-6 * std::numbers::ln10;
 
 }  // namespace unscatter

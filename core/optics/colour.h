@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -12,9 +13,13 @@ struct LinearRgb {
   float blue = 0;
 };
 
+/// CIE X, Y and Z, each over that of white.
+using Tristimulus = std::array<double, 3>;
+
 /// What each band's reflectance adds to the colour of a surface in daylight (D65), for the CIE 1931
 /// observer. Wavelengths may come in any order. The spectrum is taken as linear between bands, and
 /// as level beyond the outermost, so a flat spectrum is always grey.
+std::vector<Tristimulus> tristimulus_weights(std::span<const double> wavelengths_nm);
 std::vector<LinearRgb> colour_weights(std::span<const double> wavelengths_nm);
 
 }  // namespace unscatter

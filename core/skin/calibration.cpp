@@ -60,6 +60,12 @@ Calibration make_calibration(const LineFormat& camera, float saturation_level,
     }
   }
   if (std::ranges::all_of(calibration, &Response::dead)) {
+    if (references.white(0, 0) >= saturation_level) {
+      throw InvalidInput(
+          fmt::format("the white reference is saturated; expected it below the saturation level "
+                      "{}. Is that level right?",
+                      saturation_level));
+    }
     throw InvalidInput(fmt::format(
         "the white reference is nowhere above the dark and below the saturation level {}: its "
         "first sample is {}, over a dark of {}. Are the two swapped?",

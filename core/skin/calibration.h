@@ -34,14 +34,20 @@ Calibration make_calibration(const LineFormat& camera, float saturation_level,
 /// Reads reflectance from a raw line.
 struct CalibratedLine {
   LineView raw;
-  const Response* calibration;
+  const Response* calibration;  ///< Null if the samples are reflectance already.
   float saturation_level;
 
-  /// +infinity for a saturated sample, and NaN for a dead one.
+  /// +infinity for a saturated sample, and NaN for one that is dead or has dropped out: it is
+  /// exactly zero, or further below the dark than noise could take it.
   [[nodiscard]] UNSCATTER_INLINE float operator()(int pixel, int band) const {
     const float count = raw(pixel, band);
-    const Response response = calibration[raw.format.position(pixel, band)];
-    return count >= saturation_level ? kInfinity : (count - response.dark) * response.gain;
+    const Response response =
+        calibration != nullptr ? calibration[raw.format.position(pixel, band)] : Response{};
+    const float reflectance = (count - response.dark) * response.gain;
+    if (count == 0 || reflectance < -0.1F) {
+      return kNaN;
+    }
+    return count >= saturation_level ? kInfinity : reflectance;
   }
 };
 

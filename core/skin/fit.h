@@ -1,12 +1,9 @@
-// The fit of one pixel's spectrum, and the dermal absorption that follows from it.
+// The fit of one pixel's spectrum.
 #pragma once
 
-#include <array>
-
 #include "core/numerics/least_squares.h"
-#include "core/numerics/newton.h"
+#include "core/skin/band_model.h"
 #include "core/skin/flags.h"
-#include "core/skin/optics.h"
 
 namespace unscatter::skin {
 
@@ -14,42 +11,36 @@ namespace unscatter::skin {
 /// many as a warp has threads.
 inline constexpr int kCoarseBands = 32;
 
-/// Saturation is fitted as itself, and the other parameters as their logarithms.
-constexpr bool is_logarithmic(int parameter) {
-  return parameter != 2;
-}
+/// One of a fit's parameters. The default is a place that is not used.
+struct FitParameter {
+  Unknown unknown{};  ///< Of the logarithm where `logarithmic`. Equal ends fix it.
+  float start = 0;    ///< As the unknown if it is fitted, and otherwise the value itself.
+  bool logarithmic = false;
+
+  [[nodiscard]] UNSCATTER_INLINE bool fitted() const { return unknown.low < unknown.high; }
+};
 
 struct FitSettings {
-  std::array<Unknown, kParameters> unknowns;
-  std::array<float, kParameters> start;  ///< As unknowns: logarithms where is_logarithmic.
-  std::array<float, kParameters> fixed;  ///< The value of a fixed parameter; NaN for a fitted one.
+  std::array<FitParameter, kMaxParameters> parameters;
   int fitted_parameters;
   int bands;        ///< The bands in the window, which come first in every array of bands.
   int least_bands;  ///< With fewer usable bands, a pixel is not fitted.
   /// The variance of a band of weight 1, or 0 to estimate it from the residual.
   float noise_variance;
+  float largest_residual;  ///< Beyond it, the model's parameters mean nothing.
 };
 
-/// Views of what a fit reads, for each band.
-template <class Solver>
-struct FitModel {
-  Solver solver;  ///< DiffusionSolver or TransportSolver.
-  const BandOptics* optics;
-  const float* weights;
-};
-
-template <class Real>
+template <class Real, int N>
 struct PixelFit {
-  std::array<Real, kParameters> value;
-  std::array<Real, kParameters> sd;
+  std::array<Real, N> value;
+  std::array<Real, N> sd;
   Real residual_rms;
   Real flags;
+  Symmetric<Real, N> curvature;  ///< Of the cost, by the unknowns.
 };
 
-template <class Real>
-UNSCATTER_INLINE Skin<Real> as_skin(const std::array<Real, kParameters>& values) {
-  return {values[0], values[1], values[2], values[3]};
-}
+/// A parameter is confounded if the others multiply its variance by more than this.
+inline constexpr float kLargestInflation = 1e5F;
 
 namespace detail {
 
@@ -73,18 +64,13 @@ UNSCATTER_INLINE Real flag_if(Mask<Real> condition, std::uint32_t flag) {
   return select(condition, Real(static_cast<float>(flag)), Real(0));
 }
 
-UNSCATTER_INLINE bool is_fitted(const FitSettings& settings, int parameter) {
-  return settings.unknowns[parameter].low < settings.unknowns[parameter].high;
-}
-
-template <class Real>
-UNSCATTER_INLINE std::array<Real, kParameters> values_of(const FitSettings& settings,
-                                                         std::array<Real, kParameters> x) {
+template <class Real, std::size_t N>
+UNSCATTER_INLINE std::array<Real, N> values_of(const FitSettings& settings, std::array<Real, N> x) {
   UNSCATTER_UNROLL
-  for (int i = 0; i < kParameters; ++i) {
-    if (!is_fitted(settings, i)) {
-      x[i] = Real(settings.fixed[i]);
-    } else if (is_logarithmic(i)) {
+  for (std::size_t i = 0; i < N; ++i) {
+    if (!settings.parameters[i].fitted()) {
+      x[i] = Real(settings.parameters[i].start);
+    } else if (settings.parameters[i].logarithmic) {
       x[i] = exp(x[i]);
     }
   }
@@ -92,22 +78,27 @@ UNSCATTER_INLINE std::array<Real, kParameters> values_of(const FitSettings& sett
 }
 
 /// The normal equations at `x` over the first `bands` bands.
-template <class Real, class Solver, class Spectrum>
-UNSCATTER_INLINE NormalEquations<Real, kParameters> linearise(
-    const FitSettings& settings, const FitModel<Solver>& model, const Spectrum& spectrum, int bands,
-    const std::array<Real, kParameters>& x) {
-  using Equations = NormalEquations<Real, kParameters>;
-  const std::array<Real, kParameters> values = values_of(settings, x);
+template <class Real, class Model, class Spectrum>
+UNSCATTER_INLINE NormalEquations<Real, Model::kCount> linearise(
+    const FitSettings& settings, const Model& model, const float* weights, const Spectrum& spectrum,
+    int bands, const std::array<Real, Model::kCount>& x) {
+  constexpr int kCount = Model::kCount;
+  using Equations = NormalEquations<Real, kCount>;
+  const std::array<Real, kCount> values = values_of(settings, x);
+  std::array<Real, kCount> by_unknown;
+  UNSCATTER_UNROLL
+  for (int i = 0; i < kCount; ++i) {
+    by_unknown[i] = settings.parameters[i].logarithmic ? values[i] : Real(1);
+  }
   return spectrum.template sum<Equations>(bands, [&](Equations& sums, int band, Real measured) {
-    Dual<Real, kParameters> modelled =
-        reflectance_of(model.optics[band], model.solver.band(band), as_skin(values));
+    Dual<Real, kCount> modelled = model.reflectance(band, values);
     UNSCATTER_UNROLL
-    for (int i = 0; i < kParameters; ++i) {
-      modelled.slope[i] = is_logarithmic(i) ? modelled.slope[i] * values[i] : modelled.slope[i];
+    for (int i = 0; i < kCount; ++i) {
+      modelled.slope[i] = modelled.slope[i] * by_unknown[i];
     }
     const Mask<Real> usable = is_finite(measured);
     sums.add(select(usable, measured - modelled.value, Real(0)), modelled.slope,
-             select(usable, Real(model.weights[band]), Real(0)));
+             select(usable, Real(weights[band]), Real(0)));
   });
 }
 
@@ -117,43 +108,40 @@ UNSCATTER_INLINE NormalEquations<Real, kParameters> linearise(
 /// the two effects balance, the cost has a ridge, and a skin on one side has a look-alike on the
 /// other: the same melanin, with about twice the blood and scattering. The default start lies on
 /// the low side, and alone would miss the blood by half in one dark skin out of twelve.
-template <class Real>
-UNSCATTER_INLINE std::array<Real, kParameters> beyond_ridge(const FitSettings& settings,
-                                                            std::array<Real, kParameters> x) {
+template <class Real, std::size_t N>
+UNSCATTER_INLINE std::array<Real, N> beyond_ridge(const FitSettings& settings,
+                                                  std::array<Real, N> x) {
   constexpr std::array<float, kParameters> kLeap{0, 1.7F, 0.3F, 1.2F};
   UNSCATTER_UNROLL
   for (int i = 0; i < kParameters; ++i) {
-    x[i] = min(x[i] + kLeap[i], Real(settings.unknowns[i].high));
+    x[i] = min(x[i] + kLeap[i], Real(settings.parameters[i].unknown.high));
   }
   return x;
 }
 
 /// Turns a minimum into values, standard deviations and flags.
-template <class Real>
-UNSCATTER_INLINE PixelFit<Real> report(const FitSettings& settings, const Census<Real>& census,
-                                       Mask<Real> enough, const Minimum<Real, kParameters>& best) {
-  // Beyond either limit the model explains little of the spectrum, so its parameters mean nothing.
-  // The classic skin, which fits real people worst, leaves 0.035 and a tenth.
-  constexpr float kLargestResidual = 0.1F;
+template <class Real, int N>
+UNSCATTER_INLINE PixelFit<Real, N> report(const FitSettings& settings, const Census<Real>& census,
+                                          Mask<Real> enough, const Minimum<Real, N>& best) {
   constexpr float kLargestShareOfSignal = 0.5F;
-
-  const NormalEquations<Real, kParameters>& equations = best.equations;
-  PixelFit<Real> fit{.value = values_of(settings, best.x)};
+  const NormalEquations<Real, N>& equations = best.equations;
+  PixelFit<Real, N> fit{.value = values_of(settings, best.x), .curvature = equations.curvature};
   fit.residual_rms = select(enough, sqrt(equations.unweighted_cost / census.usable), Real(kNaN));
-  const Real tolerated =
-      min(Real(kLargestResidual), kLargestShareOfSignal * sqrt(census.power / census.usable));
+  const Real tolerated = min(Real(settings.largest_residual),
+                             kLargestShareOfSignal * sqrt(census.power / census.usable));
   const Mask<Real> explained = fit.residual_rms < tolerated && is_finite(equations.cost);
 
-  std::array<Mask<Real>, kParameters> fixed;
+  std::array<Mask<Real>, N> fixed;
   UNSCATTER_UNROLL
-  for (int i = 0; i < kParameters; ++i) {
-    fixed[i] = !(Real(settings.unknowns[i].low) < Real(settings.unknowns[i].high));
+  for (int i = 0; i < N; ++i) {
+    fixed[i] =
+        !(Real(settings.parameters[i].unknown.low) < Real(settings.parameters[i].unknown.high));
   }
-  const Cholesky<Real, kParameters> factors(equations.curvature, fixed, Real(0));
+  const Cholesky<Real, N> factors(equations.curvature, fixed, Real(0));
   const Mask<Real> plausible = best.converged && explained;
   Mask<Real> sound = plausible;
   UNSCATTER_UNROLL
-  for (int i = 0; i < kParameters; ++i) {
+  for (int i = 0; i < N; ++i) {
     sound = sound && (fixed[i] || factors.determines(i));
   }
 
@@ -168,30 +156,43 @@ UNSCATTER_INLINE PixelFit<Real> report(const FitSettings& settings, const Census
   const Real freedom = census.usable - static_cast<float>(settings.fitted_parameters);
   const Real variance =
       settings.noise_variance > 0 ? Real(settings.noise_variance) : equations.cost / freedom;
+  Real other_at_bound(0);
+  Real inflation(0);
   UNSCATTER_UNROLL
-  for (int i = 0; i < kParameters; ++i) {
+  for (int i = 0; i < N; ++i) {
+    const FitParameter& parameter = settings.parameters[i];
     const Mask<Real> inside =
-        Real(settings.unknowns[i].low) < best.x[i] && best.x[i] < Real(settings.unknowns[i].high);
-    fit.flags = fit.flags + flag_if<Real>(sound && !fixed[i] && !inside,
-                                          kMelaninAtBound << static_cast<unsigned>(i));
-    const Real sd = sqrt(variance * factors.inverse_diagonal(i));
-    fit.sd[i] = select(sound, is_logarithmic(i) ? sd * fit.value[i] : sd, Real(kNaN));
+        Real(parameter.unknown.low) < best.x[i] && best.x[i] < Real(parameter.unknown.high);
+    const Mask<Real> at_bound = sound && !fixed[i] && !inside;
+    if (i < kParameters) {
+      fit.flags = fit.flags + flag_if<Real>(at_bound, kMelaninAtBound << static_cast<unsigned>(i));
+    } else {
+      other_at_bound = max(other_at_bound, flag_if<Real>(at_bound, kOtherAtBound));
+    }
+    const Real spread = factors.inverse_diagonal(i);
+    inflation = max(inflation, spread * equations.curvature(i, i));
+    const Real sd = sqrt(variance * spread);
+    fit.sd[i] = select(sound, parameter.logarithmic ? sd * fit.value[i] : sd, Real(kNaN));
     fit.value[i] = select(sound, fit.value[i], Real(kNaN));
   }
+  fit.flags = fit.flags + other_at_bound +
+              flag_if<Real>(sound && Real(kLargestInflation) < inflation, kConfounded);
   return fit;
 }
 
 }  // namespace detail
 
-/// Fits all of a pixel's parameters at once.
+/// Fits all of a pixel's parameters at once, with a PlainModel or a GeneralModel.
 ///
 /// The engine decides how the bands are spread over its hardware. `spectrum.sum<Sums>(count, add)`
 /// calls `add(sums, band, reflectance)` for each band below `count` and returns the total, starting
 /// from zeros and joining partial sums with `Sums::merge`. A saturated band's reflectance is
 /// +infinity, and a dead one's is NaN.
-template <class Real, class Solver, class Spectrum>
-UNSCATTER_INLINE PixelFit<Real> fit_pixel(const FitSettings& settings,
-                                          const FitModel<Solver>& model, const Spectrum& spectrum) {
+template <class Real, class Model, class Spectrum>
+UNSCATTER_INLINE PixelFit<Real, Model::kCount> fit_pixel(const FitSettings& settings,
+                                                         const Model& model, const float* weights,
+                                                         const Spectrum& spectrum) {
+  constexpr int kCount = Model::kCount;
   using Census = detail::Census<Real>;
   const auto census =
       spectrum.template sum<Census>(settings.bands, [](Census& sums, int, Real measured) {
@@ -205,30 +206,37 @@ UNSCATTER_INLINE PixelFit<Real> fit_pixel(const FitSettings& settings,
   // A step that promises to gain q times the noise variance is sqrt(q) standard deviations long.
   // The coarse passes only have to come near. The last stops at a step of a tenth of a standard
   // deviation, where float's rounding of the cost begins to matter; for a spectrum without noise,
-  // at what a noise of 1e-4 would ask.
-  const StopRule<Real> near{.relative = Real(0.3F), .absolute = 1e-6F, .max_evaluations = 5};
-  const StopRule<Real> exact{
-      .relative = 0.01F / census.usable, .absolute = 1e-10F, .max_evaluations = 40};
+  // at what a noise of 3e-4 of the signal would ask. More unknowns make longer valleys.
+  const Real signal = census.power / census.usable;
+  constexpr int kEffort = kCount / 3;
+  const StopRule<Real> near{
+      .relative = Real(0.3F / kEffort), .absolute = 1e-5F * signal, .max_evaluations = 5 * kEffort};
+  const StopRule<Real> exact{.relative = 0.01F / census.usable,
+                             .absolute = 1e-9F * signal,
+                             .max_evaluations = 40 * kEffort};
   // The second valley must be this much lower, so that noise seldom decides.
   constexpr float kClearlyLower = 0.9F;
 
-  std::array<Real, kParameters> x;
+  std::array<Unknown, kCount> unknowns;
+  std::array<Real, kCount> x;
   UNSCATTER_UNROLL
-  for (int i = 0; i < kParameters; ++i) {
-    x[i] = Real(settings.start[i]);
+  for (int i = 0; i < kCount; ++i) {
+    unknowns[i] = settings.parameters[i].unknown;
+    x[i] = Real(settings.parameters[i].fitted() ? settings.parameters[i].start : 0);
   }
-  Minimum<Real, kParameters> best{};
+  Minimum<Real, kCount> best{};
   // A loop, so that the model's long code stands in the kernel only once.
   enum Pass : std::uint8_t { kFromStart, kFromBeyondRidge, kExact };
   for (int pass = kFromStart; pass <= kExact; ++pass) {
     const int bands = pass == kExact ? settings.bands : std::min(settings.bands, int{kCoarseBands});
-    const Minimum<Real, kParameters> found = minimise<kParameters, Real>(
-        settings.unknowns, x, pass == kExact ? exact : near, enough,
-        [&](const auto& at) { return detail::linearise(settings, model, spectrum, bands, at); });
+    const Minimum<Real, kCount> found = minimise<kCount, Real>(
+        unknowns, x, pass == kExact ? exact : near, enough, [&](const auto& at) {
+          return detail::linearise(settings, model, weights, spectrum, bands, at);
+        });
     if (pass == kFromBeyondRidge) {
       const Mask<Real> lower = found.cost < kClearlyLower * best.cost;
       UNSCATTER_UNROLL
-      for (int i = 0; i < kParameters; ++i) {
+      for (int i = 0; i < kCount; ++i) {
         x[i] = select(lower, found.x[i], best.x[i]);
       }
     } else {
@@ -237,24 +245,6 @@ UNSCATTER_INLINE PixelFit<Real> fit_pixel(const FitSettings& settings,
     }
   }
   return detail::report(settings, census, enough, best);
-}
-
-/// The dermal absorption, in 1/cm, at which the fitted epidermis and scattering give the measured
-/// reflectance in one band. NaN if none does, or if the skin or the measurement is not finite.
-template <class Real, class Solver>
-UNSCATTER_INLINE Real dermal_absorption(const FitModel<Solver>& model, int band,
-                                        const Skin<Real>& skin, Real measured) {
-  // Far below any camera's noise, and ten times float's rounding of the solvers.
-  constexpr float kTolerance = 3e-6F;
-
-  const BandOptics& optics = model.optics[band];
-  const Layers<Real> layers = layers_of(optics, skin);
-  const Similarity<Real> similarity = similarity_of(optics, layers);
-  const Real target = select(is_finite(skin.melanin_per_cm), measured, Real(kNaN));
-  const Real darkness = solve_falling(model.solver.band(band).dermis_curve(similarity), target,
-                                      similarity.darkness, kTolerance);
-  const Real absorption = absorption_of(darkness, layers.dermis_reduced_scattering);
-  return select(is_finite(absorption), absorption, Real(kNaN));
 }
 
 }  // namespace unscatter::skin

@@ -18,6 +18,8 @@ enum Flag : std::uint32_t {
   kOxygenAtBound = 1U << 8U,
   kScatteringAtBound = 1U << 9U,
   kDermalBandsMissing = 1U << 10U,
+  kOtherAtBound = 1U << 11U,
+  kConfounded = 1U << 12U,
 };
 
 /// With any of these, the pixel's parameters are NaN.

@@ -1,40 +1,122 @@
 #include "core/skin/forward.h"
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
 #include "core/optics/fresnel.h"
 #include "core/skin/adding_doubling.h"
 
 namespace unscatter::skin {
+namespace {
 
-ForwardModel::ForwardModel(const Model& model, Solver solver,
-                           std::span<const double> wavelengths_nm, TransportTableCache& tables)
-    : solver_(solver),
-      diffusion_{.boundary = static_cast<float>(model[Quantity::kDiffusionBoundary].value),
-                 .entering = static_cast<float>(
-                     1 - refract(1.0, model[Quantity::kRefractiveIndex].value).reflectance)} {
-  model.check_suits(solver);
-  for (const double wavelength : wavelengths_nm) {
-    optics_.push_back(model.optics_at(wavelength));
+/// Up to this width, Model::optics_at allows for a band's response by itself.
+constexpr double kNarrowNm = 5;
+
+/// Evenly spaced places in a Gaussian response, in units of its FWHM, with the centre first. They
+/// lie about 5 nm apart, which resolves haemoglobin's peaks, and have the response's own variance.
+std::vector<double> sample_response(double widest_nm, ModelShape& shape) {
+  const int each_side =
+      widest_nm <= kNarrowNm
+          ? 0
+          : std::clamp(static_cast<int>(std::ceil(widest_nm / 7)), 1, kMaxSamples / 2);
+  shape.samples = (2 * each_side) + 1;
+  if (each_side == 0) {
+    return {0};
   }
-  if (solver == Solver::kTransport) {
-    const std::shared_ptr<const TransportTable> table = tables.table_for(model);
-    for (const double wavelength : wavelengths_nm) {
-      const BandPolynomial numbers = table->polynomial_at(model, wavelength);
-      polynomials_.insert(polynomials_.end(), numbers.begin(), numbers.end());
+  // With three samples this is Gauss and Hermite's rule.
+  const double reach = each_side == 1 ? std::sqrt(2 * std::log(4.0)) : 2.4;
+  std::vector<double> offsets = {0};
+  std::vector<double> weights = {1};
+  for (int step = 1; step <= each_side; ++step) {
+    const double deviations = reach * step / each_side;
+    offsets.insert(offsets.end(), {deviations, -deviations});
+    weights.insert(weights.end(), 2, std::exp(-deviations * deviations / 2));
+  }
+  const double total = std::reduce(weights.begin(), weights.end());
+  double variance = 0;
+  for (int i = 0; i < shape.samples; ++i) {
+    shape.sample_weights[i] = static_cast<float>(weights[i] / total);
+    variance += weights[i] / total * offsets[i] * offsets[i];
+  }
+  for (double& offset : offsets) {
+    offset /= std::sqrt(8 * std::numbers::ln2 * variance);
+  }
+  return offsets;
+}
+
+SolverKind kind_of(const Model& model, Solver solver) {
+  if (solver == Solver::kDiffusion) {
+    return SolverKind::kDiffusion;
+  }
+  return model.probe() ? SolverKind::kProbeTable : SolverKind::kTable;
+}
+
+}  // namespace
+
+ForwardModel::ForwardModel(const Model& model, Solver solver, std::span<const Band> bands,
+                           const TableSource& tables)
+    : solver_(solver),
+      shape_{
+          .solver = kind_of(model, solver),
+          .diffusion = {.boundary = static_cast<float>(model[Quantity::kDiffusionBoundary].value),
+                        .entering = static_cast<float>(
+                            1 - refract(1.0, model[Quantity::kRefractiveIndex].value).reflectance)},
+          .gain = static_cast<float>(model[Quantity::kGain].value),
+          .offset = static_cast<float>(model[Quantity::kOffset].value),
+          .bands = static_cast<int>(bands.size())} {
+  model.check_suits(solver);
+  const std::vector<Quantity> order = model.fit_order();
+  const auto extras = std::span(order).subspan(kParameters);
+  for (std::size_t i = 0; i < extras.size(); ++i) {
+    shape_.extras[i] = {.effect = model[extras[i]].effect,
+                        .reference = static_cast<float>(model[extras[i]].value)};
+  }
+  double widest = 0;
+  for (const Band& band : bands) {
+    check_within("fwhm_nm", band.fwhm_nm, {.low = 0, .high = 100});
+    widest = std::max(widest, band.fwhm_nm);
+  }
+
+  const std::shared_ptr<const TransportTable> table =
+      solver == Solver::kDiffusion || !tables ? nullptr : tables(model);
+  const std::vector<double> values = model.values();
+  for (const double offset : sample_response(widest, shape_)) {
+    for (const Band& band : bands) {
+      const Band sample = shape_.samples == 1 ? band
+                                              : Band{std::clamp(band.nm + offset * band.fwhm_nm,
+                                                                kModelledNm.low, kModelledNm.high)};
+      optics_.push_back(model.optics_at(sample, values));
+      for (std::size_t i = 0; i < kMaxExtras; ++i) {
+        spectra_.push_back(i < extras.size() ? model.spectrum_of(extras[i], sample.nm)
+                                             : ExtraSpectrum{});
+      }
+      if (table) {
+        const BandPolynomial numbers = table->polynomial_at(model, sample);
+        polynomials_.insert(polynomials_.end(), numbers.begin(), numbers.end());
+      }
     }
   }
+  polynomials_.resize(std::max<std::size_t>(polynomials_.size(), polynomial::kNumbers));
 }
 
 // Flattened, so that the slopes, which nobody reads here, are never computed.
 [[gnu::flatten]] double ForwardModel::reflectance(int band, const Layers<double>& layers) const {
   const Similarity<double> similarity = similarity_of(optics_[band], layers);
   if (solver_ == Solver::kDiffusion) {
-    return diffusion_.reflectance(similarity).value;
+    return shape_.diffusion.reflectance(similarity).value;
   }
   return TransportSolver<1>{polynomials_.data()}.band(band).reflectance(similarity).value;
 }
 
 double ForwardModel::reflectance(int band, const Skin<double>& skin) const {
   return reflectance(band, layers_of(optics_[band], skin));
+}
+
+std::vector<Band> bands_at(std::span<const double> wavelengths_nm) {
+  std::vector<Band> bands(wavelengths_nm.size());
+  std::ranges::transform(wavelengths_nm, bands.begin(), [](double nm) { return Band{nm}; });
+  return bands;
 }
 
 double direct_reflectance(const Model& model, const Skin<double>& skin, double wavelength_nm) {

@@ -7,8 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "core/error.h"
-
 namespace unscatter::skin {
 namespace {
 
@@ -33,10 +31,12 @@ void check_camera(const LineSettings& settings) {
       throw InvalidInput(fmt::format("bad_bands holds {}; expected 0 to {}", band, bands - 1));
     }
   }
-  const auto noises = std::ssize(settings.model.noise_sd);
-  if (noises > 1 && noises != bands) {
-    throw InvalidInput(
-        fmt::format("noise_sd has {} values; expected 1, or {}: one for each band", noises, bands));
+  for (const auto& [name, count] : {std::pair("noise_sd", std::ssize(settings.model.noise_sd)),
+                                    std::pair("fwhm_nm", std::ssize(settings.fwhm_nm))}) {
+    if (count > 1 && count != bands) {
+      throw InvalidInput(fmt::format("{} has {} values; expected 1, or {}: one for each band", name,
+                                     count, bands));
+    }
   }
 }
 
@@ -91,26 +91,66 @@ std::vector<int> coarse_first(const std::vector<int>& bands) {
   return coarse;
 }
 
+FitParameter fit_parameter(const Parameter& parameter) {
+  if (!parameter.fitted()) {
+    return {.start = static_cast<float>(parameter.value)};
+  }
+  const auto unknown = [&](double value) {
+    return static_cast<float>(parameter.logarithmic ? std::log(value) : value);
+  };
+  const float low = unknown(parameter.bounds.low);
+  const float high = unknown(parameter.bounds.high);
+  // A probe's gain may lie many decades from its start.
+  const float logarithmic_step = std::max(1.0F, (high - low) / 16);
+  return {
+      .unknown = {.low = low,
+                  .high = high,
+                  .longest_step = parameter.logarithmic ? logarithmic_step : 0.4F * (high - low)},
+      .start = unknown(parameter.value),
+      .logarithmic = parameter.logarithmic};
+}
+
 FitSettings fit_settings(const Model& model, int bands) {
-  FitSettings fit{.bands = bands};
-  for (int i = 0; i < kParameters; ++i) {
-    const Parameter& parameter = model[static_cast<Quantity>(i)];
-    fit.fixed[i] = parameter.fitted() ? kNaN : static_cast<float>(parameter.value);
-    if (parameter.fitted()) {
-      const auto unknown = [&](double value) {
-        return static_cast<float>(is_logarithmic(i) ? std::log(value) : value);
-      };
-      fit.start[i] = unknown(parameter.value);
-      fit.unknowns[i] = {.low = unknown(parameter.bounds.low),
-                         .high = unknown(parameter.bounds.high),
-                         .longest_step = is_logarithmic(i) ? 1.0F : 0.4F};
-      ++fit.fitted_parameters;
-    }
+  // The classic skin, which fits real people worst, leaves 0.035. A probe's signal has no scale.
+  FitSettings fit{.bands = bands, .largest_residual = model.probe() ? kInfinity : 0.1F};
+  for (int i = 0; const Quantity quantity : model.fit_order()) {
+    fit.parameters[i++] = fit_parameter(model[quantity]);
+    fit.fitted_parameters += model[quantity].fitted() ? 1 : 0;
   }
   // One band beyond the parameters gives a residual. Under a quarter of the window, the bands that
   // are left usually lie together, and say little.
   fit.least_bands = std::max(fit.fitted_parameters + 1, bands / 4);
   return fit;
+}
+
+void check_fittable(const Model& model, Solver solver) {
+  if (solver == Solver::kDeltaEddington || model.has_three_layers()) {
+    throw InvalidInput(fmt::format(
+        "{} only gives spectra, and cannot be fitted; expected two layers, and the transport, "
+        "diffusion or montecarlo solver",
+        model.has_three_layers() ? "a skin of three layers" : "the delta-eddington solver"));
+  }
+  const bool bloodless = model[Quantity::kHaemoglobin].bounds.high == 0 ||
+                         (model[Quantity::kBloodFraction].bounds.high == 0 &&
+                          model[Quantity::kEpidermisBloodFraction].bounds.high == 0);
+  if (bloodless && model[Quantity::kOxygenSaturation].fitted()) {
+    throw InvalidInput(
+        "there is no blood, but oxygen_saturation is fitted; expected a fixed value for it");
+  }
+}
+
+std::vector<Step> kernels_for(const LineOutputs& outputs) {
+  std::vector<Step> kernels = {Step::kFitSkin};
+  for (const auto& [wanted, step] :
+       {std::pair(outputs.dermal_absorption || outputs.unmixing, Step::kDermalAbsorption),
+        std::pair(outputs.fitted_spectrum, Step::kFittedSpectrum),
+        std::pair(outputs.unmixing.has_value(), Step::kUnmix),
+        std::pair(outputs.indices, Step::kIndices)}) {
+    if (wanted) {
+      kernels.push_back(step);
+    }
+  }
+  return kernels;
 }
 
 void check_window(const LineSettings& settings, const Model& model, const FitSettings& fit) {
@@ -126,10 +166,17 @@ void check_window(const LineSettings& settings, const Model& model, const FitSet
 
 }  // namespace
 
-LinePlan plan_lines(const LineSettings& settings, TransportTableCache& tables) {
+std::vector<std::string> derived_names(const LinePlan& plan) {
+  std::vector<std::string> names = plan.unmixing.names;
+  names.insert(names.end(), kIndexNames.begin(), kIndexNames.begin() + plan.layout.indices);
+  return names;
+}
+
+LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
   check_camera(settings);
   const float level = saturation_level(settings);
   const Model model(settings.model);
+  check_fittable(model, settings.solver);
   std::vector<int> bands = coarse_first(bands_within(settings, model.window_nm()));
   FitSettings fit = fit_settings(model, static_cast<int>(bands.size()));
   check_window(settings, model, fit);
@@ -146,26 +193,47 @@ LinePlan plan_lines(const LineSettings& settings, TransportTableCache& tables) {
     fit.noise_variance = static_cast<float>(least);
   }
 
-  if (settings.dermal_absorption) {
+  const LineOutputs& outputs = settings.outputs;
+  const std::vector<Step> kernels = kernels_for(outputs);
+  if (kernels.size() > 1) {
     std::ranges::copy_if(
         bands_within(settings, kModelledNm), std::back_inserter(bands),
         [&](int band) { return !model.window_nm().contains(settings.wavelengths_nm[band]); });
   }
-  std::vector<double> wavelengths(bands.size());
-  std::ranges::transform(bands, wavelengths.begin(),
-                         [&](int band) { return settings.wavelengths_nm[band]; });
-  return {.format = {.pixels = settings.pixels,
-                     .bands = static_cast<int>(settings.wavelengths_nm.size()),
-                     .type = settings.type,
-                     .layout = settings.layout},
-          .saturation_level = level,
-          .dermal_absorption = settings.dermal_absorption,
-          .model = model,
-          .camera_bands = bands,
-          .ignored_bands = ignored_bands(settings),
-          .forward = ForwardModel(model, settings.solver, wavelengths, tables),
-          .weights = weights,
-          .fit = fit};
+  std::vector<Band> responses;
+  for (const int band : bands) {
+    const std::vector<double>& widths = settings.fwhm_nm;
+    responses.push_back({.nm = settings.wavelengths_nm[band],
+                         .fwhm_nm = widths.empty() ? 0 : widths[widths.size() == 1 ? 0 : band]});
+    if (model.window_nm().contains(responses.back().nm)) {
+      model.check_covers(responses.back().nm);
+    }
+  }
+  UnmixPlan unmixing =
+      outputs.unmixing ? plan_unmixing(*outputs.unmixing, model, responses) : UnmixPlan{};
+
+  const int camera_bands = static_cast<int>(settings.wavelengths_nm.size());
+  return {
+      .format = {.pixels = settings.pixels,
+                 .bands = camera_bands,
+                 .type = settings.type,
+                 .layout = settings.layout},
+      .saturation_level = level,
+      .kernels = kernels,
+      .layout = {.parameters = static_cast<int>(model.fit_order().size()),
+                 .unmixed = static_cast<int>(unmixing.names.size()),
+                 .indices = outputs.indices ? kIndices : 0,
+                 .curvature = outputs.curvature,
+                 .fitted_bands = outputs.fitted_spectrum ? camera_bands : 0,
+                 .dermal_bands = outputs.dermal_absorption || outputs.unmixing ? camera_bands : 0},
+      .model = model,
+      .camera_bands = bands,
+      .ignored_bands = ignored_bands(settings),
+      .forward = ForwardModel(model, settings.solver, responses, tables),
+      .weights = weights,
+      .fit = fit,
+      .unmixing = std::move(unmixing),
+      .indices = outputs.indices ? plan_indices(responses) : IndexPlan{}};
 }
 
 }  // namespace unscatter::skin

@@ -1,13 +1,14 @@
 // From what a skin is made of to what light meets in it, at one wavelength.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "core/numerics/dual.h"
 
 namespace unscatter::skin {
 
-/// The parameters that a fit can free.
+/// The parameters that every fit has.
 template <class Real>
 struct Skin {
   Real melanin_per_cm;             ///< Absorption at 694 nm.
@@ -18,23 +19,26 @@ struct Skin {
 
 inline constexpr int kParameters = 4;
 
-/// All of the model that does not vary from pixel to pixel, at one wavelength. Coefficients are in
-/// 1/cm, and scattering is reduced scattering.
-struct alignas(16) BandOptics {
-  float epidermis_thickness_cm;
-  float melanin_shape;     ///< Relative to 694 nm.
-  float scattering_shape;  ///< Relative to 500 nm.
-  float oxygenated_blood;
-  float deoxygenated_blood;
+/// The rest of the model, at one wavelength. Coefficients are in 1/cm, and scattering is reduced
+/// scattering. `Number` is float where these are the same in every pixel.
+template <class Number>
+struct alignas(std::max<std::size_t>(16, alignof(Number))) Optics {
+  Number epidermis_thickness_cm;
+  Number melanin_shape;     ///< Relative to 694 nm.
+  Number scattering_shape;  ///< Relative to 500 nm.
+  Number oxygenated_blood;
+  Number deoxygenated_blood;
+  Number vessel_diameter_cm;
+  Number epidermis_blood_fraction;
+  Number epidermis_background;
+  Number dermis_background;
   float blood_scattering;
-  float vessel_diameter_cm;
-  float epidermis_blood_fraction;
-  float epidermis_background;
-  float dermis_background;
   /// 1 if blood takes the place of tissue, with its own scattering; 0 if it only adds absorption.
   float displacement;
   float anisotropy;
 };
+
+using BandOptics = Optics<float>;
 
 /// Coefficients in 1/cm.
 template <class Real>
@@ -57,34 +61,36 @@ struct Similarity {
   Real darkness;
 };
 
-template <class Real>
-UNSCATTER_INLINE Real blood_absorption(const BandOptics& band, Real saturation) {
+template <class Real, class Number>
+UNSCATTER_INLINE Real blood_absorption(const Optics<Number>& band, Real saturation) {
   return band.deoxygenated_blood + (band.oxygenated_blood - band.deoxygenated_blood) * saturation;
 }
 
 /// What blood absorbs when it is packed into vessels, whose insides lie in their own shadow.
-template <class Real>
-UNSCATTER_INLINE Real packed_absorption(const BandOptics& band, Real blood) {
+template <class Real, class Number>
+UNSCATTER_INLINE Real packed_absorption(const Optics<Number>& band, Real blood) {
   return blood * mean_decay(band.vessel_diameter_cm * blood);
 }
 
-template <class Real>
-UNSCATTER_INLINE Layers<Real> layers_of(const BandOptics& band, const Skin<Real>& skin) {
+template <class Real, class Number>
+UNSCATTER_INLINE Layers<Real> layers_of(const Optics<Number>& band, const Skin<Real>& skin) {
   const Real blood = blood_absorption(band, skin.oxygen_saturation);
   const Real tissue = band.scattering_shape * skin.reduced_scattering_per_cm;
   const Real swap = band.displacement * (band.blood_scattering - tissue);
   const Real added = packed_absorption(band, blood) - band.displacement * band.dermis_background;
   return {
-      .epidermis_absorption = band.melanin_shape * skin.melanin_per_cm +
-                              band.epidermis_blood_fraction * blood + band.epidermis_background,
+      .epidermis_absorption =
+          band.melanin_shape * skin.melanin_per_cm +
+          band.epidermis_blood_fraction * (blood - band.displacement * band.epidermis_background) +
+          band.epidermis_background,
       .epidermis_reduced_scattering = tissue + band.epidermis_blood_fraction * swap,
       .dermis_absorption = skin.blood_fraction * added + band.dermis_background,
       .dermis_reduced_scattering = tissue + skin.blood_fraction * swap,
   };
 }
 
-template <class Real>
-UNSCATTER_INLINE Similarity<Real> similarity_of(const BandOptics& band,
+template <class Real, class Number>
+UNSCATTER_INLINE Similarity<Real> similarity_of(const Optics<Number>& band,
                                                 const Layers<Real>& layers) {
   // Far below any real absorption. It keeps slopes finite where a user has set all of it to zero.
   const Real least(1e-7F);
@@ -102,14 +108,24 @@ UNSCATTER_INLINE Real absorption_of(Real darkness, Real reduced_scattering) {
   return reduced_scattering * darkness * darkness / (1.0F - darkness * darkness);
 }
 
-/// A skin's reflectance in one band, with its slopes by the members of Skin.
+/// A reflectance with its slopes by what it was made from.
+template <class Real>
+struct Sensitivity {
+  Dual<Real, kParameters> reflectance;  ///< By the members of Skin.
+  Layers<Real> by_layers;
+  Real by_thickness;
+  Real by_blood_absorption;
+  Real by_tissue_scattering;
+};
+
+/// A skin's reflectance in one band.
 ///
 /// `solver.reflectance(similarity)` gives a Dual<Real, 3>. Its slopes are carried back through the
 /// two functions above by hand, which takes a third of the work of carrying Duals forward.
-template <class Real, class BandSolver>
-UNSCATTER_INLINE Dual<Real, kParameters> reflectance_of(const BandOptics& band,
-                                                        const BandSolver& solver,
-                                                        const Skin<Real>& skin) {
+template <class Real, class Number, class BandSolver>
+UNSCATTER_INLINE Sensitivity<Real> sensitivity_of(const Optics<Number>& band,
+                                                  const BandSolver& solver,
+                                                  const Skin<Real>& skin) {
   const Layers<Real> layers = layers_of(band, skin);
   const Similarity<Real> similarity = similarity_of(band, layers);
   const Dual<Real, 3> solved = solver.reflectance(similarity);
@@ -142,7 +158,12 @@ UNSCATTER_INLINE Dual<Real, kParameters> reflectance_of(const BandOptics& band,
       by_blood * (band.oxygenated_blood - band.deoxygenated_blood),
       by_tissue * band.scattering_shape,
   };
-  return result;
+  return {.reflectance = result,
+          .by_layers = by,
+          .by_thickness = solved.slope[0] * layers.epidermis_absorption +
+                          solved.slope[1] * layers.epidermis_reduced_scattering,
+          .by_blood_absorption = by_blood,
+          .by_tissue_scattering = by_tissue};
 }
 
 }  // namespace unscatter::skin

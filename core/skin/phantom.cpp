@@ -114,7 +114,7 @@ std::vector<double> even_wavelengths(int bands) {
 
 ForwardModel standard_skin(const std::vector<double>& wavelengths_nm) {
   TransportTableCache tables;
-  return {Model(), Solver::kTransport, wavelengths_nm, tables};
+  return {Model(), Solver::kTransport, bands_at(wavelengths_nm), tables.source()};
 }
 
 }  // namespace

@@ -14,35 +14,10 @@ namespace {
 
 using chebyshev::Grid;
 
-enum Dimension : std::uint8_t { kAnisotropy, kAbsorption, kScattering, kDarkness };
+using enum TransportTable::Dimension;
+using Dimension = TransportTable::Dimension;
 
-/// Nodes along each Dimension: enough to make the table ten times as exact as the polynomials that
-/// are cut from it.
-constexpr Grid::Index kNodes{5, 15, 11, 13};
-
-/// An Axis with its inverse, in double precision.
-class Mapping {
- public:
-  Mapping(double knee, Interval range)
-      : knee_(knee),
-        scale_(2 / (bend(range.high) - bend(range.low))),
-        offset_(-1 - scale_ * bend(range.low)) {}
-
-  [[nodiscard]] float scale() const { return static_cast<float>(scale_); }
-  [[nodiscard]] float offset() const { return static_cast<float>(offset_); }
-  [[nodiscard]] double to_unit(double x) const { return scale_ * bend(x) + offset_; }
-  [[nodiscard]] double from_unit(double unit) const {
-    const double bent = (unit - offset_) / scale_;
-    return knee_ * bent / (1 - bent);
-  }
-
- private:
-  [[nodiscard]] double bend(double x) const { return x / (x + knee_); }
-
-  double knee_;
-  double scale_;
-  double offset_;
-};
+constexpr Grid::Index kNodes = TransportTable::kNodes;
 
 struct Mappings {
   Mapping absorption;
@@ -62,24 +37,47 @@ Interval widened(Interval interval) {
   return {.low = 0.99 * interval.low, .high = 1.01 * interval.high + 1e-3};
 }
 
-/// What a model can reach in one band. Each depth is monotonic in each parameter.
-TransportTable::Domain reach(const Model& model, const BandOptics& band) {
-  const Interval melanin = model[Quantity::kMelanin].bounds;
-  const Interval scattering = model[Quantity::kReducedScattering].bounds;
-  const auto corner = [&](double Interval::* end, double saturation) {
-    const Skin<double> skin{.melanin_per_cm = melanin.*end,
-                            .blood_fraction = 0,
-                            .oxygen_saturation = saturation,
-                            .reduced_scattering_per_cm = scattering.*end};
-    return similarity_of(band, layers_of(band, skin));
+/// The least or the greatest depth that a model's bounds allow in one band. Each depth is monotonic
+/// in each parameter, so they are taken to their ends one by one. The saturation comes after the
+/// epidermal blood, without which it has no effect.
+double extreme(const Model& model, Band band, double Similarity<double>::* depth, bool greatest) {
+  std::vector<double> values = model.values();
+  const auto now = [&] {
+    const BandOptics optics = model.optics_at(band, values);
+    return similarity_of(optics, layers_of(optics, Skin<double>{values[0], values[1], values[2],
+                                                                values[3]})).*
+           depth;
   };
-  const double darker = band.oxygenated_blood > band.deoxygenated_blood ? 1 : 0;
-  const Similarity<double> least = corner(&Interval::low, 1 - darker);
-  const Similarity<double> most = corner(&Interval::high, darker);
-  return {.refractive_index = model[Quantity::kRefractiveIndex].value,
-          .absorption_depth = widened({least.absorption_depth, most.absorption_depth}),
-          .scattering_depth = widened({least.scattering_depth, most.scattering_depth}),
-          .anisotropy = {band.anisotropy, band.anisotropy}};
+  for (auto i = std::ssize(values) - 1; i >= 0; --i) {
+    if (const Parameter& parameter = model[static_cast<Quantity>(i)]; parameter.fitted()) {
+      values[i] = parameter.bounds.low;
+      const double at_low = now();
+      values[i] = parameter.bounds.high;
+      values[i] = (now() >= at_low) == greatest ? parameter.bounds.high : parameter.bounds.low;
+    }
+  }
+  return now();
+}
+
+TransportTable::Domain reach(const Model& model, Band band) {
+  const auto range = [&](double Similarity<double>::* depth) {
+    return widened(
+        {.low = extreme(model, band, depth, false), .high = extreme(model, band, depth, true)});
+  };
+  const double anisotropy = model.optics_at(band.nm).anisotropy;
+  const Interval scattering = range(&Similarity<double>::scattering_depth);
+  // See SolverKind::kProbeTable.
+  return {
+      .refractive_index = model[Quantity::kRefractiveIndex].value,
+      .absorption_depth = model.probe() ? scattering : range(&Similarity<double>::absorption_depth),
+      .scattering_depth = model.probe() ? Interval{0, 1} : scattering,
+      .anisotropy = {anisotropy, anisotropy}};
+}
+
+double anisotropy_to_unit(const TransportTable::Domain& domain, double anisotropy) {
+  return 2 * (anisotropy - domain.anisotropy.low) /
+             (domain.anisotropy.high - domain.anisotropy.low) -
+         1;
 }
 
 double anisotropy_from_unit(const TransportTable::Domain& domain, double unit) {
@@ -109,6 +107,19 @@ void solve_nodes(const TransportTable::Domain& domain, int g, Grid& values) {
       }
     }
   }
+}
+
+Grid solve_all_nodes(const TransportTable::Domain& domain) {
+  Grid values(kNodes);
+  std::vector<std::future<void>> workers;
+  workers.reserve(kNodes[kAnisotropy]);
+  for (int g = 0; g < kNodes[kAnisotropy]; ++g) {
+    workers.push_back(std::async(std::launch::async, solve_nodes, domain, g, std::ref(values)));
+  }
+  for (std::future<void>& worker : workers) {
+    worker.get();
+  }
+  return values;
 }
 
 /// The greatest value at any node of the series with these coefficients.
@@ -151,9 +162,9 @@ Grid restrict_to(const Grid& series, Dimension dimension, const Mapping& whole,
 }  // namespace
 
 TransportTable::Domain TransportTable::Domain::of(const Model& model) {
-  Domain domain = reach(model, model.optics_at(kModelledNm.low));
-  for (int step = 1; kModelledNm.contains(kModelledNm.low + step); ++step) {
-    const Domain band = reach(model, model.optics_at(kModelledNm.low + step));
+  Domain domain = reach(model, {kModelledNm.low});
+  for (int step = 2; kModelledNm.contains(kModelledNm.low + step); step += 2) {
+    const Domain band = reach(model, {kModelledNm.low + step});
     include(domain.absorption_depth, band.absorption_depth);
     include(domain.scattering_depth, band.scattering_depth);
     include(domain.anisotropy, band.anisotropy);
@@ -162,16 +173,11 @@ TransportTable::Domain TransportTable::Domain::of(const Model& model) {
   return domain;
 }
 
-TransportTable::TransportTable(const Domain& domain) : domain_(domain), coefficients_(kNodes) {
-  std::vector<std::future<void>> workers;
-  workers.reserve(kNodes[kAnisotropy]);
-  for (int g = 0; g < kNodes[kAnisotropy]; ++g) {
-    workers.push_back(
-        std::async(std::launch::async, solve_nodes, domain, g, std::ref(coefficients_)));
-  }
-  for (std::future<void>& worker : workers) {
-    worker.get();
-  }
+TransportTable::TransportTable(const Domain& domain)
+    : TransportTable(domain, solve_all_nodes(domain), kTolerance) {}
+
+TransportTable::TransportTable(const Domain& domain, Grid values, double tolerance)
+    : domain_(domain), coefficients_(std::move(values)), tolerance_(tolerance) {
   for (int axis = 0; axis < std::ssize(kNodes); ++axis) {
     coefficients_ = coefficients_.along(axis, chebyshev::analysis(kNodes[axis]));
   }
@@ -184,13 +190,26 @@ TransportTable::TransportTable(const Domain& domain) : domain_(domain), coeffici
   }));
 }
 
-BandPolynomial TransportTable::polynomial_at(const Model& model, double wavelength_nm) const {
-  const BandOptics band = model.optics_at(wavelength_nm);
+std::optional<double> TransportTable::reflectance(const Similarity<double>& skin,
+                                                  double anisotropy) const {
+  if (!domain_.absorption_depth.contains(skin.absorption_depth) ||
+      !domain_.scattering_depth.contains(skin.scattering_depth) ||
+      !domain_.anisotropy.contains(anisotropy)) {
+    return std::nullopt;
+  }
+  const Mappings mappings(domain_);
+  const Mapping darkness(polynomial::kDarknessKnee, {.low = 0, .high = 1});
+  return coefficients_.at(
+      {anisotropy_to_unit(domain_, anisotropy), mappings.absorption.to_unit(skin.absorption_depth),
+       mappings.scattering.to_unit(skin.scattering_depth), darkness.to_unit(skin.darkness)});
+}
+
+BandPolynomial TransportTable::polynomial_at(const Model& model, Band band) const {
+  const Domain reached = reach(model, band);
   const Mappings whole(domain_);
-  const Mappings part(reach(model, band));
-  const std::array unit_anisotropy{2 * (band.anisotropy - domain_.anisotropy.low) /
-                                       (domain_.anisotropy.high - domain_.anisotropy.low) -
-                                   1};
+  const Mappings part(reached);
+
+  const std::array unit_anisotropy{anisotropy_to_unit(domain_, reached.anisotropy.low)};
   Grid series =
       coefficients_.along(kAnisotropy, chebyshev::synthesis(kNodes[kAnisotropy], unit_anisotropy));
   series = restrict_to(series, kAbsorption, whole.absorption, part.absorption);
@@ -203,12 +222,12 @@ BandPolynomial TransportTable::polynomial_at(const Model& model, double waveleng
                index[kAbsorption] <=
                    polynomial::absorption_degree(index[kDarkness], index[kScattering]);
       }));
-  if (error > kTolerance) {
+  if (error > tolerance_) {
     throw InvalidInput(fmt::format(
         "the model is outside the transport table's range: at {} nm the table could be off by "
-        "{:.2g} in reflectance; expected at most {}. Narrow the bounds of melanin_per_cm or "
-        "reduced_scattering_per_cm, or thin the epidermis",
-        wavelength_nm, error, kTolerance));
+        "{:.2g} in reflectance; expected at most {:.2g}. Narrow the bounds of melanin_per_cm or "
+        "the scattering, or thin the epidermis",
+        band.nm, error, tolerance_));
   }
 
   for (const Dimension dimension : {kAbsorption, kScattering, kDarkness}) {
@@ -244,6 +263,11 @@ std::shared_ptr<const TransportTable> TransportTableCache::table_for(const Model
     }
   }
   return tables_.back();
+}
+
+const TransportTable& TransportTableCache::standard_table() {
+  std::call_once(standard_made_, [&] { standard_ = table_for(Model()); });
+  return *standard_;
 }
 
 }  // namespace unscatter::skin

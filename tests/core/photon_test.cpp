@@ -81,11 +81,13 @@ TEST(PhotonStep, IsFiniteForExtremeLayersDirectionsAndChances) {
                              .ux = std::sqrt(1 - uz * uz)};
         const Variates<float> chance = variates_from(-(bits & 1U), -(bits >> 1U));
         float absorbed = 0;
-        advance<true, float>(photon, true, stack, {1e-4F, 10}, {chance, chance},
-                             [&](const Collision<float>& collision, bool) {
-                               absorbed += collision.absorbed;
-                               EXPECT_TRUE(std::isfinite(collision.z_cm));
-                             });
+        advance<true, float>(
+            photon, true, stack, {1e-4F, 10}, {chance, chance},
+            [&](const Collision<float>& collision, bool) {
+              absorbed += collision.absorbed;
+              EXPECT_TRUE(std::isfinite(collision.z_cm));
+            },
+            [](const Flight<float>& flight) { EXPECT_GE(flight.length_cm, 0); });
         SCOPED_TRACE(testing::Message() << layer << " " << uz << " " << bits);
         EXPECT_NEAR(photon.weight + photon.escaped + absorbed, 1, 2e-7);
         EXPECT_TRUE(std::isfinite(photon.x_cm + photon.y_cm));

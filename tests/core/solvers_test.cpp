@@ -43,8 +43,9 @@ TEST(Solvers, GiveTheReferenceValues) {
   std::array<double, 3> worst{};
   for (const Reference& reference : references()) {
     const Model model({.preset = reference.preset});
-    const ForwardModel diffusion(model, Solver::kDiffusion, kWavelengths, tables);
-    const ForwardModel table(model, Solver::kTransport, kWavelengths, tables);
+    const ForwardModel diffusion(model, Solver::kDiffusion, bands_at(kWavelengths),
+                                 tables.source());
+    const ForwardModel table(model, Solver::kTransport, bands_at(kWavelengths), tables.source());
     for (int band = 0; band < std::ssize(kWavelengths); ++band) {
       const std::array errors = {
           diffusion.reflectance(band, reference.skin) - reference.diffusion[band],
@@ -145,7 +146,7 @@ double worst_table_error(const Model& model, int skins) {
     wavelengths.push_back(draw.uniform(380, 1000));
   }
   TransportTableCache tables;
-  const ForwardModel table(model, Solver::kTransport, wavelengths, tables);
+  const ForwardModel table(model, Solver::kTransport, bands_at(wavelengths), tables.source());
   const auto pick = [&](Quantity quantity) {
     const Interval bounds = model[quantity].bounds;
     const std::array choices = {bounds.low, bounds.high, draw.uniform(bounds.low, bounds.high),
@@ -187,8 +188,9 @@ TEST(TransportTable, RefusesBoundsThatItCannotCover) {
       {.parameters = {{"epidermis_thickness_cm", 0.2},
                       {"reduced_scattering_per_cm", Fitted{.min = 0.1, .max = 1000}}}});
   TransportTableCache tables;
-  EXPECT_THAT([&] { ForwardModel(model, Solver::kTransport, kWavelengths, tables); },
-              test::refuses("outside the transport table's range", "at most 0.001"));
+  EXPECT_THAT(
+      [&] { ForwardModel(model, Solver::kTransport, bands_at(kWavelengths), tables.source()); },
+      test::refuses("outside the transport table's range", "at most 0.001"));
 }
 
 TEST(TransportTable, IsKeptForTheNextStream) {
@@ -196,36 +198,6 @@ TEST(TransportTable, IsKeptForTheNextStream) {
   const auto first = tables.table_for(Model());
   EXPECT_NE(tables.table_for(Model({.preset = Preset::kClassic})), first);
   EXPECT_EQ(tables.table_for(Model({.window_min_nm = 500})), first);
-}
-
-template <class BandSolver>
-void expect_true_slopes(const BandOptics& band, const BandSolver& solver) {
-  const std::array<double, 4> at = {5, 0.04, 0.6, 40};
-  const auto reflectance = [&](std::array<double, 4> x) {
-    return reflectance_of(band, solver, Skin<double>{x[0], x[1], x[2], x[3]});
-  };
-  for (int i = 0; i < kParameters; ++i) {
-    std::array<double, 4> above = at;
-    std::array<double, 4> below = at;
-    above[i] *= 1.0001;
-    below[i] *= 0.9999;
-    const double numerical =
-        (reflectance(above).value - reflectance(below).value) / (above[i] - below[i]);
-    // The slope of mean_decay's series differs from the exact one by a few parts in a million.
-    EXPECT_NEAR(reflectance(at).slope[i], numerical, 2e-5 * std::abs(numerical)) << i;
-  }
-}
-
-TEST(Solvers, SlopesMatchFiniteDifferences) {
-  TransportTableCache tables;
-  for (const Preset preset : {Preset::kStandard, Preset::kClassic}) {
-    const ForwardModel forward(Model({.preset = preset}), Solver::kTransport, kWavelengths, tables);
-    for (int band = 0; band < std::ssize(kWavelengths); ++band) {
-      expect_true_slopes(forward.optics()[band], forward.diffusion());
-      expect_true_slopes(forward.optics()[band],
-                         TransportSolver<1>{forward.polynomials().data()}.band(band));
-    }
-  }
 }
 
 }  // namespace

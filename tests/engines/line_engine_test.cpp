@@ -31,7 +31,7 @@ struct Scene {
     if (settings.wavelengths_nm.empty()) {
       settings.wavelengths_nm = test::camera_wavelengths();
     }
-    settings.dermal_absorption = true;
+    settings.outputs.dermal_absorption = true;
     return settings;
   }
 
@@ -69,20 +69,16 @@ struct PlainSpectrum {
   }
 };
 
-PixelFit<double> reference_fit(Scene& scene, int pixel) {
+PixelFit<double, kMaxParameters> reference_fit(Scene& scene, int pixel) {
   const LinePlan& plan = scene.plan;
-  const auto fit = [&]<class Chosen>(Chosen solver) {
-    const FitModel<Chosen> model{solver, plan.forward.optics().data(), plan.weights.data()};
-    return fit_pixel<double>(plan.fit, model, PlainSpectrum{&scene, pixel});
-  };
-  return plan.forward.solver() == Solver::kDiffusion
-             ? fit(plan.forward.diffusion())
-             : fit(TransportSolver<1>{plan.forward.polynomials().data()});
+  return fit_pixel<double>(plan.fit, plan.forward.general(), plan.weights.data(),
+                           PlainSpectrum{&scene, pixel});
 }
 
 /// Engines stop within a tenth of a standard deviation of the minimum, and rounding decides on
 /// which iteration. So two of them may differ by twice that.
-void expect_same_fit(const LineResult& result, int pixel, const PixelFit<double>& expected) {
+void expect_same_fit(const LineResult& result, int pixel,
+                     const PixelFit<double, kMaxParameters>& expected) {
   for (int i = 0; i < kParameters; ++i) {
     EXPECT_NEAR(result.value(i)[pixel], expected.value[i],
                 0.2 * expected.sd[i] + 1e-6 * expected.value[i])
@@ -139,7 +135,8 @@ TEST_P(LineEngineTest, AgreesWithTheCpuEngine) {
     test::Inverted theirs = test::invert(*plain, scene.plan, scene.line.data());
     std::vector<double> absorption_errors;
     for (int pixel = 0; pixel < pixels; ++pixel) {
-      PixelFit<double> expected{.residual_rms = theirs.result().residual_rms()[pixel]};
+      PixelFit<double, kMaxParameters> expected{.residual_rms =
+                                                    theirs.result().residual_rms()[pixel]};
       for (int i = 0; i < kParameters; ++i) {
         expected.value[i] = theirs.result().value(i)[pixel];
         expected.sd[i] = theirs.result().sd(i)[pixel];

@@ -77,6 +77,7 @@ TEST_P(WalkEngine, BinsTimesTheirSizesGiveTheTotals) {
 TEST_P(WalkEngine, FluenceTimesAbsorptionIsWhatIsAbsorbed) {
   mcml::Run run = skin5(photons(3e4));
   run.profiles = {Profile::kFluenceZ, Profile::kAbsorptionZ};
+  run.layers.push_back({1.4, 0, 0, 0, 1e8});
   const Result result = simulate(run);
   for (const auto& [bin, mua] : {std::pair(2, 4.3), std::pair(20, 3.3), std::pair(90, 3.4)}) {
     EXPECT_NEAR(mua * result.profiles.at(Profile::kFluenceZ)[bin] /
@@ -128,6 +129,17 @@ TEST_P(WalkEngine, StandardErrorsMatchTheScatterOfRepeatedRuns) {
     const double scatter = std::sqrt((squares - sum * sum / kRuns) / (kRuns - 1));
     EXPECT_NEAR(scatter / claimed, 1, 4 / std::sqrt(2 * kRuns)) << which;
   }
+}
+
+TEST_P(WalkEngine, TinyResultsHaveStandardErrorsToo) {
+  mcml::Run run = slab({1, 1e-5, 10, 0, 0.1}, 20'000);
+  run.fibres = {{0.1, 1e-5}};
+  const Result result = simulate(run);
+  // Paths vary by about their mean, and a few photons land on the fibre's ring.
+  EXPECT_NEAR(
+      result.absorbed_fraction.standard_error * std::sqrt(20'000) / result.absorbed_fraction.value,
+      1, 0.5);
+  EXPECT_GE(result.fibres[0].standard_error, 0.1 * result.fibres[0].value);
 }
 
 TEST_P(WalkEngine, TheFastRouletteCostsAtMostATenthOfVariance) {

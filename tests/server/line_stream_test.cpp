@@ -233,6 +233,10 @@ class HookedEngine final : public Engine {
   std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {
     return std::make_unique<Lines>(inner_->open_lines(plan), hook_);
   }
+  std::unique_ptr<skin::BatchFit> open_fit(const skin::LinePlan& plan,
+                                           std::span<const float> spectra) override {
+    return inner_->open_fit(plan, spectra);
+  }
   std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
     return inner_->open_walk(batch);
   }

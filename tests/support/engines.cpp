@@ -38,7 +38,7 @@ void EngineTest::SetUp() {
 
 skin::LinePlan plan(const skin::LineSettings& settings) {
   static skin::TransportTableCache tables;
-  return skin::plan_lines(settings, tables);
+  return skin::plan_lines(settings, tables.source());
 }
 
 Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
@@ -50,9 +50,10 @@ Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
   std::memcpy(lines->input(0).data(), samples, plan.format.bytes());
   lines->start(0);
   StepLog log;
-  const float* block = lines->finish(0, log).value(0);
+  const float* block = reinterpret_cast<const float*>(lines->finish(0, log).flags());
   return {.format = plan.format,
-          .block = {block, block + skin::LineResult::words(plan.format, plan.dermal_absorption)}};
+          .layout = plan.layout,
+          .block = {block, block + plan.layout.words(plan.format.pixels)}};
 }
 
 }  // namespace unscatter::test

@@ -32,9 +32,10 @@ inline std::string engine_name(const testing::TestParamInfo<std::string>& info) 
 /// A copy of one line's results.
 struct Inverted {
   LineFormat format;
+  skin::ResultLayout layout;
   std::vector<float> block;
 
-  skin::LineResult result() { return {block.data(), format.pixels}; }
+  skin::LineResult result() { return {block.data(), format.pixels, layout}; }
 };
 
 skin::LinePlan plan(const skin::LineSettings& settings);

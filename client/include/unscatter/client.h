@@ -12,6 +12,7 @@
 #include "unscatter/error.h"
 #include "unscatter/line_stream.h"
 #include "unscatter/v1/monte_carlo.pb.h"
+#include "unscatter/v1/spectra.pb.h"
 #include "unscatter/v1/status.pb.h"
 
 namespace grpc {
@@ -49,6 +50,11 @@ class Client {
 
   [[nodiscard]] v1::SimulateResponse simulate(const v1::SimulateRequest& request,
                                               const JobOptions& options = {}) const;
+  [[nodiscard]] v1::ForwardResponse forward(const v1::ForwardRequest& request,
+                                            const JobOptions& options = {}) const;
+  [[nodiscard]] v1::FitResponse fit(const v1::FitRequest& request,
+                                    const JobOptions& options = {}) const;
+  [[nodiscard]] v1::UnmixResponse unmix(const v1::UnmixRequest& request) const;
 
  private:
   std::shared_ptr<grpc::Channel> channel_;

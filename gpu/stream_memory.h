@@ -7,18 +7,18 @@
 
 namespace unscatter::gpu {
 
-/// Owns the device memory of one batch job. It is allocated, copied and freed in the order of the
-/// job's stream, since cudaFree would wait for every stream and hold the cameras up.
-class JobMemory {
+/// Owns the device memory of one job or camera. It is allocated, copied and freed in the order of a
+/// CUDA stream, since cudaFree would wait for every stream and hold the cameras up.
+class StreamMemory {
  public:
   /// Lets the device's pool keep some of what jobs free, so that the next one starts at once.
   static void keep_a_reserve();
 
   /// `stream` must outlive this.
-  explicit JobMemory(cudaStream_t stream) : stream_(stream) {}
-  ~JobMemory();
-  JobMemory(const JobMemory&) = delete;
-  JobMemory& operator=(const JobMemory&) = delete;
+  explicit StreamMemory(cudaStream_t stream) : stream_(stream) {}
+  ~StreamMemory();
+  StreamMemory(const StreamMemory&) = delete;
+  StreamMemory& operator=(const StreamMemory&) = delete;
 
   template <class Element>
   Element* allocate(std::size_t count) {
@@ -32,8 +32,19 @@ class JobMemory {
     return device;
   }
 
+  /// Floats that are all NaN.
+  float* not_numbers(std::size_t count) {
+    auto* device = allocate<float>(count);
+    check(cudaMemsetAsync(device, 0xFF, count * sizeof(float), stream_), "clearing memory");
+    return device;
+  }
+
+  /// Null for no elements.
   template <class Element>
   Element* copy_of(const std::vector<Element>& host) {
+    if (host.empty()) {
+      return nullptr;
+    }
     auto* device = allocate<Element>(host.size());
     write(device, std::span(host));
     return device;
@@ -55,9 +66,12 @@ class JobMemory {
   std::vector<Element> read(const Element* device, std::size_t count) {
     std::vector<Element> host(count);
     copy(host.data(), device, count * sizeof(Element));
-    check(cudaStreamSynchronize(stream_), "downloading");
+    wait();
     return host;
   }
+
+  /// After this, other streams may use the memory too.
+  void wait() { check(cudaStreamSynchronize(stream_), "copying"); }
 
  private:
   void* allocate_bytes(std::size_t bytes);

@@ -1,0 +1,313 @@
+#include "formats/spectra_layout.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace unscatter::formats {
+namespace {
+
+using Row = Delimited::Row;
+using Rows = std::vector<const Row*>;
+
+constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
+/// How far from the left a column of wavelengths is looked for, and how far down a row of them.
+constexpr std::size_t kMostColumns = 12;
+constexpr std::size_t kMostRows = 200;
+/// Gaps count as values, so that a sparse table cannot ask for more memory than a full one.
+constexpr std::size_t kMostValues = 64'000'000;
+
+bool names_wavelengths(const std::string& heading) {
+  const std::string text = lower_case(heading);
+  const std::vector<std::string> words = words_of(text);
+  const auto is_name = [](const std::string& word) {
+    return (word.starts_with("wave") && !word.starts_with("wavenum")) ||
+           word.starts_with("wellenl") || word == "lambda" || word == "nm" || word == "wl" ||
+           word == "um" || word.starts_with("micron");
+  };
+  return std::ranges::any_of(words, is_name) || text == "w" ||
+         text.find("µm") != std::string::npos || text.find("μm") != std::string::npos ||
+         text.find("λ") != std::string::npos;
+}
+
+/// A number that may carry a label, as in "400 nm" or "R400".
+std::optional<double> labelled_number(const Delimited& table, const Row& row, std::size_t column) {
+  if (column >= row.cells.size()) {
+    return std::nullopt;
+  }
+  const std::string_view cell = row.cells[column];
+  const std::size_t first = cell.find_first_of("0123456789");
+  const std::size_t end = cell.find_last_of("0123456789") + 1;
+  constexpr std::size_t kLongestLabel = 4;
+  if (first > kLongestLabel || cell.size() - end > kLongestLabel + 1) {
+    return std::nullopt;
+  }
+  const std::optional<double> plain = table.number(row, column);
+  return plain ? plain : table.number({.cells = {cell.substr(first, end - first)}}, 0);
+}
+
+/// How surely numbers are wavelengths: 2 for nanometres, 1 for micrometres, which a reflectance
+/// could pass for, and 0 for neither.
+int plausibility(const std::vector<double>& numbers, bool is_named) {
+  const bool ordered =
+      std::ranges::is_sorted(numbers) || std::ranges::is_sorted(numbers, std::greater());
+  if (numbers.size() < 2 || (!ordered && !is_named)) {
+    return 0;
+  }
+  const auto [least, most] = std::ranges::minmax(numbers);
+  if (least >= 100 && most <= 30'000 && least < most) {
+    return 2;
+  }
+  const bool whole = std::ranges::all_of(numbers, [](double x) { return x == std::floor(x); });
+  return least >= 0.1 && most <= 30 && least < most && !whole ? 1 : 0;
+}
+
+/// A column or a row that may hold the wavelengths.
+struct Candidate {
+  int score = 0;
+  std::size_t column = 0;  ///< Of a row, the first with a wavelength.
+  std::vector<double> wavelengths;
+  Rows headings;  ///< Of a column, the two rows above it, the nearest first. Of a row, itself.
+  Rows data;
+};
+
+Candidate as_column(const Delimited& table, std::size_t column) {
+  Candidate found{.column = column};
+  for (const Row& row : table.rows()) {
+    const std::optional<double> number = table.number(row, column);
+    const std::optional<double> labelled =
+        number || found.data.empty() ? number : labelled_number(table, row, column);
+    if (labelled && std::isfinite(*labelled) && (row.cells.size() > 1 || !found.data.empty())) {
+      found.wavelengths.push_back(*labelled);
+      found.data.push_back(&row);
+    } else if (found.data.empty()) {
+      found.headings = found.headings.empty() ? Rows{&row} : Rows{&row, found.headings[0]};
+    }
+  }
+  const bool named = std::ranges::any_of(found.headings, [&](const Row* row) {
+    return row->cells.size() > 1 && names_wavelengths(row->text(column));
+  });
+  const int plausible = plausibility(found.wavelengths, named);
+  found.score = plausible == 0 ? 0 : (2 * plausible) + (named ? 1 : 0);
+  return found;
+}
+
+Candidate as_row(const Delimited& table, std::size_t index) {
+  const Row& row = table.rows()[index];
+  Candidate found{.headings = {&row}};
+  while (found.column < std::min(row.cells.size(), kMostColumns) &&
+         !labelled_number(table, row, found.column)) {
+    ++found.column;
+  }
+  for (std::size_t column = found.column;
+       const std::optional<double> number = labelled_number(table, row, column); ++column) {
+    found.wavelengths.push_back(*number);
+  }
+  found.score = found.wavelengths.size() > 2 ? 2 * plausibility(found.wavelengths, false) : 0;
+  for (std::size_t i = index + 1; found.score > 0 && i < table.rows().size(); ++i) {
+    // A footer is short. A spectrum whose cells are all text is kept, to be flagged.
+    const Row& below = table.rows()[i];
+    if ((below.cells.size() > found.column + 1 || table.number(below, found.column)) &&
+        below.cells != row.cells) {
+      found.data.push_back(&below);
+    }
+  }
+  found.score = found.data.empty() ? 0 : found.score;
+  return found;
+}
+
+void check_values(std::size_t spectra, std::size_t wavelengths) {
+  if (spectra * wavelengths > kMostValues) {
+    throw InvalidInput(
+        fmt::format("there are {} spectra of {} wavelengths; expected at most {} values", spectra,
+                    wavelengths, kMostValues));
+  }
+}
+
+RawSpectra from_rows(const Delimited& table, const Candidate& axis) {
+  check_values(axis.data.size(), axis.wavelengths.size());
+  RawSpectra raw{.layout = SpectraLayout::kRows, .wavelengths = axis.wavelengths};
+  for (const Row* row : axis.data) {
+    // R writes no heading over its row names, so they shift the values by one.
+    const bool shifted =
+        axis.column == 0 && row->cells.size() == axis.headings[0]->cells.size() + 1;
+    const std::size_t first = axis.column + (shifted ? 1 : 0);
+    NamedSpectrum& spectrum = raw.spectra.emplace_back();
+    for (std::size_t column = 0; column < first; ++column) {
+      spectrum.name.append(column > 0 ? 1 : 0, ' ').append(row->text(column));
+    }
+    for (std::size_t band = 0; band < axis.wavelengths.size(); ++band) {
+      spectrum.values.push_back(table.number(*row, first + band).value_or(kNoNumber));
+    }
+    raw.headings.push_back(lower_case(axis.headings[0]->text(0)) +
+                           (row->text(first).ends_with('%') ? " %" : ""));
+  }
+  return raw;
+}
+
+struct ColumnHeading {
+  std::string name;
+  std::string all;
+};
+
+/// Up to two rows head the columns: names over units, or groups over names. A group's name stands
+/// only over its first column.
+std::vector<ColumnHeading> column_headings(const Candidate& axis, std::size_t columns) {
+  const auto is_heading = [&](const Row* row) {
+    return row->cells.size() > 1 && row->cells.size() <= columns + 1 &&
+           (row->text(axis.column).empty() || names_wavelengths(row->text(axis.column)));
+  };
+  std::vector<ColumnHeading> headings(columns);
+  const Rows& rows = axis.headings;
+  if (rows.empty() || (!is_heading(rows[0]) && rows[0]->cells.size() != columns)) {
+    return headings;
+  }
+  const bool stacked = rows.size() == 2 && is_heading(rows[1]);
+  const bool over_units = stacked && !rows[1]->text(axis.column).empty();
+  std::string group;
+  for (std::size_t column = 0; column < columns; ++column) {
+    const std::string own = rows[0]->text(column);
+    const std::string upper = stacked ? rows[1]->text(column) : "";
+    group = upper.empty() && !over_units ? group : upper;
+    headings[column] = {
+        .name = over_units ? upper : std::string(trim(fmt::format("{} {}", group, own))),
+        .all = lower_case(fmt::format("{} {}", upper, own))};
+  }
+  return headings;
+}
+
+RawSpectra from_columns(const Delimited& table, const Candidate& axis) {
+  const std::size_t columns = std::ranges::max(axis.data, {}, [](const Row* row) {
+                                return row->cells.size();
+                              })->cells.size();
+  check_values(columns, axis.data.size());
+  const std::vector<ColumnHeading> headings = column_headings(axis, columns);
+  RawSpectra raw{.layout = SpectraLayout::kColumns, .wavelengths = axis.wavelengths};
+  // What stands left of the wavelengths only numbers or labels the rows.
+  for (std::size_t column = axis.column + 1; column < columns; ++column) {
+    NamedSpectrum spectrum{.name = headings[column].name};
+    for (const Row* row : axis.data) {
+      spectrum.values.push_back(table.number(*row, column).value_or(kNoNumber));
+    }
+    const bool empty =
+        std::ranges::none_of(axis.data, [&](const Row* row) { return !row->text(column).empty(); });
+    if (!(empty && spectrum.name.empty()) && spectrum.values != axis.wavelengths) {
+      raw.spectra.push_back(std::move(spectrum));
+      raw.headings.push_back(headings[column].all +
+                             (axis.data[0]->text(column).ends_with('%') ? " %" : ""));
+    }
+  }
+  for (const Row* row = axis.data.front(); row != axis.data.back(); ++row) {
+    if (!labelled_number(table, *row, axis.column)) {
+      raw.notes.push_back(fmt::format(
+          "line {} has no wavelength, and is left out with any others like it", row->line));
+      break;
+    }
+  }
+  return raw;
+}
+
+/// Regroups a table that has one value to a line, by the first column that gives each spectrum each
+/// wavelength once. Nothing if no column does.
+std::optional<RawSpectra> from_long(const Delimited& table, const Candidate& axis) {
+  std::map<double, std::size_t> bands;
+  for (const double wavelength : axis.wavelengths) {
+    bands.emplace(wavelength, bands.size());
+  }
+  const std::size_t columns = axis.data[0]->cells.size();
+  const std::vector<ColumnHeading> headings = column_headings(axis, columns);
+  for (std::size_t key = 0; key < std::min(columns, kMostColumns); ++key) {
+    std::map<std::string, std::map<double, const Row*>> groups;
+    std::vector<std::string> order;
+    bool unique = key != axis.column;
+    for (std::size_t i = 0; unique && i < axis.data.size(); ++i) {
+      const std::string name = axis.data[i]->text(key);
+      if (!groups.contains(name)) {
+        order.push_back(name);
+      }
+      unique = groups[name].emplace(axis.wavelengths[i], axis.data[i]).second;
+    }
+    if (!unique || 2 * order.size() > axis.data.size()) {
+      continue;
+    }
+    const auto named = std::ranges::find_if(headings, [](const ColumnHeading& each) {
+      return each.all.find("refl") != std::string::npos;
+    });
+    const std::size_t value =
+        named != headings.end() ? named - headings.begin() : std::max(key, axis.column) + 1;
+    check_values(order.size(), bands.size());
+    RawSpectra raw{.layout = SpectraLayout::kLong,
+                   .wavelengths = std::vector<double>(bands.size())};
+    for (const std::string& name : order) {
+      NamedSpectrum& spectrum =
+          raw.spectra.emplace_back(NamedSpectrum{name, std::vector(bands.size(), kNoNumber)});
+      for (const auto& [wavelength, row] : groups[name]) {
+        raw.wavelengths[bands[wavelength]] = wavelength;
+        spectrum.values[bands[wavelength]] = table.number(*row, value).value_or(kNoNumber);
+      }
+      raw.headings.push_back(value < columns ? headings[value].all : "");
+    }
+    raw.notes.push_back(fmt::format(
+        "each line is one value: column {} names the spectrum, and column {} holds the value",
+        key + 1, value + 1));
+    return raw;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> words_of(std::string_view heading) {
+  std::string letters = lower_case(heading);
+  std::ranges::replace_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+  const std::vector<std::string_view> words = split(letters, " ");
+  return {words.begin(), words.end()};
+}
+
+RawSpectra find_spectra(const Delimited& table, SpectraLayout layout) {
+  Candidate column;
+  for (std::size_t i = 0; layout != SpectraLayout::kRows && i < kMostColumns; ++i) {
+    if (Candidate each = as_column(table, i); each.score > column.score) {
+      column = std::move(each);
+    }
+  }
+  Candidate row;
+  const bool rows_allowed = layout == SpectraLayout::kUnknown || layout == SpectraLayout::kRows;
+  for (std::size_t i = 0; rows_allowed && i < std::min(table.rows().size(), kMostRows); ++i) {
+    if (Candidate each = as_row(table, i); each.score > row.score) {
+      row = std::move(each);
+    }
+  }
+  if (column.score == 0 && row.score == 0) {
+    throw InvalidInput(
+        "found no spectrum; expected a column or a row of rising or falling wavelengths, in nm or "
+        "micrometres, with numbers beside it");
+  }
+  if (column.score == row.score) {
+    throw InvalidInput(
+        fmt::format("both column {} and line {} could be the wavelengths; expected --layout "
+                    "columns or --layout rows",
+                    column.column + 1, row.headings[0]->line));
+  }
+  if (row.score > column.score) {
+    return from_rows(table, row);
+  }
+  std::vector<double> sorted = column.wavelengths;
+  std::ranges::sort(sorted);
+  const bool mostly_repeated =
+      std::ranges::unique(sorted).size() >= sorted.size() / 3 && sorted.size() > 3;
+  if (layout == SpectraLayout::kLong || (layout == SpectraLayout::kUnknown && mostly_repeated)) {
+    if (std::optional<RawSpectra> regrouped = from_long(table, column)) {
+      return std::move(*regrouped);
+    }
+  }
+  return from_columns(table, column);
+}
+
+}  // namespace unscatter::formats

@@ -1,0 +1,25 @@
+// Finds where a table keeps its wavelengths, names and values.
+#pragma once
+
+#include "formats/delimited.h"
+#include "formats/spectra_file.h"
+
+namespace unscatter::formats {
+
+/// A table's spectra in the file's own order and units.
+struct RawSpectra {
+  SpectraLayout layout;
+  std::vector<double> wavelengths;
+  std::vector<NamedSpectrum> spectra;
+  /// For each spectrum, in small letters, what its headings say of the quantity and its unit.
+  std::vector<std::string> headings;
+  std::vector<std::string> notes;
+};
+
+/// Throws InvalidInput.
+RawSpectra find_spectra(const Delimited& table, SpectraLayout layout);
+
+/// The runs of letters in a heading, in small letters.
+std::vector<std::string> words_of(std::string_view heading);
+
+}  // namespace unscatter::formats

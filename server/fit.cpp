@@ -1,0 +1,229 @@
+#include <future>
+
+#include <fmt/format.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include "core/skin/reweighted_table.h"
+#include "core/skin/uncertainty.h"
+#include "server/job_wire.h"
+#include "server/skin_wire.h"
+#include "server/spectra.h"
+#include "server/spectra_wire.h"
+#include "unscatter/array.h"
+
+namespace unscatter::server {
+namespace {
+
+/// The same bytes for the same message, whatever the order of its maps.
+std::string key_of(const google::protobuf::Message& message) {
+  std::string key;
+  {
+    google::protobuf::io::StringOutputStream sink(&key);
+    google::protobuf::io::CodedOutputStream output(&sink);
+    output.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&output);
+  }
+  return key;
+}
+
+skin::LineSettings line_settings(const v1::FitSettings& settings) {
+  const v1::FitOutputs& outputs = settings.outputs();
+  return {.pixels = 1,
+          .wavelengths_nm = distinct_wavelengths(settings.wavelengths_nm()),
+          .fwhm_nm = {settings.fwhm_nm().begin(), settings.fwhm_nm().end()},
+          .solver = from_wire(settings.solver()),
+          .model = from_wire(settings.model()),
+          .outputs = {.dermal_absorption = outputs.dermal_absorption(),
+                      .fitted_spectrum = outputs.fitted_reflectance(),
+                      .curvature = outputs.correlations(),
+                      .indices = outputs.indices(),
+                      .unmixing = given(outputs.has_unmixing(), from_wire(outputs.unmixing()))}};
+}
+
+/// From rows of spectra, one for each band, to [spectra, bands].
+v1::Array by_spectrum(const float* rows, std::size_t spectra, std::size_t bands) {
+  std::vector<float> values(spectra * bands);
+  for (std::size_t spectrum = 0; spectrum < spectra; ++spectrum) {
+    for (std::size_t band = 0; band < bands; ++band) {
+      values[(spectrum * bands) + band] = rows[(band * spectra) + spectrum];
+    }
+  }
+  return v1::make_array<float>(values, {spectra, bands});
+}
+
+/// One call, from its checks to its response.
+class FitCall {
+ public:
+  FitCall(Resources& resources, const v1::FitRequest& request, const JobCall& call)
+      : resources_(&resources),
+        call_(&call),
+        settings_(line_settings(request.settings())),
+        spectra_("reflectance", request.reflectance(), request.settings().wavelengths_nm_size()) {
+    *response_.mutable_used() = request.settings();
+  }
+
+  v1::FitResponse answer() {
+    if (settings_.solver == skin::Solver::kMonteCarlo) {
+      fit_by_monte_carlo();
+    } else {
+      const PlanCache::Plan plan = resources_->plans.plan_for(key_of(response_.used()), [&] {
+        return skin::plan_lines(settings_, resources_->tables.source());
+      });
+      check_size(*plan);
+      describe(*plan, run(*plan, spectra_.values())->result());
+    }
+    if (settings_.outputs.indices && settings_.model.preset != skin::Preset::kHomogeneous) {
+      add_isosbestic_fit();
+    }
+    sign(response_, *resources_, kernel_seconds_, stopwatch_);
+    return std::move(response_);
+  }
+
+ private:
+  std::unique_ptr<skin::BatchFit> run(const skin::LinePlan& plan, std::span<const float> spectra) {
+    std::unique_ptr<skin::BatchFit> job = resources_->engine->open_fit(plan, spectra);
+    kernel_seconds_ += run_job(*resources_, *call_, *job);
+    return job;
+  }
+
+  void check_size(const skin::LinePlan& plan) const {
+    const std::size_t each = plan.layout.words(1) + plan.layout.curvature_rows();
+    if (spectra_.count() > kMaxSpectraValues / each) {
+      throw InvalidInput(
+          fmt::format("there are {} spectra; expected at most {} in one call with these outputs",
+                      spectra_.count(), kMaxSpectraValues / each));
+    }
+  }
+
+  void fit_by_monte_carlo() {
+    // All that can be refused without the table is refused before the walk.
+    check_size(skin::plan_lines(settings_, nullptr));
+    const skin::Model model(settings_.model);
+    v1::MonteCarloSettings& used = *response_.mutable_used()->mutable_monte_carlo();
+    used = with_defaults(used, model.probe().has_value());
+    if (!used.has_photons()) {
+      // A share between 0 and 1 has a variance of at most 1/4, and the roulette adds a little.
+      used.set_photons(std::llround(std::min(0.3 / std::pow(used.standard_error(), 2), 1e13)));
+    }
+    const skin::ReweightedTable walks(model, used.photons());
+    const std::vector<mcml::Result> results =
+        walk_runs(*resources_, *call_, walks.runs(), used.seed(), kernel_seconds_);
+
+    const auto plan_for = [&](std::optional<int> part) {
+      skin::LineSettings settings = settings_;
+      settings.outputs = part ? skin::LineOutputs{} : settings.outputs;
+      return skin::plan_lines(settings,
+                              [&](const skin::Model&) { return walks.table(results, part); });
+    };
+    std::vector<std::future<skin::LinePlan>> parts(skin::ReweightedTable::kParts);
+    for (int part = 0; part < std::ssize(parts); ++part) {
+      parts[part] = std::async(std::launch::async, plan_for, part);
+    }
+    const skin::LinePlan plan = plan_for(std::nullopt);
+    const std::unique_ptr<skin::BatchFit> whole = run(plan, spectra_.values());
+    skin::PartScatter scatter(whole->result(), spectra_.count());
+    for (std::future<skin::LinePlan>& part : parts) {
+      scatter.add(run(part.get(), spectra_.values())->result());
+    }
+    scatter.widen_deviations();
+    describe(plan, whole->result());
+  }
+
+  /// Melanin and blood alone, from three wavelengths at which the saturation does not matter.
+  void add_isosbestic_fit() {
+    skin::LineSettings settings{
+        .pixels = 1,
+        .wavelengths_nm = {548, 569, 585},
+        .solver = settings_.solver == skin::Solver::kDiffusion ? settings_.solver
+                                                               : skin::Solver::kTransport,
+        .model = {.preset = settings_.model.preset, .chromophores = settings_.model.chromophores}};
+    const skin::Model model(settings_.model);
+    for (const skin::Quantity quantity : model.quantities(settings.solver)) {
+      if (quantity != skin::Quantity::kMelanin && quantity != skin::Quantity::kBloodFraction) {
+        settings.model.parameters[model[quantity].name] = model[quantity].value;
+      }
+    }
+    const std::vector<skin::Band> bands = skin::bands_at(settings_.wavelengths_nm);
+    std::vector<float> points(3 * spectra_.count());
+    for (std::size_t point = 0; point < 3; ++point) {
+      const std::vector<double> weights =
+          skin::interpolation_weights(bands, settings.wavelengths_nm[point]);
+      for (std::size_t band = 0; band < bands.size(); ++band) {
+        for (std::size_t i = 0; weights[band] != 0 && i < spectra_.count(); ++i) {
+          points[(3 * i) + point] +=
+              static_cast<float>(weights[band]) * spectra_.values()[(i * bands.size()) + band];
+        }
+      }
+    }
+    const skin::LinePlan plan = skin::plan_lines(settings, resources_->tables.source());
+    const std::unique_ptr<skin::BatchFit> job = run(plan, points);
+    add("isosbestic_melanin_per_cm", job->result().value(0));
+    add("isosbestic_blood_fraction", job->result().value(1));
+  }
+
+  void add(const std::string& name, const float* row) {
+    add_result(*response_.mutable_results(), name, {row, spectra_.count()});
+  }
+
+  void describe(const skin::LinePlan& plan, const skin::LineResult& result) {
+    response_.mutable_used()->set_solver(to_wire(settings_.solver));
+    *response_.mutable_used()->mutable_model() = to_wire(plan.model, settings_.solver);
+    for (int i = 0; const skin::Quantity quantity : plan.model.fit_order()) {
+      const skin::Parameter& parameter = plan.model[quantity];
+      add(parameter.name, result.value(i));
+      add(parameter.name + "_sd", result.sd(i++));
+      if (parameter.fitted()) {
+        response_.add_fitted_parameters(parameter.name);
+      }
+    }
+    add("residual_rms", result.residual_rms());
+    for (int i = 0; const std::string& name : skin::derived_names(plan)) {
+      add(name, result.unmixed(i++));
+    }
+    const std::size_t count = spectra_.count();
+    *response_.mutable_flags() = v1::make_array<std::uint32_t>({result.flags(), count}, {count});
+    if (settings_.outputs.fitted_spectrum) {
+      *response_.mutable_fitted_reflectance() =
+          by_spectrum(result.fitted_spectrum(0), count, plan.format.bands);
+    }
+    if (settings_.outputs.dermal_absorption) {
+      *response_.mutable_dermal_absorption_per_cm() =
+          by_spectrum(result.dermal_absorption(0), count, plan.format.bands);
+    }
+    if (settings_.outputs.curvature) {
+      describe_correlations(plan, result);
+    }
+  }
+
+  void describe_correlations(const skin::LinePlan& plan, const skin::LineResult& result) {
+    std::vector<float> matrices;
+    std::vector<std::uint32_t> confounded;
+    for (int spectrum = 0; spectrum < static_cast<int>(spectra_.count()); ++spectrum) {
+      const skin::Correlations found = skin::correlations_of(plan, result, spectrum);
+      matrices.insert(matrices.end(), found.matrix.begin(), found.matrix.end());
+      confounded.push_back(found.confounded);
+    }
+    const std::uint64_t fitted = plan.fit.fitted_parameters;
+    *response_.mutable_correlations() =
+        v1::make_array<float>(matrices, {spectra_.count(), fitted, fitted});
+    *response_.mutable_confounded() = v1::make_array<std::uint32_t>(confounded, {spectra_.count()});
+  }
+
+  Stopwatch stopwatch_;
+  Resources* resources_;
+  const JobCall* call_;
+  skin::LineSettings settings_;
+  Spectra spectra_;
+  v1::FitResponse response_;
+  double kernel_seconds_ = 0;
+};
+
+}  // namespace
+
+v1::FitResponse fit(Resources& resources, const v1::FitRequest& request, const JobCall& call) {
+  const Scheduler::Ticket ticket = resources.scheduler.admit_job();
+  return FitCall(resources, request, call).answer();
+}
+
+}  // namespace unscatter::server
