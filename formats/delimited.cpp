@@ -85,9 +85,12 @@ double likeness(const std::vector<std::string_view>& lines, char delimiter) {
     std::erase(cells, "");
     const auto numbers = std::ranges::count_if(
         cells, [](std::string_view cell) { return number_in(cell, '.') || number_in(cell, ','); });
-    score += numbers >= 2 ? static_cast<double>(numbers) / static_cast<double>(cells.size()) : 0;
+    score += numbers >= 2 && 2 * numbers >= std::ssize(cells)
+                 ? static_cast<double>(numbers) / static_cast<double>(cells.size())
+                 : 0;
   }
-  return score;
+  // Spaces also split names and prose, which must not tip the balance.
+  return delimiter == ' ' ? score - 0.75 : score;
 }
 
 /// The last mark in a number is its decimal one, unless it groups thousands, which is rarer.

@@ -1,6 +1,7 @@
 #include "formats/spectra_layout.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -68,6 +69,14 @@ int plausibility(const std::vector<double>& numbers, bool is_named) {
   return least >= 0.1 && most <= 30 && least < most && !whole ? 1 : 0;
 }
 
+/// A sentence that begins with a number, in a table whose cells are only separated by spaces.
+bool is_prose(const Delimited& table, const Row& row) {
+  const auto is_word = [](std::string_view cell) {
+    return cell.size() > 3 && std::isalpha(static_cast<unsigned char>(cell[0])) != 0;
+  };
+  return table.delimiter_name() == "spaces" && std::ranges::count_if(row.cells, is_word) > 1;
+}
+
 /// A column or a row that may hold the wavelengths.
 struct Candidate {
   int score = 0;
@@ -83,7 +92,8 @@ Candidate as_column(const Delimited& table, std::size_t column) {
     const std::optional<double> number = table.number(row, column);
     const std::optional<double> labelled =
         number || found.data.empty() ? number : labelled_number(table, row, column);
-    if (labelled && std::isfinite(*labelled) && (row.cells.size() > 1 || !found.data.empty())) {
+    if (labelled && std::isfinite(*labelled) &&
+        (!found.data.empty() || (row.cells.size() > 1 && !is_prose(table, row)))) {
       found.wavelengths.push_back(*labelled);
       found.data.push_back(&row);
     } else if (found.data.empty()) {

@@ -12,10 +12,9 @@ namespace unscatter {
 template <class Real>
 UNSCATTER_INLINE Real sample_haversine(Real anisotropy, Real uniform) {
   const Real backward = 1.0F - anisotropy;
-  const Real lean = anisotropy * uniform;
-  const Real ratio = backward / (backward + 2.0F * lean);
-  const Real rest = 1.0F - uniform;
-  return saturate(ratio * ratio * (rest + rest * lean));
+  const Real denominator = backward + 2.0F * (anisotropy * uniform);
+  const Real ratio = backward / denominator;
+  return saturate(ratio * ratio * (0.5F - 0.5F * uniform) * (denominator + (1.0F + anisotropy)));
 }
 
 }  // namespace unscatter

@@ -209,8 +209,9 @@ UNSCATTER_INLINE PixelFit<Real, Model::kCount> fit_pixel(const FitSettings& sett
   // at what a noise of 3e-4 of the signal would ask. More unknowns make longer valleys.
   const Real signal = census.power / census.usable;
   constexpr int kEffort = kCount / 3;
-  const StopRule<Real> near{
-      .relative = Real(0.3F / kEffort), .absolute = 1e-5F * signal, .max_evaluations = 5 * kEffort};
+  const StopRule<Real> near{.relative = Real(0.3F / kEffort),
+                            .absolute = 1e-5F * signal,
+                            .max_evaluations = 3 + 4 * kEffort};
   const StopRule<Real> exact{.relative = 0.01F / census.usable,
                              .absolute = 1e-9F * signal,
                              .max_evaluations = 40 * kEffort};

@@ -14,22 +14,22 @@ namespace {
 constexpr double kNarrowNm = 5;
 
 /// Evenly spaced places in a Gaussian response, in units of its FWHM, with the centre first. They
-/// lie about 5 nm apart, which resolves haemoglobin's peaks, and have the response's own variance.
+/// lie about 3 nm apart, which resolves haemoglobin's peaks, and have the response's own
+/// variance.
 std::vector<double> sample_response(double widest_nm, ModelShape& shape) {
   const int each_side =
       widest_nm <= kNarrowNm
           ? 0
-          : std::clamp(static_cast<int>(std::ceil(widest_nm / 7)), 1, kMaxSamples / 2);
+          : std::clamp(static_cast<int>(std::ceil(widest_nm / 3)), 2, kMaxSamples / 2);
   shape.samples = (2 * each_side) + 1;
   if (each_side == 0) {
     return {0};
   }
-  // With three samples this is Gauss and Hermite's rule.
-  const double reach = each_side == 1 ? std::sqrt(2 * std::log(4.0)) : 2.4;
+  constexpr double kReach = 2.4;  // In standard deviations.
   std::vector<double> offsets = {0};
   std::vector<double> weights = {1};
   for (int step = 1; step <= each_side; ++step) {
-    const double deviations = reach * step / each_side;
+    const double deviations = kReach * step / each_side;
     offsets.insert(offsets.end(), {deviations, -deviations});
     weights.insert(weights.end(), 2, std::exp(-deviations * deviations / 2));
   }

@@ -114,7 +114,16 @@ FitSettings fit_settings(const Model& model, int bands) {
   // The classic skin, which fits real people worst, leaves 0.035. A probe's signal has no scale.
   FitSettings fit{.bands = bands, .largest_residual = model.probe() ? kInfinity : 0.1F};
   for (int i = 0; const Quantity quantity : model.fit_order()) {
-    fit.parameters[i++] = fit_parameter(model[quantity]);
+    Parameter parameter = model[quantity];
+    // Where nothing absorbs, a probe's signal is level in the table's darkness, so noise sets the
+    // slope, and a fit that stepped there might never leave. A logarithm cannot step there.
+    if (model.probe() && parameter.effect == Effect::kAbsorber && parameter.fitted()) {
+      parameter.logarithmic = true;
+      parameter.bounds.low = std::max(parameter.bounds.low, 1e-6 * parameter.bounds.high);
+      parameter.value = parameter.value > 0 ? std::max(parameter.value, parameter.bounds.low)
+                                            : 0.1 * parameter.bounds.high;
+    }
+    fit.parameters[i++] = fit_parameter(parameter);
     fit.fitted_parameters += model[quantity].fitted() ? 1 : 0;
   }
   // One band beyond the parameters gives a residual. Under a quarter of the window, the bands that

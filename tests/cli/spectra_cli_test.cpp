@@ -91,7 +91,7 @@ TEST_F(SpectraCli, BadInputIsNamed) {
   formats::write_file(folder_ / "two.csv", "nm,r\n450,2\n500,2\n550,2\n");
   expect_refusal("unscatter fit two.csv", {"could be a fraction or a percentage", "--unit"});
   expect_refusal("unscatter fit two.csv --unit percent", {"3 usable bands", "at least 5"});
-  expect_refusal("unscatter fit two.csv --unit percent --free gian", {"did you mean \"gain\""});
+  expect_refusal("unscatter fit two.csv --unit percent --free gaim", {"did you mean \"gain\""});
   expect_refusal("unscatter fit two.csv --unit percent --free gain=2:1", {"min 2 and max 1"});
   expect_refusal("unscatter spectrum --wavelengths 400:800", {"MIN:MAX:STEP"});
   expect_refusal("unscatter spectrum --oxygen 70", {"oxygen_saturation is 70", "0 to 1"});

@@ -49,7 +49,7 @@ LineSettings camera() {
 
 TEST(LinePlan, PutsEvenlySpreadBandsFirstAndEachBandOnce) {
   LineSettings settings = camera();
-  settings.dermal_absorption = true;
+  settings.outputs.dermal_absorption = true;
   settings.bad_bands = {20, 150};
   settings.wavelengths_nm.back() = 1000.5;
   const LinePlan plan = test::plan(settings);

@@ -69,16 +69,20 @@ struct PlainSpectrum {
   }
 };
 
-PixelFit<double, kMaxParameters> reference_fit(Scene& scene, int pixel) {
+PixelFit<double, kParameters> reference_fit(Scene& scene, int pixel) {
   const LinePlan& plan = scene.plan;
-  return fit_pixel<double>(plan.fit, plan.forward.general(), plan.weights.data(),
-                           PlainSpectrum{&scene, pixel});
+  const auto fit = [&]<class Chosen>(Chosen solver) {
+    const PlainModel<Chosen> model{solver, plan.forward.optics().data()};
+    return fit_pixel<double>(plan.fit, model, plan.weights.data(), PlainSpectrum{&scene, pixel});
+  };
+  return plan.forward.solver() == Solver::kDiffusion ? fit(plan.forward.shape().diffusion)
+                                                     : fit(plan.forward.general().table);
 }
 
 /// Engines stop within a tenth of a standard deviation of the minimum, and rounding decides on
 /// which iteration. So two of them may differ by twice that.
 void expect_same_fit(const LineResult& result, int pixel,
-                     const PixelFit<double, kMaxParameters>& expected) {
+                     const PixelFit<double, kParameters>& expected) {
   for (int i = 0; i < kParameters; ++i) {
     EXPECT_NEAR(result.value(i)[pixel], expected.value[i],
                 0.2 * expected.sd[i] + 1e-6 * expected.value[i])
@@ -135,8 +139,7 @@ TEST_P(LineEngineTest, AgreesWithTheCpuEngine) {
     test::Inverted theirs = test::invert(*plain, scene.plan, scene.line.data());
     std::vector<double> absorption_errors;
     for (int pixel = 0; pixel < pixels; ++pixel) {
-      PixelFit<double, kMaxParameters> expected{.residual_rms =
-                                                    theirs.result().residual_rms()[pixel]};
+      PixelFit<double, kParameters> expected{.residual_rms = theirs.result().residual_rms()[pixel]};
       for (int i = 0; i < kParameters; ++i) {
         expected.value[i] = theirs.result().value(i)[pixel];
         expected.sd[i] = theirs.result().sd(i)[pixel];
@@ -210,9 +213,9 @@ TEST_P(LineEngineTest, BadPixelsAreFlaggedAndLeaveTheirNeighboursAlone) {
   test::Inverted clean = invert(scene);
   scene.fill(1, kNaN);
   scene.fill(3, 2e30F);
-  scene.fill(5, 0);
+  scene.fill(5, 1e-9F);
   scene.fill(7, 0.99F);
-  scene.fill(9, -0.3F);
+  scene.fill(9, -0.05F);
   scene.fill(11, 1e29F);
   scene.fill(13, -kInfinity, 20, 160);
   test::Inverted spoiled = invert(scene);
@@ -241,7 +244,9 @@ TEST_P(LineEngineTest, BadPixelsAreFlaggedAndLeaveTheirNeighboursAlone) {
 TEST_P(LineEngineTest, LeavesSaturatedAndDeadBandsOut) {
   Scene scene({.pixels = 2, .saturation_level = 0.95F}, 0);
   scene.fill(0, 0.95F, 70, 90);
-  scene.fill(1, kNaN, 30, 35);
+  scene.fill(1, kNaN, 30, 33);
+  scene.fill(1, 0, 33, 34);
+  scene.fill(1, -0.2F, 34, 35);
   test::Inverted inverted = invert(scene);
   EXPECT_EQ(inverted.result().flags()[0], kSaturatedBands | kDermalBandsMissing);
   EXPECT_EQ(inverted.result().flags()[1], kInvalidBands | kDermalBandsMissing);

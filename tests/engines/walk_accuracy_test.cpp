@@ -131,7 +131,7 @@ TEST_P(WalkAccuracy, AgreesWithTheTransportSolver) {
   const skin::Model model;
   const std::vector<double> wavelengths = {420, 470, 545, 580, 640, 760, 970};
   skin::TransportTableCache tables;
-  const skin::ForwardModel forward(model, skin::Solver::kTransport, bands_at(wavelengths),
+  const skin::ForwardModel forward(model, skin::Solver::kTransport, skin::bands_at(wavelengths),
                                    tables.source());
   test::Draw draw(5);
   double worst = 0;
