@@ -144,9 +144,9 @@ class Fit final : public Command {
     if (guessed && (file.unit == formats::SpectraUnit::kUnknown ||
                     file.unit == formats::SpectraUnit::kCounts)) {
       throw InvalidInput(fmt::format(
-          "{}: a typical value is {:.3g}, which {}; expected --unit fraction, percent or relative",
+          "{}: a typical value is {:.3g}, so it {}; expected --unit fraction, percent or relative",
           input_, file.typical_value,
-          file.unit == formats::SpectraUnit::kCounts ? "looks like counts, not reflectance"
+          file.unit == formats::SpectraUnit::kCounts ? "is counts by its size or heading"
                                                      : "could be a fraction or a percentage"));
     }
     const bool percent = guessed ? file.unit == formats::SpectraUnit::kPercent : unit_ == "percent";

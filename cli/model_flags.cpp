@@ -97,6 +97,7 @@ skin::ModelSettings ModelFlags::settings() const {
           parse_numbers("the bounds of --free", each.substr(equals + 1), ':', 2, "MIN:MAX");
       fitted = {.min = bounds[0], .max = bounds[1]};
     }
+    check_not_set(each.substr(0, equals));
     model.parameters[each.substr(0, equals)] = fitted;
   }
   if (!window.empty()) {
@@ -109,6 +110,14 @@ skin::ModelSettings ModelFlags::settings() const {
     model.noise_sd = {*noise_sd};
   }
   return model;
+}
+
+void ModelFlags::check_not_set(const std::string& name) const {
+  if (std::ranges::any_of(fixed,
+                          [&](const std::string& each) { return each.starts_with(name + "="); })) {
+    throw InvalidInput(
+        fmt::format("{} is given by --set and by another flag; expected one of them", quote(name)));
+  }
 }
 
 v1::Solver ModelFlags::wire_solver() const {

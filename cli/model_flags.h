@@ -23,6 +23,7 @@ struct ModelFlags {
   /// The file's settings as the flags change them.
   [[nodiscard]] skin::ModelSettings settings() const;
   [[nodiscard]] v1::Solver wire_solver() const;
+  void check_not_set(const std::string& name) const;
 };
 
 /// Applies each NAME=VALUE.

@@ -86,7 +86,9 @@ class Spectrum final : public Command {
     const skin::Model usual;
     for (int i = 0; i < skin::kParameters; ++i) {
       if (const std::optional<double> value = skin_[i]) {
-        settings.parameters[usual[static_cast<skin::Quantity>(i)].name] = *value;
+        const std::string& name = usual[static_cast<skin::Quantity>(i)].name;
+        model_.check_not_set(name);
+        settings.parameters[name] = *value;
       }
     }
     v1::ForwardRequest request;

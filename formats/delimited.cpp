@@ -30,9 +30,6 @@ std::vector<std::string_view> cells_of(std::string_view line, char delimiter) {
       start = i + 1;
     }
   }
-  while (!cells.empty() && (cells.back().empty() || cells.back() == R"("")")) {
-    cells.pop_back();
-  }
   return cells;
 }
 
@@ -132,8 +129,13 @@ Delimited::Delimited(std::string_view text) {
   delimiter_ =
       std::ranges::max(kDelimiters, {}, [&](char delimiter) { return likeness(lines, delimiter); });
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (std::vector<std::string_view> cells = cells_of(lines[i], delimiter_); !cells.empty()) {
-      rows_.push_back({.line = numbers[i], .cells = std::move(cells)});
+    std::vector<std::string_view> cells = cells_of(lines[i], delimiter_);
+    const std::size_t written = cells.size();
+    while (!cells.empty() && (cells.back().empty() || cells.back() == R"("")")) {
+      cells.pop_back();
+    }
+    if (!cells.empty()) {
+      rows_.push_back({.line = numbers[i], .cells = std::move(cells), .written = written});
     }
   }
   decimal_mark_ = decimal_mark_of(rows_);

@@ -14,6 +14,7 @@ class Delimited {
   struct Row {
     int line;
     std::vector<std::string_view> cells;  ///< Trimmed, and still in any quotes.
+    std::size_t written = 0;  ///< Their number with the empty ones at the end, which are dropped.
 
     /// Without its quotes. Empty past the row's end.
     [[nodiscard]] std::string text(std::size_t column) const;

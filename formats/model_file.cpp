@@ -118,6 +118,11 @@ skin::Chromophore chromophore(const toml::table& table, const Path& folder) {
   const bool molar = table.contains("unit")
                          ? choice(table, "unit", {"per_cm", "per_cm_per_molar"}) != "per_cm"
                          : says_molar;
+  if (says_molar && !molar) {
+    refuse(table,
+           fmt::format(R"(the unit is "per_cm", but {} is headed {}; expected "per_cm_per_molar")",
+                       quote(name), quote(heading)));
+  }
   skin::Chromophore result{.in_epidermis =
                                choice(table, "layer", {"dermis", "epidermis"}) == "epidermis"};
   for (std::size_t band = 0; band < file.wavelengths_nm.size(); ++band) {

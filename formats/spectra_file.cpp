@@ -1,6 +1,7 @@
 #include "formats/spectra_file.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <numeric>
 
@@ -28,8 +29,8 @@ std::vector<std::size_t> result_columns(const RawSpectra& raw) {
                          [](const NamedSpectrum& each) { return lower_case(each.name); });
   const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
   const bool is_export = raw.layout == SpectraLayout::kColumns &&
-                         ((has("dark") && (has("ref") || has("reference"))) ||
-                          (has("d") && has("r") && has("s") && has("p") && names.size() == 4) ||
+                         ((has("dark") && (has("ref") || has("reference") || has("white"))) ||
+                          (has("d") && has("r") && has("s") && names.size() == 4) ||
                           std::ranges::any_of(names, [](const std::string& name) {
                             return name.ends_with("_per_cm");
                           }));
@@ -41,6 +42,31 @@ std::vector<std::size_t> result_columns(const RawSpectra& raw) {
     }
   }
   return results;
+}
+
+/// Gives an instrument's export its reflectance, if it holds only the counts for that.
+void add_missing_result(RawSpectra& raw) {
+  const auto column =
+      [&](std::initializer_list<std::string_view> names) -> const std::vector<double>* {
+    const auto found = std::ranges::find_if(raw.spectra, [&](const NamedSpectrum& each) {
+      return std::ranges::count(names, lower_case(each.name)) > 0;
+    });
+    return found == raw.spectra.end() ? nullptr : &found->values;
+  };
+  const std::vector<double>* sample = column({"sample", "s"});
+  const std::vector<double>* dark = column({"dark", "d"});
+  const std::vector<double>* white = column({"reference", "ref", "white", "r"});
+  if (sample == nullptr || dark == nullptr || white == nullptr || !result_columns(raw).empty()) {
+    return;
+  }
+  NamedSpectrum result{.name = "reflectance", .values = *sample};
+  for (std::size_t band = 0; band < result.values.size(); ++band) {
+    const double span = (*white)[band] - (*dark)[band];
+    result.values[band] = span > 0 ? ((*sample)[band] - (*dark)[band]) / span : std::nan("");
+  }
+  raw.spectra.push_back(std::move(result));
+  raw.headings.emplace_back();
+  raw.notes.emplace_back("the reflectance is worked out as (sample - dark) / (reference - dark)");
 }
 
 std::vector<std::size_t> chosen_spectra(const RawSpectra& raw, const SpectraHints& hints,
@@ -61,7 +87,11 @@ std::vector<std::size_t> chosen_spectra(const RawSpectra& raw, const SpectraHint
           fmt::format("no spectrum is named {}; {}", quote(wanted), suggest(wanted, names)));
     }
   }
-  if (chosen.empty() && !(chosen = result_columns(raw)).empty() && chosen.size() < names.size()) {
+  if (!chosen.empty()) {
+    return chosen;
+  }
+  chosen = result_columns(raw);
+  if (!chosen.empty() && chosen.size() < names.size()) {
     notes.push_back(fmt::format("of {} columns, {} is taken as the spectrum; --select names others",
                                 names.size(), quote(names[chosen[0]])));
   }
@@ -98,7 +128,14 @@ double typical_value(const SpectraFile& file) {
 }
 
 SpectraUnit unit_of(const std::string& heading, double typical) {
-  if (heading.find('%') != std::string::npos || mentions(heading, {"percent", "pct"})) {
+  // In "cream 5%" the sign is part of a name.
+  const std::size_t sign = heading.rfind('%');
+  const std::string_view before = trim(std::string_view(heading).substr(0, sign));
+  const bool is_unit =
+      sign != std::string::npos &&
+      (before.empty() || std::isdigit(static_cast<unsigned char>(before.back())) == 0 ||
+       heading.ends_with("(%)"));
+  if (is_unit || mentions(heading, {"percent", "pct"})) {
     return SpectraUnit::kPercent;
   }
   if (mentions(heading, {"counts"}) || typical > 150) {
@@ -130,10 +167,13 @@ std::vector<std::size_t> rising_bands(const std::vector<double>& wavelengths) {
 SpectraFile parse_spectra(std::string_view text, const SpectraHints& hints) {
   const Delimited table(text);
   RawSpectra raw = find_spectra(table, hints.layout);
+  add_missing_result(raw);
   SpectraFile file{.layout = raw.layout,
                    .delimiter = std::string(table.delimiter_name()),
                    .decimal_commas = table.has_decimal_commas(),
                    .notes = raw.notes};
+  constexpr std::size_t kMostNotes = 10;
+  file.notes.resize(std::min(file.notes.size(), kMostNotes));
   for (std::size_t i = 0; i < raw.spectra.size(); ++i) {
     if (trim(raw.spectra[i].name).empty()) {
       raw.spectra[i].name = fmt::format("spectrum {}", i + 1);
@@ -162,13 +202,17 @@ SpectraFile parse_spectra(std::string_view text, const SpectraHints& hints) {
   if (std::isnan(file.typical_value)) {
     throw InvalidInput("there are wavelengths, but no numbers beside them");
   }
+  if (mentions(raw.headings[chosen[0]], {"absorbance"})) {
+    file.notes.emplace_back(
+        "the heading says absorbance, but a fit needs reflectance, which is 10 to the minus that");
+  }
   file.unit = unit_of(raw.headings[chosen[0]], file.typical_value);
   return file;
 }
 
 SpectraFile read_spectra(const Path& path, const SpectraHints& hints) {
-  constexpr std::size_t kMaxBytes = 256 << 20;
-  const std::string text = read_text(path, kMaxBytes);
+  constexpr std::size_t kMaxSpectraBytes = 256 << 20;
+  const std::string text = read_text(path, kMaxSpectraBytes);
   return in_context(path.string(), [&] {
     if (text.starts_with("PK\x03\x04") || text.starts_with("\xC3\x90\xC3\x8F\x11")) {
       throw InvalidInput("this is a workbook; expected text. Save the sheet as CSV");

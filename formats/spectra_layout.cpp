@@ -132,6 +132,15 @@ Candidate as_row(const Delimited& table, std::size_t index) {
   return found;
 }
 
+/// The first `count`, as one name.
+std::string joined_cells(const Row& row, std::size_t count) {
+  std::string name;
+  for (std::size_t column = 0; column < count; ++column) {
+    name.append(column > 0 ? 1 : 0, ' ').append(row.text(column));
+  }
+  return name;
+}
+
 void check_values(std::size_t spectra, std::size_t wavelengths) {
   if (spectra * wavelengths > kMostValues) {
     throw InvalidInput(
@@ -149,14 +158,20 @@ RawSpectra from_rows(const Delimited& table, const Candidate& axis) {
         axis.column == 0 && row->cells.size() == axis.headings[0]->cells.size() + 1;
     const std::size_t first = axis.column + (shifted ? 1 : 0);
     NamedSpectrum& spectrum = raw.spectra.emplace_back();
-    for (std::size_t column = 0; column < first; ++column) {
-      spectrum.name.append(column > 0 ? 1 : 0, ' ').append(row->text(column));
-    }
+    spectrum.name = joined_cells(*row, first);
     for (std::size_t band = 0; band < axis.wavelengths.size(); ++band) {
       spectrum.values.push_back(table.number(*row, first + band).value_or(kNoNumber));
     }
+    // A cell too few or too many has moved the values off their wavelengths.
+    const std::size_t expected = axis.headings[0]->cells.size() + (shifted ? 1 : 0);
+    if (row->written < first + axis.wavelengths.size() || row->cells.size() > expected) {
+      std::ranges::fill(spectrum.values, kNoNumber);
+      raw.notes.push_back(
+          fmt::format("line {} has {} cells in place of {}, so its values are left out", row->line,
+                      row->written, expected));
+    }
     raw.headings.push_back(lower_case(axis.headings[0]->text(0)) +
-                           (row->text(first).ends_with('%') ? " %" : ""));
+                           (row->text(first).ends_with('%') ? " (%)" : ""));
   }
   return raw;
 }
@@ -175,11 +190,25 @@ std::vector<ColumnHeading> column_headings(const Candidate& axis, std::size_t co
   };
   std::vector<ColumnHeading> headings(columns);
   const Rows& rows = axis.headings;
+  // R writes no heading over its row names.
+  if (axis.column == 1 && !rows.empty() && rows[0]->cells.size() + 1 == columns &&
+      names_wavelengths(rows[0]->text(0))) {
+    for (std::size_t column = 1; column < columns; ++column) {
+      headings[column] = {.name = rows[0]->text(column - 1),
+                          .all = lower_case(rows[0]->text(column - 1))};
+    }
+    return headings;
+  }
   if (rows.empty() || (!is_heading(rows[0]) && rows[0]->cells.size() != columns)) {
     return headings;
   }
-  const bool stacked = rows.size() == 2 && is_heading(rows[1]);
-  const bool over_units = stacked && !rows[1]->text(axis.column).empty();
+  // Some instruments write a sample's name over its own pair of columns, the wavelengths first.
+  const bool paired = rows.size() == 2 && columns > 2 &&
+                      rows[0]->text(axis.column + 2) == rows[0]->text(axis.column) &&
+                      rows[1]->text(axis.column + 1).empty() &&
+                      !rows[1]->text(axis.column + 2).empty();
+  const bool stacked = paired || (rows.size() == 2 && is_heading(rows[1]));
+  const bool over_units = stacked && !paired && !rows[1]->text(axis.column).empty();
   std::string group;
   for (std::size_t column = 0; column < columns; ++column) {
     const std::string own = rows[0]->text(column);
@@ -192,6 +221,53 @@ std::vector<ColumnHeading> column_headings(const Candidate& axis, std::size_t co
   return headings;
 }
 
+/// Refuses tables whose cells cannot be matched with their columns.
+void check_cells(const Delimited& table, const Candidate& axis, std::size_t columns) {
+  const auto ragged = std::ranges::find_if(axis.data, [&](const Row* row) {
+    return row->cells.size() < columns && row->cells.size() > axis.column + 1;
+  });
+  if (table.delimiter_name() == "spaces" && ragged != axis.data.end()) {
+    throw InvalidInput(
+        fmt::format("line {} has {} values, and spaces do not show which are missing; expected {}, "
+                    "with NaN for a gap",
+                    (*ragged)->line, (*ragged)->cells.size(), columns));
+  }
+  const bool has_point = std::ranges::any_of(axis.data, [](const Row* row) {
+    return std::ranges::any_of(row->cells, [](std::string_view cell) {
+      return cell.find_first_of(".,") != std::string_view::npos;
+    });
+  });
+  if (table.delimiter_name() == "comma" && !has_point && axis.score % 2 == 1 &&
+      axis.headings[0]->written < columns) {
+    throw InvalidInput(fmt::format(
+        "line {} has more cells than the heading, as if commas marked both decimals and cells; "
+        "expected semicolons between cells, or decimal points",
+        axis.data[0]->line));
+  }
+}
+
+/// True for a column that gives the wavelengths again. Throws if it gives other ones.
+bool repeats_wavelengths(const Candidate& axis, const NamedSpectrum& spectrum, std::size_t column) {
+  if (spectrum.values == axis.wavelengths) {
+    return true;
+  }
+  std::vector<double> numbers = spectrum.values;
+  std::erase_if(numbers, [](double x) { return std::isnan(x); });
+  const bool headed_alike =
+      !axis.headings.empty() && names_wavelengths(axis.headings[0]->text(column));
+  const auto near = [](double a, double b) { return std::abs(a / b - 1) < 0.1; };
+  if (plausibility(numbers, false) > 0 &&
+      ((headed_alike && plausibility(numbers, false) == 2) ||
+       (near(std::ranges::min(numbers), std::ranges::min(axis.wavelengths)) &&
+        near(std::ranges::max(numbers), std::ranges::max(axis.wavelengths))))) {
+    throw InvalidInput(fmt::format(
+        "column {} holds other wavelengths than column {}; expected the same for all spectra. "
+        "Save each set in a file of its own",
+        column + 1, axis.column + 1));
+  }
+  return false;
+}
+
 RawSpectra from_columns(const Delimited& table, const Candidate& axis) {
   const std::size_t columns = std::ranges::max(axis.data, {}, [](const Row* row) {
                                 return row->cells.size();
@@ -199,19 +275,33 @@ RawSpectra from_columns(const Delimited& table, const Candidate& axis) {
   check_values(columns, axis.data.size());
   const std::vector<ColumnHeading> headings = column_headings(axis, columns);
   RawSpectra raw{.layout = SpectraLayout::kColumns, .wavelengths = axis.wavelengths};
-  // What stands left of the wavelengths only numbers or labels the rows.
-  for (std::size_t column = axis.column + 1; column < columns; ++column) {
+  check_cells(table, axis, columns);
+  for (std::size_t column = 0; column < columns; ++column) {
     NamedSpectrum spectrum{.name = headings[column].name};
     for (const Row* row : axis.data) {
       spectrum.values.push_back(table.number(*row, column).value_or(kNoNumber));
     }
-    const bool empty =
-        std::ranges::none_of(axis.data, [&](const Row* row) { return !row->text(column).empty(); });
-    if (!(empty && spectrum.name.empty()) && spectrum.values != axis.wavelengths) {
-      raw.spectra.push_back(std::move(spectrum));
-      raw.headings.push_back(headings[column].all +
-                             (axis.data[0]->text(column).ends_with('%') ? " %" : ""));
+    const bool blank = spectrum.name.empty() && std::ranges::all_of(axis.data, [&](const Row* row) {
+                         return row->text(column).empty();
+                       });
+    // Left of the wavelengths, whole numbers and text only number or label the rows.
+    const bool labels =
+        column < axis.column &&
+        std::ranges::none_of(spectrum.values, [](double x) { return x > std::floor(x); });
+    if (column == axis.column || blank || labels || repeats_wavelengths(axis, spectrum, column)) {
+      continue;
     }
+    raw.spectra.push_back(std::move(spectrum));
+    raw.headings.push_back(headings[column].all +
+                           (axis.data[0]->text(column).ends_with('%') ? " (%)" : ""));
+  }
+  const bool rising = axis.wavelengths.front() < axis.wavelengths.back();
+  const auto turn = std::ranges::adjacent_find(
+      axis.wavelengths, [&](double a, double b) { return rising ? b < a : a < b; });
+  if (turn != axis.wavelengths.end()) {
+    raw.notes.push_back(fmt::format(
+        "the wavelengths are out of order at line {}, and have been sorted. Is {} or {} mistyped?",
+        axis.data[turn - axis.wavelengths.begin()]->line, turn[0], turn[1]));
   }
   for (const Row* row = axis.data.front(); row != axis.data.back(); ++row) {
     if (!labelled_number(table, *row, axis.column)) {
@@ -232,12 +322,17 @@ std::optional<RawSpectra> from_long(const Delimited& table, const Candidate& axi
   }
   const std::size_t columns = axis.data[0]->cells.size();
   const std::vector<ColumnHeading> headings = column_headings(axis, columns);
-  for (std::size_t key = 0; key < std::min(columns, kMostColumns); ++key) {
+  // After each column by itself, all those left of the wavelengths are tried together.
+  const std::size_t together = std::min(columns, kMostColumns);
+  const auto name_in = [&](const Row& row, std::size_t key) {
+    return key < together ? row.text(key) : joined_cells(row, axis.column);
+  };
+  for (std::size_t key = 0; key <= together; ++key) {
     std::map<std::string, std::map<double, const Row*>> groups;
     std::vector<std::string> order;
     bool unique = key != axis.column;
     for (std::size_t i = 0; unique && i < axis.data.size(); ++i) {
-      const std::string name = axis.data[i]->text(key);
+      const std::string name = name_in(*axis.data[i], key);
       if (!groups.contains(name)) {
         order.push_back(name);
       }
@@ -249,8 +344,8 @@ std::optional<RawSpectra> from_long(const Delimited& table, const Candidate& axi
     const auto named = std::ranges::find_if(headings, [](const ColumnHeading& each) {
       return each.all.find("refl") != std::string::npos;
     });
-    const std::size_t value =
-        named != headings.end() ? named - headings.begin() : std::max(key, axis.column) + 1;
+    const std::size_t value = named != headings.end() ? named - headings.begin()
+                                                      : std::max(key % together, axis.column) + 1;
     check_values(order.size(), bands.size());
     RawSpectra raw{.layout = SpectraLayout::kLong,
                    .wavelengths = std::vector<double>(bands.size())};
@@ -263,9 +358,8 @@ std::optional<RawSpectra> from_long(const Delimited& table, const Candidate& axi
       }
       raw.headings.push_back(value < columns ? headings[value].all : "");
     }
-    raw.notes.push_back(fmt::format(
-        "each line is one value: column {} names the spectrum, and column {} holds the value",
-        key + 1, value + 1));
+    raw.notes.push_back(
+        fmt::format("each line is one value of a spectrum, taken from column {}", value + 1));
     return raw;
   }
   return std::nullopt;

@@ -139,7 +139,7 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Course& cour
 
     if (photon.weight > 0) {
       float dither;
-#pragma unroll 1
+#pragma unroll(Level == Detail::kEnds ? kDrawsPerLook : 1)
       for (int draw = 0; draw < kDrawsPerLook && photon.weight > 0; ++draw) {
         const auto chances = random.draw(walker.ledger.number, ++walker.ledger.draws);
         const float layer_before = photon.layer;

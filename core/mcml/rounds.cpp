@@ -27,9 +27,16 @@ Roulette fastest_roulette(std::span<const std::uint64_t> tallies, std::uint64_t 
   // The estimate is good to about one part in the root of the packets that count. Four times that
   // is kept in hand, so a pilot that saw hardly any leaves MCML's rule in place.
   const double margin = sum > 0 ? 4 * std::sqrt(squares) / sum : HUGE_VAL;
+  const double allowed = kAllowedVariance * (1 - margin) * spread;
+  const auto excess = [&](int k) { return squares_with_threshold(k) - squares; };
   for (int k = 1; k < kOctaves && margin < 1; ++k) {
-    if (squares_with_threshold(k) - squares <= kAllowedVariance * (1 - margin) * spread) {
-      return {.threshold = std::ldexp(1.0F, -k), .boost = 2};
+    if (excess(k) <= allowed) {
+      // Between two powers the excess grows about as a power of the threshold. That is only a
+      // model, so it is given nine tenths of the allowance.
+      const bool between = k > 1 && excess(k) > 0;
+      const double rise =
+          between ? std::log(0.9 * allowed / excess(k)) / std::log(excess(k - 1) / excess(k)) : 0;
+      return {.threshold = static_cast<float>(std::exp2(std::max(rise, 0.0) - k)), .boost = 2};
     }
   }
   return kMcmlRoulette;

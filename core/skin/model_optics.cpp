@@ -36,7 +36,7 @@ double over_band(double (*absorption)(double), Band band) {
 }
 
 /// Zero beyond its table, and where noise takes a measurement below zero.
-double absorption_of(const Chromophore& chromophore, double nm) {
+double interpolated(const Chromophore& chromophore, double nm) {
   const std::vector<double>& wavelengths = chromophore.wavelengths_nm;
   if (nm < wavelengths.front() || nm > wavelengths.back()) {
     return 0;
@@ -90,7 +90,7 @@ ExtraSpectrum Model::spectrum_of(Quantity quantity, double wavelength_nm) const 
     return {};
   }
   const Chromophore& chromophore = chromophores().at((*this)[quantity].name);
-  const float absorption = to_float(absorption_of(chromophore, wavelength_nm));
+  const float absorption = to_float(interpolated(chromophore, wavelength_nm));
   return chromophore.in_epidermis ? ExtraSpectrum{.epidermis = absorption}
                                   : ExtraSpectrum{.dermis = absorption};
 }

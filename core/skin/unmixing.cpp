@@ -63,7 +63,9 @@ void add_window(UnmixPlan& plan, Interval range, const std::vector<Quantity>& ot
   use(0, "oxyhaemoglobin_g_per_l", kUnbounded);
   use(1, "deoxyhaemoglobin_g_per_l", kUnbounded);
   for (std::size_t i = 0; i < others.size(); ++i) {
-    if (peak_within(model, others[i], range) > 0.02F * peak_within(model, others[i], kModelledNm)) {
+    // A user's own table may have a tail that is faint beside its peak, but not beside the blood.
+    const float faint = static_cast<int>(others[i]) < kQuantities ? 0.02F : 0.001F;
+    if (peak_within(model, others[i], range) > faint * peak_within(model, others[i], kModelledNm)) {
       const bool is_fraction =
           others[i] == Quantity::kWaterFraction || others[i] == Quantity::kLipidFraction;
       use(2 + i, model[others[i]].name, is_fraction ? 1 : kUnbounded);

@@ -87,6 +87,33 @@ TEST_F(SpectraCli, FitsRealPeople) {
       0.0042);
 }
 
+TEST_F(SpectraCli, FitsPhantomsOfKnownHaemoglobinThroughAProbe) {
+  const test::Path phantoms = test::reference_file("data/skin-spectra/hb_phantoms_fibre_probe.csv");
+  SKIP_WITHOUT(phantoms);
+  // The authors measured their own haemoglobin, which absorbs about half of what the pure one does.
+  ASSERT_EQ(
+      shell("awk -F, 'BEGIN { print \"nm,mua_per_cm\" } $1 == 7 { print $4 \",\" $6 / 3 }' '" +
+            phantoms.string() + "' > stock.csv")
+          .status,
+      0);
+  formats::write_file(folder_ / "probe.toml",
+                      "skin = 'homogeneous'\nwindow_nm = [400, 690]\n"
+                      "probe = { distance_cm = 0.035, source_radius_cm = 0.01, detector_radius_cm "
+                      "= 0.01, n_above = 1.45 }\n"
+                      "parameters = { haemoglobin_g_per_l = 0, oxygen_saturation = 1 }\n"
+                      "chromophores.stock.file = 'stock.csv'\n");
+  const auto fits = fit(phantoms,
+                        "--solver montecarlo --model probe.toml --photons 1e5 --seed 1 "
+                        "--calibrate-on 1 --known stock=0 "
+                        "--known reduced_scattering_per_cm=9.53 --known scattering_power=1.037");
+  const std::vector<double> truth = {0, 0.5, 1.5, 2, 3, 0, 1, 1.5, 2.5, 3, 0.5, 1, 2, 2.5};
+  ASSERT_EQ(fits.size(), truth.size());
+  // The model misses these measurements by up to two fifths. No fit may be trapped at zero.
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    EXPECT_NEAR(fits[i]["stock"], truth[i], 0.5 * truth[i] + 0.05) << fits[i]["name"];
+  }
+}
+
 TEST_F(SpectraCli, BadInputIsNamed) {
   formats::write_file(folder_ / "two.csv", "nm,r\n450,2\n500,2\n550,2\n");
   expect_refusal("unscatter fit two.csv", {"could be a fraction or a percentage", "--unit"});

@@ -22,6 +22,9 @@ TEST(SpectraFile, EveryWayOfSavingGivesTheSameSpectra) {
            "\"nm\",\"a\",\"b\"\n\"450\",\"0,25\",\"0,5\"\n\"500\",\"0,125\",\"0,75\"\n\"1.000\","
            "\"0,5\",\"0,25\"\n",
            ",nm,a,b\n0,500,0.125,0.75\n1,450,0.25,0.5\nx,nm,a,b\n2,\"1,000\",0.5,0.25\n",
+           "a,nm,b\n0.25,450,0.5\n0.125,500,0.75\n0.5,1000,0.25\n",
+           "nm a b\n1 450 0.25 0.5\n2 500 0.125 0.75\n3 1000 0.5 0.25\n",
+           "wl,a,wl,b\n450,0.25,450,0.5\n500,0.125,500,0.75\n1000,0.5,1000,0.25\n",
            "id,450,500,1000\na,0.25,0.125,0.5\nb,0.5,0.75,0.25\n",
            "sample\t1000 nm\t500 nm\t450 nm\na\t0.5\t0.125\t0.25\nb\t0.25\t0.75\t0.5\n",
            "X450 X500 X1000\na 0.25 0.125 0.5\nb 0.5 0.75 0.25\n",
@@ -61,6 +64,36 @@ TEST(SpectraFile, WhatCannotBeKnownIsRefused) {
   const std::string square = "id,400,500,600\n101,0.1,0.2,0.1\n102,0.1,0.2,0.1\n";
   EXPECT_THAT([&] { parse_spectra(square); }, refuses("--layout columns or --layout rows"));
   EXPECT_EQ(parse_spectra(square, {.layout = SpectraLayout::kRows}).spectra[1].name, "102");
+}
+
+TEST(SpectraFile, CellsAreNeverMatchedWithTheWrongWavelength) {
+  EXPECT_THAT([] { parse_spectra("wl,a,wl,b\n450,0.1,456,0.2\n500,0.2,506,0.3\n"); },
+              refuses("column 3 holds other wavelengths"));
+  EXPECT_THAT([] { parse_spectra("450 0.1 0.2\n500     0.3\n550 0.2 0.1\n"); },
+              refuses("line 2 has 2 values"));
+  EXPECT_THAT([] { parse_spectra("nm,a\n450,24,15\n500,32,7\n"); },
+              refuses("both decimals and cells"));
+  const SpectraFile rows = parse_spectra("id,450,500,550\na,0.1,0.2,0.1\nb,0.1,0.2\nc,0.1,0.2,\n");
+  EXPECT_THAT(rows.spectra[1].values, testing::Each(testing::IsNan()));
+  EXPECT_EQ(rows.spectra[2].values[1], 0.2);
+  EXPECT_THAT(parse_spectra("nm,a\n450,0.1\n750,0.2\n500,0.2\n").notes,
+              ElementsAre(testing::HasSubstr("out of order")));
+}
+
+TEST(SpectraFile, HeadingsAreUnderstood) {
+  EXPECT_EQ(parse_spectra("nm,cream 5%\n450,0.1\n500,0.2\n").unit, SpectraUnit::kFraction);
+  EXPECT_THAT(parse_spectra("Wave,Sample,Dark,Reference\n450,30,10,90\n500,50,10,90\n").spectra,
+              ElementsAre(testing::FieldsAre("reflectance", ElementsAre(0.25, 0.5))));
+  EXPECT_EQ(parse_spectra("arm,,leg,\nnm,%R,nm,%R\n450,1.5,450,2.5\n500,3.5,500,4.5\n")
+                .spectra.at(1)
+                .name,
+            "leg %R");
+  EXPECT_EQ(
+      parse_spectra("who,visit,nm,reflectance\na,1,450,0.1\na,1,500,0.2\na,2,450,0.1\na,2,500,0.2\n"
+                    "b,1,450,0.1\nb,1,500,0.2\n")
+          .spectra.at(1)
+          .name,
+      "a 2");
 }
 
 TEST(SpectraFile, DamagedTextIsReadOrRefused) {

@@ -142,6 +142,7 @@ TEST_P(Spectra, CorrelationsAndDeviationsMatchTheScatterOfNoisyFits) {
   const std::vector<double> clean = spectrum(model_of(kSkin));
   test::Draw draw(2);
   std::vector<double> noisy;
+  noisy.reserve(kCount * clean.size());
   for (int i = 0; i < kCount * 160; ++i) {
     noisy.push_back(clean[i % 160] + draw.normal(0.001));
   }
@@ -253,6 +254,7 @@ TEST_P(Spectra, UnmixingRecoversAKnownMixture) {
   v1::UnmixRequest request;
   request.mutable_wavelengths_nm()->Assign(wavelengths_.begin(), wavelengths_.end());
   std::vector<double> mixture;
+  mixture.reserve(wavelengths_.size());
   for (const double nm : wavelengths_) {
     mixture.push_back(2 * oxyhaemoglobin_absorption(nm) + deoxyhaemoglobin_absorption(nm) +
                       10 * bilirubin_absorption(nm) + 0.6 * water_absorption(nm) + 0.2);
