@@ -71,6 +71,8 @@ void prepare_process() {
   // kernel, and the next line pays for the page faults.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // Each arena keeps such buffers of its own, and over a long scan gRPC's threads visit them all.
+  mallopt(M_ARENA_MAX, 4);
 #endif
   // Our own messages name what gRPC would log as an error, in fewer words.
   if (std::getenv("GRPC_VERBOSITY") == nullptr) {
