@@ -18,6 +18,7 @@ unscatter_library(
   mcml_figure.cpp
   mco.cpp
   model_file.cpp
+  spectra_axis.cpp
   spectra_file.cpp
   spectra_layout.cpp)
 target_link_libraries(

@@ -9,6 +9,7 @@
 
 #include "core/check.h"
 #include "core/text.h"
+#include "formats/spectra_axis.h"
 #include "formats/spectra_layout.h"
 
 namespace unscatter::formats {

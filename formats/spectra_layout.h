@@ -1,4 +1,4 @@
-// Finds where a table keeps its wavelengths, names and values.
+// Takes a table's spectra and their names from beside its wavelengths.
 #pragma once
 
 #include "formats/delimited.h"
@@ -18,8 +18,5 @@ struct RawSpectra {
 
 /// Throws InvalidInput.
 RawSpectra find_spectra(const Delimited& table, SpectraLayout layout);
-
-/// The runs of letters in a heading, in small letters.
-std::vector<std::string> words_of(std::string_view heading);
 
 }  // namespace unscatter::formats
