@@ -12,7 +12,8 @@
 #include "cli/scan_preview.h"
 #include "cli/scan_request.h"
 #include "cli/scan_summary.h"
-#include "core/error.h"
+#include "core/check.h"
+#include "core/stopwatch.h"
 
 namespace unscatter::cli {
 namespace {
@@ -56,11 +57,7 @@ class Invert final : public Command {
   }
 
   void run() override {
-    const bool sane_period = line_period_ms_ >= 0 && line_period_ms_ <= 60'000;
-    if (!sane_period) {
-      throw InvalidInput(
-          fmt::format("--line-period-ms is {}; expected 0 to 60000", line_period_ms_));
-    }
+    check_within("--line-period-ms", line_period_ms_, {.low = 0, .high = 60'000});
     formats::EnviReader scan = open_with_notes(scan_);
     const std::optional<v1::References> references = make_references(scan, request_);
     const v1::StreamSetup setup = make_setup(scan, request_);
@@ -80,17 +77,17 @@ class Invert final : public Command {
     catch_interrupts();
     ScanOutputs outputs(folder_, scan.header(), stream.opened());
 
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     try {
       stream_lines(scan, stream, outputs, preview, summary);
     } catch (const std::exception&) {
       keep_partial(outputs, scan.header().lines);
       throw;
     }
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    const double seconds = stopwatch.seconds();
     outputs.commit();
     preview.save(picture_path());
-    report(scan.header(), stream.opened(), outputs, summary, elapsed.count());
+    report(scan.header(), stream.opened(), outputs, summary, seconds);
   }
 
  private:

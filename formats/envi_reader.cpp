@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-#include "core/error.h"
+#include "core/check.h"
 #include "core/text.h"
 
 namespace unscatter::formats {
@@ -132,12 +132,10 @@ bool EnviFile::has_header(const Path& path) {
 EnviFile EnviFile::open(const Path& path) {
   EnviFile file{.header_path = header_of(path)};
   const std::string text = read_text(file.header_path, kMaxHeaderBytes);
-  try {
+  in_context(file.header_path.string(), [&] {
     file.header = parse_envi_header(text);
     file.data_path = is_header(path) ? data_beside(path, file.header) : path;
-  } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", file.header_path.string(), error.what()));
-  }
+  });
   if (file.data_path && is_file(*file.data_path)) {
     const auto spare = static_cast<std::int64_t>(fs::file_size(*file.data_path)) -
                        file.header.header_offset - file.header.data_bytes();
