@@ -9,6 +9,7 @@ add_executable(
   fit_report.cpp
   info.cpp
   invert.cpp
+  live_view.cpp
   main.cpp
   mcml.cpp
   mcml_job.cpp
@@ -16,15 +17,20 @@ add_executable(
   model_flags.cpp
   phantom.cpp
   pump.cpp
+  scan_input.cpp
   scan_outputs.cpp
   scan_preview.cpp
-  scan_request.cpp
+  scan_record.cpp
+  scan_references.cpp
+  scan_report.cpp
+  scan_stream.cpp
   scan_summary.cpp
   spectrum.cpp
   status.cpp)
 unscatter_configure(unscatter)
-target_link_libraries(unscatter PRIVATE unscatter::client unscatter::formats CLI11::CLI11 fmt::fmt
-                                        nlohmann_json::nlohmann_json Threads::Threads)
+unscatter_embed(unscatter live_view.html)
+target_link_libraries(unscatter PRIVATE unscatter::client unscatter::formats unscatter::http CLI11::CLI11
+                                        fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 if(UNSCATTER_CLIENT_ONLY)
   target_compile_definitions(unscatter PRIVATE UNSCATTER_CLIENT_ONLY)

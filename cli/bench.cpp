@@ -134,6 +134,15 @@ class Bench final : public Command {
     figures.add("with_dermal_kernels_p99_ms", 1e3 * dermal.kernels.percentile(0.99));
     figures.add("with_dermal_upload_to_download_ms", 1e3 * dermal.device.median());
 
+    for (const int fwhm_nm : {5, 9, 13}) {
+      const Measurement everything = camera.measure(
+          address,
+          {.lines = 1 + lines / 8, .everything_with_fwhm_nm = fwhm_nm, .warm_up = warm_up});
+      const std::string name = fmt::format("everything_{}_nm_kernels", fwhm_nm);
+      figures.add(name + "_ms", 1e3 * everything.kernels.median());
+      figures.add(name + "_p99_ms", 1e3 * everything.kernels.percentile(0.99));
+    }
+
     figures.heading("Through gRPC: round trips, maps only unless named");
     figures.add("back_to_back_median_ms", 1e3 * maps.round_trip.median(),
                 1e3 * bare_maps.round_trip.median());

@@ -15,18 +15,34 @@ std::span<const std::byte> bytes_of(const std::vector<std::uint16_t>& line) {
   return std::as_bytes(std::span(line));
 }
 
-}  // namespace
-
-BenchCamera::BenchCamera() : phantom_({.lines = kLinesOfEachTone}) {
-  const skin::Phantom dark_skin({.lines = kLinesOfEachTone, .melanin_per_cm = 11, .seed = 2});
-  for (int line = 0; line < kLinesOfEachTone; ++line) {
-    lines_.push_back(phantom_.raw_line(line));
-    lines_.push_back(dark_skin.raw_line(line));
-  }
+skin::Phantom::Options phantom_of(skin::Scene::Kind kind, double melanin_per_cm) {
+  return {.scene = {.kind = kind,
+                    .lines = kLinesOfEachTone,
+                    .melanin_per_cm = melanin_per_cm,
+                    .panel_lines = 0}};
 }
 
-std::span<const std::byte> BenchCamera::line(int index) const {
-  return bytes_of(lines_[index % lines_.size()]);
+std::vector<std::vector<std::uint16_t>> in_both_tones(const skin::Phantom& light,
+                                                      skin::Scene::Kind kind) {
+  const skin::Phantom dark(phantom_of(kind, 13));
+  std::vector<std::vector<std::uint16_t>> lines;
+  for (int line = 0; line < kLinesOfEachTone; ++line) {
+    lines.push_back(light.raw_line(line));
+    lines.push_back(dark.raw_line(line));
+  }
+  return lines;
+}
+
+}  // namespace
+
+BenchCamera::BenchCamera()
+    : phantom_(phantom_of(skin::Scene::Kind::kPatch, 3)),
+      lines_(in_both_tones(phantom_, skin::Scene::Kind::kPatch)),
+      forearm_(phantom_of(skin::Scene::Kind::kForearm, 3)),
+      forearm_lines_(in_both_tones(forearm_, skin::Scene::Kind::kForearm)) {}
+
+std::span<const std::byte> BenchCamera::line(int index, const Load& load) const {
+  return bytes_of((load.everything_with_fwhm_nm ? forearm_lines_ : lines_)[index % lines_.size()]);
 }
 
 client::LineStream BenchCamera::open(const std::string& address, const Load& load) const {
@@ -38,14 +54,23 @@ client::LineStream BenchCamera::open(const std::string& address, const Load& loa
   setup.set_layout(v1::LAYOUT_BIL);
   setup.mutable_outputs()->set_standard_deviations(true);
   setup.mutable_outputs()->set_dermal_absorption(load.dermal_absorption);
+  if (load.everything_with_fwhm_nm) {
+    setup.add_fwhm_nm(*load.everything_with_fwhm_nm);
+    setup.set_noise_filter(true);
+    (*setup.mutable_model()->mutable_parameters())["gain"].mutable_fitted();
+    setup.mutable_outputs()->set_dermal_absorption(true);
+    setup.mutable_outputs()->set_indices(true);
+    setup.mutable_outputs()->mutable_unmixing();
+  }
+  const skin::Phantom& phantom = load.everything_with_fwhm_nm ? forearm_ : phantom_;
   v1::References references;
-  *references.mutable_white() = client::samples_like(setup, bytes_of(phantom_.white()));
-  *references.mutable_dark() = client::samples_like(setup, bytes_of(phantom_.dark()));
+  *references.mutable_white() = client::samples_like(setup, bytes_of(phantom.white()));
+  *references.mutable_dark() = client::samples_like(setup, bytes_of(phantom.dark()));
 
   client::LineStream stream = client::Client(address).open_lines(setup);
   stream.send_references(references);
   for (int index = 0; index < load.warm_up; ++index) {
-    stream.send(index, line(index));
+    stream.send(index, line(index, load));
     stream.receive();
   }
   return stream;
@@ -54,11 +79,15 @@ client::LineStream BenchCamera::open(const std::string& address, const Load& loa
 Measurement BenchCamera::run(client::LineStream& stream, const Load& load) const {
   Measurement result;
   pump(
-      stream, load.lines, load.pace, [&](int index) { return line(index); },
+      stream, 0, load.pace,
+      [&](int index, const std::stop_token& /*stop*/) {
+        return index < load.lines ? line(index, load) : std::span<const std::byte>();
+      },
       [&](const v1::LineResult& answer, double round_trip_seconds) {
         result.round_trip.add(round_trip_seconds);
         result.kernels.add(answer.timing().kernel_seconds());
         result.device.add(answer.timing().device_seconds());
+        return true;
       });
   return result;
 }
@@ -88,7 +117,7 @@ Measurement BenchCamera::measure(const std::string& address, const Load& load) c
 }
 
 void BenchCamera::write_scan(const formats::Path& folder, int lines) const {
-  const auto write = [&](const char* name, int count, const LineSource& source) {
+  const auto write = [&](const char* name, int count, const auto& source) {
     formats::EnviWriter writer(folder / name, {.samples = phantom_.format().pixels,
                                                .lines = count,
                                                .bands = phantom_.format().bands,
@@ -101,7 +130,7 @@ void BenchCamera::write_scan(const formats::Path& folder, int lines) const {
   };
   write("white.hdr", 1, [&](int) { return bytes_of(phantom_.white()); });
   write("dark.hdr", 1, [&](int) { return bytes_of(phantom_.dark()); });
-  write("scan.hdr", lines, [&](int index) { return line(index); });
+  write("scan.hdr", lines, [&](int index) { return line(index, {}); });
 }
 
 }  // namespace unscatter::cli

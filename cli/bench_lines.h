@@ -17,6 +17,8 @@ struct Load {
   int streams = 1;
   Pace pace = {.window = 1};
   bool dermal_absorption = false;
+  /// Lines of the forearm, with the noise filter, the gain, band widths and every output.
+  std::optional<double> everything_with_fwhm_nm;
   int warm_up = 0;  ///< Lines before the others, which are not measured.
 };
 
@@ -29,7 +31,7 @@ struct Measurement {
   v1::Device computed_on;
 };
 
-/// A camera that sends 1600 x 160 lines from all over the phantom, light and dark skin in turn.
+/// A camera that sends 1600 x 160 lines from all over a phantom, light and dark skin in turn.
 class BenchCamera {
  public:
   BenchCamera();
@@ -41,11 +43,13 @@ class BenchCamera {
 
  private:
   [[nodiscard]] client::LineStream open(const std::string& address, const Load& load) const;
-  [[nodiscard]] std::span<const std::byte> line(int index) const;
+  [[nodiscard]] std::span<const std::byte> line(int index, const Load& load) const;
   [[nodiscard]] Measurement run(client::LineStream& stream, const Load& load) const;
 
   skin::Phantom phantom_;
   std::vector<std::vector<std::uint16_t>> lines_;
+  skin::Phantom forearm_;
+  std::vector<std::vector<std::uint16_t>> forearm_lines_;
 };
 
 }  // namespace unscatter::cli

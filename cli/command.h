@@ -16,8 +16,8 @@ struct Flag {
   std::string names;
   /// Receives the value. What it holds beforehand is the default. A bool is a switch, and a
   /// vector takes a flag that may be repeated.
-  std::variant<bool*, int*, std::uint64_t*, std::optional<std::uint64_t>*, double*,
-               std::optional<double>*, std::string*, std::vector<std::string>*>
+  std::variant<bool*, int*, std::optional<int>*, std::uint64_t*, std::optional<std::uint64_t>*,
+               double*, std::optional<double>*, std::string*, std::vector<std::string>*>
       target;
   std::string help;
   std::string placeholder;

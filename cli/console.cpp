@@ -20,7 +20,8 @@ std::atomic<bool> interrupt_came = false;
 }  // namespace
 
 void say(std::string_view message) {
-  std::cerr << fmt::format("{}\n", message);
+  // In place of any progress bar, which comes back by itself.
+  std::cerr << fmt::format("{}{}\n", on_terminal() ? "\r\033[K" : "", message);
 }
 
 std::string to_text(const Json& value) {
@@ -31,8 +32,19 @@ void print_json(const Json& value) {
   std::cout << to_text(value) << '\n' << std::flush;
 }
 
-ProgressBar::ProgressBar(std::string unit)
-    : unit_(std::move(unit)), on_terminal_(isatty(STDERR_FILENO) == 1) {}
+Json or_null(const std::optional<double>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(const std::optional<std::filesystem::path>& path) {
+  return path ? Json(path->string()) : Json();
+}
+
+bool on_terminal() {
+  return isatty(STDERR_FILENO) == 1;
+}
+
+ProgressBar::ProgressBar(std::string unit) : unit_(std::move(unit)) {}
 
 ProgressBar::~ProgressBar() {
   if (on_terminal_) {
@@ -48,7 +60,9 @@ void ProgressBar::show(std::uint64_t done, std::uint64_t total) {
     const double share =
         static_cast<double>(done) / static_cast<double>(std::max({total, done, std::uint64_t{1}}));
     const std::string bar(static_cast<std::size_t>(kWidth * share), '#');
-    std::cerr << fmt::format("\r[{:{}}] {} of {} {}\033[K", bar, kWidth, done, total, unit_);
+    std::cerr << (total == 0 ? fmt::format("\r{} {}\033[K", done, unit_)
+                             : fmt::format("\r[{:{}}] {} of {} {}\033[K", bar, kWidth, done, total,
+                                           unit_));
   }
 }
 
@@ -70,6 +84,7 @@ void catch_interrupts() {
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 bool interrupted() {

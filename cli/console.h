@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +23,12 @@ std::string to_text(const Json& value);
 /// That, on standard output.
 void print_json(const Json& value);
 
+Json or_null(const std::optional<double>& value);
+Json or_null(const std::optional<std::filesystem::path>& path);
+
+/// True if standard error is a terminal.
+bool on_terminal();
+
 /// A bar on standard error, if that is a terminal. It erases itself.
 class ProgressBar {
  public:
@@ -29,11 +37,12 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
+  /// A `total` of 0 is not known.
   void show(std::uint64_t done, std::uint64_t total);
 
  private:
   std::string unit_;
-  bool on_terminal_;
+  bool on_terminal_ = on_terminal();
   std::chrono::steady_clock::time_point next_;
 };
 
@@ -41,6 +50,7 @@ class ProgressBar {
 double peak_megabytes(const std::string& process = "self");
 
 /// From now on the first Ctrl-C or SIGTERM only sets `interrupted`. A second one ends the process.
+/// A file that outgrows its limit then fails to be written, as on a full disk.
 void catch_interrupts();
 bool interrupted();
 void wait_for_interrupt();

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "core/text.h"
+#include "formats/capture_folder.h"
 #include "formats/envi_reader.h"
 #include "formats/mci.h"
 #include "formats/model_file.h"
@@ -14,12 +15,10 @@
 namespace unscatter::cli {
 namespace {
 
-Json or_null(const std::optional<double>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json describe_envi(const formats::Path& path) {
   const formats::EnviFile file = formats::EnviFile::open(path);
+  const formats::ReferenceFiles references =
+      formats::references_beside(file.header_path, /*any_name=*/false);
   const formats::EnviHeader& header = file.header;
   std::vector<std::string> notes = header.notes;
   if (file.data_path) {
@@ -29,7 +28,7 @@ Json describe_envi(const formats::Path& path) {
   }
   return {{"format", "envi"},
           {"header", file.header_path.string()},
-          {"data", file.data_path ? Json(file.data_path->string()) : Json()},
+          {"data", or_null(file.data_path)},
           {"pixels", header.samples},
           {"lines", header.lines},
           {"bands", header.bands},
@@ -43,6 +42,10 @@ Json describe_envi(const formats::Path& path) {
           {"bad_bands", header.bad_bands},
           {"data_ignore_value", or_null(header.ignore_value)},
           {"reflectance_scale_factor", or_null(header.reflectance_scale)},
+          {"data_gain_values", header.gains},
+          {"data_offset_values", header.offsets},
+          {"white", or_null(references.white)},
+          {"dark", or_null(references.dark)},
           {"description", header.description},
           {"notes", notes}};
 }
@@ -149,19 +152,18 @@ void print_rows(const Json& object) {
 class Info final : public Command {
  public:
   std::vector<Flag> flags() override {
-    return {
-        {.names = "FILE",
-         .target = &file_,
-         .help =
-             "An ENVI header or its data, spectra, a model file (.toml), or an MCML input (.mci)",
-         .required = true},
-        layout_flag(layout_),
-        json_flag(json_)};
+    return {{.names = "FILE",
+             .target = &file_,
+             .help = "An ENVI header, its data or its capture folder, spectra, a model file "
+                     "(.toml), or an MCML input (.mci)",
+             .required = true},
+            layout_flag(layout_),
+            json_flag(json_)};
   }
 
   void run() override {
-    const Json description =
-        describe(file_, named<formats::SpectraLayout>(formats::kSpectraLayouts, layout_));
+    const Json description = describe(
+        formats::scan_at(file_), named<formats::SpectraLayout>(formats::kSpectraLayouts, layout_));
     if (json_) {
       print_json(description);
       return;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <string>
 
+#include "core/line.h"
 #include "core/text.h"
 #include "unscatter/v1/lines.pb.h"
 
@@ -32,9 +33,18 @@ inline constexpr std::array kMapBands = {
 inline constexpr int kOxygenBand = 2;
 inline constexpr int kResidualBand = 8;
 inline constexpr int kFlagsBand = 9;
+inline constexpr int kFlagBits = 24;
 
 /// The bands that the picture and the summary show.
 inline constexpr std::array kShownBands = {0, 1, kOxygenBand, 3, kResidualBand};
+
+/// These two read a line of maps.img.
+inline std::uint32_t flags_at(const LineView& maps, int pixel) {
+  return static_cast<std::uint32_t>(maps(pixel, kFlagsBand));
+}
+inline bool is_fitted_skin(const LineView& maps, int pixel) {
+  return !std::isnan(maps(pixel, 0)) && (flags_at(maps, pixel) & v1::PIXEL_FLAG_NOT_SKIN) == 0;
+}
 
 /// The names of the bits that are set, such as "too_few_bands".
 inline std::vector<std::string> flag_names(std::uint32_t flags) {

@@ -9,6 +9,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "core/skin/model.h"
 #include "formats/envi_writer.h"
 
 namespace unscatter::cli {
@@ -19,13 +20,20 @@ void append(formats::EnviWriter& writer, const std::vector<Sample>& line) {
   writer.append(std::as_bytes(std::span(line)));
 }
 
+/// The members of Skin, then the gain and the material.
+constexpr int kTruthBands = skin::kParameters + 2;
+
 std::vector<float> truth_line(const skin::Phantom& phantom, int line) {
-  const LineFormat format{.pixels = phantom.format().pixels, .bands = skin::kParameters};
+  constexpr skin::Skin<double> kNone{kNaN, kNaN, kNaN, kNaN};
+  const LineFormat format{.pixels = phantom.format().pixels, .bands = kTruthBands};
   std::vector<float> values(format.samples());
   for (int pixel = 0; pixel < format.pixels; ++pixel) {
-    const auto [melanin, blood, oxygen, scattering] = phantom.truth(line, pixel);
+    const skin::Spot spot = phantom.scene().at({.line = line, .pixel = pixel});
+    const auto [melanin, blood, oxygen, scattering] =
+        spot.material == skin::Material::kSkin ? spot.skin.value_or(kNone) : kNone;
     int band = 0;
-    for (const double value : {melanin, blood, oxygen, scattering}) {
+    for (const double value : {melanin, blood, oxygen, scattering, spot.irradiance,
+                               static_cast<double>(spot.material)}) {
       values[format.position(pixel, band++)] = static_cast<float>(value);
     }
   }
@@ -37,11 +45,11 @@ class MakePhantom final : public Command {
   std::vector<Flag> flags() override {
     return {output_flag(folder_),
             {.names = "--pixels",
-             .target = &options_.pixels,
+             .target = &options_.scene.pixels,
              .help = "The width of a line",
              .placeholder = "N"},
             {.names = "--lines",
-             .target = &options_.lines,
+             .target = &options_.scene.lines,
              .help = "The length of the scan",
              .placeholder = "N"},
             {.names = "--bands",
@@ -49,9 +57,25 @@ class MakePhantom final : public Command {
              .help = "Bands from 400 to 1000 nm",
              .placeholder = "N"},
             {.names = "--melanin",
-             .target = &options_.melanin_per_cm,
-             .help = "The untanned skin's melanin, from 0.1 to 15",
+             .target = &options_.scene.melanin_per_cm,
+             .help = "The untanned skin's melanin, from 0.1 to 32",
              .placeholder = "PER_CM"},
+            {.names = "--scene",
+             .target = &scene_,
+             .help = "A forearm among other things, or a patch of flat skin alone",
+             .choices = {"forearm", "patch"}},
+            {.names = "--panel-start",
+             .target = &options_.scene.panel_start,
+             .help = "The white panel's first line (default: a sixtieth of the forearm's lines)",
+             .placeholder = "LINE"},
+            {.names = "--panel-lines",
+             .target = &options_.scene.panel_lines,
+             .help = "Its length, or 0 for none (default: a sixteenth of the forearm's lines)",
+             .placeholder = "N"},
+            {.names = "--noise-sd",
+             .target = &options_.noise_sd,
+             .help = "The noise in reflectance (default: shot and read noise, about 0.002)",
+             .placeholder = "SD"},
             {.names = "--seed",
              .target = &options_.seed,
              .help = "The seed of the noise",
@@ -60,9 +84,11 @@ class MakePhantom final : public Command {
   }
 
   void run() override {
+    options_.scene.kind = named<skin::Scene::Kind>(skin::Scene::kKindNames, scene_);
     const skin::Phantom phantom(options_);
     catch_interrupts();
-    formats::EnviWriter scan(path("scan"), counts_header(phantom, options_.lines, "raw counts"));
+    formats::EnviWriter scan(path("scan"),
+                             counts_header(phantom, options_.scene.lines, "raw counts"));
     formats::EnviWriter white(path("white"), counts_header(phantom, 1, "white reference"));
     formats::EnviWriter dark(path("dark"), counts_header(phantom, 1, "dark reference"));
     formats::EnviWriter truth(path("truth"), truth_header());
@@ -81,7 +107,7 @@ class MakePhantom final : public Command {
     } else {
       fmt::print(
           "Wrote {} ({} lines of {} pixels x {} bands), with white.hdr, dark.hdr and truth.hdr.\n",
-          path("scan"), options_.lines, options_.pixels, options_.bands);
+          path("scan"), options_.scene.lines, options_.scene.pixels, options_.bands);
     }
   }
 
@@ -92,7 +118,7 @@ class MakePhantom final : public Command {
 
   [[nodiscard]] formats::EnviHeader counts_header(const skin::Phantom& phantom, int lines,
                                                   const std::string& content) const {
-    return {.samples = options_.pixels,
+    return {.samples = options_.scene.pixels,
             .lines = lines,
             .bands = options_.bands,
             .type = formats::envi_type(formats::kEnviUint16),
@@ -101,13 +127,14 @@ class MakePhantom final : public Command {
   }
 
   [[nodiscard]] formats::EnviHeader truth_header() const {
-    formats::EnviHeader header{.samples = options_.pixels,
-                               .lines = options_.lines,
-                               .bands = skin::kParameters,
+    formats::EnviHeader header{.samples = options_.scene.pixels,
+                               .lines = options_.scene.lines,
+                               .bands = kTruthBands,
                                .description = "Synthetic skin by unscatter: the true parameters"};
     for (int band = 0; band < skin::kParameters; ++band) {
       header.band_names.emplace_back(skin::Model()[static_cast<skin::Quantity>(band)].name);
     }
+    header.band_names.insert(header.band_names.end(), {"gain", "material"});
     return header;
   }
 
@@ -115,21 +142,23 @@ class MakePhantom final : public Command {
                    formats::EnviWriter& truth) const {
     ProgressBar bar("lines");
     std::deque<std::future<std::vector<std::uint16_t>>> ahead;
-    for (int line = 0, next = 0; line < options_.lines; ++line) {
+    for (int line = 0, next = 0; line < options_.scene.lines; ++line) {
       if (interrupted()) {
         throw std::runtime_error("interrupted; nothing was written");
       }
-      for (; next < options_.lines && ahead.size() <= std::thread::hardware_concurrency(); ++next) {
+      for (; next < options_.scene.lines && ahead.size() <= std::thread::hardware_concurrency();
+           ++next) {
         ahead.push_back(std::async(std::launch::async, &skin::Phantom::raw_line, &phantom, next));
       }
       append(scan, ahead.front().get());
       ahead.pop_front();
       append(truth, truth_line(phantom, line));
-      bar.show(line + 1, options_.lines);
+      bar.show(line + 1, options_.scene.lines);
     }
   }
 
   std::string folder_;
+  std::string scene_ = "forearm";
   skin::Phantom::Options options_;
   bool json_ = false;
 };

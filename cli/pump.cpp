@@ -17,24 +17,25 @@ using Clock = std::chrono::steady_clock;
 
 class Pump {
  public:
-  Pump(client::LineStream& stream, const Pace& pace, const LineSource& source, const LineSink& sink)
-      : stream_(&stream), pace_(pace), source_(&source), sink_(&sink) {}
+  Pump(client::LineStream& stream, int first, const Pace& pace, const LineSource& source,
+       const LineSink& sink)
+      : stream_(&stream), pace_(pace), source_(&source), sink_(&sink), answered_(first) {}
 
-  void run_in_turn(int count) {
-    for (int line = 0; line < count && send(line, {}); ++line) {
-      receive();
+  void run_in_turn() {
+    for (int line = answered_; send(line, {}) && receive(); ++line) {
     }
     stream_->close();
-    while (receive()) {
+    while (wanted_ && receive()) {
     }
   }
 
-  void run_overlapped(int count) {
+  void run_overlapped() {
+    const int first = answered_;
     std::exception_ptr sender_error;
     std::jthread sender([&](const std::stop_token& stop) {
       const std::stop_callback unblock(stop, [&] { stream_->cancel(); });
       try {
-        for (int line = 0; line < count && send(line, stop); ++line) {
+        for (int line = first; send(line, stop); ++line) {
         }
       } catch (...) {
         sender_error = std::current_exception();
@@ -43,6 +44,7 @@ class Pump {
     });
     while (receive()) {
     }
+    sender.request_stop();
     sender.join();
     if (sender_error) {
       std::rethrow_exception(sender_error);
@@ -51,7 +53,10 @@ class Pump {
 
  private:
   bool send(int line, const std::stop_token& stop) {
-    const std::span<const std::byte> samples = (*source_)(line);
+    const std::span<const std::byte> samples = (*source_)(line, stop);
+    if (samples.empty()) {
+      return false;
+    }
     const auto due = start_ + std::chrono::duration_cast<Clock::duration>(line * pace_.period);
     std::unique_lock lock(mutex_);
     answer_came_.wait(lock, stop, [&] { return line - answered_ < pace_.window; });
@@ -68,7 +73,7 @@ class Pump {
       return false;
     }
     const double seconds = 1e-9 * static_cast<double>(client::now_ns() - result->capture_time_ns());
-    if (!result->has_maps()) {
+    if (!result->has_maps() && !result->has_uncalibrated()) {
       throw std::runtime_error(
           fmt::format("the server refused line {}: {}", result->index(), result->error()));
     }
@@ -77,29 +82,30 @@ class Pump {
       ++answered_;
     }
     answer_came_.notify_one();
-    (*sink_)(*result, seconds);
-    return true;
+    wanted_ = (*sink_)(*result, seconds);
+    return wanted_;
   }
 
   client::LineStream* stream_;
   Pace pace_;
   const LineSource* source_;
   const LineSink* sink_;
-  Clock::time_point start_ = Clock::now();
+  Clock::time_point start_ = pace_.start.value_or(Clock::now());
+  bool wanted_ = true;
   std::mutex mutex_;
   std::condition_variable_any answer_came_;
-  int answered_ = 0;
+  int answered_;
 };
 
 }  // namespace
 
-void pump(client::LineStream& stream, int count, const Pace& pace, const LineSource& source,
+void pump(client::LineStream& stream, int first, const Pace& pace, const LineSource& source,
           const LineSink& sink) {
-  Pump camera(stream, pace, source, sink);
+  Pump camera(stream, first, pace, source, sink);
   if (pace.window == 1) {
-    camera.run_in_turn(count);
+    camera.run_in_turn();
   } else {
-    camera.run_overlapped(count);
+    camera.run_overlapped();
   }
 }
 

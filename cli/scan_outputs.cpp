@@ -84,10 +84,13 @@ LineView ScanOutputs::add(const v1::SkinMaps& maps) {
   return {.format = format_, .data = line_.data()};
 }
 
-void ScanOutputs::commit() {
-  maps_.commit(lines_);
+void ScanOutputs::commit(bool complete) {
+  const auto commit_one = [&](formats::EnviWriter& writer) {
+    complete ? writer.commit() : writer.commit_incomplete(lines_);
+  };
+  commit_one(maps_);
   if (dermal_) {
-    dermal_->commit(lines_);
+    commit_one(*dermal_);
   } else {
     // An earlier run's would belie these maps.
     std::filesystem::remove(dermal_path_);

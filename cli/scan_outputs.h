@@ -25,7 +25,8 @@ class ScanOutputs {
   /// The lines that are in every file.
   [[nodiscard]] int lines() const { return lines_; }
 
-  void commit();
+  /// Unless the scan is `complete`, the headers say that it is not.
+  void commit(bool complete);
 
   [[nodiscard]] const formats::Path& maps_path() const { return maps_path_; }
   [[nodiscard]] const formats::Path& dermal_path() const { return dermal_path_; }

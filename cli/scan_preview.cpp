@@ -11,7 +11,7 @@ namespace unscatter::cli {
 namespace {
 
 constexpr int kMaxColumns = 800;
-constexpr int kMaxRows = 400;
+constexpr int kMaxRows = 600;
 
 skin::Calibration calibration_of(const LineFormat& format, float saturation_level,
                                  const std::optional<v1::References>& references) {
@@ -27,11 +27,37 @@ skin::Calibration calibration_of(const LineFormat& format, float saturation_leve
       {.white = view(references->white()),
        .dark = references->has_dark() ? std::optional(view(references->dark())) : std::nullopt,
        .panel_reflectance = {references->panel_reflectance().begin(),
-                             references->panel_reflectance().end()}});
+                             references->panel_reflectance().end()},
+       .exposure_ratio = references->has_exposure_ratio() ? references->exposure_ratio() : 1});
 }
 
-/// In the order of kShownBands.
-std::vector<formats::MapPanel> panels() {
+}  // namespace
+
+ScanPreview::ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
+                         const std::optional<v1::References>& references)
+    : title_(input.scan.header_path.filename().string()),
+      pixels_(input.scan.header.samples),
+      columns_(columns_for(pixels_)),
+      saturation_level_(opened.setup().saturation_level()),
+      scan_(input.reader()),
+      calibration_(calibration_of(scan_.format(), saturation_level_, references)),
+      rows_{.lines_per_row = 1 + (std::max(input.scan.header.lines - 1, 0) / kMaxRows)} {
+  std::vector<double> wavelengths;
+  for (int band = 0; band < input.scan.header.bands; ++band) {
+    if (!std::ranges::binary_search(opened.ignored_bands(), static_cast<std::uint32_t>(band))) {
+      used_bands_.push_back(band);
+      wavelengths.push_back(input.scan.header.wavelengths_nm[band]);
+    }
+  }
+  const std::vector<LinearRgb> weights = colour_weights(wavelengths);
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (weights[i].red != 0) {
+      visible_bands_.push_back({.index = used_bands_[i], .weight = weights[i]});
+    }
+  }
+}
+
+std::vector<formats::MapPanel> ScanPreview::panels() {
   using enum formats::Palette;
   return {{.title = "Melanin (absorption at 694 nm)", .unit = "1/cm", .palette = kBrown},
           {.title = "Blood fraction", .unit = "%", .palette = kRed, .scale = 100},
@@ -40,55 +66,20 @@ std::vector<formats::MapPanel> panels() {
           {.title = "Residual (RMS reflectance)", .unit = "%", .palette = kSea, .scale = 100}};
 }
 
-}  // namespace
-
-ScanPreview::ScanPreview(const formats::EnviReader& scan, const v1::StreamOpened& opened,
-                         const std::optional<v1::References>& references)
-    : pixels_(scan.header().samples),
-      lines_(scan.header().lines),
-      saturation_level_(opened.setup().saturation_level()),
-      calibration_(calibration_of(scan.format(), saturation_level_, references)) {
-  std::vector<double> wavelengths;
-  for (int band = 0; band < scan.header().bands; ++band) {
-    if (!std::ranges::binary_search(opened.ignored_bands(), static_cast<std::uint32_t>(band))) {
-      bands_.push_back({.index = band});
-      wavelengths.push_back(scan.header().wavelengths_nm[band]);
-    }
-  }
-  const std::vector<LinearRgb> weights = colour_weights(wavelengths);
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    bands_[i].weight = weights[i];
-  }
-  std::erase_if(bands_, [](const Band& band) { return band.weight.red == 0; });
-
-  const int width = std::min(pixels_, kMaxColumns);
-  const int height = std::min(lines_, kMaxRows);
-  const auto size = static_cast<std::size_t>(width) * height;
-  figure_ = {
-      .title = scan.file().header_path.filename().string(),
-      .subtitle = fmt::format("{} pixels x {} lines. Grey: not fitted.", pixels_, lines_),
-      .aspect = static_cast<double>(pixels_) / lines_,
-      .photograph = {.width = width, .height = height, .pixels = std::vector<formats::Srgb>(size)},
-      .maps = panels()};
-  for (formats::MapPanel& panel : figure_.maps) {
-    panel.values = {.width = width, .height = height, .pixels = std::vector(size, kNaN)};
-  }
+int ScanPreview::columns_for(int pixels) {
+  return std::min(pixels, kMaxColumns);
 }
 
-std::optional<int> ScanPreview::row_of(int line) const {
-  const auto row = [&](std::int64_t at) { return at * figure_.photograph.height / lines_; };
-  const bool first_of_row = line == 0 || row(line - 1) != row(line);
-  return first_of_row ? std::optional(static_cast<int>(row(line))) : std::nullopt;
-}
-
-int ScanPreview::pixel_of(int column) const {
-  return static_cast<int>(std::int64_t{column} * pixels_ / figure_.photograph.width);
+skin::CalibratedLine ScanPreview::calibrated(int line) const {
+  return {.raw = scan_.read(line),
+          .calibration = calibration_.data(),
+          .saturation_level = saturation_level_};
 }
 
 formats::Srgb ScanPreview::colour_of(const skin::CalibratedLine& line, int pixel) const {
   LinearRgb colour;
   float reflectance = 0;
-  for (const Band& band : bands_) {
+  for (const Band& band : visible_bands_) {
     // A dead band borrows from the one before it, and a saturated one is white.
     const float measured = line(pixel, band.index);
     reflectance = std::isnan(measured) ? reflectance : std::min(measured, 1.0F);
@@ -99,29 +90,71 @@ formats::Srgb ScanPreview::colour_of(const skin::CalibratedLine& line, int pixel
   return formats::to_srgb(colour);
 }
 
-void ScanPreview::add_raw(int line, const LineView& raw) {
-  if (const std::optional<int> row = row_of(line)) {
-    const skin::CalibratedLine calibrated{
-        .raw = raw, .calibration = calibration_.data(), .saturation_level = saturation_level_};
-    formats::Image<formats::Srgb>& image = figure_.photograph;
-    for (int column = 0; column < image.width; ++column) {
-      image.pixels[(*row * image.width) + column] = colour_of(calibrated, pixel_of(column));
+void ScanPreview::add(const LineView& maps) {
+  const std::scoped_lock lock(mutex_);
+  const int line = lines_++;
+  if (line % rows_.lines_per_row != 0) {
+    return;
+  }
+  std::vector<Cell>& cells = rows_.cells;
+  if (std::ssize(cells) == kMaxRows * columns_) {
+    for (int row = 1; row < kMaxRows / 2; ++row) {
+      std::copy_n(&cells[2 * row * columns_], columns_, &cells[row * columns_]);
     }
+    cells.resize(cells.size() / 2);
+    rows_.lines_per_row *= 2;
+  }
+  const skin::CalibratedLine raw = calibrated(line);
+  for (int column = 0; column < columns_; ++column) {
+    const int pixel = static_cast<int>(std::int64_t{column} * pixels_ / columns_);
+    Cell& cell =
+        cells.emplace_back(Cell{.colour = colour_of(raw, pixel), .flags = flags_at(maps, pixel)});
+    std::ranges::transform(kShownBands, cell.values.begin(), [&](int band) {
+      return is_fitted_skin(maps, pixel) ? maps(pixel, band) : kNaN;
+    });
   }
 }
 
-void ScanPreview::add_maps(int line, const LineView& maps) {
-  if (const std::optional<int> row = row_of(line)) {
-    for (std::size_t panel = 0; panel < kShownBands.size(); ++panel) {
-      formats::Image<float>& image = figure_.maps[panel].values;
-      for (int column = 0; column < image.width; ++column) {
-        const int pixel = pixel_of(column);
-        const bool fitted = !std::isnan(maps(pixel, 0));
-        image.pixels[(*row * image.width) + column] =
-            fitted ? maps(pixel, kShownBands[panel]) : kNaN;
-      }
+ScanPreview::Rows ScanPreview::rows_from(int first_row) const {
+  const std::scoped_lock lock(mutex_);
+  const std::ptrdiff_t first =
+      std::min(std::ptrdiff_t{first_row} * columns_, std::ssize(rows_.cells));
+  return {.lines_per_row = rows_.lines_per_row,
+          .cells = {rows_.cells.begin() + first, rows_.cells.end()}};
+}
+
+std::vector<float> ScanPreview::reflectance(int line, int pixel) const {
+  const std::scoped_lock lock(mutex_);
+  check_within("line", line, {.low = 0, .high = lines_ - 1.0});
+  check_within("pixel", pixel, {.low = 0, .high = pixels_ - 1.0});
+  const skin::CalibratedLine raw = calibrated(line);
+  std::vector<float> spectrum(raw.raw.format.bands, kNaN);
+  for (const int band : used_bands_) {
+    spectrum[band] = raw(pixel, band);
+  }
+  return spectrum;
+}
+
+std::string ScanPreview::picture() const {
+  const std::scoped_lock lock(mutex_);
+  const int height = static_cast<int>(rows_.cells.size()) / columns_;
+  formats::MapFigure figure{
+      .title = title_,
+      .subtitle =
+          fmt::format("{} pixels x {} lines. Grey: not skin, or not fitted.", pixels_, lines_),
+      .aspect = static_cast<double>(pixels_) / lines_,
+      .photograph = {.width = columns_, .height = height},
+      .maps = panels()};
+  for (formats::MapPanel& panel : figure.maps) {
+    panel.values = {.width = columns_, .height = height};
+  }
+  for (const Cell& cell : rows_.cells) {
+    figure.photograph.pixels.push_back(cell.colour);
+    for (std::size_t panel = 0; panel < cell.values.size(); ++panel) {
+      figure.maps[panel].values.pixels.push_back(cell.values[panel]);
     }
   }
+  return formats::to_png(figure);
 }
 
 }  // namespace unscatter::cli

@@ -1,29 +1,52 @@
 #pragma once
 
+#include <array>
+#include <mutex>
 #include <optional>
-#include <string>
 #include <vector>
 
+#include "cli/map_bands.h"
+#include "cli/scan_input.h"
+#include "core/optics/colour.h"
 #include "core/skin/calibration.h"
-#include "formats/envi_reader.h"
 #include "formats/map_figure.h"
-#include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::cli {
 
-/// Gathers maps.png from a bounded sample of a scan's pixels, whatever its length.
-///
-/// `add_raw` and `add_maps` may run on different threads.
+/// A bounded sample of a scan's pixels, whatever its length, for pictures. Thread-safe.
 class ScanPreview {
  public:
-  /// `references` are float32 and BIL.
-  ScanPreview(const formats::EnviReader& scan, const v1::StreamOpened& opened,
+  /// The live page reads these as they lie in memory.
+  struct Cell {
+    formats::Srgb colour;
+    std::uint8_t opacity = 255;
+    std::uint32_t flags;
+    std::array<float, kShownBands.size()> values;  ///< NaN where it is not skin, or not fitted.
+  };
+  static_assert(sizeof(Cell) == 4 * (2 + kShownBands.size()));
+
+  /// Row r shows line r x `lines_per_row`, which doubles whenever the rows would be too many.
+  struct Rows {
+    int lines_per_row = 1;
+    std::vector<Cell> cells;
+  };
+
+  /// `references` are float32 and BIL, and have a white.
+  ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
               const std::optional<v1::References>& references);
 
-  void add_raw(int line, const LineView& raw);
-  void add_maps(int line, const LineView& maps);
+  /// Without values, in the order of kShownBands.
+  static std::vector<formats::MapPanel> panels();
+  static int columns_for(int pixels);
 
-  void save(const formats::Path& path) const { formats::save_png(figure_, path); }
+  /// Lines come in order.
+  void add(const LineView& maps);
+
+  [[nodiscard]] Rows rows_from(int first_row) const;
+  /// Of a line that has been added, with NaN in the bands that are not used. Throws InvalidInput.
+  [[nodiscard]] std::vector<float> reflectance(int line, int pixel) const;
+  /// The bytes of maps.png.
+  [[nodiscard]] std::string picture() const;
 
  private:
   struct Band {
@@ -31,17 +54,21 @@ class ScanPreview {
     LinearRgb weight;
   };
 
-  /// The picture's row for a line, if it has one.
-  [[nodiscard]] std::optional<int> row_of(int line) const;
-  [[nodiscard]] int pixel_of(int column) const;
+  [[nodiscard]] skin::CalibratedLine calibrated(int line) const;
   [[nodiscard]] formats::Srgb colour_of(const skin::CalibratedLine& line, int pixel) const;
 
+  std::string title_;
   int pixels_;
-  int lines_;
+  int columns_;
   float saturation_level_;
+  std::vector<int> used_bands_;
+  std::vector<Band> visible_bands_;
+
+  mutable std::mutex mutex_;
+  mutable formats::EnviReader scan_;
   skin::Calibration calibration_;
-  std::vector<Band> bands_;
-  formats::MapFigure figure_;
+  int lines_ = 0;
+  Rows rows_;
 };
 
 }  // namespace unscatter::cli

@@ -16,7 +16,7 @@ ScanSummary::ScanSummary(const formats::EnviHeader& scan, const std::string& tru
     return;
   }
   const formats::EnviHeader& header = truth_.emplace(truth).header();
-  if (header.samples != scan.samples || header.lines != scan.lines) {
+  if (header.samples != scan.samples || (header.lines != scan.lines && scan.lines > 0)) {
     throw InvalidInput(fmt::format("{} has {} pixels x {} lines; expected the scan's {} x {}",
                                    truth, header.samples, header.lines, scan.samples, scan.lines));
   }
@@ -35,15 +35,16 @@ void ScanSummary::add(int line, const LineView& maps, const v1::LineTiming& timi
   kernels_.add(timing.kernel_seconds());
   pixels_ += maps.format.pixels;
   for (int pixel = 0; pixel < maps.format.pixels; ++pixel) {
-    for (std::size_t i = 0; i < kShownBands.size(); ++i) {
+    fitted_ += std::isnan(maps(pixel, 0)) ? 0 : 1;
+    for (std::size_t i = 0; i < kShownBands.size() && is_fitted_skin(maps, pixel); ++i) {
       values_[i].add(maps(pixel, kShownBands[i]));
     }
-    auto flags = static_cast<std::uint32_t>(maps(pixel, kFlagsBand));
-    for (; flags != 0; flags &= flags - 1) {
+    for (std::uint32_t flags = flags_at(maps, pixel); flags != 0; flags &= flags - 1) {
       ++flagged_.at(std::countr_zero(flags));
+      flagged_skin_.at(std::countr_zero(flags)) += is_fitted_skin(maps, pixel) ? 1 : 0;
     }
   }
-  if (truth_) {
+  if (truth_ && line < truth_->header().lines) {
     compare(maps, truth_->read(line));
   }
 }
@@ -58,7 +59,8 @@ void ScanSummary::compare(const LineView& maps, const LineView& truth) {
 }
 
 void ScanSummary::describe(Json& report) const {
-  report["fitted_pixels"] = values_[0].count();
+  report["fitted_pixels"] = fitted_;
+  report["skin_pixels"] = values_[0].count();
   for (std::size_t i = 0; i < kShownBands.size(); ++i) {
     report["median"][kMapBands[kShownBands[i]].name] = values_[i].median();
   }
@@ -87,20 +89,21 @@ void ScanSummary::print() const {
     fmt::print("\n");
   }
 
-  const auto percent = [&](auto count) {
-    return 100 * static_cast<double>(count) / static_cast<double>(pixels_);
+  const auto percent = [](auto count, auto all) {
+    return 100 * static_cast<double>(count) / std::max(static_cast<double>(all), 1.0);
   };
-  fmt::print("\nFitted {} of {} pixels.\n", values_[0].count(), pixels_);
+  fmt::print("\n{} of {} pixels are fitted skin, and the medians are theirs.\n", values_[0].count(),
+             pixels_);
   for (int bit = 0; bit < kFlagBits; ++bit) {
     if (flagged_[bit] > 0) {
-      fmt::print("  {:<27}{:>9} ({:.3g}%)\n", flag_names(1U << static_cast<unsigned>(bit))[0],
-                 flagged_[bit], percent(flagged_[bit]));
+      fmt::print("  {:<27}{:>8.2f}% of all, {:.2f}% of that skin\n",
+                 flag_names(1U << static_cast<unsigned>(bit))[0], percent(flagged_[bit], pixels_),
+                 percent(flagged_skin_[bit], values_[0].count()));
     }
   }
   fmt::print("Latency of a line: median {:.3g} ms, 99th percentile {:.3g} ms; kernels {:.3g} ms.\n",
              1e3 * round_trip_.median(), 1e3 * round_trip_.percentile(0.99),
              1e3 * kernels_.median());
-  advise();
 }
 
 void ScanSummary::advise() const {
@@ -111,9 +114,10 @@ void ScanSummary::advise() const {
     say(most_are(v1::PIXEL_FLAG_SATURATED_BANDS)
             ? "Most pixels are saturated. Is --saturation-level right?"
             : "Most pixels have too few usable bands. Do the references belong to this scan?");
-  } else if (most_are(v1::PIXEL_FLAG_MODEL_MISMATCH)) {
-    say("Most pixels look like no skin. If the scan shows skin, check its header's interleave and "
-        "byte order, and that "
+  } else if (10 * static_cast<std::int64_t>(values_[0].count()) < pixels_) {
+    say("Hardly any pixel looks like skin. If the scan shows skin, try --gain; check the white, "
+        "and "
+        "the header's interleave and byte order; and see that "
         "reflectance runs from 0 to 1: raw counts need --white, and percentages \"reflectance "
         "scale factor = 100\".");
   }

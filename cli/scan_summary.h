@@ -25,19 +25,19 @@ class ScanSummary {
   /// Adds its keys to `report`.
   void describe(Json& report) const;
   void print() const;
-  /// On standard error, the likely cause if most pixels were not fitted.
+  /// On standard error, the likely cause if most pixels are not fitted skin.
   void advise() const;
 
  private:
-  static constexpr int kFlagBits = 24;
-
   void compare(const LineView& maps, const LineView& truth);
 
   std::optional<formats::EnviReader> truth_;
-  std::array<LogHistogram, kShownBands.size()> values_;
-  std::array<LogHistogram, skin::kParameters> errors_;  ///< Relative, but absolute for saturation.
+  std::array<LogHistogram, kShownBands.size()> values_;  ///< Of fitted skin.
+  std::array<LogHistogram, skin::kParameters> errors_;   ///< Relative, but absolute for saturation.
   std::array<std::int64_t, kFlagBits> flagged_{};
+  std::array<std::int64_t, kFlagBits> flagged_skin_{};
   std::int64_t pixels_ = 0;
+  std::int64_t fitted_ = 0;
   LogHistogram round_trip_;
   LogHistogram kernels_;
 };

@@ -20,3 +20,11 @@ function(unscatter_library name)
   add_library(unscatter::${name} ALIAS unscatter_${name})
   unscatter_configure(unscatter_${name})
 endfunction()
+
+# unscatter_embed(TARGET FILE) lets the target's sources include FILE.inc: the file as a string.
+function(unscatter_embed target file)
+  file(READ ${file} contents)
+  file(CONFIGURE OUTPUT ${file}.inc CONTENT "R\"embedded(@contents@)embedded\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

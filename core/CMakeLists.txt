@@ -17,14 +17,18 @@ unscatter_library(
   optics/colour.cpp
   skin/adding_doubling.cpp
   skin/calibration.cpp
+  skin/direct_spectra.cpp
   skin/forward.cpp
   skin/indices.cpp
   skin/layered_diffusion.cpp
   skin/line_plan.cpp
   skin/model.cpp
   skin/model_optics.cpp
+  skin/panel_finder.cpp
+  skin/panel_white.cpp
   skin/phantom.cpp
   skin/reweighted_table.cpp
+  skin/scene.cpp
   skin/spectrum.cpp
   skin/transport_table.cpp
   skin/uncertainty.cpp

@@ -15,6 +15,11 @@ enum class Step : std::uint8_t {
   kFittedSpectrum,
   kUnmix,
   kIndices,
+  kFilterGather,
+  kFilterProducts,
+  kFilterUpdate,
+  kFilterBasis,
+  kFilterApply,
   kWalkPhotons
 };
 
@@ -31,6 +36,11 @@ inline constexpr std::array kSteps = {
     StepInfo{.name = "fitted_spectrum", .is_kernel = true},
     StepInfo{.name = "unmix", .is_kernel = true},
     StepInfo{.name = "indices", .is_kernel = true},
+    StepInfo{.name = "filter_gather", .is_kernel = true},
+    StepInfo{.name = "filter_products", .is_kernel = true},
+    StepInfo{.name = "filter_update", .is_kernel = true},
+    StepInfo{.name = "filter_basis", .is_kernel = true},
+    StepInfo{.name = "filter_apply", .is_kernel = true},
     StepInfo{.name = "walk_photons", .is_kernel = true},
 };
 

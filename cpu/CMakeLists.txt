@@ -1,7 +1,9 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 
-unscatter_library(cpu engine.cpp line_engine.cpp simd.cpp thread_pool.cpp walk.cpp)
-target_link_libraries(unscatter_cpu PUBLIC unscatter::core PRIVATE hwy::hwy fmt::fmt Threads::Threads)
+unscatter_library(cpu engine.cpp line_engine.cpp noise_filter.cpp simd.cpp thread_pool.cpp walk.cpp)
+target_link_libraries(unscatter_cpu PUBLIC unscatter::core PRIVATE Eigen3::Eigen hwy::hwy fmt::fmt
+                                                                   Threads::Threads)
 
 # The kernels are compiled once for each instruction set, and simd.cpp chooses among them at run
 # time. Highway's own dispatch cannot serve: it marks functions with a target, and core's templates

@@ -5,6 +5,7 @@
 
 #include "core/skin/chunks.h"
 #include "core/stopwatch.h"
+#include "cpu/noise_filter.h"
 
 namespace unscatter::cpu {
 namespace {
@@ -15,18 +16,21 @@ struct Inverter {
   LineKernel kernel;
   ThreadPool* pool;
 
-  void run(const skin::CalibratedLine& line, const skin::LineResult& result,
-           StepObserver& observer) const {
+  void run(const skin::CalibratedLine& line, const skin::LineResult& result, StepObserver& observer,
+           const float* removed_variance = nullptr) const {
     const LineWork work{
         .fit = plan->fit,
+        .skin_test = plan->skin_test,
         .model = plan->forward.general(),
         .weights = plan->weights.data(),
+        .neighbours = plan->neighbours.data(),
         .camera_bands = plan->camera_bands.data(),
         .unmixing = {.windows = plan->unmixing.windows.data(),
                      .bands = plan->unmixing.bands.data(),
                      .window_count = static_cast<int>(plan->unmixing.windows.size())},
         .indices = {.constants = plan->indices.constants, .weights = plan->indices.weights.data()},
         .line = line,
+        .removed_variance = removed_variance,
         .result = result};
     const int pixels = line.raw.format.pixels;
     for (const Step step : plan->kernels) {
@@ -49,6 +53,9 @@ class LineEngine final : public skin::LineEngine {
       slot.input.resize(plan.format.bytes());
       slot.output.resize(plan.layout.words(plan.format.pixels), kNaN);
     }
+    if (!plan.filter_bands.empty()) {
+      filter_.emplace(plan, pool);
+    }
   }
 
   void calibrate(const skin::Calibration& calibration) override { calibration_ = calibration; }
@@ -59,10 +66,16 @@ class LineEngine final : public skin::LineEngine {
 
   skin::LineResult finish(int slot, StepObserver& observer) override {
     const skin::LineResult result(slots_[slot].output.data(), plan_.format.pixels, plan_.layout);
-    inverter_.run({.raw = {.format = plan_.format, .data = slots_[slot].input.data()},
-                   .calibration = calibration_.data(),
-                   .saturation_level = plan_.saturation_level},
-                  result, observer);
+    const skin::CalibratedLine line{
+        .raw = {.format = plan_.format, .data = slots_[slot].input.data()},
+        .calibration = calibration_.data(),
+        .saturation_level = plan_.saturation_level};
+    if (filter_) {
+      const skin::FilteredLine filtered = filter_->run(line, observer);
+      inverter_.run(filtered.line(), result, observer, filtered.removed_variance());
+    } else {
+      inverter_.run(line, result, observer);
+    }
     return result;
   }
 
@@ -75,6 +88,7 @@ class LineEngine final : public skin::LineEngine {
   skin::LinePlan plan_;
   Inverter inverter_;
   skin::Calibration calibration_;
+  std::optional<NoiseFilter> filter_;
   std::array<Slot, kSlots> slots_;
 };
 

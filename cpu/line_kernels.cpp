@@ -2,6 +2,7 @@
 // line here could be the copy that the linker keeps for a processor that cannot run it.
 #include "cpu/line_kernels.h"
 
+#include "core/numerics/team.h"
 #include "core/skin/line_plan.h"
 #include "cpu/kernels.h"
 #include "cpu/lanes.h"
@@ -49,6 +50,8 @@ struct Pixels {
 struct Spectra {
   std::array<Lanes, skin::kMaxBands> bands;
 
+  Lanes operator[](int band) const { return bands[band]; }
+
   template <class Sums, class Add>
   [[nodiscard]] Sums sum(int count, Add add) const {
     Sums sums{};
@@ -65,8 +68,7 @@ template <class Model>
   for (int band = 0; band < work.fit.bands; ++band) {
     spectra.bands[band] = pixels.reflectance(work.line, work.camera_bands[band]);
   }
-  store_fit(skin::fit_pixel<Lanes>(work.fit, work.model_as<Model>(), work.weights, spectra),
-            work.result, pixels);
+  store_fit(skin::fit_and_judge<Model>(work, spectra, pixels), work.result, pixels);
 }
 
 template <class Model>
@@ -99,7 +101,7 @@ template <class Model>
       store_unmixed(work, window, pixels);
     }
   } else if (step == Step::kIndices) {
-    store_indices(work, pixels);
+    store_indices(work, pixels, Alone{});
   }
 }
 

@@ -4,15 +4,18 @@ pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 unscatter_library(
   formats
   canvas.cpp
+  capture_folder.cpp
   chart.cpp
   colour_map.cpp
   delimited.cpp
   envi_fields.cpp
   envi_header.cpp
   envi_reader.cpp
+  envi_wavelengths.cpp
   envi_writer.cpp
   files.cpp
   fit_figure.cpp
+  html.cpp
   map_figure.cpp
   mci.cpp
   mcml_figure.cpp

@@ -110,7 +110,7 @@ void Canvas::heading(const std::string& title, const std::string& subtitle) {
   text(subtitle, {.x = 24, .y = 64}, {.colour = kFaintInk});
 }
 
-void Canvas::save_png(const Path& path) const {
+std::string Canvas::png() const {
   std::string png;
   const auto append = [](void* to, const unsigned char* bytes, unsigned count) {
     static_cast<std::string*>(to)->append(bytes, bytes + count);
@@ -121,10 +121,10 @@ void Canvas::save_png(const Path& path) const {
     status = cairo_surface_write_to_png_stream(cairo_->surface.get(), append, &png);
   }
   if (status != CAIRO_STATUS_SUCCESS) {
-    throw std::runtime_error("cannot draw " + path.string() + ": " +
+    throw std::runtime_error(std::string("cannot draw a picture: ") +
                              cairo_status_to_string(status));
   }
-  write_file(path, png);
+  return png;
 }
 
 std::vector<double> round_ticks(double low, double high, int most) {

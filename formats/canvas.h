@@ -62,7 +62,9 @@ class Canvas {
   /// Takes the top 76 pixels.
   void heading(const std::string& title, const std::string& subtitle);
 
-  void save_png(const Path& path) const;
+  /// The bytes of a PNG file.
+  [[nodiscard]] std::string png() const;
+  void save_png(const Path& path) const { write_file(path, png()); }
 
  private:
   struct Cairo;

@@ -18,13 +18,11 @@ std::string_view take_line(std::string_view& text) {
 }
 
 std::string normal_key(std::string_view key) {
-  std::string spelled = lower_case(key);
-  std::ranges::replace(spelled, '_', ' ');
-  return fmt::format("{}", fmt::join(split(spelled, " \t"), " "));
+  return fmt::format("{}", fmt::join(split(lower_case(key), " \t_-\""), ""));
 }
 
-/// Takes `{...}` off the front of `text`, and returns what is inside.
-std::string_view take_braces(std::string_view& text, const std::string& key) {
+/// Takes `{...}` off the front of `text`, and returns what is inside. Nothing if it is not closed.
+std::optional<std::string_view> take_braces(std::string_view& text) {
   int depth = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     depth += static_cast<int>(text[at] == '{') - static_cast<int>(text[at] == '}');
@@ -34,22 +32,80 @@ std::string_view take_braces(std::string_view& text, const std::string& key) {
       return inside;
     }
   }
-  throw InvalidInput(
-      fmt::format("the brace that opens {} is never closed; is the header cut short?", quote(key)));
+  return std::nullopt;
 }
 
-/// Takes the value off the front of `text`, which starts after the equals sign.
-std::string_view take_value(std::string_view& text, const std::string& key) {
-  const std::size_t start = text.find_first_not_of(" \t\n");
-  if (start != std::string_view::npos && text[start] == '{') {
-    text.remove_prefix(start);
-    return take_braces(text, key);
+/// Takes a value without braces: the rest of its line, and the lines that a comma joins to it.
+std::string take_bare(std::string_view& text) {
+  const auto take_uncommented = [&] {
+    const std::string_view line = take_line(text);
+    return trim(line.substr(0, line.find_first_of(";#")));
+  };
+  std::string value(take_uncommented());
+  while (true) {
+    std::string_view ahead = text;
+    const std::string_view next = trim(take_line(ahead));
+    const bool joined = value.ends_with(',') || next.starts_with(',');
+    if (!joined || next.empty() || next.find('=') != std::string_view::npos) {
+      break;
+    }
+    value.append("\n").append(take_uncommented());
   }
-  const std::string_view line = take_line(text);
-  return line.substr(0, line.find(';'));
+  if (value.ends_with(',')) {
+    value.pop_back();
+  }
+  const bool quoted =
+      value.size() >= 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
+  return quoted ? value.substr(1, value.size() - 2) : value;
+}
+
+/// Takes the value off the front of `text`, which starts after the equals sign. Free text may open
+/// a brace that it never closes, and then ends with the first line that ends in one.
+std::string take_value(std::string_view& text, std::string_view key, bool is_free_text) {
+  const std::size_t start = text.find_first_not_of(" \t\n");
+  if (start == std::string_view::npos || text[start] != '{') {
+    return take_bare(text);
+  }
+  text.remove_prefix(start);
+  std::optional<std::string_view> inside = take_braces(text);
+  if (const std::size_t end = inside || !is_free_text ? std::string_view::npos : text.find("}\n");
+      end != std::string_view::npos) {
+    inside = text.substr(1, end - 1);
+    text.remove_prefix(end + 1);
+  }
+  if (!inside) {
+    throw InvalidInput(fmt::format(
+        "the brace that opens {} is never closed; is the header cut short?", quote(trim(key))));
+  }
+  return std::string(trim(*inside));
+}
+
+/// Of a list such as "400,5; 402,5" or "400,5, 402,5". Nothing unless every entry has its comma.
+std::vector<double> with_decimal_commas(std::string_view list) {
+  std::vector<double> values;
+  for (const std::string_view word : split(list, " \t\n;")) {
+    const std::vector<std::string_view> parts = split(word, ",");
+    const std::optional<double> value =
+        parts.size() == 2 ? parse_number(fmt::format("{}.{}", parts[0], parts[1])) : std::nullopt;
+    if (value) {
+      values.push_back(*value);
+    } else if (!parts.empty()) {
+      return {};
+    }
+  }
+  return values;
 }
 
 }  // namespace
+
+std::optional<Measure> parse_measure(std::string_view word) {
+  const std::size_t letters = word.find_last_of("0123456789.") + 1;
+  const std::optional<double> value = parse_number(word.substr(0, letters));
+  if (!value) {
+    return std::nullopt;
+  }
+  return Measure{.value = *value, .unit = std::string(word.substr(letters))};
+}
 
 EnviFields::EnviFields(std::string_view text) {
   bool signed_as_envi = false;
@@ -65,7 +121,8 @@ EnviFields::EnviFields(std::string_view text) {
     }
     const std::string key = normal_key(line.substr(0, equals));
     text.remove_prefix(equals + 1);
-    values_.emplace(key, trim(take_value(text, key)));
+    const bool is_free_text = key == "description" && !values_.contains(key);
+    values_.emplace(key, take_value(text, line.substr(0, equals), is_free_text));
   }
   if (!signed_as_envi && !values_.contains("samples")) {
     throw InvalidInput(
@@ -75,7 +132,7 @@ EnviFields::EnviFields(std::string_view text) {
 }
 
 std::optional<std::string> EnviFields::text(const std::string& key) const {
-  const auto [first, end] = values_.equal_range(key);
+  const auto [first, end] = values_.equal_range(normal_key(key));
   for (auto other = first; other != end; ++other) {
     if (other->second != first->second && key != "description") {
       throw InvalidInput(fmt::format("\"{}\" is given twice, as {} and as {}; expected one value",
@@ -126,20 +183,43 @@ std::vector<std::string> EnviFields::names(const std::string& key) const {
   return result;
 }
 
-std::vector<double> EnviFields::numbers(const std::string& key) const {
+NumberList EnviFields::numbers(const std::string& key) const {
   const std::string list = text(key).value_or("");
-  std::vector<double> result;
+  NumberList result;
   for (const std::string_view line : split(list, "\n")) {
-    for (const std::string_view word : split(line.substr(0, line.find(';')), ", \t{}")) {
-      const std::optional<double> value = parse_number(word);
-      if (!value || !std::isfinite(*value)) {
+    for (const std::string_view word :
+         split(line.substr(0, line.find_first_of(";#")), ", \t{}\"")) {
+      const std::optional<Measure> measure = parse_measure(word);
+      const std::string unit = measure ? measure->unit : std::string(word);
+      const bool is_length = unit == "nm" || unit == "um" || unit == "\u00b5m";
+      if (!unit.empty() && (!is_length || (!result.unit.empty() && unit != result.unit))) {
         throw InvalidInput(fmt::format("entry {} of \"{}\" is {}; expected a number",
-                                       result.size() + 1, key, quote(word)));
+                                       result.values.size() + 1, key, quote(word)));
       }
-      result.push_back(*value);
+      if (measure) {
+        result.values.push_back(measure->value);
+      }
+      if (is_length) {
+        result.unit = unit;
+      }
     }
   }
   return result;
+}
+
+NumberList EnviFields::per_band(const std::string& key, int bands,
+                                std::vector<std::string>& notes) const {
+  if (std::vector<double> values = with_decimal_commas(text(key).value_or(""));
+      std::ssize(values) == bands && bands > 1) {
+    notes.push_back(fmt::format("\"{}\" is read with decimal commas", key));
+    return {.values = std::move(values)};
+  }
+  NumberList list = numbers(key);
+  if (!list.values.empty() && std::ssize(list.values) != bands) {
+    throw InvalidInput(fmt::format("\"{}\" has {} values; expected {}: one for each band", key,
+                                   list.values.size(), bands));
+  }
+  return list;
 }
 
 }  // namespace unscatter::formats

@@ -10,13 +10,13 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "formats/envi_fields.h"
+#include "formats/envi_wavelengths.h"
 
 namespace unscatter::formats {
 namespace {
 
 // Small enough together that a file's size in bytes fits 63 bits.
 constexpr std::int64_t kMaxSamples = 1'000'000;
-constexpr std::int64_t kMaxLines = 1'000'000'000;
 constexpr std::int64_t kMaxBands = 65'536;
 constexpr std::int64_t kMaxLineSamples = 1 << 27;
 
@@ -62,18 +62,32 @@ Interleave interleave_of(const EnviFields& fields, int bands) {
                                  text ? quote(*text) : "missing"));
 }
 
+EnviType type_of(const EnviFields& fields) {
+  const auto named =
+      std::ranges::find(kTypes, lower_case(fields.text("data type").value_or("")), &EnviType::name);
+  return named != kTypes.end() ? *named : envi_type(required(fields, "data type", 99));
+}
+
+std::optional<std::int64_t> byte_order_of(const EnviFields& fields) {
+  const std::string text = lower_case(fields.text("byte order").value_or(""));
+  if (text.starts_with("little") || text.starts_with("big")) {
+    return text.starts_with("big") ? 1 : 0;
+  }
+  return fields.whole_number("byte order", 0, 1);
+}
+
 void read_layout(const EnviFields& fields, EnviHeader& header) {
   header.samples = required(fields, "samples", kMaxSamples);
-  header.lines = required(fields, "lines", kMaxLines);
+  header.lines = static_cast<int>(fields.whole_number("lines", 0, kEnviMaxLines).value_or(0));
   header.bands = required(fields, "bands", kMaxBands);
   if (std::int64_t{header.samples} * header.bands > kMaxLineSamples) {
     throw InvalidInput(fmt::format("a line has {} samples x {} bands; expected at most {} values",
                                    header.samples, header.bands, kMaxLineSamples));
   }
-  header.type = envi_type(required(fields, "data type", 99));
+  header.type = type_of(fields);
   header.interleave = interleave_of(fields, header.bands);
   header.header_offset = fields.whole_number("header offset", 0, 1LL << 40).value_or(0);
-  const std::optional<std::int64_t> order = fields.whole_number("byte order", 0, 1);
+  const std::optional<std::int64_t> order = byte_order_of(fields);
   header.big_endian = order == 1;
   if (!order && header.type.bytes > 1) {
     header.notes.emplace_back(
@@ -83,86 +97,36 @@ void read_layout(const EnviFields& fields, EnviHeader& header) {
   if (fields.number("file compression").value_or(0) != 0) {
     throw InvalidInput("\"file compression\" is set; expected plain data. Unpack it with gunzip");
   }
-}
-
-std::vector<double> per_band(const EnviFields& fields, const std::string& key, int bands) {
-  std::vector<double> values = fields.numbers(key);
-  if (!values.empty() && std::ssize(values) != bands) {
-    throw InvalidInput(fmt::format("\"{}\" has {} values; expected {}: one for each band", key,
-                                   values.size(), bands));
-  }
-  return values;
-}
-
-/// Nanometres in one of the named unit, if it is a length.
-std::optional<double> nanometres_in(const std::string& unit) {
-  if (unit == "nm" || unit.starts_with("nanomet")) {
-    return 1;
-  }
-  if (unit == "um" || unit == "\u00b5m" || unit == "\u03bcm" || unit.starts_with("micro")) {
-    return 1e3;
-  }
-  if (unit == "mm" || unit.starts_with("millimet")) {
-    return 1e6;
-  }
-  if (unit == "m" || unit.starts_with("meter") || unit.starts_with("metre")) {
-    return 1e9;
-  }
-  if (unit.starts_with("angstrom")) {
-    return 0.1;
-  }
-  return std::nullopt;
-}
-
-/// Light that cameras see, from 200 to 2600 nm, cannot be mistaken between the two usual units.
-std::optional<double> nanometres_implied(const std::vector<double>& values, EnviHeader& header) {
-  const auto [least, most] = std::ranges::minmax(values);
-  for (const double scale : {1.0, 1e3}) {
-    if (least * scale >= 200 && most * scale <= 2600) {
-      header.notes.push_back(
-          fmt::format("the wavelengths have no units; from {:g} to {:g}, they can only be {}",
-                      least, most, scale == 1 ? "nanometres" : "micrometres"));
-      return scale;
+  for (const char* key : {"major frame offsets", "minor frame offsets"}) {
+    if (std::ranges::any_of(fields.numbers(key).values, [](double bytes) { return bytes != 0; })) {
+      throw InvalidInput(fmt::format("\"{}\" is set; expected data without padding", key));
     }
   }
-  header.notes.push_back(
-      fmt::format("the wavelengths, from {:g} to {:g}, have no units and are not used; add "
-                  "\"wavelength units\"",
-                  least, most));
-  return std::nullopt;
+  if (lower_case(fields.text("file type").value_or("")) == "tiff") {
+    throw InvalidInput(
+        "\"file type\" is TIFF; expected raw ENVI data, as gdal_translate -of ENVI writes");
+  }
 }
 
-void read_wavelengths(const EnviFields& fields, EnviHeader& header) {
-  std::vector<double> values = per_band(fields, "wavelength", header.bands);
-  if (values.empty()) {
-    values = per_band(fields, "wavelengths", header.bands);
-  }
-  if (values.empty()) {
-    return;
-  }
-  const std::string unit = lower_case(fields.text("wavelength units").value_or("unknown"));
-  const std::optional<double> scale =
-      unit == "unknown" ? nanometres_implied(values, header) : nanometres_in(unit);
-  if (!scale) {
-    if (unit != "unknown") {
-      header.notes.push_back(fmt::format(
-          "the wavelengths are in {} and are not used; expected nanometers or micrometers",
-          quote(unit)));
-    }
-    return;
-  }
-  header.wavelengths_nm = std::move(values);
-  header.fwhm_nm = per_band(fields, "fwhm", header.bands);
-  for (std::vector<double>* list : {&header.wavelengths_nm, &header.fwhm_nm}) {
-    for (double& value : *list) {
-      // Rounded, so that 0.45 micrometres lies inside a window that starts at 450 nm.
-      value = *scale == 1 ? value : std::round(value * *scale * 1e6) / 1e6;
+/// A gain to reflectance wins over one to radiance.
+void read_gains(const EnviFields& fields, EnviHeader& header) {
+  for (const std::string prefix : {"data reflectance", "data"}) {
+    header.gains = fields.per_band(prefix + " gain values", header.bands, header.notes).values;
+    header.offsets = fields.per_band(prefix + " offset values", header.bands, header.notes).values;
+    header.gains.resize(header.bands, 1);
+    header.offsets.resize(header.bands, 0);
+    if (std::ranges::count(header.gains, 1) + std::ranges::count(header.offsets, 0) <
+        2 * header.bands) {
+      header.gains_give_reflectance = prefix != "data";
+      return;
     }
   }
+  header.gains.clear();
+  header.offsets.clear();
 }
 
 void read_meaning(const EnviFields& fields, EnviHeader& header) {
-  const std::vector<double> usable = per_band(fields, "bbl", header.bands);
+  const std::vector<double> usable = fields.per_band("bbl", header.bands, header.notes).values;
   for (int band = 0; band < std::ssize(usable); ++band) {
     if (usable[band] == 0) {
       header.bad_bands.push_back(band);
@@ -173,6 +137,7 @@ void read_meaning(const EnviFields& fields, EnviHeader& header) {
     header.band_names.clear();  // Names may hold commas, and nothing depends on them.
   }
   header.description = fields.text("description").value_or("");
+  header.exposure = parse_number(fields.text("tint").value_or(""));
   header.ignore_value = fields.number("data ignore value");
   header.reflectance_scale = fields.number("reflectance scale factor");
   if (const double scale = header.reflectance_scale.value_or(1);
@@ -210,8 +175,9 @@ EnviHeader parse_envi_header(std::string_view text) {
   const EnviFields fields(text);
   EnviHeader header;
   read_layout(fields, header);
-  read_wavelengths(fields, header);
   read_meaning(fields, header);
+  read_gains(fields, header);
+  read_wavelengths(fields, header);
   return header;
 }
 

@@ -26,11 +26,12 @@ EnviType envi_type(std::int64_t code);
 inline constexpr int kEnviUint8 = 1;
 inline constexpr int kEnviFloat32 = 4;
 inline constexpr int kEnviUint16 = 12;
+inline constexpr std::int64_t kEnviMaxLines = 1'000'000'000;
 
 /// What an ENVI header says. Lists are empty, or hold one entry for each band.
 struct EnviHeader {
   int samples = 0;
-  int lines = 0;
+  int lines = 0;  ///< 0 if it is not stated, as while a camera still writes.
   int bands = 0;
   EnviType type = envi_type(kEnviFloat32);
   Interleave interleave = Interleave::kBil;
@@ -43,14 +44,24 @@ struct EnviHeader {
   std::vector<int> bad_bands;  ///< From `bbl`, counted from 0.
   std::optional<double> ignore_value;
   std::optional<double> reflectance_scale;
+  /// A value is its band's gain times what is stored, plus its offset. Both lists, or neither.
+  std::vector<double> gains;
+  std::vector<double> offsets;
+  bool gains_give_reflectance = false;
+  std::optional<double> exposure;  ///< Specim's `tint`.
   std::string description;
 
   /// What was assumed or passed over, to be shown to the user.
   std::vector<std::string> notes;
 
+  [[nodiscard]] std::int64_t line_bytes() const {
+    return std::int64_t{samples} * bands * type.bytes;
+  }
   /// Of the data, without the header offset.
-  [[nodiscard]] std::int64_t data_bytes() const {
-    return std::int64_t{samples} * lines * bands * type.bytes;
+  [[nodiscard]] std::int64_t data_bytes() const { return lines * line_bytes(); }
+  /// True if its values can only be a sensor's counts, or a radiance made from them.
+  [[nodiscard]] bool holds_counts() const {
+    return type.largest && reflectance_scale.value_or(1) == 1 && !gains_give_reflectance;
   }
 };
 

@@ -52,44 +52,76 @@ Path header_of(const Path& path) {
                                  Path(path).replace_extension(".hdr").filename().string()));
 }
 
-/// The file that has the header's name, with any extension or none. Among several, the only one of
-/// the right size wins, or else the only one with an extension that is usual for ENVI data.
+/// The file that has the header's name, with any extension or none. Those of the right size come
+/// first, then those with an extension that is usual for ENVI data, then any but known sidecars.
 std::optional<Path> data_beside(const Path& header_path, const EnviHeader& header) {
   constexpr std::array<std::string_view, 9> kUsual = {"",     ".img", ".raw", ".dat",   ".bin",
                                                       ".bil", ".bip", ".bsq", ".hyspex"};
-  const Path stem = header_path.stem();
-  const Path folder = header_path.has_parent_path() ? header_path.parent_path() : ".";
-  std::vector<Path> fitting;
-  std::vector<Path> usual;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const Path name = entry.path().filename();
-    if ((name != stem && name.stem() != stem) || is_header(name) || !is_file(entry.path())) {
+  constexpr std::array<std::string_view, 16> kSidecars = {
+      ".png", ".jpg",  ".jpeg", ".bmp", ".tif", ".tiff", ".txt", ".log",
+      ".xml", ".json", ".csv",  ".sta", ".enp", ".nav",  ".bak", ".part"};
+  const std::string stem = lower_case(header_path.stem().string());
+  std::array<std::vector<Path>, 3> ranked;
+  for (const Path& path : files_in(header_path.parent_path())) {
+    const bool bare = lower_case(path.filename().string()) == stem;
+    if ((!bare && lower_case(path.stem().string()) != stem) || is_header(path)) {
       continue;
     }
-    const Path path = header_path.parent_path() / name;
-    if (std::cmp_equal(entry.file_size(ignored), header.header_offset + header.data_bytes())) {
-      fitting.push_back(path);
-    }
-    if (name == stem || std::ranges::count(kUsual, lower_case(name.extension().string())) > 0) {
-      usual.push_back(path);
+    const std::string extension = bare ? "" : lower_case(path.extension().string());
+    std::error_code ignored;
+    if (header.lines > 0 &&
+        std::cmp_equal(fs::file_size(path, ignored), header.header_offset + header.data_bytes())) {
+      ranked[0].push_back(path);
+    } else if (std::ranges::count(kSidecars, extension) == 0) {
+      ranked[std::ranges::count(kUsual, extension) > 0 ? 1 : 2].push_back(path);
     }
   }
-  std::vector<Path>& found = fitting.empty() ? usual : fitting;
-  if (found.size() > 1) {
-    std::ranges::sort(found);
-    throw InvalidInput(fmt::format("both {} and {} could be its data; name the one to read",
-                                   found[0].string(), found[1].string()));
+  for (const std::vector<Path>& found : ranked) {
+    if (found.size() > 1) {
+      throw InvalidInput(fmt::format("both {} and {} could be its data; name the one to read",
+                                     found[0].string(), found[1].string()));
+    }
+    if (!found.empty()) {
+      return found[0];
+    }
   }
-  return found.empty() ? std::nullopt : std::optional(found[0]);
+  return std::nullopt;
+}
+
+std::int64_t stored_bytes(const EnviFile& file) {
+  const bool present = file.data_path && is_file(*file.data_path);
+  return present
+             ? static_cast<std::int64_t>(fs::file_size(*file.data_path)) - file.header.header_offset
+             : 0;
+}
+
+void settle_lines(EnviFile& file) {
+  EnviHeader& header = file.header;
+  if (header.lines == 0) {
+    header.lines = file.lines_present();
+    if (header.lines == 0 || header.data_bytes() != stored_bytes(file)) {
+      throw InvalidInput(
+          "\"lines\" is missing or 0, and the data file does not hold a whole number of them; "
+          "expected a line \"lines = N\", or --follow if a camera is still writing");
+    }
+    header.notes.push_back(
+        fmt::format("\"lines\" is missing or 0; the data file holds {}", header.lines));
+  } else if (const std::int64_t spare = stored_bytes(file) - header.data_bytes(); spare > 0) {
+    header.notes.push_back(
+        fmt::format("the data file has {} bytes more than the header describes", spare));
+  }
+}
+
+/// True if a line holds the values as they are stored.
+bool is_plain(const EnviHeader& header) {
+  return header.reflectance_scale.value_or(1) == 1 && !header.ignore_value && header.gains.empty();
 }
 
 LineFormat line_format(const EnviHeader& header) {
-  const bool plain = header.reflectance_scale.value_or(1) == 1 && !header.ignore_value;
   SampleType type = SampleType::kFloat32;
-  if (plain && header.type.code == kEnviUint8) {
+  if (is_plain(header) && header.type.code == kEnviUint8) {
     type = SampleType::kUint8;
-  } else if (plain && header.type.code == kEnviUint16) {
+  } else if (is_plain(header) && header.type.code == kEnviUint16) {
     type = SampleType::kUint16;
   }
   return {.pixels = header.samples,
@@ -129,22 +161,22 @@ bool EnviFile::has_header(const Path& path) {
   return find_header(path).has_value();
 }
 
-EnviFile EnviFile::open(const Path& path) {
+EnviFile EnviFile::open(const Path& path, bool growing) {
   EnviFile file{.header_path = header_of(path)};
   const std::string text = read_text(file.header_path, kMaxHeaderBytes);
   in_context(file.header_path.string(), [&] {
     file.header = parse_envi_header(text);
     file.data_path = is_header(path) ? data_beside(path, file.header) : path;
-  });
-  if (file.data_path && is_file(*file.data_path)) {
-    const auto spare = static_cast<std::int64_t>(fs::file_size(*file.data_path)) -
-                       file.header.header_offset - file.header.data_bytes();
-    if (spare > 0) {
-      file.header.notes.push_back(
-          fmt::format("the data file has {} bytes more than the header describes", spare));
+    if (!growing) {
+      settle_lines(file);
     }
-  }
+  });
   return file;
+}
+
+int EnviFile::lines_present() const {
+  return static_cast<int>(
+      std::clamp<std::int64_t>(stored_bytes(*this) / header.line_bytes(), 0, kEnviMaxLines));
 }
 
 void EnviFile::check_data() const {
@@ -165,20 +197,29 @@ void EnviFile::check_data() const {
   }
 }
 
-EnviReader::EnviReader(const Path& path)
-    : file_(EnviFile::open(path)), format_(line_format(file_.header)) {
-  file_.check_data();
-  stream_ = open_input(file_.data_path.value_or(path));
-  stored_.resize(format_.samples() * header().type.bytes);
-  const bool as_stored = header().type.code == kEnviFloat32 && !header().ignore_value &&
-                         header().reflectance_scale.value_or(1) == 1;
+EnviReader::EnviReader(EnviFile file, const Options& options)
+    : file_(std::move(file)),
+      format_(line_format(file_.header)),
+      stored_saturation_(
+          options.saturation_level.value_or(file_.header.type.largest.value_or(kInfinity))) {
+  if (!options.growing || !file_.data_path) {
+    file_.check_data();
+  }
+  if (options.growing && header().interleave == Interleave::kBsq && header().bands > 1) {
+    throw InvalidInput(fmt::format(
+        "{} is BSQ, in which no line is whole before the last band; expected BIL or BIP to follow",
+        file_.header_path.string()));
+  }
+  stream_ = open_input(file_.data_path.value_or(file_.header_path));
+  stored_.resize(header().line_bytes());
+  const bool as_stored = header().type.code == kEnviFloat32 && is_plain(header());
   if (format_.type == SampleType::kFloat32 && !as_stored) {
     converted_.resize(format_.samples());
   }
 }
 
-float EnviReader::scaled(double stored) const {
-  return static_cast<float>(stored / header().reflectance_scale.value_or(1));
+float EnviReader::saturation_level() const {
+  return converted_.empty() ? static_cast<float>(stored_saturation_) : kInfinity;
 }
 
 LineView EnviReader::read(int line) {
@@ -219,15 +260,24 @@ void EnviReader::convert() {
     if (std::is_same_v<Stored, float>) {
       ignored = static_cast<float>(ignored);
     }
+    const double scale = header().reflectance_scale.value_or(1);
     for (std::size_t i = 0; i < converted_.size(); ++i) {
       std::memcpy(&stored, &stored_[i * sizeof stored], sizeof stored);
-      const auto value = static_cast<double>(stored);
-      converted_[i] = value == ignored ? kNaN : scaled(value);
+      const auto raw = static_cast<double>(stored);
+      double value = raw;
+      if (!header().gains.empty()) {
+        const std::size_t band =
+            format_.layout == Layout::kBil ? i / format_.pixels : i % format_.bands;
+        value = (header().gains[band] * raw) + header().offsets[band];
+      }
+      value = raw >= stored_saturation_ ? kInfinity : value / scale;
+      converted_[i] = raw == ignored ? kNaN : static_cast<float>(value);
     }
   });
 }
 
-std::vector<float> EnviReader::mean_line(float saturation) {
+std::vector<float> EnviReader::mean_line() {
+  const float saturation = saturation_level();
   std::vector<double> sums(format_.samples());
   std::vector<int> counts(format_.samples());
   for (int line = 0; line < header().lines; ++line) {

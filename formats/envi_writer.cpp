@@ -24,19 +24,24 @@ EnviWriter::EnviWriter(const Path& header_path, EnviHeader header)
 }
 
 void EnviWriter::append(std::span<const std::byte> line) {
-  if (std::ssize(line) != header_.data_bytes() / header_.lines) {
+  if (std::ssize(line) != header_.line_bytes()) {
     throw std::runtime_error(fmt::format("a line to write has {} bytes; expected {}", line.size(),
-                                         header_.data_bytes() / header_.lines));
+                                         header_.line_bytes()));
   }
   data_file_.append(line);
+  ++lines_;
 }
 
-void EnviWriter::commit(int lines) {
-  if (lines < header_.lines) {
-    header_.description = fmt::format("INCOMPLETE: only the first {} of {} lines. {}", lines,
-                                      header_.lines, header_.description);
-    header_.lines = lines;
-  }
+void EnviWriter::commit_incomplete(int lines) {
+  header_.description = fmt::format("INCOMPLETE: only the first {}{} lines. {}", lines,
+                                    header_.lines > 0 ? fmt::format(" of {}", header_.lines) : "",
+                                    header_.description);
+  lines_ = lines;
+  commit();
+}
+
+void EnviWriter::commit() {
+  header_.lines = lines_;
   data_file_.truncate(header_.data_bytes());
   header_file_.truncate(0);
   append_text(header_file_, format_envi_header(header_));

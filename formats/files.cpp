@@ -100,6 +100,19 @@ std::ifstream open_input(const Path& path) {
   return stream;
 }
 
+std::vector<Path> files_in(const Path& folder) {
+  std::vector<Path> files;
+  std::error_code ignored;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(folder.empty() ? "." : folder, ignored)) {
+    if (entry.is_regular_file(ignored)) {
+      files.push_back(folder / entry.path().filename());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
 std::string read_text(const Path& path, std::size_t max_bytes) {
   constexpr std::streamsize kChunk = 1 << 16;
   std::ifstream stream = open_input(path);
@@ -114,6 +127,10 @@ std::string read_text(const Path& path, std::size_t max_bytes) {
                                      path.string(), max_bytes));
     }
   }
+  return decode_text(bytes);
+}
+
+std::string decode_text(std::string_view bytes) {
   std::string text;
   char previous = 0;
   for (const char letter : decode(bytes)) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace unscatter::formats {
 
@@ -14,9 +15,15 @@ using Path = std::filesystem::path;
 /// Opens a file unbuffered, or throws InvalidInput saying why it cannot.
 std::ifstream open_input(const Path& path);
 
+/// The regular files in a folder, sorted. None if it cannot be read. An empty path is ".".
+std::vector<Path> files_in(const Path& folder);
+
 /// A text file as people save it, as UTF-8 with "\n" ending its lines: byte order marks, UTF-16,
 /// Latin-1 and any mix of line endings are understood. Throws InvalidInput past `max_bytes`.
 std::string read_text(const Path& path, std::size_t max_bytes);
+
+/// What `read_text` makes of a file's bytes.
+std::string decode_text(std::string_view bytes);
 
 /// A file that appears under its name whole, or not at all. Failures throw std::runtime_error.
 class OutputFile {

@@ -42,7 +42,7 @@ void draw_map(Canvas& canvas, const MapPanel& panel, const Box& box) {
 
 }  // namespace
 
-void save_png(const MapFigure& figure, const Path& path) {
+std::string to_png(const MapFigure& figure) {
   // Panels have the same area whatever their shape, and wide ones stand in fewer columns.
   constexpr double kPanelArea = 190'000;
   const double aspect = std::clamp(figure.aspect, 0.3, 4.0);
@@ -71,7 +71,7 @@ void save_png(const MapFigure& figure, const Path& path) {
     }
     canvas.frame(box, kFaintInk);
   }
-  canvas.save_png(path);
+  return canvas.png();
 }
 
 }  // namespace unscatter::formats

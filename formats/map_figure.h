@@ -24,7 +24,7 @@ struct MapFigure {
   std::vector<MapPanel> maps;
 };
 
-/// Each colour bar spans the middle 99.5% of its map's values.
-void save_png(const MapFigure& figure, const Path& path);
+/// The bytes of a PNG file. Each colour bar spans the middle 99.5% of its map's values.
+std::string to_png(const MapFigure& figure);
 
 }  // namespace unscatter::formats

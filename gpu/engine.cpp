@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "gpu/line_engine.h"
 #include "gpu/line_kernels.h"
+#include "gpu/noise_filter.h"
 #include "gpu/runtime.h"
 #include "gpu/stream_memory.h"
 #include "gpu/walk.h"
@@ -30,6 +31,7 @@ class CudaEngine final : public Engine {
     check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0), "reading the GPU's clock");
 
     load_line_kernels();
+    load_filter_kernels();
     walk_device_ = {.resident_blocks = load_walk_kernel() * properties.multiProcessorCount,
                     .cycles_per_second = 1e3 * kilohertz};
     StreamMemory::keep_a_reserve();

@@ -5,6 +5,7 @@
 #include "core/skin/chunks.h"
 #include "core/stopwatch.h"
 #include "gpu/line_kernels.h"
+#include "gpu/noise_filter.h"
 #include "gpu/stream_memory.h"
 
 namespace unscatter::gpu {
@@ -24,6 +25,12 @@ class LineEngine final : public skin::LineEngine {
     for (int slot = 0; slot < kSlots; ++slot) {
       slots_.emplace_back(memory_, format_.bytes(), result_words_);
     }
+    if (!plan.filter_bands.empty()) {
+      filter_ = skin::NoiseFilter::allocate(memory_, format_.pixels, plan.filter_bands);
+      for (Slot& slot : slots_) {
+        slot.filtered = memory_.allocate<float>(skin::FilteredLine::words(format_));
+      }
+    }
     memory_.wait();
   }
 
@@ -41,7 +48,18 @@ class LineEngine final : public skin::LineEngine {
     LineWork work = work_;
     work.line.raw.data = slot.input;
     work.result = result_in(slot.output);
+    if (filter_) {
+      // The slots share the filter, so a line may overlap only the fit of the one before.
+      check(cudaStreamWaitEvent(slot.timeline.stream(), filter_free_.get()), "ordering lines");
+    }
     slot.timeline.upload(slot.input, slot.host_input.get(), format_.bytes());
+    if (filter_) {
+      const skin::FilteredLine filtered{.camera = format_, .block = slot.filtered};
+      launch_filter(slot.timeline, *filter_, work.line, filtered);
+      check(cudaEventRecord(filter_free_.get(), slot.timeline.stream()), "ordering lines");
+      work.line = filtered.line();
+      work.removed_variance = filtered.removed_variance();
+    }
     for (const Step step : kernels_) {
       launch_kernel(slot.timeline, step, work);
     }
@@ -65,6 +83,7 @@ class LineEngine final : public skin::LineEngine {
     PinnedMemory host_output;
     std::byte* input;
     float* output;
+    float* filtered = nullptr;
     Timeline timeline{Priority::kRealTime};  ///< Last, so that it drains before the memory goes.
   };
 
@@ -79,6 +98,8 @@ class LineEngine final : public skin::LineEngine {
   StreamMemory memory_{setup_.get()};
   LineWork work_;
   skin::Response* calibration_;
+  std::optional<skin::NoiseFilter> filter_;
+  Event filter_free_ = make_event();
   std::deque<Slot> slots_;
 };
 

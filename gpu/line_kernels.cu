@@ -1,5 +1,5 @@
 #include "gpu/line_kernels.h"
-#include "gpu/warp.cuh"
+#include "gpu/team.cuh"
 
 namespace unscatter::gpu {
 namespace {
@@ -30,6 +30,8 @@ struct Pixel {
 struct WarpSpectrum {
   const float* reflectance;
 
+  __device__ float operator[](int band) const { return reflectance[band]; }
+
   template <class Sums, class Add>
   __device__ Sums sum(int count, Add add) const {
     Sums sums{};
@@ -42,14 +44,17 @@ struct WarpSpectrum {
   }
 };
 
-/// Calibrates and fits: a warp for each pixel. A thread reads back only the bands that it stored,
-/// so the shared memory needs no barrier.
+__device__ Pixel pixel_of_warp() {
+  return {static_cast<int>(blockIdx.x * kFitPixelsPerBlock + threadIdx.y)};
+}
+
+/// Calibrates and fits: a warp for each pixel.
 template <class Model>
 __global__ void __launch_bounds__(kWarp* kFitPixelsPerBlock,
                                   Model::kCount < skin::kMaxParameters ? 3 : 2)
     fit_skin(const __grid_constant__ LineWork work) {
   extern __shared__ float spectra[];
-  const Pixel pixel{static_cast<int>(blockIdx.x * kFitPixelsPerBlock + threadIdx.y)};
+  const Pixel pixel = pixel_of_warp();
   if (pixel.index >= work.line.raw.format.pixels) {
     return;
   }
@@ -57,10 +62,17 @@ __global__ void __launch_bounds__(kWarp* kFitPixelsPerBlock,
   for (int band = threadIdx.x; band < work.fit.bands; band += kWarp) {
     reflectance[band] = pixel.reflectance(work.line, work.camera_bands[band]);
   }
-  const auto fit = skin::fit_pixel<float>(work.fit, work.model_as<Model>(), work.weights,
-                                          WarpSpectrum{reflectance});
+  __syncwarp();
+  const auto fit = skin::fit_and_judge<Model>(work, WarpSpectrum{reflectance}, pixel);
   if (threadIdx.x == 0) {
     store_fit(fit, work.result, pixel);
+  }
+}
+
+__global__ void __launch_bounds__(kWarp* kFitPixelsPerBlock)
+    indices(const __grid_constant__ LineWork work) {
+  if (const Pixel pixel = pixel_of_warp(); pixel.index < work.line.raw.format.pixels) {
+    store_indices(work, pixel, WarpTeam{});
   }
 }
 
@@ -96,34 +108,19 @@ __global__ void __launch_bounds__(kWarp) unmix(const __grid_constant__ LineWork 
   }
 }
 
-__global__ void __launch_bounds__(kWarp) indices(const __grid_constant__ LineWork work) {
-  if (const Pixel pixel = own_pixel(); pixel.index < work.line.raw.format.pixels) {
-    store_indices(work, pixel);
-  }
-}
-
 constexpr std::size_t spectra_bytes(int bands) {
   return sizeof(float) * kFitPixelsPerBlock * bands;
-}
-
-constexpr unsigned blocks_for(int items, int per_block) {
-  return (items + per_block - 1) / per_block;
-}
-
-void load(void (*kernel)(LineWork), std::size_t shared_bytes = 0) {
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-        "loading kernels");
 }
 
 }  // namespace
 
 void load_line_kernels() {
   LineWork::for_each_model([]<class Model>(std::type_identity<Model>) {
-    load(fit_skin<Model>, spectra_bytes(skin::kMaxBands));
-    load(dermal_absorption<Model>);
+    load_kernel(fit_skin<Model>, spectra_bytes(skin::kMaxBands));
+    load_kernel(dermal_absorption<Model>);
   });
   for (const auto kernel : {fitted_spectrum, unmix, indices}) {
-    load(kernel);
+    load_kernel(kernel);
   }
 }
 
@@ -133,13 +130,16 @@ void launch_kernel(Timeline& timeline, Step step, const LineWork& work) {
     timeline.launch(step, kernel,
                     {.blocks = dim3(blocks_for(pixels, threads), rows), .threads = threads}, work);
   };
+  const auto by_warp = [&](void (*kernel)(LineWork), std::size_t shared_bytes) {
+    timeline.launch(step, kernel,
+                    {.blocks = blocks_for(pixels, kFitPixelsPerBlock),
+                     .threads = dim3(kWarp, kFitPixelsPerBlock),
+                     .shared_bytes = shared_bytes},
+                    work);
+  };
   if (step == Step::kFitSkin) {
     work.visit_model([&]<class Model>(std::type_identity<Model>) {
-      timeline.launch(step, fit_skin<Model>,
-                      {.blocks = blocks_for(pixels, kFitPixelsPerBlock),
-                       .threads = dim3(kWarp, kFitPixelsPerBlock),
-                       .shared_bytes = spectra_bytes(work.fit.bands)},
-                      work);
+      by_warp(fit_skin<Model>, spectra_bytes(work.fit.bands));
     });
   } else if (step == Step::kDermalAbsorption) {
     work.visit_model([&]<class Model>(std::type_identity<Model>) {
@@ -150,7 +150,7 @@ void launch_kernel(Timeline& timeline, Step step, const LineWork& work) {
   } else if (step == Step::kUnmix) {
     by_pixel(unmix, kWarp, work.unmixing.window_count);
   } else if (step == Step::kIndices) {
-    by_pixel(indices, kWarp, 1);
+    by_warp(indices, 0);
   }
 }
 

@@ -22,11 +22,13 @@ std::vector<float> interleave(const std::vector<float>& polynomials);
 template <class Upload>
 LineWork upload_plan(const skin::LinePlan& plan, Upload upload) {
   return {.fit = plan.fit,
+          .skin_test = plan.skin_test,
           .model = {.shape = plan.forward.shape(),
                     .table = {upload(interleave(plan.forward.polynomials()))},
                     .optics = upload(plan.forward.optics()),
                     .spectra = upload(plan.forward.spectra())},
           .weights = upload(plan.weights),
+          .neighbours = upload(plan.neighbours),
           .camera_bands = upload(plan.camera_bands),
           .unmixing = {.windows = upload(plan.unmixing.windows),
                        .bands = upload(plan.unmixing.bands),

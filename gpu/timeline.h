@@ -14,6 +14,20 @@ struct LaunchShape {
   std::size_t shared_bytes = 0;
 };
 
+constexpr unsigned blocks_for(int items, int per_block) {
+  return (items + per_block - 1) / per_block;
+}
+
+/// Loads a kernel's code now rather than at its first launch, and allows it this much dynamic
+/// shared memory.
+template <class Arguments>
+void load_kernel(void (*kernel)(Arguments), std::size_t shared_bytes = 0) {
+  check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
+                             cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(shared_bytes)),
+        "loading kernels");
+}
+
 /// A CUDA stream on which every copy and kernel is named, checked and timed.
 ///
 /// An event stands between each step and the next. The times are read in `wait`, when the caller
@@ -21,7 +35,7 @@ struct LaunchShape {
 class Timeline {
  public:
   /// The most steps between two calls of `wait`.
-  static constexpr std::size_t kMaxSteps = 8;
+  static constexpr std::size_t kMaxSteps = 12;
 
   explicit Timeline(Priority priority);
   ~Timeline();

@@ -16,10 +16,11 @@ __device__ inline unsigned lanes_before() {
   return (1U << lane()) - 1;
 }
 
-/// The sum over the warp, with the same bits in every lane.
-__device__ inline float warp_total(float value) {
+/// The sum over each run of `Lanes` lanes, with the same bits in all of them.
+template <int Lanes = kWarp, class Number>
+__device__ inline Number warp_total(Number value) {
 #pragma unroll
-  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+  for (int distance = Lanes / 2; distance > 0; distance /= 2) {
     value += __shfl_xor_sync(kAllLanes, value, distance);
   }
   return value;

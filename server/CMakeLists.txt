@@ -1,15 +1,16 @@
 find_package(spdlog REQUIRED)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
+
+# By itself, so that the fuzzer needs no server.
+unscatter_library(line_heading line_heading.cpp)
+target_link_libraries(unscatter_line_heading PUBLIC unscatter::proto)
 
 unscatter_library(
   server
-  address.cpp
   bare_server.cpp
   fit.cpp
   forward.cpp
-  http_server.cpp
   job_call.cpp
   job_wire.cpp
   line_bytes.cpp
@@ -24,9 +25,9 @@ unscatter_library(
   services.cpp
   skin_wire.cpp
   spectra_wire.cpp
+  stream_calibration.cpp
   unmix.cpp)
 target_link_libraries(
   unscatter_server
-  PUBLIC unscatter::core unscatter::proto
-  PRIVATE fmt::fmt spdlog::spdlog PkgConfig::PROMETHEUS PkgConfig::HTTPLIB
-          ${GRPC_REFLECTION_LIBRARY})
+  PUBLIC unscatter::core unscatter::http unscatter::proto
+  PRIVATE unscatter::line_heading fmt::fmt spdlog::spdlog PkgConfig::PROMETHEUS ${GRPC_REFLECTION_LIBRARY})

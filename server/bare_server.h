@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "server/address.h"
+#include "server/http/address.h"
 
 namespace unscatter::server {
 

@@ -57,7 +57,7 @@ void LineSession::open(const v1::StreamSetup& setup) {
 
   v1::InvertLinesResponse response;
   *response.mutable_opened() = describe(setup, plan, resources_->engine->device());
-  setup_ = response.opened().setup();
+  opened_ = response.opened();
   answer(std::move(response));
 }
 
@@ -70,17 +70,27 @@ void LineSession::calibrate(const v1::References& references) {
     return;
   }
   try {
-    const skin::Calibration calibration =
-        skin::make_calibration(format_, setup_.saturation_level(), from_wire(references));
-    finish();
-    engine_->calibrate(calibration);
+    search_.reset();
+    StreamCalibration calibration(format_, opened_, references);
+    if (calibration.has_white()) {
+      result.set_dead_samples(use(calibration.calibration()));
+    }
+    if (calibration.looks_for_panel()) {
+      searched_line_.resize(format_.bytes());
+      search_ = std::move(calibration);
+    }
     obstacle_.clear();
-    result.set_dead_samples(std::ranges::count_if(calibration, &skin::Response::dead));
   } catch (const InvalidInput& error) {
     obstacle_ = fmt::format("the last references were refused: {}", error.what());
     result.set_error(error.what());
   }
   answer(std::move(response));
+}
+
+std::int64_t LineSession::use(const skin::Calibration& calibration) {
+  finish();
+  engine_->calibrate(calibration);
+  return std::ranges::count_if(calibration, &skin::Response::dead);
 }
 
 void LineSession::check(const IncomingLine& line) const {
@@ -92,41 +102,69 @@ void LineSession::check(const IncomingLine& line) const {
 
 void LineSession::handle(const IncomingLine& line) {
   throw_if_device_failed();
-  const Stopwatch since_arrival;
+  const Stopwatch arrival;
   try {
     check(line);
+    if (search_) {
+      search(line, *search_, arrival);
+    } else {
+      start(line, arrival);
+    }
   } catch (const InvalidInput& error) {
-    answer_without_maps(line, error.what());
+    answer_without_maps(line, LineOutcome::kRefused, error.what());
+  }
+}
+
+void LineSession::search(const IncomingLine& line, StreamCalibration& calibration,
+                         const Stopwatch& arrival) {
+  line.copy_to(searched_line_);
+  std::optional<v1::FoundPanel> panel =
+      calibration.look_at(line.index, {.format = format_, .data = searched_line_.data()});
+  if (panel) {
+    use(calibration.calibration());
+  } else if (!calibration.has_white()) {
+    answer_without_maps(line, LineOutcome::kUncalibrated, calibration.obstacle());
     return;
   }
+  IncomingLine copy = line;
+  copy.copy_to = [&](std::span<std::byte> to) { std::ranges::copy(searched_line_, to.begin()); };
+  start(copy, arrival, std::move(panel));
+}
+
+void LineSession::start(const IncomingLine& line, const Stopwatch& arrival,
+                        std::optional<v1::FoundPanel> panel) {
+  // A line with a panel is never skipped, since all slots were emptied to calibrate.
   const std::optional<int> slot =
-      setup_.skip_when_behind() ? pipeline_.try_acquire_slot() : pipeline_.acquire_slot();
+      opened_.setup().skip_when_behind() ? pipeline_.try_acquire_slot() : pipeline_.acquire_slot();
   if (!slot) {
-    answer_without_maps(line, std::nullopt);
+    answer_without_maps(line, LineOutcome::kSkipped);
     return;
   }
   urgency_[*slot] = resources_->scheduler.begin_urgent();
   line.copy_to(engine_->input(*slot));
   engine_->start(*slot);
-  const Started started{.index = line.index,
-                        .capture_time_ns = line.capture_time_ns,
-                        .slot = *slot,
-                        .since_arrival = since_arrival};
-  pipeline_.queue([this, started] { answer_with_maps(started); });
+  pipeline_.queue(
+      [this, started = Started{.index = line.index,
+                               .capture_time_ns = line.capture_time_ns,
+                               .slot = *slot,
+                               .since_arrival = arrival,
+                               .panel = std::move(panel)}] { answer_with_maps(started); });
 }
 
-void LineSession::answer_without_maps(const IncomingLine& line,
-                                      const std::optional<std::string>& error) {
+void LineSession::answer_without_maps(const IncomingLine& line, LineOutcome outcome,
+                                      const std::string& reason) {
   v1::InvertLinesResponse response;
   v1::LineResult& result = *response.mutable_line();
   result.set_index(line.index);
   result.set_capture_time_ns(line.capture_time_ns);
-  if (error) {
-    result.set_error(*error);
+  if (outcome == LineOutcome::kRefused) {
+    result.set_error(reason);
+  } else if (outcome == LineOutcome::kUncalibrated) {
+    result.mutable_uncalibrated()->set_reason(reason);
   } else {
     result.mutable_skipped();
   }
-  resources_->metrics.count_line(error ? LineOutcome::kRefused : LineOutcome::kSkipped);
+  resources_->metrics.count_line(outcome);
   answer(std::move(response));
 }
 
@@ -134,10 +172,15 @@ void LineSession::answer_with_maps(const Started& line) {
   v1::LineResult& result = *maps_response_.mutable_line();
   result.set_index(line.index);
   result.set_capture_time_ns(line.capture_time_ns);
+  result.clear_panel();
+  if (line.panel) {
+    *result.mutable_panel() = *line.panel;
+  }
   try {
     throw_if_device_failed();
     StepClock clock(resources_->metrics);
-    fill(*result.mutable_maps(), engine_->finish(line.slot, clock), format_, setup_.outputs());
+    fill(*result.mutable_maps(), engine_->finish(line.slot, clock), format_,
+         opened_.setup().outputs());
     const double seconds = line.since_arrival.seconds();
     result.mutable_timing()->set_kernel_seconds(clock.kernel_seconds());
     result.mutable_timing()->set_device_seconds(clock.device_seconds());

@@ -8,19 +8,13 @@
 #include <string>
 
 #include "core/stopwatch.h"
+#include "server/line_heading.h"
 #include "server/pipeline.h"
 #include "server/resources.h"
+#include "server/stream_calibration.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::server {
-
-/// A line whose samples still lie where they arrived.
-struct IncomingLine {
-  std::uint64_t index;
-  std::int64_t capture_time_ns;
-  std::size_t bytes;
-  std::function<void(std::span<std::byte>)> copy_to;  ///< At most once, and all `bytes`.
-};
 
 /// One camera's stream, from its setup to its last line. Every request that `handle` accepts is
 /// answered, in order, by the time the session is destroyed.
@@ -46,12 +40,19 @@ class LineSession {
     std::int64_t capture_time_ns;
     int slot;
     Stopwatch since_arrival;
+    std::optional<v1::FoundPanel> panel;
   };
 
   void open(const v1::StreamSetup& setup);
   void calibrate(const v1::References& references);
+  /// Returns how many samples it leaves dead.
+  std::int64_t use(const skin::Calibration& calibration);
   void check(const IncomingLine& line) const;
-  void answer_without_maps(const IncomingLine& line, const std::optional<std::string>& error);
+  void search(const IncomingLine& line, StreamCalibration& calibration, const Stopwatch& arrival);
+  void start(const IncomingLine& line, const Stopwatch& arrival,
+             std::optional<v1::FoundPanel> panel = {});
+  void answer_without_maps(const IncomingLine& line, LineOutcome outcome,
+                           const std::string& reason = "");
   void answer_with_maps(const Started& line);
   void answer(v1::InvertLinesResponse response);
   void throw_if_device_failed() const;
@@ -62,7 +63,9 @@ class LineSession {
 
   std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
   LineFormat format_;
-  v1::StreamSetup setup_;  ///< With its defaults filled in.
+  v1::StreamOpened opened_;
+  std::optional<StreamCalibration> search_;  ///< While lines are searched for a panel.
+  std::vector<std::byte> searched_line_;
   /// Why lines cannot be inverted now. Empty if they can.
   std::string obstacle_ = "a line came before the setup; expected the setup as the first message";
 

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "server/job_wire.h"
 #include "server/skin_wire.h"
+#include "unscatter/samples.h"
 
 namespace unscatter::server {
 namespace {
@@ -68,10 +69,12 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits)
       .fwhm_nm = {setup.fwhm_nm().begin(), setup.fwhm_nm().end()},
       .type = sample_type("", setup.sample_type()),
       .layout = layout("", setup.layout()),
+      .noise_filter = setup.noise_filter(),
       .solver = from_wire(setup.solver()),
       .model = from_wire(setup.model()),
       .outputs = {.dermal_absorption = setup.outputs().dermal_absorption(),
                   .indices = setup.outputs().indices(),
+                  .not_skin = true,
                   .unmixing = given(setup.outputs().has_unmixing(),
                                     from_wire(setup.outputs().unmixing()))}};
   if (settings.solver == skin::Solver::kMonteCarlo) {
@@ -89,12 +92,11 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits)
 }
 
 skin::References from_wire(const v1::References& references) {
-  if (!references.has_white()) {
-    throw InvalidInput("the references have no white; expected a white, and optionally a dark");
-  }
-  skin::References result{.white = view("white", references.white()),
-                          .panel_reflectance = {references.panel_reflectance().begin(),
-                                                references.panel_reflectance().end()}};
+  skin::References result{
+      .white = references.has_white() ? view("white", references.white()) : LineView{},
+      .panel_reflectance = {references.panel_reflectance().begin(),
+                            references.panel_reflectance().end()},
+      .exposure_ratio = references.has_exposure_ratio() ? references.exposure_ratio() : 1};
   if (references.has_dark()) {
     result.dark = view("dark", references.dark());
   }
@@ -167,12 +169,8 @@ void fill(v1::SkinMaps& maps, const skin::LineResult& result, const LineFormat& 
     copy(maps.add_others(), result.unmixed(i), row);
   }
   if (outputs.dermal_absorption()) {
-    v1::Samples& absorption = *maps.mutable_dermal_absorption_per_cm();
-    absorption.set_pixels(format.pixels);
-    absorption.set_bands(format.bands);
-    absorption.set_sample_type(v1::SAMPLE_TYPE_FLOAT32);
-    absorption.set_layout(v1::LAYOUT_BIL);
-    copy(absorption.mutable_data(), result.dermal_absorption(0), row * format.bands);
+    v1::set_floats(*maps.mutable_dermal_absorption_per_cm(), format.pixels,
+                   {result.dermal_absorption(0), format.samples()});
   }
 }
 

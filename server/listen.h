@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "server/address.h"
+#include "server/http/address.h"
 
 namespace grpc {
 class Server;

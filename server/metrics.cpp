@@ -51,7 +51,7 @@ Metrics::Metrics(const DeviceInfo& device, const Scheduler& scheduler)
                                 .Add({}, latency_buckets());
 
   auto& lines = family(prometheus::BuildCounter(), "lines_total", "Lines answered, by outcome.");
-  for (const char* outcome : {"inverted", "refused", "skipped"}) {
+  for (const char* outcome : {"inverted", "refused", "skipped", "uncalibrated"}) {
     series_->lines.push_back(&lines.Add({{"outcome", outcome}}));
   }
   series_->photons =

@@ -10,7 +10,7 @@
 
 namespace unscatter::server {
 
-enum class LineOutcome : std::uint8_t { kInverted, kRefused, kSkipped };
+enum class LineOutcome : std::uint8_t { kInverted, kRefused, kSkipped, kUncalibrated };
 
 /// What Prometheus scrapes. Every series is there from the start. Thread-safe.
 class Metrics final : public StepObserver {

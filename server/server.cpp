@@ -3,7 +3,7 @@
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 
-#include "server/http_server.h"
+#include "server/http/http_server.h"
 #include "server/listen.h"
 #include "server/services.h"
 
@@ -24,7 +24,11 @@ struct Server::Parts {
 Server::Server(std::shared_ptr<Engine> engine, const Options& options)
     : parts_(std::make_unique<Parts>(std::move(engine), options)) {
   if (options.metrics) {
-    parts_->http.emplace(*options.metrics, parts_->resources.metrics);
+    const auto scrape = [&metrics = parts_->resources.metrics](const HttpServer::Query&) {
+      return HttpReply{.media_type = "text/plain; version=0.0.4; charset=utf-8",
+                       .body = metrics.text()};
+    };
+    parts_->http.emplace(*options.metrics, HttpServer::Routes{{"/metrics", scrape}});
   }
   std::vector<grpc::Service*> services;
   for (const NamedService& each : parts_->services) {

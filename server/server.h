@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/engine.h"
-#include "server/address.h"
+#include "server/http/address.h"
 #include "server/server_limits.h"
 
 namespace grpc {

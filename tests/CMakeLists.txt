@@ -6,24 +6,30 @@ include(GoogleTest)
 set(UNSCATTER_REFERENCE_DIR ${PROJECT_SOURCE_DIR}/../shared
     CACHE PATH "Public measurements that cannot be redistributed; tests skip without them")
 
+add_subdirectory(fuzz)
+
 add_executable(
   unscatter_tests
   cli/cli_test.cpp
   cli/mcml_cli_test.cpp
+  cli/scans_cli_test.cpp
   cli/spectra_cli_test.cpp
   core/forward_test.cpp
   core/model_test.cpp
+  core/panel_test.cpp
   core/photon_test.cpp
   core/numerics_test.cpp
   core/solvers_test.cpp
   engines/line_accuracy_test.cpp
   engines/line_engine_test.cpp
+  engines/real_scene_test.cpp
   engines/walk_accuracy_test.cpp
   engines/walk_engine_test.cpp
   formats/envi_test.cpp
   formats/mcml_files_test.cpp
   formats/spectra_file_test.cpp
   formats/model_and_picture_test.cpp
+  fuzz/parsers_test.cpp
   server/line_stream_test.cpp
   server/monte_carlo_test.cpp
   server/operations_test.cpp
@@ -36,8 +42,8 @@ add_executable(
 unscatter_configure(unscatter_tests)
 target_link_libraries(
   unscatter_tests
-  PRIVATE unscatter::client unscatter::cpu unscatter::formats unscatter::gpu unscatter::server
-          GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
+  PRIVATE unscatter::client unscatter::cpu unscatter::formats unscatter::gpu unscatter::parsers
+          unscatter::server GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
 set_source_files_properties(
   support/files.cpp PROPERTIES COMPILE_DEFINITIONS
                                UNSCATTER_REFERENCE_DIR="${UNSCATTER_REFERENCE_DIR}")

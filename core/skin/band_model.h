@@ -1,4 +1,5 @@
-// The reflectance of one band as a function of a fit's parameters, in two forms with one interface:
+// The reflectance of one band as a function of a fit's parameters, in three forms with one
+// interface:
 //
 //   kCount                         how many parameters there are; the members of Skin come first
 //   reflectance(band, values)      a Dual<Real, kCount>
@@ -151,6 +152,55 @@ struct ModelShape {
   /// Sample s of a band stands at s * bands + band in the tables. Sample 0 is its centre.
   int samples = 1;
   std::array<float, kMaxSamples> sample_weights{1};
+
+  /// The centre may be there only for the dermal absorption.
+  [[nodiscard]] UNSCATTER_INLINE int first_weighted() const {
+    return sample_weights[0] == 0 ? 1 : 0;
+  }
+  [[nodiscard]] UNSCATTER_INLINE bool fits_gain_first() const {
+    return extras[0].effect == Effect::kGain;
+  }
+};
+
+/// A real camera's usual fit: the plain one by the table, with a gain and with band widths.
+template <int Group>
+struct CameraModel {
+  static constexpr int kCount = kParameters + 1;
+
+  ModelShape shape;
+  TransportSolver<Group> table;
+  const BandOptics* optics;
+
+  template <class Real>
+  [[nodiscard]] UNSCATTER_INLINE Dual<Real, kCount> reflectance(
+      int band, const std::array<Real, kCount>& values) const {
+    Dual<Real, kCount> seen;
+    for (int sample = shape.first_weighted(); sample < shape.samples; ++sample) {
+      const int at = (sample * shape.bands) + band;
+      const auto own = sensitivity_of(optics[at], table.band(at), as_skin(values)).reflectance;
+      const Real weight = shape.sample_weights[sample] * gain(values);
+      seen.value = seen.value + weight * own.value;
+      UNSCATTER_UNROLL
+      for (int i = 0; i < kParameters; ++i) {
+        seen.slope[i] = seen.slope[i] + weight * own.slope[i];
+      }
+    }
+    seen.slope[kParameters] = seen.value / gain(values);
+    return seen;
+  }
+
+  template <class Real>
+  [[nodiscard]] UNSCATTER_INLINE Real dermal_absorption(int band,
+                                                        const std::array<Real, kCount>& values,
+                                                        Real measured) const {
+    return solve_dermis(optics[band], table.band(band), as_skin(values), measured / gain(values));
+  }
+
+ private:
+  template <class Real>
+  [[nodiscard]] UNSCATTER_INLINE Real gain(const std::array<Real, kCount>& values) const {
+    return shape.fits_gain_first() ? values[kParameters] : Real(shape.gain);
+  }
 };
 
 /// Any of the model's numbers may vary, and a band is averaged over its response.
@@ -168,7 +218,7 @@ struct GeneralModel {
       int band, const std::array<Real, N>& values) const {
     const Skin<Real> skin = as_skin(values);
     Dual<Real, N> mean;
-    for (int sample = 0; sample < shape.samples; ++sample) {
+    for (int sample = shape.first_weighted(); sample < shape.samples; ++sample) {
       const int at = (sample * shape.bands) + band;
       const Optics<Real> own = optics_at(at, values);
       const Sensitivity<Real> found = sensitivity_of(own, solver_at(at), skin);

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "core/error.h"
+#include "core/check.h"
 
 namespace unscatter::skin {
 namespace {
@@ -41,20 +41,26 @@ std::vector<double> panel_by_band(std::span<const double> given, int bands) {
 
 }  // namespace
 
-Calibration make_calibration(const LineFormat& camera, float saturation_level,
-                             const References& references) {
-  check_shape("white", references.white.format, camera);
+std::vector<double> check_without_white(const LineFormat& camera, const References& references) {
   if (references.dark) {
     check_shape("dark", references.dark->format, camera);
   }
-  const std::vector<double> panel = panel_by_band(references.panel_reflectance, camera.bands);
+  check_within("exposure_ratio", references.exposure_ratio, {.low = 1e-3, .high = 1e3});
+  return panel_by_band(references.panel_reflectance, camera.bands);
+}
+
+Calibration make_calibration(const LineFormat& camera, float saturation_level,
+                             const References& references) {
+  check_shape("white", references.white.format, camera);
+  const std::vector<double> panel = check_without_white(camera, references);
 
   Calibration calibration(camera.samples());
   for (int band = 0; band < camera.bands; ++band) {
     for (int pixel = 0; pixel < camera.pixels; ++pixel) {
       const float white = references.white(pixel, band);
       const float dark = references.dark ? (*references.dark)(pixel, band) : 0;
-      const float gain = static_cast<float>(panel[band]) / (white - dark);
+      const float gain =
+          static_cast<float>(panel[band] / references.exposure_ratio) / (white - dark);
       const bool alive = white < saturation_level && gain > 0 && std::isfinite(gain);
       calibration[camera.position(pixel, band)] = {.dark = dark, .gain = alive ? gain : kNaN};
     }

@@ -23,7 +23,11 @@ struct References {
   LineView white;
   std::optional<LineView> dark;
   std::vector<double> panel_reflectance;  ///< None for 1, one for all bands, or one for each.
+  double exposure_ratio = 1;              ///< The lines' exposure over the white's.
 };
+
+/// Checks all but the white, and returns the panel's reflectance in each band. Throws InvalidInput.
+std::vector<double> check_without_white(const LineFormat& camera, const References& references);
 
 /// A sample is dead where the white is not above the dark, is saturated or is not a number. The
 /// references may have any type and layout. Throws InvalidInput if they have another shape than

@@ -182,7 +182,7 @@ UNSCATTER_INLINE PixelFit<Real, N> report(const FitSettings& settings, const Cen
 
 }  // namespace detail
 
-/// Fits all of a pixel's parameters at once, with a PlainModel or a GeneralModel.
+/// Fits all of a pixel's parameters at once, with any of the models in band_model.h.
 ///
 /// The engine decides how the bands are spread over its hardware. `spectrum.sum<Sums>(count, add)`
 /// calls `add(sums, band, reflectance)` for each band below `count` and returns the total, starting
@@ -208,7 +208,7 @@ UNSCATTER_INLINE PixelFit<Real, Model::kCount> fit_pixel(const FitSettings& sett
   // deviation, where float's rounding of the cost begins to matter; for a spectrum without noise,
   // at what a noise of 3e-4 of the signal would ask. More unknowns make longer valleys.
   const Real signal = census.power / census.usable;
-  constexpr int kEffort = kCount / 3;
+  constexpr int kEffort = (kCount + 1) / 3;
   const StopRule<Real> near{.relative = Real(0.3F / kEffort),
                             .absolute = 1e-5F * signal,
                             .max_evaluations = 3 + 4 * kEffort};

@@ -20,6 +20,7 @@ enum Flag : std::uint32_t {
   kDermalBandsMissing = 1U << 10U,
   kOtherAtBound = 1U << 11U,
   kConfounded = 1U << 12U,
+  kNotSkin = 1U << 13U,
 };
 
 /// With any of these, the pixel's parameters are NaN.

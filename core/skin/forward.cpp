@@ -13,36 +13,49 @@ namespace {
 /// Up to this width, Model::optics_at allows for a band's response by itself.
 constexpr double kNarrowNm = 5;
 
-/// Evenly spaced places in a Gaussian response, in units of its FWHM, with the centre first. They
-/// lie about 3 nm apart, which resolves haemoglobin's peaks, and have the response's own
-/// variance.
+/// Where a Gaussian response is sampled, in standard deviations and with the centre first. Each
+/// sample is a narrow band itself, so two or three by Gauss's rule serve up to 9 or 13 nm. Beyond
+/// that they are evenly spaced, closely enough for haemoglobin's peaks.
 std::vector<double> sample_response(double widest_nm, ModelShape& shape) {
-  const int each_side =
-      widest_nm <= kNarrowNm
-          ? 0
-          : std::clamp(static_cast<int>(std::ceil(widest_nm / 3)), 2, kMaxSamples / 2);
-  shape.samples = (2 * each_side) + 1;
-  if (each_side == 0) {
-    return {0};
-  }
-  constexpr double kReach = 2.4;  // In standard deviations.
   std::vector<double> offsets = {0};
   std::vector<double> weights = {1};
-  for (int step = 1; step <= each_side; ++step) {
-    const double deviations = kReach * step / each_side;
+  const auto add_pair = [&](double deviations, double weight) {
     offsets.insert(offsets.end(), {deviations, -deviations});
-    weights.insert(weights.end(), 2, std::exp(-deviations * deviations / 2));
+    weights.insert(weights.end(), 2, weight);
+  };
+  if (widest_nm > 13) {
+    constexpr double kReach = 2.4;
+    const int each_side = std::min(static_cast<int>(std::ceil(widest_nm / 5)), kMaxSamples / 2);
+    for (int step = 1; step <= each_side; ++step) {
+      const double deviations = kReach * step / each_side;
+      add_pair(deviations, std::exp(-deviations * deviations / 2));
+    }
+  } else if (widest_nm > 9) {
+    add_pair(std::numbers::sqrt3, 0.25);
+  } else if (widest_nm > kNarrowNm) {
+    weights[0] = 0;
+    add_pair(1, 1);
   }
+  shape.samples = static_cast<int>(offsets.size());
   const double total = std::reduce(weights.begin(), weights.end());
   double variance = 0;
   for (int i = 0; i < shape.samples; ++i) {
     shape.sample_weights[i] = static_cast<float>(weights[i] / total);
     variance += weights[i] / total * offsets[i] * offsets[i];
   }
-  for (double& offset : offsets) {
-    offset /= std::sqrt(8 * std::numbers::ln2 * variance);
+  for (double& offset : std::span(offsets).subspan(1)) {
+    offset /= std::sqrt(variance);
   }
   return offsets;
+}
+
+/// The narrow band at this offset. Its width and the offsets' spread make up the band's width.
+Band sample_of(Band band, double offset) {
+  const double width = std::min(band.fwhm_nm, kNarrowNm);
+  const double spread =
+      std::sqrt((band.fwhm_nm * band.fwhm_nm - width * width) / (8 * std::numbers::ln2));
+  return {.nm = std::clamp(band.nm + offset * spread, kModelledNm.low, kModelledNm.high),
+          .fwhm_nm = width};
 }
 
 SolverKind kind_of(const Model& model, Solver solver) {
@@ -83,9 +96,7 @@ ForwardModel::ForwardModel(const Model& model, Solver solver, std::span<const Ba
   const std::vector<double> values = model.values();
   for (const double offset : sample_response(widest, shape_)) {
     for (const Band& band : bands) {
-      const Band sample = shape_.samples == 1 ? band
-                                              : Band{std::clamp(band.nm + offset * band.fwhm_nm,
-                                                                kModelledNm.low, kModelledNm.high)};
+      const Band sample = sample_of(band, offset);
       optics_.push_back(model.optics_at(sample, values));
       for (std::size_t i = 0; i < kMaxExtras; ++i) {
         spectra_.push_back(i < extras.size() ? model.spectrum_of(extras[i], sample.nm)

@@ -63,15 +63,15 @@ UNSCATTER_INLINE Real lab_curve(Real share) {
 }
 
 /// In the order of kIndexNames. An index is NaN if it needs a band that is unusable.
-template <class Real, class Reflectance>
-UNSCATTER_INLINE std::array<Real, kIndices> indices_of(const IndexTables& tables, int bands,
-                                                       Reflectance reflectance) {
+template <class Real, class Team, class Reflectance>
+UNSCATTER_INLINE std::array<Real, kIndices> indices_of(Team team, const IndexTables& tables,
+                                                       int bands, Reflectance reflectance) {
   std::array<Real, kIndexSums> sums;
   UNSCATTER_UNROLL
   for (int i = 0; i < kIndexSums; ++i) {
-    sums[i] = Real(tables.constants.starts[i]);
+    sums[i] = Real(team.rank() == 0 ? tables.constants.starts[i] : 0);
   }
-  for (int band = 0; band < bands; ++band) {
+  for (int band = team.rank(); band < bands; band += team.size()) {
     const Real raw = reflectance(band);
     const Real value = select(is_finite(raw), raw, Real(kNaN));
     const Real absorbance = select(
@@ -85,6 +85,7 @@ UNSCATTER_INLINE std::array<Real, kIndices> indices_of(const IndexTables& tables
     }
   }
 
+  sums = team.total(sums);
   const auto saturation = [&](int pair, Real other, Real isosbestic) {
     const SaturationLine line = tables.constants.saturations[pair];
     return select(Real(0) < other, line.constant + line.slope * isosbestic / other, Real(kNaN));

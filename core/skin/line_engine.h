@@ -29,7 +29,7 @@ class LineEngine {
   /// Room for one raw line.
   virtual std::span<std::byte> input(int slot) = 0;
 
-  /// Returns at once.
+  /// Returns at once. Lines are started, and finished, in the camera's order.
   virtual void start(int slot) = 0;
 
   /// Waits for the line, and tells `observer` how long its steps took. The result is valid until

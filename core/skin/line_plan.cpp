@@ -173,6 +173,64 @@ void check_window(const LineSettings& settings, const Model& model, const FitSet
   }
 }
 
+/// `window` holds the camera's bands in the plan's order.
+std::vector<Neighbours> neighbours_in(const LineSettings& settings, std::span<const int> window) {
+  std::vector<int> rising(window.size());
+  std::iota(rising.begin(), rising.end(), 0);
+  std::ranges::stable_sort(rising, {}, [&](int i) { return settings.wavelengths_nm[window[i]]; });
+  std::vector<Neighbours> neighbours(window.size());
+  for (std::size_t i = 0; i < rising.size(); ++i) {
+    const bool inside = i > 0 && i + 1 < rising.size();
+    neighbours[rising[i]] = {.shorter = rising[inside ? i - 1 : i],
+                             .longer = rising[inside ? i + 1 : i]};
+  }
+  return neighbours;
+}
+
+SkinTest skin_test_for(const Model& model, const ForwardModel& forward, int window_bands) {
+  const auto signal = [&](double melanin, double blood) {
+    const Skin<double> skin{melanin, blood, 0.7, model[Quantity::kReducedScattering].value};
+    double power = 0;
+    for (int band = 0; band < window_bands; ++band) {
+      power += std::pow(
+          forward.shape().gain * forward.reflectance(band, skin) + forward.shape().offset, 2);
+    }
+    return static_cast<float>(std::sqrt(power / window_bands));
+  };
+  const std::vector<Quantity> order = model.fit_order();
+  const bool has_gain = model[Quantity::kGain].fitted();
+  // Real skin leaves up to 2% with a gain. Without one, light that is 30% off leaves up to 11%, and
+  // makes darker skin seem bloodless. The classic skin leaves 13% by itself.
+  const float misfit = has_gain ? 0.05F : 0.12F;
+  const bool classic = model.preset() == Preset::kClassic;
+  const Interval melanin = model[Quantity::kMelanin].bounds;
+  return {.wanted = true,
+          .darkest_signal = 0.5F * signal(melanin.high, 0.02),
+          .brightest_signal = (classic ? 1.25F : 1.1F) * signal(melanin.low, 0.003),
+          .largest_misfit = classic ? 0.15F : misfit,
+          .largest_red_misfit = classic ? 0.15F : 0.05F,
+          .see_through_melanin = has_gain ? 15.0F : 3.0F,
+          .gain = has_gain
+                      ? static_cast<int>(std::ranges::find(order, Quantity::kGain) - order.begin())
+                      : -1};
+}
+
+std::vector<FilterBand> filter_bands_for(const LineSettings& settings, const Model& model) {
+  std::vector<FilterBand> bands;
+  for (const int band : bands_within(settings, kModelledNm)) {
+    bands.push_back({.camera_band = band,
+                     .in_window = model.window_nm().contains(settings.wavelengths_nm[band])});
+  }
+  if (settings.pixels < 2 || bands.size() < NoiseFilter::kLeastBands ||
+      bands.size() > NoiseFilter::kMostBands) {
+    throw InvalidInput(fmt::format(
+        "noise_filter is set for {} pixels and {} modelled bands; expected at least 2 pixels, and "
+        "{} to {} bands",
+        settings.pixels, bands.size(), NoiseFilter::kLeastBands, NoiseFilter::kMostBands));
+  }
+  return bands;
+}
+
 }  // namespace
 
 std::vector<std::string> derived_names(const LinePlan& plan) {
@@ -222,6 +280,12 @@ LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
       outputs.unmixing ? plan_unmixing(*outputs.unmixing, model, responses) : UnmixPlan{};
 
   const int camera_bands = static_cast<int>(settings.wavelengths_nm.size());
+  std::vector<FilterBand> filter_bands =
+      settings.noise_filter ? filter_bands_for(settings, model) : std::vector<FilterBand>{};
+  ForwardModel forward(model, settings.solver, responses, tables);
+  const SkinTest skin_test = outputs.not_skin && model.preset() != Preset::kHomogeneous
+                                 ? skin_test_for(model, forward, fit.bands)
+                                 : SkinTest{};
   return {
       .format = {.pixels = settings.pixels,
                  .bands = camera_bands,
@@ -238,9 +302,12 @@ LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
       .model = model,
       .camera_bands = bands,
       .ignored_bands = ignored_bands(settings),
-      .forward = ForwardModel(model, settings.solver, responses, tables),
+      .forward = std::move(forward),
       .weights = weights,
+      .neighbours = neighbours_in(settings, std::span(bands).first(fit.bands)),
       .fit = fit,
+      .skin_test = skin_test,
+      .filter_bands = std::move(filter_bands),
       .unmixing = std::move(unmixing),
       .indices = outputs.indices ? plan_indices(responses) : IndexPlan{}};
 }

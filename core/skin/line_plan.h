@@ -8,6 +8,8 @@
 #include "core/skin/forward.h"
 #include "core/skin/indices.h"
 #include "core/skin/line_result.h"
+#include "core/skin/noise_filter.h"
+#include "core/skin/recognition.h"
 #include "core/skin/unmixing.h"
 #include "core/timing.h"
 
@@ -22,6 +24,7 @@ struct LineOutputs {
   bool fitted_spectrum = false;
   bool curvature = false;
   bool indices = false;
+  bool not_skin = false;  ///< The flag, where the model is of skin.
   std::optional<UnmixSettings> unmixing;
 };
 
@@ -35,6 +38,7 @@ struct LineSettings {
   /// Counts from here up are saturated. By default an integer type's largest value.
   std::optional<float> saturation_level;
   std::vector<int> bad_bands;  ///< Bands never to use, counted from 0.
+  bool noise_filter = false;
   Solver solver = Solver::kTransport;
   ModelSettings model;
   LineOutputs outputs;
@@ -53,8 +57,11 @@ struct LinePlan {
   std::vector<int> camera_bands;   ///< The camera's number of each of the plan's bands.
   std::vector<int> ignored_bands;  ///< The camera's bad bands, and those outside the model.
   ForwardModel forward;
-  std::vector<float> weights;  ///< For the bands in the window.
+  std::vector<float> weights;          ///< For the bands in the window.
+  std::vector<Neighbours> neighbours;  ///< Likewise.
   FitSettings fit;
+  SkinTest skin_test;
+  std::vector<FilterBand> filter_bands;  ///< None unless the noise filter runs before the kernels.
   UnmixPlan unmixing;
   IndexPlan indices;
 };

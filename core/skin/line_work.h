@@ -10,6 +10,7 @@
 #include "core/skin/calibration.h"
 #include "core/skin/indices.h"
 #include "core/skin/line_result.h"
+#include "core/skin/recognition.h"
 #include "core/skin/unmixing.h"
 
 namespace unscatter::skin {
@@ -19,12 +20,15 @@ namespace unscatter::skin {
 template <int Group>
 struct LineWork {
   FitSettings fit;
+  SkinTest skin_test;
   GeneralModel<kMaxParameters, Group> model;
   const float* weights;
+  const Neighbours* neighbours;
   const int* camera_bands;
   UnmixTables unmixing;
   IndexTables indices;
   CalibratedLine line;
+  const float* removed_variance;  ///< A FilteredLine's. Null if `line` is not filtered.
   LineResult result;
 
   static constexpr int kFew = 6;
@@ -36,6 +40,8 @@ struct LineWork {
       return {.solver = model.shape.diffusion, .optics = model.optics};
     } else if constexpr (std::is_same_v<Model, PlainModel<TransportSolver<Group>>>) {
       return {.solver = model.table, .optics = model.optics};
+    } else if constexpr (std::is_same_v<Model, CameraModel<Group>>) {
+      return {.shape = model.shape, .table = model.table, .optics = model.optics};
     } else {
       return {.shape = model.shape,
               .table = model.table,
@@ -48,6 +54,7 @@ struct LineWork {
   static void for_each_model(Visit visit) {
     visit(std::type_identity<PlainModel<TransportSolver<Group>>>());
     visit(std::type_identity<PlainModel<DiffusionSolver>>());
+    visit(std::type_identity<CameraModel<Group>>());
     visit(std::type_identity<GeneralModel<kFew, Group>>());
     visit(std::type_identity<GeneralModel<kMaxParameters, Group>>());
   }
@@ -63,6 +70,9 @@ struct LineWork {
       visit(std::type_identity<PlainModel<TransportSolver<Group>>>());
     } else if (plain && shape.solver == SolverKind::kDiffusion) {
       visit(std::type_identity<PlainModel<DiffusionSolver>>());
+    } else if (shape.solver == SolverKind::kTable && shape.offset == 0 &&
+               parameters == kParameters + (shape.fits_gain_first() ? 1 : 0)) {
+      visit(std::type_identity<CameraModel<Group>>());
     } else if (parameters <= kFew) {
       visit(std::type_identity<GeneralModel<kFew, Group>>());
     } else {
@@ -70,6 +80,31 @@ struct LineWork {
     }
   }
 };
+
+/// Fits a spectrum of `work.line`, and says whether it is skin's.
+template <class Model, int Group, class Spectrum, class Pixels, class Real = typename Pixels::Real>
+UNSCATTER_INLINE PixelFit<Real, Model::kCount> fit_and_judge(const LineWork<Group>& work,
+                                                             const Spectrum& spectrum,
+                                                             Pixels pixels) {
+  auto fit = fit_pixel<Real>(work.fit, work.template model_as<Model>(), work.weights, spectrum);
+  const bool filtered = work.removed_variance != nullptr;
+  const Real removed = filtered ? pixels.load(work.removed_variance) : Real(0);
+  if (filtered && work.fit.noise_variance == 0) {
+    // The filter takes noise out of the residual, but hardly out of the parameters.
+    const Real factor =
+        sqrt(1.0F + removed / max(fit.residual_rms * fit.residual_rms, Real(1e-20F)));
+    UNSCATTER_UNROLL
+    for (Real& sd : fit.sd) {
+      sd = factor * sd;
+    }
+  }
+  if (work.skin_test.wanted) {
+    const Texture<Real> texture = texture_of<Real>(spectrum, work.fit.bands, work.neighbours);
+    fit.flags = fit.flags +
+                detail::flag_if<Real>(is_not_skin(work.skin_test, fit, texture, removed), kNotSkin);
+  }
+  return fit;
+}
 
 template <class Pixels, int N>
 UNSCATTER_INLINE void store_fit(const PixelFit<typename Pixels::Real, N>& fit,
@@ -145,14 +180,16 @@ UNSCATTER_INLINE void store_unmixed(const LineWork<Group>& work, int window, Pix
   }
 }
 
-template <int Group, class Pixels, class Real = typename Pixels::Real>
-UNSCATTER_INLINE void store_indices(const LineWork<Group>& work, Pixels pixels) {
-  const auto found = indices_of<Real>(work.indices, work.model.shape.bands, [&](int band) {
+template <int Group, class Pixels, class Team, class Real = typename Pixels::Real>
+UNSCATTER_INLINE void store_indices(const LineWork<Group>& work, Pixels pixels, Team team) {
+  const auto found = indices_of<Real>(team, work.indices, work.model.shape.bands, [&](int band) {
     return pixels.reflectance(work.line, work.camera_bands[band]);
   });
   UNSCATTER_UNROLL
   for (int i = 0; i < kIndices; ++i) {
-    pixels.store(found[i], work.result.index(i));
+    if (team.rank() == 0) {
+      pixels.store(found[i], work.result.index(i));
+    }
   }
 }
 

@@ -1,24 +1,25 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/line.h"
-#include "core/skin/forward.h"
+#include "core/skin/direct_spectra.h"
+#include "core/skin/scene.h"
 
 namespace unscatter::skin {
 
-/// A synthetic scan of skin with known parameters: a tan line, freckles, moles, veins and a bruise,
-/// seen by a 16-bit camera under an uneven halogen lamp, with shot and read noise. Its spectra come
-/// from the transport table of the standard skin. Thread-safe.
+/// A synthetic scan: a Scene seen by a 16-bit camera under an uneven halogen lamp. For the forearm,
+/// the sensor has dead and hot samples. Thread-safe.
 class Phantom {
  public:
   struct Options {
-    int pixels = 1600;
-    int lines = 480;
-    int bands = 160;            ///< Evenly spaced from 400 to 1000 nm.
-    double melanin_per_cm = 3;  ///< Of the untanned skin.
-    std::uint64_t seed = 1;     ///< Of the noise; the scene is always the same.
+    Scene::Options scene;
+    int bands = 160;  ///< Evenly spaced from 400 to 1000 nm.
+    /// Of reflectance, in every sample. Unless given, there is a good camera's shot and read noise.
+    std::optional<double> noise_sd;
+    std::uint64_t seed = 1;  ///< Of the noise; the scene is always the same.
   };
 
   /// Throws InvalidInput.
@@ -27,8 +28,10 @@ class Phantom {
   /// Lines are uint16 and BIL.
   [[nodiscard]] LineFormat format() const;
   [[nodiscard]] const std::vector<double>& wavelengths_nm() const { return wavelengths_nm_; }
+  [[nodiscard]] const Scene& scene() const { return scene_; }
 
-  [[nodiscard]] Skin<double> truth(int line, int pixel) const;
+  /// Without noise.
+  [[nodiscard]] double reflectance(const Spot& spot, int band) const;
   [[nodiscard]] std::vector<std::uint16_t> raw_line(int line) const;
 
   /// The references, of a panel that reflects everything. They have no noise, as if averaged.
@@ -36,9 +39,12 @@ class Phantom {
   [[nodiscard]] const std::vector<std::uint16_t>& dark() const { return dark_; }
 
  private:
+  void add_faults();
+
   Options options_;
+  Scene scene_;
   std::vector<double> wavelengths_nm_;
-  ForwardModel forward_;
+  DirectSpectra spectra_;
   std::vector<std::uint16_t> white_;
   std::vector<std::uint16_t> dark_;
 };

@@ -15,7 +15,7 @@ const std::string kInvert = "unscatter invert p/scan.hdr --white p/white.hdr --d
 class Cli : public test::ShellTest {
  protected:
   void SetUp() override {
-    ASSERT_EQ(shell("unscatter phantom -o p --pixels 50 --lines 20").status, 0);
+    ASSERT_EQ(shell("unscatter phantom -o p --scene patch --pixels 50 --lines 20").status, 0);
   }
 };
 
@@ -51,9 +51,8 @@ TEST_F(Cli, AServerGivesTheSameMapsAsTheBuiltInOne) {
 
 TEST_F(Cli, FloatInputWithoutAWhiteIsReflectance) {
   formats::EnviReader scan(folder_ / "p/scan.hdr");
-  const std::vector<float> white =
-      formats::EnviReader(folder_ / "p/white.hdr").mean_line(kInfinity);
-  const std::vector<float> dark = formats::EnviReader(folder_ / "p/dark.hdr").mean_line(kInfinity);
+  const std::vector<float> white = formats::EnviReader(folder_ / "p/white.hdr").mean_line();
+  const std::vector<float> dark = formats::EnviReader(folder_ / "p/dark.hdr").mean_line();
   formats::EnviHeader header = scan.header();
   header.type = formats::envi_type(5);
   header.interleave = formats::Interleave::kBip;

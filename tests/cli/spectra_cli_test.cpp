@@ -127,7 +127,8 @@ TEST_F(SpectraCli, BadInputIsNamed) {
 }
 
 TEST_F(SpectraCli, InvertWritesFurtherMaps) {
-  ASSERT_EQ(shell("unscatter phantom -o p --pixels 40 --lines 8 && unscatter invert p/scan.hdr "
+  ASSERT_EQ(shell("unscatter phantom -o p --scene patch --pixels 40 --lines 8 && unscatter invert "
+                  "p/scan.hdr "
                   "--white p/white.hdr --dark p/dark.hdr "
                   "-o out --free gain --indices --unmix-window 510:590")
                 .status,

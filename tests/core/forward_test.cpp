@@ -130,7 +130,7 @@ TEST(GeneralModel, SlopesMatchFiniteDifferences) {
 TEST(GeneralModel, AveragesOverABandsResponse) {
   const Model model;
   TransportTableCache tables;
-  for (const double fwhm : {4, 7, 12, 25}) {
+  for (const double fwhm : {4, 5, 7, 9, 12, 13, 15, 20, 25}) {
     const std::vector<Band> bands = {{455, fwhm}, {542, fwhm}, {560, fwhm},
                                      {577, fwhm}, {590, fwhm}, {600, fwhm}};
     const ForwardModel forward(model, Solver::kTransport, bands, tables.source());

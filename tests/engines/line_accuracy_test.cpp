@@ -24,7 +24,8 @@ class LineAccuracy : public test::EngineTest {
   };
 
   /// Median errors on spectra from the direct solver, with a noise of 0.002 in each band.
-  Errors errors_on_exact_spectra(Interval melanin, const LineSettings& asked) {
+  Errors errors_on_exact_spectra(Interval melanin, const LineSettings& asked,
+                                 double unevenness = 0) {
     LineSettings settings = asked;
     settings.pixels = kPixels;
     settings.wavelengths_nm = test::camera_wavelengths();
@@ -42,8 +43,8 @@ class LineAccuracy : public test::EngineTest {
         for (int i = 0; i < kSkins; ++i) {
           const double exact = direct_reflectance(Model(), skins[i], settings.wavelengths_nm[band]);
           for (int pixel = i; pixel < kPixels; pixel += kSkins) {
-            line[plan.format.position(pixel, band)] =
-                static_cast<float>(exact + noise.normal(0.002));
+            line[plan.format.position(pixel, band)] = static_cast<float>(
+                (1 + unevenness * std::sin(pixel)) * exact + noise.normal(0.002));
           }
         }
       }));
@@ -84,6 +85,45 @@ TEST_P(LineAccuracy, RecoversDarkSkin) {
   EXPECT_LE(errors.melanin, 0.015);
   EXPECT_LE(errors.blood, 0.06);
   EXPECT_LE(errors.oxygen, 0.025);
+}
+
+TEST_P(LineAccuracy, AGainTakesUpUnevenLight) {
+  const LineSettings gain{.model = {.parameters = {{"gain", Fitted{}}}}};
+  EXPECT_LE(errors_on_exact_spectra({1, 8}, gain, 0.3).oxygen, 0.012);
+  EXPECT_LE(errors_on_exact_spectra({8, 25}, gain, 0.3).oxygen, 0.035);
+}
+
+TEST_P(LineAccuracy, AllowsForTheWidthOfBands) {
+  const Skin<double> skin{2, 0.02, 0.9, 45};
+  std::vector<double> exact(450);  // At every nm from 400.
+  for (int i = 0; i < std::ssize(exact); ++i) {
+    exact[i] = direct_reflectance(Model(), skin, 400 + i);
+  }
+  for (const double fwhm : {5, 9, 13, 22}) {
+    LineSettings settings{.pixels = 1};
+    std::vector<float> line;
+    for (int nm = 450; nm <= 800; nm += 4) {
+      double sum = 0;
+      double weights = 0;
+      for (int offset = -45; offset <= 45; ++offset) {
+        const double weight = std::exp2(-4 * offset * offset / (fwhm * fwhm));
+        sum += weight * exact[nm + offset - 400];
+        weights += weight;
+      }
+      settings.wavelengths_nm.push_back(nm);
+      line.push_back(static_cast<float>(sum / weights));
+    }
+    test::Inverted unaware = test::invert(*engine_, test::plan(settings), line.data());
+    settings.fwhm_nm = {fwhm};
+    test::Inverted aware = test::invert(*engine_, test::plan(settings), line.data());
+    // Half of the 6e-4 that the model may be off in any one band.
+    const float floor = 3e-4F;
+    EXPECT_GT(unaware.result().residual_rms()[0], floor);
+    EXPECT_LT(aware.result().residual_rms()[0],
+              std::max(floor, unaware.result().residual_rms()[0] / 3));
+    // Half of what a noise of 0.002 costs.
+    EXPECT_NEAR(aware.result().value(2)[0], skin.oxygen_saturation, 0.0018) << fwhm;
+  }
 }
 
 TEST_P(LineAccuracy, FitsRealPeople) {

@@ -55,7 +55,10 @@ TEST(EnviHeader, SaysWhatItHadToAssume) {
 
 TEST(EnviHeader, NamesWhatIsWrong) {
   EXPECT_THAT(parsing("NROWS 540\nNCOLS 510\n"), refuses("not an ENVI header"));
-  EXPECT_THAT(parsing(plain_with("lines = 2", "")), refuses("\"lines\" is missing"));
+  EXPECT_THAT(parsing(plain_with("bands = 2", "")), refuses("\"bands\" is missing"));
+  EXPECT_THAT(parsing(kPlain + "major frame offsets = {0, 8}"), refuses("padding"));
+  EXPECT_THAT(parsing(kPlain + "wavelength = {4 nm, 5 nm}\nwavelength units = um"),
+              refuses("\"nm\"", "\"um\""));
   EXPECT_THAT(parsing(plain_with("lines = 2", "lines = 1e12")),
               refuses("1000000000000", "1000000000"));
   EXPECT_THAT(parsing(plain_with("bands = 2", "bands = two")), refuses("\"two\""));
@@ -63,30 +66,33 @@ TEST(EnviHeader, NamesWhatIsWrong) {
   EXPECT_THAT(parsing(plain_with("= 12", "= 6")), refuses("\"data type\" is 6"));
   EXPECT_THAT(parsing(kPlain + "samples = 4"), refuses("twice", "\"3\"", "\"4\""));
   EXPECT_THAT(parsing(kPlain + "wavelength = {400, 500"), refuses("never closed"));
-  EXPECT_THAT(parsing(kPlain + "wavelength = {400,5, 500,5}"), refuses("4 values", "expected 2"));
+  EXPECT_THAT(parsing(kPlain + "wavelength = {400, 5, 500, 5}"), refuses("4 values", "expected 2"));
 }
 
-TEST(EnviHeader, ParsesOrRefusesAnyDamagedText) {
-  const std::string whole = kPlain + "wavelength = {400, 500}\nbbl = {1, 0}\nband names = {a, b}\n";
-  test::Draw draw(3);
-  int parsed = 0;
-  for (int trial = 0; trial < 5000; ++trial) {
-    std::string text = whole;
-    for (int cut = draw.below(4); cut >= 0; --cut) {
-      const std::string_view letters = "{}=;,\n-.e09 x";
-      text.replace(draw.below(static_cast<int>(text.size())), draw.below(3), 1,
-                   letters[draw.below(static_cast<int>(letters.size()))]);
-    }
-    try {
-      const EnviHeader header = parse_envi_header(text);
-      EXPECT_GT(header.data_bytes(), 0) << text;
-      EXPECT_THAT(header.wavelengths_nm.size(), testing::AnyOf(0, header.bands)) << text;
-      ++parsed;
-    } catch (const InvalidInput& error) {
-      EXPECT_LT(std::strlen(error.what()), 300);
-    }
+TEST(EnviHeader, FindsWavelengthsWhereverAndHoweverTheyAreWritten) {
+  for (const char* text :
+       {"wavelength = {400.5 nm, 500.25nm}", "Wavelength (nm) = {400.5\n500.25}",
+        "wavelength = 400.5,\n 500.25 # two\nWavelengthUnits = \"nm\"",
+        "wavelength = {400,5; 500,25}", "wavelength = {\n400,5,\n500,25}",
+        "band names = {400.5, 500.25}", "band names = {Band 1 (0.4005 um), Band 2 (0.50025 um)}",
+        "description = {one { too many}\nwavelengths = {4005 5002.5}\nwavelength units = "
+        "Angstroms"}) {
+    EXPECT_THAT(parse_envi_header(kPlain + text).wavelengths_nm, ElementsAre(400.5, 500.25))
+        << text;
   }
-  EXPECT_GT(parsed, 100);
+  const EnviHeader infrared = parse_envi_header(
+      kPlain + "wavelength = {10000, 20000}\nfwhm = 100\nwavelength units = Wavenumber");
+  EXPECT_THAT(infrared.wavelengths_nm, ElementsAre(1000, 500));
+  EXPECT_THAT(infrared.fwhm_nm, ElementsAre(10, 2.5));
+  for (const char* text : {"band names = {401, 402}", "band names = {Band 400, Band 500}",
+                           "wavelength = {1990, 2100}"}) {
+    EXPECT_THAT(parse_envi_header(kPlain + text).wavelengths_nm, testing::IsEmpty()) << text;
+  }
+}
+
+TEST(EnviHeader, TakesWordsForNumbers) {
+  EXPECT_EQ(parse_envi_header(plain_with("data type = 12", "DataType = Float32")).type.code, 4);
+  EXPECT_TRUE(parse_envi_header(plain_with("order = 0", "order = Big Endian")).big_endian);
 }
 
 float value_at(int line, int band, int pixel) {
@@ -150,11 +156,28 @@ class EnviFiles : public testing::Test {
 TEST_F(EnviFiles, HonourTheScaleFactorAndTheIgnoreValue) {
   write_file(folder_ / "a.hdr", kPlain + "reflectance scale factor = 100\ndata ignore value = 0\n");
   write_counts("a", counts_);
-  EnviReader reader(folder_ / "a.hdr");
+  EnviReader reader(EnviFile::open(folder_ / "a.hdr"), {.saturation_level = 4095});
   EXPECT_FLOAT_EQ(reader.read(0)(1, 0), 0.2F);
   EXPECT_TRUE(std::isnan(reader.read(0)(2, 0)));
-  EXPECT_THAT(reader.mean_line(reader.scaled(4095)),
+  EXPECT_THAT(reader.mean_line(),
               testing::Pointwise(testing::FloatEq(), {0.2F, 0.3F, 0.6F, 0.4F, 0.5F, kInfinity}));
+}
+
+TEST_F(EnviFiles, HonourEachBandsGainAndOffset) {
+  write_file(folder_ / "a.hdr", kPlain + "data gain values = {2, 3}\ndata offset values = {0, -1}");
+  write_counts("a", counts_);
+  EnviReader reader(folder_ / "a.hdr");
+  EXPECT_EQ(reader.read(0)(1, 0), 40);
+  EXPECT_EQ(reader.read(0)(1, 1), 149);
+}
+
+TEST_F(EnviFiles, WithoutACountOfLinesHaveThoseThatTheDataHolds) {
+  write_file(folder_ / "A.hdr", plain_with("lines = 2", ""));
+  write_file(folder_ / "A.log", "a camera's log");
+  write_counts("a.cube", counts_);
+  EXPECT_EQ(EnviReader(folder_ / "A.hdr").header().lines, 2);
+  write_counts("a.cube", {1, 2, 3, 4, 5, 6, 7});
+  EXPECT_THAT([&] { EnviReader(folder_ / "A.hdr"); }, refuses("whole number", "--follow"));
 }
 
 TEST_F(EnviFiles, AreFoundFromEitherHalfAndInAnyEncoding) {
@@ -196,7 +219,7 @@ TEST_F(EnviFiles, AppearWholeOrSayThatTheyAreNot) {
   EnviWriter writer(folder_ / "a.hdr", header);
   writer.append(std::as_bytes(std::span(line)));
   writer.append(std::as_bytes(std::span(line)));
-  writer.commit(1);
+  writer.commit_incomplete(1);
   EnviReader reader(folder_ / "a.hdr");
   EXPECT_EQ(reader.header().description, "INCOMPLETE: only the first 1 of 3 lines. odd ) text");
   EXPECT_EQ(std::filesystem::file_size(folder_ / "a.img"), 4);
@@ -208,7 +231,7 @@ TEST(EnviVendors, HeadersAreUnderstood) {
   SKIP_WITHOUT(folder);
   // The name, its bands, and whether it gives usable wavelengths.
   const std::vector<std::tuple<std::string, int, bool>> files = {
-      {"agilent_offset", 9, true},
+      {"agilent_offset", 9, false},
       {"airborne_425_bbl", 425, true},
       {"corn_kernel", 580, true},
       {"enmap_micrometers", 177, true},

@@ -29,11 +29,34 @@ v1::LineResult round_trip(client::LineStream& stream, std::span<const std::byte>
 double median_melanin_error(const Camera& camera, int line, const v1::LineResult& result) {
   std::vector<double> errors;
   for (const float found : client::values(result.maps().melanin_per_cm())) {
-    const double truth = camera.phantom.truth(line, static_cast<int>(errors.size())).melanin_per_cm;
+    const double truth = camera.phantom.scene()
+                             .at({line, static_cast<int>(errors.size())})
+                             .skin.value()
+                             .melanin_per_cm;
     errors.push_back(std::abs(found / truth - 1));
   }
   EXPECT_EQ(errors.size(), camera.setup.pixels());
   return test::median(errors);
+}
+
+TEST(PanelInStream, IsFoundAndCalibratesFromTheNextLineOn) {
+  const Served served;
+  Camera camera;
+  camera.references.clear_white();
+  camera.references.set_find_panel(true);
+  client::LineStream stream = camera.open(served.client);
+  for (int line = 0; line < 4; ++line) {
+    const auto white = std::as_bytes(std::span(camera.phantom.white()));
+    EXPECT_THAT(round_trip(stream, white).uncalibrated().reason(), HasSubstr("alike"));
+  }
+  const v1::LineResult first = round_trip(stream, camera.line(0));
+  EXPECT_LT(median_melanin_error(camera, 0, first), 0.02);
+  EXPECT_EQ(client::values(first.panel().white().data())[5], camera.phantom.white()[5]);
+  EXPECT_FALSE(round_trip(stream, camera.line(1)).has_panel());
+
+  camera.references.set_exposure_ratio(2);
+  stream.send_references(camera.references);
+  EXPECT_THAT([&] { stream.receive(); }, test::refuses<client::Error>("exposure_ratio"));
 }
 
 class LineStreamOn : public test::EngineTest {};

@@ -49,8 +49,12 @@ Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
   }
   std::memcpy(lines->input(0).data(), samples, plan.format.bytes());
   lines->start(0);
+  return finish(*lines, 0, plan);
+}
+
+Inverted finish(skin::LineEngine& lines, int slot, const skin::LinePlan& plan) {
   StepLog log;
-  const float* block = reinterpret_cast<const float*>(lines->finish(0, log).flags());
+  const float* block = reinterpret_cast<const float*>(lines.finish(slot, log).flags());
   return {.format = plan.format,
           .layout = plan.layout,
           .block = {block, block + plan.layout.words(plan.format.pixels)}};

@@ -40,6 +40,8 @@ struct Inverted {
 
 skin::LinePlan plan(const skin::LineSettings& settings);
 
+Inverted finish(skin::LineEngine& lines, int slot, const skin::LinePlan& plan);
+
 /// Sends one line through a new stream.
 Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
                 const skin::Calibration* calibration = nullptr);

@@ -14,7 +14,9 @@ Served::Served(std::shared_ptr<Engine> engine, server::Limits limits)
               .grace = std::chrono::milliseconds(100)}),
       client(server.address()) {}
 
-Camera::Camera(int pixels, int line_count) : phantom({.pixels = pixels, .lines = line_count}) {
+Camera::Camera(int pixels, int line_count)
+    : phantom(
+          {.scene = {.kind = skin::Scene::Kind::kPatch, .pixels = pixels, .lines = line_count}}) {
   for (int index = 0; index < line_count; ++index) {
     lines.push_back(phantom.raw_line(index));
   }

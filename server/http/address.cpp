@@ -1,4 +1,4 @@
-#include "server/address.h"
+#include "server/http/address.h"
 
 #include <cmath>
 

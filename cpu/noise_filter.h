@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/skin/line_plan.h"
+#include "core/skin/noise_filter.h"
+#include "cpu/thread_pool.h"
+
+namespace unscatter::cpu {
+
+/// One stream's skin::NoiseFilter, on the pool.
+class NoiseFilter {
+ public:
+  NoiseFilter(const skin::LinePlan& plan, ThreadPool& pool);
+
+  /// Lines come in the camera's order. The result is valid until the next call.
+  skin::FilteredLine run(const skin::CalibratedLine& line, StepObserver& observer);
+
+ private:
+  /// Owns arrays of any type.
+  class Memory {
+   public:
+    template <class Element>
+    Element* copy_of(std::vector<Element> elements) {
+      const auto block = std::make_shared<std::vector<Element>>(std::move(elements));
+      blocks_.push_back(block);
+      return block->data();
+    }
+    template <class Element>
+    Element* zeros(std::size_t count) {
+      return copy_of(std::vector<Element>(count));
+    }
+
+   private:
+    std::vector<std::shared_ptr<void>> blocks_;
+  };
+
+  ThreadPool* pool_;
+  Memory memory_;
+  skin::NoiseFilter filter_;
+  skin::FilteredLine filtered_;
+};
+
+}  // namespace unscatter::cpu

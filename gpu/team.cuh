@@ -1,0 +1,64 @@
+#pragma once
+// The threads of a warp or of a block, as the `Team` of core's cooperative functions. Sums are
+// taken in a fixed order, so every thread and every run gets the same bits.
+
+#include <array>
+
+#include "gpu/warp.cuh"
+
+namespace unscatter::gpu {
+
+struct WarpTeam {
+  __device__ static int rank() { return static_cast<int>(lane()); }
+  __device__ static int size() { return kWarp; }
+  __device__ static void sync() { __syncwarp(); }
+
+  template <class Number, std::size_t N>
+  __device__ static std::array<Number, N> total(std::array<Number, N> sums) {
+#pragma unroll
+    for (Number& sum : sums) {
+      sum = warp_total(sum);
+    }
+    return sums;
+  }
+};
+
+template <int Threads>
+struct BlockTeam {
+  __device__ static int rank() { return static_cast<int>(threadIdx.x); }
+  __device__ static int size() { return Threads; }
+  __device__ static void sync() { __syncthreads(); }
+
+  /// Through shared memory and a thread for each sum, since shuffles would move every one of them
+  /// through every thread five times.
+  template <class Number, std::size_t N>
+  __device__ static std::array<Number, N> total(std::array<Number, N> sums) {
+    constexpr int kParts = 8;  // Threads that share a sum.
+    static_assert(N * kParts <= Threads && Threads % kWarp == 0);
+    __shared__ Number terms[N][Threads + kParts];  // Padded, to spread a warp over the banks.
+    __shared__ Number totals[N];
+#pragma unroll
+    for (std::size_t i = 0; i < N; ++i) {
+      terms[i][threadIdx.x] = sums[i];
+    }
+    __syncthreads();
+    const unsigned which = ::min(threadIdx.x / kParts, unsigned{N - 1});
+    Number part = 0;
+#pragma unroll
+    for (int term = 0; term < Threads; term += kParts) {
+      part += terms[which][term + threadIdx.x % kParts];
+    }
+    part = warp_total<kParts>(part);
+    if (threadIdx.x == which * kParts) {
+      totals[which] = part;
+    }
+    __syncthreads();
+#pragma unroll
+    for (std::size_t i = 0; i < N; ++i) {
+      sums[i] = totals[i];
+    }
+    return sums;
+  }
+};
+
+}  // namespace unscatter::gpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "core/skin/calibration.h"
+#include "core/skin/panel_finder.h"
+#include "unscatter/v1/lines.pb.h"
+
+namespace unscatter::server {
+
+/// What one References message makes of a stream: a calibration, a search for a panel, or both.
+class StreamCalibration {
+ public:
+  /// Throws InvalidInput.
+  StreamCalibration(const LineFormat& format, const v1::StreamOpened& stream,
+                    v1::References references);
+
+  /// False until a panel is found, if no white was given.
+  [[nodiscard]] bool has_white() const { return references_.has_white(); }
+  /// Needs a white. Throws InvalidInput.
+  [[nodiscard]] skin::Calibration calibration() const;
+
+  [[nodiscard]] bool looks_for_panel() const { return finder_.has_value(); }
+  /// Returns the panel that ended before this line, which is the white from now on.
+  std::optional<v1::FoundPanel> look_at(std::uint64_t index, const LineView& line);
+  /// Why there is no white yet.
+  [[nodiscard]] std::string obstacle() const;
+
+ private:
+  LineFormat format_;
+  float saturation_level_;
+  v1::References references_;
+  std::optional<skin::PanelFinder> finder_;
+};
+
+}  // namespace unscatter::server

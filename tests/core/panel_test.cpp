@@ -1,0 +1,172 @@
+#include <functional>
+
+#include <gmock/gmock.h>
+
+#include "core/skin/forward.h"
+#include "core/skin/panel_finder.h"
+#include "core/skin/phantom.h"
+#include "tests/support/skins.h"
+
+namespace unscatter::skin {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(Phantom, SpectraAreThoseOfTheDirectSolver) {
+  test::Draw draw(2);
+  for (const double melanin : {0.1, 3.0, 32.0}) {
+    const Phantom phantom(
+        {.scene = {.kind = Scene::Kind::kPatch, .melanin_per_cm = melanin}, .bands = 31});
+    for (int trial = 0; trial < 150; ++trial) {
+      const Spot spot =
+          phantom.scene().at(trial == 0 ? phantom.scene().small_mole()
+                                        : Scene::Place{draw.below(480), draw.below(1600)});
+      const int band = draw.below(31);
+      EXPECT_NEAR(phantom.reflectance(spot, band),
+                  direct_reflectance(Model(), spot.skin.value(), phantom.wavelengths_nm()[band]),
+                  1e-4);
+    }
+  }
+}
+
+/// A camera of its own, so that the finder is not tried only on the phantom's panel.
+class PanelSearch : public testing::Test {
+ protected:
+  static constexpr LineFormat kFormat{.pixels = 200, .bands = 71, .layout = Layout::kBip};
+  static constexpr float kDark = 100;
+  using Reflectance = std::function<double(int line, int pixel, int band)>;
+
+  static double nm(int band) { return 450 + 5 * band; }
+
+  /// The white above the dark. Dust on the slit darkens pixel 60.
+  static double light(int pixel, int band) {
+    return 3000 * std::exp(-std::pow((nm(band) - 680) / 220, 2)) *
+           (1 - 1.6 * std::pow(pixel / 200.0 - 0.5, 2)) * (pixel == 60 ? 0.7 : 1);
+  }
+
+  static std::vector<double> skin_spectrum(double melanin) {
+    std::vector<double> spectrum(kFormat.bands);
+    for (int band = 0; band < kFormat.bands; ++band) {
+      spectrum[band] = direct_reflectance(Model(), {melanin, 0.01, 0.7, 45}, nm(band));
+    }
+    return spectrum;
+  }
+
+  std::vector<FoundPanel> search(int lines, const Reflectance& reflectance, double panel = 1) {
+    UncalibratedCamera camera{.format = kFormat,
+                              .saturation_level = 4095,
+                              .dark = std::vector(kFormat.samples(), kDark),
+                              .panel_reflectance = panel};
+    for (int band = 0; band < kFormat.bands; ++band) {
+      camera.wavelengths_nm.push_back(nm(band));
+      camera.window.push_back(band);
+    }
+    PanelFinder finder(camera);
+    std::vector<FoundPanel> found;
+    std::vector<float> raw(kFormat.samples());
+    for (int line = 0; line < lines; ++line) {
+      for (int i = 0; i < std::ssize(raw); ++i) {
+        const auto [pixel, band] = std::div(i, kFormat.bands);
+        const double signal =
+            light(pixel, band) * (reflectance(line, pixel, band) + draw_.normal(0.004));
+        raw[i] = static_cast<float>(std::min(4095.0, kDark + signal));
+      }
+      if (std::optional<FoundPanel> one = finder.add(1000 + line, {kFormat, raw.data()})) {
+        found.push_back(std::move(*one));
+      }
+    }
+    obstacle_ = finder.obstacle();
+    return found;
+  }
+
+  /// The largest error of any pixel's white, over all its bands.
+  static double worst_error(const PanelWhite& white, double panel = 1) {
+    double worst = 0;
+    for (int pixel = white.first_pixel; pixel <= white.last_pixel; ++pixel) {
+      double sum = 0;
+      for (int band = 0; band < kFormat.bands; ++band) {
+        sum += (white.samples[band * kFormat.pixels + pixel] - kDark) / light(pixel, band);
+      }
+      worst =
+          std::isnan(sum) ? HUGE_VAL : std::max(worst, std::abs(sum / kFormat.bands / panel - 1));
+    }
+    return worst;
+  }
+
+  /// One line's noise leaves 0.0005 over the bands, and the worst of 200 pixels four times that.
+  static constexpr double kNoise = 0.002;
+  test::Draw draw_{4};
+  std::vector<double> skin_ = skin_spectrum(2);
+  std::string obstacle_;
+};
+
+TEST_F(PanelSearch, FindsPanelsOfAnyLengthWithoutTheirEdgesAndDirt) {
+  for (const int start : {0, 1, 37}) {
+    for (const int length : {5, 6, 33, 200}) {
+      const auto found = search(start + length + 9, [&](int line, int pixel, int band) {
+        const int along = line - start;
+        if (along < 0 || along >= length) {
+          return along < 0 ? 0.1 : skin_[band];
+        }
+        const bool dirty = (pixel / 3 + 5 * along) % 23 == 0;
+        return (along == 0 ? 0.6 : 1) * (along == length - 1 ? 0.95 : 1) * (dirty ? 0.7 : 1);
+      });
+      ASSERT_EQ(found.size(), 1) << start << '+' << length << ": " << obstacle_;
+      EXPECT_EQ(found[0].first_line, 1000 + start + 1);
+      EXPECT_EQ(found[0].last_line, 1000 + start + length - 1);
+      EXPECT_EQ(found[0].white.last_pixel - found[0].white.first_pixel, 199);
+      EXPECT_LT(worst_error(found[0].white), kNoise) << start << '+' << length;
+    }
+  }
+}
+
+TEST_F(PanelSearch, BridgesAStreakButKeepsDustOnTheSlit) {
+  const auto found = search(12, [&](int line, int pixel, int band) {
+    return line < 8 ? (pixel / 3 == 40 ? 0.7 : 1) : skin_[band];
+  });
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_LT(worst_error(found[0].white), kNoise);
+}
+
+TEST_F(PanelSearch, TakesOnlyWhatASlantedNarrowPanelCovers) {
+  const auto found = search(70, [&](int line, int pixel, int band) {
+    const int along = line - pixel / 12;
+    return along >= 0 && along < 30 && pixel >= 30 && pixel < 150 ? 1 : skin_[band];
+  });
+  ASSERT_EQ(found.size(), 1) << obstacle_;
+  EXPECT_THAT(found[0].white.first_pixel, testing::AllOf(testing::Ge(30), testing::Le(36)));
+  EXPECT_THAT(found[0].white.last_pixel, testing::AllOf(testing::Ge(143), testing::Le(149)));
+  EXPECT_TRUE(std::isnan(found[0].white.samples[0]));
+  EXPECT_LT(worst_error(found[0].white), kNoise);
+}
+
+TEST_F(PanelSearch, GivesUpATableForThePanelButNotAGreyPanelForASheet) {
+  const std::array table_frame_panel = {0.3, 0.03, 1.0, 0.2};
+  const auto found = search(40, [&](int line, int, int) { return table_frame_panel[line / 10]; });
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_LT(worst_error(found[1].white), kNoise);
+
+  const std::array panel_frame_sheet = {0.5, 0.03, 0.9, 0.2};
+  EXPECT_EQ(
+      search(40, [&](int line, int, int) { return panel_frame_sheet[line / 10]; }, 0.5).size(), 1);
+}
+
+TEST_F(PanelSearch, SaysWhyThereIsNone) {
+  const std::vector<double> dark_skin = skin_spectrum(30);
+  const std::vector<std::pair<Reflectance, const char*>> scenes = {
+      {[&](int line, int, int band) { return line < 10 ? skin_[band] : 0.02; }, "as blood does"},
+      {[&](int line, int, int band) { return line < 10 ? dark_skin[band] : 0; }, "is no panel"},
+      {[&](int line, int, int band) { return line < 10 ? 0.06 : dark_skin[band]; }, "is no panel"},
+      {[&](int line, int, int) { return line < 10 ? 0.8 + draw_.normal(0.3) : 0.1; }, "patterned"},
+      {[](int line, int, int) { return line < 10 ? 9 : 0.1; }, "saturated"},
+      {[](int line, int pixel, int) { return line < 10 && pixel / 40 == 2 ? 1 : 0.1; },
+       "a quarter"},
+      {[](int, int, int) { return 1; }, "from 1000 on"}};
+  for (const auto& [scene, words] : scenes) {
+    EXPECT_EQ(search(20, scene).size(), 0) << words;
+    EXPECT_THAT(obstacle_, HasSubstr(words));
+  }
+}
+
+}  // namespace
+}  // namespace unscatter::skin

@@ -1,0 +1,145 @@
+#include "tests/fuzz/parsers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <source_location>
+#include <stdexcept>
+
+#include <google/protobuf/io/coded_stream.h>
+
+#include "core/check.h"
+#include "formats/envi_header.h"
+#include "formats/mci.h"
+#include "formats/model_file.h"
+#include "formats/spectra_file.h"
+#include "server/http/address.h"
+#include "server/line_heading.h"
+#include "unscatter/v1/lines.pb.h"
+
+namespace unscatter::test {
+namespace {
+
+void require(bool promise, std::source_location where = std::source_location::current()) {
+  if (!promise) {
+    throw std::logic_error("the promise at line " + std::to_string(where.line()) + " is broken");
+  }
+}
+
+void check_envi(std::string_view bytes) {
+  const formats::EnviHeader header = formats::parse_envi_header(formats::decode_text(bytes));
+  require(header.line_bytes() > 0 && header.data_bytes() >= 0);
+  for (const auto* list :
+       {&header.wavelengths_nm, &header.fwhm_nm, &header.gains, &header.offsets}) {
+    require(list->empty() || std::ssize(*list) == header.bands);
+    require(std::ranges::all_of(*list, [](double value) { return std::isfinite(value); }));
+  }
+  formats::EnviHeader written = header;
+  written.band_names.clear();  // Only our own are ever written.
+  const formats::EnviHeader again =
+      formats::parse_envi_header(formats::format_envi_header(written));
+  require(again.data_bytes() == header.data_bytes() && again.bad_bands == header.bad_bands &&
+          again.wavelengths_nm == header.wavelengths_nm);
+}
+
+void check_spectra(std::string_view bytes) {
+  const formats::SpectraFile file = formats::parse_spectra(formats::decode_text(bytes));
+  require(!file.spectra.empty());
+  require(std::ranges::adjacent_find(file.wavelengths_nm, std::greater_equal()) ==
+          file.wavelengths_nm.end());
+  for (const formats::NamedSpectrum& spectrum : file.spectra) {
+    require(spectrum.values.size() == file.wavelengths_nm.size());
+  }
+}
+
+void check_mci(std::string_view bytes) {
+  for (const auto& [name, run] : formats::parse_mci(formats::decode_text(bytes)).runs) {
+    require(name.find('/') == std::string::npos && !run.layers.empty() && run.photons > 0);
+  }
+}
+
+void check_model(std::string_view bytes) {
+  // A chromophore's file may be named by its whole path, and the fuzzer must open none.
+  if (bytes.find_first_of("/\\") == std::string_view::npos) {
+    const skin::Model model(formats::parse_model(formats::decode_text(bytes), "no such folder"));
+    require(model.window_nm().low < model.window_nm().high);
+  }
+}
+
+void check_range(std::string_view bytes) {
+  require(parse_numbers("a flag", bytes, ':', 3, "MIN:MAX:STEP").size() == 3);
+}
+
+void check_address(std::string_view bytes) {
+  const server::Address address = server::Address::parse(std::string(bytes));
+  require(server::Address::parse(address.text()).port == address.port && address.port < 65536);
+}
+
+/// What the short cut takes, protobuf must take as the same line.
+void check_line(std::string_view bytes) {
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                               static_cast<int>(bytes.size()));
+  const std::optional<server::IncomingLine> line = server::read_line_heading(input, bytes.size());
+  if (!line) {
+    throw InvalidInput("left to protobuf");
+  }
+  std::string data(line->bytes, 0);
+  line->copy_to(std::as_writable_bytes(std::span(data)));
+  v1::InvertLinesRequest request;
+  require(request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())));
+  require(request.line().index() == line->index && request.line().data() == data &&
+          request.line().capture_time_ns() == line->capture_time_ns);
+}
+
+std::string line_request() {
+  v1::InvertLinesRequest request;
+  request.mutable_line()->set_index(300);
+  request.mutable_line()->set_capture_time_ns(-5);
+  request.mutable_line()->set_data("some samples");
+  return request.SerializeAsString();
+}
+
+}  // namespace
+
+const std::vector<Parser>& parsers() {
+  const std::string layout =
+      "ENVI\nsamples = 3\nlines = 2\nbands = 2\ndata type = 12\ninterleave = bil\n";
+  static const std::vector<Parser> all = {
+      {"envi",
+       {layout + "wavelength = {400, 500}\nbbl = {1, 0}\nfwhm = {3}\ndescription = {a {b}\n",
+        layout + "band names = {Band 1 (0.4 um), Band 2 (0.5 um)}\ndata gain values = {2,5; 3,5}\n",
+        layout + "wavelength units = wavenumber\nwavelength = 9000,\n 9100 ; two\nfwhm = {4, 4}\n"},
+       check_envi},
+      {"spectra",
+       {"nm,a,\"b, c\"\n450,0.1,0.2\n500,0.3,0.4\n550,0.3,\n",
+        "id;450;500;550\nx;0,1;0,2;0,3\ny;1;2;3\n",
+        "Dark: yes\r\n>>>>>Begin<<<<<\r\n450\t12\r\n500\t13\r\n550\t14\r\n",
+        "name,wavelength_nm,reflectance\na,450,.1\na,500,.2\na,550,.2\nb,450,.3\nb,500,.4\nb,550,."
+        "4\n"},
+       check_spectra},
+      {"mci",
+       {"1.0\n1 # runs\nout.mco A\n1000\n0.01 0.01\n10 10 1\n2\n1\n1.4 1 100 0.9 0.1\n1.3 2 50 0 "
+        "1E8\n1\n"},
+       check_mci},
+      {"model",
+       {"skin = \"standard\"\nwindow_nm = [450, 800]\nnoise_sd = 0.002\n[parameters]\n"
+        "gain = { min = 0.5, max = 2 }\nwater_fraction = 0.7\n"},
+       check_model},
+      {"range", {"400:800:2.5"}, check_range},
+      {"address", {"127.0.0.1:50051", "[::1]:0"}, check_address},
+      {"line", {line_request()}, check_line}};
+  return all;
+}
+
+bool takes(const Parser& parser, std::string_view bytes) {
+  try {
+    parser.parse(bytes);
+    return true;
+  } catch (const InvalidInput& error) {
+    // gRPC drops a status of 8 kB, and nobody reads one of 2.
+    require(std::strlen(error.what()) < 2000);
+    return false;
+  }
+}
+
+}  // namespace unscatter::test
