@@ -25,8 +25,10 @@ add_executable(
   scan_report.cpp
   scan_stream.cpp
   scan_summary.cpp
+  settings.cpp
   spectrum.cpp
-  status.cpp)
+  status.cpp
+  white_advice.cpp)
 unscatter_configure(unscatter)
 unscatter_embed(unscatter live_view.html)
 target_link_libraries(unscatter PRIVATE unscatter::client unscatter::formats unscatter::http CLI11::CLI11
@@ -35,9 +37,8 @@ target_link_libraries(unscatter PRIVATE unscatter::client unscatter::formats uns
 if(UNSCATTER_CLIENT_ONLY)
   target_compile_definitions(unscatter PRIVATE UNSCATTER_CLIENT_ONLY)
 else()
-  find_package(spdlog REQUIRED)
   target_sources(unscatter PRIVATE bench.cpp bench_figures.cpp bench_lines.cpp bench_mcml.cpp
-                                   bench_spectra.cpp child_process.cpp engines.cpp serve.cpp)
-  target_link_libraries(unscatter PRIVATE unscatter::server unscatter::cpu unscatter::gpu
-                                          spdlog::spdlog)
+                                   bench_soak.cpp bench_spectra.cpp child_process.cpp engines.cpp
+                                   serve.cpp)
+  target_link_libraries(unscatter PRIVATE unscatter::server unscatter::cpu unscatter::gpu)
 endif()

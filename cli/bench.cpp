@@ -7,12 +7,13 @@
 
 #include "cli/bench_lines.h"
 #include "cli/bench_mcml.h"
+#include "cli/bench_soak.h"
 #include "cli/bench_spectra.h"
 #include "cli/child_process.h"
 #include "cli/command.h"
 #include "cli/connection.h"
 #include "cli/console.h"
-#include "core/error.h"
+#include "core/check.h"
 #include "core/stopwatch.h"
 #include "server/bare_server.h"
 
@@ -24,7 +25,7 @@ using namespace std::chrono_literals;
 /// A server in a process of its own, on a free loopback port.
 struct ChildServer {
   ChildProcess process;
-  std::string address = Json::parse(process.read_line())["listen"];
+  Endpoint endpoint{.address = Json::parse(process.read_line())["listen"]};
 };
 
 class ScratchFolder {
@@ -53,12 +54,17 @@ class Bench final : public Command {
          .help = "lines: latency and rate. mcml: Monte Carlo. spectra: spectra and fits. memory: "
                  "1,000 lines against 10,000, "
                  "through a 5 GB "
-                 "temporary file. bare-server: the yardstick that `lines` starts",
-         .choices = {"lines", "mcml", "spectra", "memory", "bare-server"}},
+                 "temporary file. soak: cameras beside jobs, for --seconds. bare-server: the "
+                 "yardstick that `lines` starts",
+         .choices = {"lines", "mcml", "spectra", "memory", "soak", "bare-server"}},
         {.names = "--seconds",
          .target = &seconds_,
          .help = "About how long each measurement runs",
          .placeholder = "S"},
+        {.names = "--cameras",
+         .target = &cameras_,
+         .help = "How many the soak has",
+         .placeholder = "N"},
         json_flag(json_)};
     connection_.add_to(flags);
     return flags;
@@ -78,6 +84,11 @@ class Bench final : public Command {
       });
     } else if (suite_ == "memory") {
       bench_memory();
+    } else if (suite_ == "soak") {
+      check_within("--cameras", cameras_, {.low = 1, .high = 64});
+      check_own_server();
+      Figures figures(json_);
+      bench_soak(start_server().endpoint, cameras_, seconds_, figures);
     } else if (suite_ == "mcml") {
       bench_jobs(bench_mcml);
     } else if (suite_ == "spectra") {
@@ -93,41 +104,42 @@ class Bench final : public Command {
                           "--device", connection_.device.empty() ? "auto" : connection_.device})};
   }
 
-  void bench_jobs(void (*suite)(const std::string& address, double seconds, Figures&)) const {
+  void bench_jobs(void (*suite)(const Endpoint& server, double seconds, Figures&)) const {
     Figures figures(json_);
     const std::string address = connection_.address();
-    suite(address.empty() ? start_server().address : address, seconds_, figures);
+    suite(address.empty() ? start_server().endpoint : Endpoint{address, connection_.options},
+          seconds_, figures);
   }
 
   void bench_lines() const {
     const BenchCamera camera;
     Figures figures(json_);
     if (const std::string address = connection_.address(); !address.empty()) {
-      bench_server(camera, address, figures);
+      bench_server(camera, {address, connection_.options}, figures);
       return;
     }
     const Stopwatch stopwatch;
     const ChildServer server = start_server();
-    std::ignore = camera.measure(server.address, {.lines = 1});
+    std::ignore = camera.measure(server.endpoint, {.lines = 1});
     figures.heading("From starting the server to the first line's maps");
     figures.add("cold_start_s", stopwatch.seconds());
-    bench_server(camera, server.address, figures);
+    bench_server(camera, server.endpoint, figures);
   }
 
-  void bench_server(const BenchCamera& camera, const std::string& address, Figures& figures) const {
-    const Measurement trial = camera.measure(address, {.lines = 16, .warm_up = 4});
+  void bench_server(const BenchCamera& camera, const Endpoint& server, Figures& figures) const {
+    const Measurement trial = camera.measure(server, {.lines = 16, .warm_up = 4});
     const int lines = std::max(8, static_cast<int>(seconds_ / trial.round_trip.median()));
     const int warm_up = std::min(lines / 8, 100);
     const ChildServer bare{ChildProcess({"bench", "bare-server"})};
     const auto both = [&](Load load) {
       load.warm_up = warm_up;
-      return std::pair(camera.measure(address, load), camera.measure(bare.address, load));
+      return std::pair(camera.measure(server, load), camera.measure(bare.endpoint, load));
     };
 
     figures.heading("On the device: medians for a line of 1600 x 160, transport solver");
     const auto [maps, bare_maps] = both({.lines = lines});
     const Measurement dermal =
-        camera.measure(address, {.lines = lines, .dermal_absorption = true, .warm_up = warm_up});
+        camera.measure(server, {.lines = lines, .dermal_absorption = true, .warm_up = warm_up});
     figures.add("maps_kernels_ms", 1e3 * maps.kernels.median());
     figures.add("maps_upload_to_download_ms", 1e3 * maps.device.median());
     figures.add("with_dermal_kernels_ms", 1e3 * dermal.kernels.median());
@@ -136,8 +148,7 @@ class Bench final : public Command {
 
     for (const int fwhm_nm : {5, 9, 13}) {
       const Measurement everything = camera.measure(
-          address,
-          {.lines = 1 + lines / 8, .everything_with_fwhm_nm = fwhm_nm, .warm_up = warm_up});
+          server, {.lines = 1 + lines / 8, .everything_with_fwhm_nm = fwhm_nm, .warm_up = warm_up});
       const std::string name = fmt::format("everything_{}_nm_kernels", fwhm_nm);
       figures.add(name + "_ms", 1e3 * everything.kernels.median());
       figures.add(name + "_p99_ms", 1e3 * everything.kernels.percentile(0.99));
@@ -165,10 +176,14 @@ class Bench final : public Command {
     figures.finish(trial.computed_on.kind(), trial.computed_on.name());
   }
 
-  void bench_memory() const {
+  void check_own_server() const {
     if (!connection_.server.empty()) {
-      throw InvalidInput("`bench memory` starts its own server; expected --device, not --server");
+      throw InvalidInput("this suite starts its own server; expected --device, not --server");
     }
+  }
+
+  void bench_memory() const {
+    check_own_server();
     const BenchCamera camera;
     Figures figures(json_);
     figures.heading("Peak resident memory of `invert` and of `serve`");
@@ -178,8 +193,8 @@ class Bench final : public Command {
       camera.write_scan(folder / ".", lines);
       const ChildServer server = start_server();
       ChildProcess invert({"invert", folder / "scan.hdr", "--white", folder / "white.hdr", "--dark",
-                           folder / "dark.hdr", "-o", folder / "maps", "--server", server.address,
-                           "--json"});
+                           folder / "dark.hdr", "-o", folder / "maps", "--server",
+                           server.endpoint.address, "--json"});
       const Json report = Json::parse(invert.read_line());
       figures.add(fmt::format("client_{}_lines_mb", lines), report["peak_memory_mb"]);
       figures.add(fmt::format("server_{}_lines_mb", lines), server.process.peak_megabytes());
@@ -191,6 +206,7 @@ class Bench final : public Command {
 
   std::string suite_ = "lines";
   double seconds_ = 3;
+  int cameras_ = 32;
   bool json_ = false;
   ConnectionFlags connection_;
 };

@@ -1,6 +1,7 @@
 #include "cli/bench_lines.h"
 
 #include <future>
+#include <random>
 
 #include "core/stopwatch.h"
 #include "formats/envi_writer.h"
@@ -45,7 +46,7 @@ std::span<const std::byte> BenchCamera::line(int index, const Load& load) const 
   return bytes_of((load.everything_with_fwhm_nm ? forearm_lines_ : lines_)[index % lines_.size()]);
 }
 
-client::LineStream BenchCamera::open(const std::string& address, const Load& load) const {
+client::LineStream BenchCamera::open(const Endpoint& server, const Load& load) const {
   v1::StreamSetup setup;
   setup.set_pixels(phantom_.format().pixels);
   setup.mutable_wavelengths_nm()->Assign(phantom_.wavelengths_nm().begin(),
@@ -67,7 +68,7 @@ client::LineStream BenchCamera::open(const std::string& address, const Load& loa
   *references.mutable_white() = client::samples_like(setup, bytes_of(phantom.white()));
   *references.mutable_dark() = client::samples_like(setup, bytes_of(phantom.dark()));
 
-  client::LineStream stream = client::Client(address).open_lines(setup);
+  client::LineStream stream = server.connect().open_lines(setup);
   stream.send_references(references);
   for (int index = 0; index < load.warm_up; ++index) {
     stream.send(index, line(index, load));
@@ -84,6 +85,8 @@ Measurement BenchCamera::run(client::LineStream& stream, const Load& load) const
         return index < load.lines ? line(index, load) : std::span<const std::byte>();
       },
       [&](const v1::LineResult& answer, double round_trip_seconds) {
+        result.reordered += answer.index() != result.round_trip.count() ? 1 : 0;
+        result.past_30_ms += round_trip_seconds > 0.03 ? 1 : 0;
         result.round_trip.add(round_trip_seconds);
         result.kernels.add(answer.timing().kernel_seconds());
         result.device.add(answer.timing().device_seconds());
@@ -92,18 +95,24 @@ Measurement BenchCamera::run(client::LineStream& stream, const Load& load) const
   return result;
 }
 
-Measurement BenchCamera::measure(const std::string& address, const Load& load) const {
+Measurement BenchCamera::measure(const Endpoint& server, const Load& load) const {
   std::vector<client::LineStream> streams;
   streams.reserve(load.streams);
   for (int i = 0; i < load.streams; ++i) {
-    streams.push_back(open(address, load));
+    streams.push_back(open(server, load));
   }
 
   const Stopwatch stopwatch;
+  const auto start = std::chrono::steady_clock::now();
   std::vector<std::future<Measurement>> cameras;
   cameras.reserve(streams.size());
+  // Cameras know nothing of each other, so some are due at nearly the same moment.
+  std::mt19937 random(1);
   for (client::LineStream& stream : streams) {
-    cameras.push_back(std::async(std::launch::async, [&] { return run(stream, load); }));
+    Load own = load;
+    own.pace.start = start + std::chrono::duration_cast<std::chrono::nanoseconds>(
+                                 std::uniform_real_distribution()(random) * load.pace.period);
+    cameras.push_back(std::async(std::launch::async, [&, own] { return run(stream, own); }));
   }
   Measurement total{.computed_on = streams.front().opened().device()};
   for (std::future<Measurement>& camera : cameras) {
@@ -111,6 +120,8 @@ Measurement BenchCamera::measure(const std::string& address, const Load& load) c
     total.round_trip.add(one.round_trip);
     total.kernels.add(one.kernels);
     total.device.add(one.device);
+    total.reordered += one.reordered;
+    total.past_30_ms += one.past_30_ms;
   }
   total.lines_per_second = static_cast<double>(total.round_trip.count()) / stopwatch.seconds();
   return total;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/connection.h"
 #include "cli/pump.h"
 #include "core/numerics/log_histogram.h"
 #include "core/skin/phantom.h"
@@ -27,6 +28,8 @@ struct Measurement {
   LogHistogram round_trip;
   LogHistogram kernels;
   LogHistogram device;
+  int reordered = 0;
+  int past_30_ms = 0;
   double lines_per_second = 0;
   v1::Device computed_on;
 };
@@ -36,13 +39,13 @@ class BenchCamera {
  public:
   BenchCamera();
 
-  [[nodiscard]] Measurement measure(const std::string& address, const Load& load) const;
+  [[nodiscard]] Measurement measure(const Endpoint& server, const Load& load) const;
 
   /// Writes the lines round and round as scan.hdr, with white.hdr and dark.hdr.
   void write_scan(const formats::Path& folder, int lines) const;
 
  private:
-  [[nodiscard]] client::LineStream open(const std::string& address, const Load& load) const;
+  [[nodiscard]] client::LineStream open(const Endpoint& server, const Load& load) const;
   [[nodiscard]] std::span<const std::byte> line(int index, const Load& load) const;
   [[nodiscard]] Measurement run(client::LineStream& stream, const Load& load) const;
 

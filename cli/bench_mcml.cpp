@@ -110,8 +110,12 @@ double seconds_to_stop(const client::Client& client) {
 
 }  // namespace
 
-void bench_mcml(const std::string& address, double seconds, Figures& figures) {
-  const client::Client client(address);
+v1::SimulateRequest skin_walk_request(double photons) {
+  return alone(five_layer_skin(), photons);
+}
+
+void bench_mcml(const Endpoint& server, double seconds, Figures& figures) {
+  const client::Client client = server.connect();
   double photons = 1e5;
   for (Speed trial{};
        (trial = measure(client, alone(five_layer_skin(), photons))).seconds < seconds / 4;) {
@@ -154,7 +158,7 @@ void bench_mcml(const std::string& address, double seconds, Figures& figures) {
                    .pace = {.period = 30ms, .window = 1},
                    .warm_up = 4};
   Measurement lines;
-  const double disturbed = rate_during(client, [&] { lines = camera.measure(address, paced); });
+  const double disturbed = rate_during(client, [&] { lines = camera.measure(server, paced); });
   figures.add("beside_a_job_median_ms", 1e3 * lines.round_trip.median());
   figures.add("beside_a_job_p99_ms", 1e3 * lines.round_trip.percentile(0.99));
   figures.add("job_keeps_share_of_speed", disturbed / undisturbed);

@@ -41,25 +41,29 @@ v1::ForwardRequest random_skin(std::mt19937& random) {
 
 }  // namespace
 
-void bench_spectra(const std::string& address, double seconds, Figures& figures) {
-  const client::Client client(address);
+v1::FitRequest noisy_fit_request(const client::Client& client, std::size_t count) {
   std::mt19937 random(1);
-  std::vector<v1::ForwardResponse> skins(200);
+  std::vector<v1::ForwardResponse> skins(std::min<std::size_t>(count, 200));
   std::ranges::generate(skins, [&] { return client.forward(random_skin(random)); });
-  const auto noisy = [&](std::size_t count) {
-    std::normal_distribution<double> noise(0, 0.002);
-    std::vector<float> values;
-    for (std::size_t i = 0; i < count; ++i) {
-      for (const double reflectance : skins[i % skins.size()].reflectance()) {
-        values.push_back(static_cast<float>(reflectance + noise(random)));
-      }
+  std::normal_distribution<double> noise(0, 0.002);
+  std::vector<float> values;
+  for (std::size_t i = 0; i < count; ++i) {
+    for (const double reflectance : skins[i % skins.size()].reflectance()) {
+      values.push_back(static_cast<float>(reflectance + noise(random)));
     }
-    return v1::make_array<float>(values, {count, kBenchBands});
-  };
+  }
   v1::FitRequest request;
   *request.mutable_settings()->mutable_wavelengths_nm() = skins[0].used().wavelengths_nm();
+  *request.mutable_reflectance() = v1::make_array<float>(values, {count, kBenchBands});
+  return request;
+}
+
+void bench_spectra(const Endpoint& server, double seconds, Figures& figures) {
+  const client::Client client = server.connect();
+  std::mt19937 random(2);
+  v1::FitRequest request = noisy_fit_request(client, 1);
   const auto time_fits = [&](std::size_t count) {
-    *request.mutable_reflectance() = noisy(count);
+    *request.mutable_reflectance() = noisy_fit_request(client, count).reflectance();
     return median_seconds(seconds, [&] { std::ignore = client.fit(request); });
   };
 
@@ -67,7 +71,6 @@ void bench_spectra(const std::string& address, double seconds, Figures& figures)
   figures.add("spectrum_ms", 1e3 * median_seconds(seconds, [&] {
                                std::ignore = client.forward(random_skin(random));
                              }));
-  *request.mutable_reflectance() = noisy(1);
   figures.add("first_fit_ms", 1e3 * median_seconds(0, [&] { std::ignore = client.fit(request); }));
   figures.add("one_fit_ms", 1e3 * time_fits(1));
   figures.add("100000_fits_s", time_fits(100'000));
@@ -79,7 +82,8 @@ void bench_spectra(const std::string& address, double seconds, Figures& figures)
   figures.add("one_fit_with_curves_ms", 1e3 * time_fits(1));
   request.mutable_settings()->set_solver(v1::SOLVER_MONTE_CARLO);
   figures.add("inverse_monte_carlo_s", time_fits(1));
-  figures.finish(skins[0].device().kind(), skins[0].device().name());
+  const v1::Device device = client.status().device();
+  figures.finish(device.kind(), device.name());
 }
 
 }  // namespace unscatter::cli

@@ -12,18 +12,28 @@ namespace unscatter::cli {
 
 /// One argument of a command. Only main.cpp knows the parser, which is slow to compile.
 struct Flag {
+  using Target =
+      std::variant<bool*, int*, std::optional<int>*, std::uint64_t*, std::optional<std::uint64_t>*,
+                   double*, std::optional<double>*, std::string*, std::vector<std::string>*>;
+
   /// "--name", "-n,--name", or a bare NAME for a positional argument.
   std::string names;
   /// Receives the value. What it holds beforehand is the default. A bool is a switch, and a
   /// vector takes a flag that may be repeated.
-  std::variant<bool*, int*, std::optional<int>*, std::uint64_t*, std::optional<std::uint64_t>*,
-               double*, std::optional<double>*, std::string*, std::vector<std::string>*>
-      target;
+  Target target;
   std::string help;
   std::string placeholder;
   bool required = false;
   std::vector<std::string> choices;
+  /// Unless it is given, it comes from its variable, or else from the command's settings file.
+  bool is_setting = false;
+
+  /// For --max-jobs: max_jobs, and UNSCATTER_MAX_JOBS if it is a setting.
+  [[nodiscard]] std::string key() const;
+  [[nodiscard]] std::string variable() const;
 };
+
+inline constexpr const char* kSettingsFileFlag = "--config";
 
 class Command {
  public:
@@ -44,6 +54,15 @@ std::unique_ptr<Command> phantom_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> spectrum_command();
 std::unique_ptr<Command> status_command();
+
+inline Flag setting_flag(const char* name, Flag::Target target, const char* placeholder,
+                         const char* help) {
+  return {.names = name,
+          .target = target,
+          .help = help,
+          .placeholder = placeholder,
+          .is_setting = true};
+}
 
 inline Flag json_flag(bool& target) {
   return {.names = "--json", .target = &target, .help = "Print one JSON value instead of text"};

@@ -20,25 +20,42 @@ Connection start_own_server(const std::string& /*device*/) {
 }
 #else
 Connection start_own_server(const std::string& device) {
-  set_server_log(false);
+  const ChosenEngine chosen = choose_engine(device);
+  if (device == "auto") {
+    say("Computing on " + chosen.engine->device().name +
+        (chosen.why_no_gpu.empty() ? "." : " (no GPU: " + chosen.why_no_gpu + ")."));
+  }
+  // It has one client, who may use the whole device and take any time.
+  const int all_memory = static_cast<int>(chosen.engine->probe().total_bytes / server::kMebibyte);
   auto server = std::make_shared<server::Server>(
-      choose_engine(device),
-      server::Options{.limits = {.max_line_samples = server::Limits::kLargestLine}});
+      chosen.engine, server::Options{.limits = {.max_line_samples = server::Limits::kLargestLine,
+                                                .max_memory_mib = all_memory},
+                                     .idle_timeout = {}});
   return {.own_server = server, .client = {server->in_process_channel(), "the built-in server"}};
 }
 #endif
 
 }  // namespace
 
-Flag server_flag(std::string& target) {
-  return {.names = "--server",
-          .target = &target,
-          .help = "The server to use; also read from UNSCATTER_SERVER",
-          .placeholder = "HOST:PORT"};
+void ConnectionFlags::add_server_flags(std::vector<Flag>& flags) {
+  flags.push_back({.names = "--server",
+                   .target = &server,
+                   .help = "The server to use [UNSCATTER_SERVER]",
+                   .placeholder = "HOST:PORT"});
+  flags.insert(
+      flags.end(),
+      {setting_flag("--tls", &options.tls, "", "Use TLS, and trust the system's authorities"),
+       setting_flag("--ca-cert", &options.ca_file, "FILE", "Use TLS, and trust this authority"),
+       setting_flag("--client-cert", &options.certificate_file, "FILE",
+                    "The certificate to show the server"),
+       setting_flag("--client-key", &options.key_file, "FILE", "Its private key"),
+       setting_flag("--token-file", &options.token_file, "FILE", "The token to show the server"),
+       setting_flag("--insecure", &options.insecure, "",
+                    "Send the token beyond loopback without TLS")});
 }
 
 void ConnectionFlags::add_to(std::vector<Flag>& flags) {
-  flags.push_back(server_flag(server));
+  add_server_flags(flags);
   flags.push_back(device_flag(device));
 }
 
@@ -59,7 +76,7 @@ client::JobOptions with_progress_bar(const std::string& unit) {
 
 Connection connect(const ConnectionFlags& flags) {
   if (const std::string address = flags.address(); !address.empty()) {
-    return {.client = client::Client(address)};
+    return {.client = client::Client(address, flags.options)};
   }
   return start_own_server(flags.device.empty() ? "auto" : flags.device);
 }

@@ -16,14 +16,23 @@ namespace unscatter::cli {
 /// Where `serve` listens and `status` asks, unless told otherwise.
 inline constexpr const char* kDefaultAddress = "127.0.0.1:50051";
 
-Flag server_flag(std::string& target);
+/// A server in another process.
+struct Endpoint {
+  std::string address;
+  client::ConnectOptions options;
+
+  [[nodiscard]] client::Client connect() const { return client::Client(address, options); }
+};
 
 /// Where a command computes.
 struct ConnectionFlags {
   std::string server;
   std::string device;  ///< Empty unless given.
+  client::ConnectOptions options;
 
   void add_to(std::vector<Flag>& flags);
+  /// The same without --device.
+  void add_server_flags(std::vector<Flag>& flags);
 
   /// From --server, or else from UNSCATTER_SERVER unless --device is given. Empty if there is none.
   [[nodiscard]] std::string address() const;

@@ -49,8 +49,8 @@ class ProgressBar {
 /// The peak resident memory of a running process, by its id. NaN where the system does not say.
 double peak_megabytes(const std::string& process = "self");
 
-/// From now on the first Ctrl-C or SIGTERM only sets `interrupted`. A second one ends the process.
-/// A file that outgrows its limit then fails to be written, as on a full disk.
+/// From now on the first Ctrl-C, SIGTERM or SIGHUP only sets `interrupted`. A second one ends the
+/// process. A file that outgrows its limit then fails to be written, as on a full disk.
 void catch_interrupts();
 bool interrupted();
 void wait_for_interrupt();

@@ -7,11 +7,12 @@
 
 namespace unscatter::cli {
 
-/// The engine for a --device, which says what it chose. "cuda" throws DeviceError rather than fall
-/// back.
-std::shared_ptr<Engine> choose_engine(const std::string& device);
+struct ChosenEngine {
+  std::shared_ptr<Engine> engine;
+  std::string why_no_gpu;  ///< If "auto" had to take the CPU.
+};
 
-/// Sends the server's log to standard error, or nowhere.
-void set_server_log(bool enabled);
+/// The engine for a --device. "cuda" throws DeviceError rather than fall back.
+ChosenEngine choose_engine(const std::string& device);
 
 }  // namespace unscatter::cli

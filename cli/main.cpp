@@ -11,6 +11,7 @@
 #endif
 
 #include "cli/command.h"
+#include "cli/settings.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "core/version.h"
@@ -33,12 +34,13 @@ std::string plain_decimal(const std::string& text) {
 }
 
 void add_flag(CLI::App& app, const Flag& flag) {
+  const std::string help = flag.is_setting ? flag.help + " [" + flag.variable() + "]" : flag.help;
   std::visit(
       [&]<class Value>(Value* target) {
         if constexpr (std::is_same_v<Value, bool>) {
-          app.add_flag(flag.names, *target, flag.help);
+          app.add_flag(flag.names, *target, help);
         } else {
-          CLI::Option* option = app.add_option(flag.names, *target, flag.help);
+          CLI::Option* option = app.add_option(flag.names, *target, help);
           option->required(flag.required)->type_name(flag.placeholder);
           if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
             option->capture_default_str();
@@ -56,13 +58,37 @@ void add_flag(CLI::App& app, const Flag& flag) {
       flag.target);
 }
 
+/// Gives these settings to the flags that have no value yet.
+void fill_in(CLI::App& command, const std::vector<Setting>& settings) {
+  for (const Setting& setting : settings) {
+    CLI::Option& option = *command.get_option(setting.flag->names);
+    try {
+      if (option.empty()) {
+        option.add_result(setting.value)->run_callback();
+      }
+    } catch (const CLI::ParseError&) {
+      throw InvalidInput(setting.origin + " is " + quote(setting.value) +
+                         "; expected a value that " + setting.flag->names +
+                         " takes, as --help shows");
+    }
+  }
+}
+
 void add_command(CLI::App& app, const std::string& name, const std::string& summary,
                  const std::shared_ptr<Command>& command) {
   CLI::App* subcommand = app.add_subcommand(name, summary);
-  for (const Flag& flag : command->flags()) {
+  const std::vector<Flag> flags = command->flags();
+  for (const Flag& flag : flags) {
     add_flag(*subcommand, flag);
   }
-  subcommand->callback([command] { command->run(); });
+  subcommand->callback([=] {
+    fill_in(*subcommand, settings_in_environment(flags));
+    const CLI::Option* file = subcommand->get_option_no_throw(kSettingsFileFlag);
+    if (file != nullptr && !file->empty()) {
+      fill_in(*subcommand, settings_in_file(file->as<std::string>(), flags));
+    }
+    command->run();
+  });
 }
 
 void prepare_process() {
@@ -108,8 +134,9 @@ int run(int argc, char** argv) {
   return 0;
 }
 
-int fail(const std::exception& error, int status) {
-  std::cerr << "unscatter: " << error.what() << '\n';
+int fail(const std::exception& error, int status, const std::string& call_id = "") {
+  std::cerr << "unscatter: " << error.what() << (call_id.empty() ? "" : " (call " + call_id + ")")
+            << '\n';
   return status;
 }
 
@@ -124,8 +151,9 @@ int main(int argc, char** argv) {
   } catch (const InvalidInput& error) {
     return cli::fail(error, cli::kBadInput);
   } catch (const client::Error& error) {
-    return cli::fail(
-        error, error.kind() == client::Error::Kind::kBadInput ? cli::kBadInput : cli::kFailure);
+    return error.kind() == client::Error::Kind::kBadInput
+               ? cli::fail(error, cli::kBadInput)
+               : cli::fail(error, cli::kFailure, error.call_id());
   } catch (const std::exception& error) {
     return cli::fail(error, cli::kFailure);
   }

@@ -42,6 +42,8 @@ class Pump {
       }
       stream_->close();
     });
+    const std::jthread impatience(
+        [&](const std::stop_token& stop) { cancel_after_interrupt(stop); });
     while (receive()) {
     }
     sender.request_stop();
@@ -52,6 +54,20 @@ class Pump {
   }
 
  private:
+  /// The answers that are due get two seconds, since the server may never give them.
+  void cancel_after_interrupt(const std::stop_token& stop) {
+    std::condition_variable_any never;
+    std::unique_lock lock(mutex_);
+    const auto pause = [&](auto time) { never.wait_for(lock, stop, time, [] { return false; }); };
+    while (!interrupted() && !stop.stop_requested()) {
+      pause(std::chrono::milliseconds(100));
+    }
+    pause(std::chrono::seconds(2));
+    if (!stop.stop_requested()) {
+      stream_->cancel();
+    }
+  }
+
   bool send(int line, const std::stop_token& stop) {
     const std::span<const std::byte> samples = (*source_)(line, stop);
     if (samples.empty()) {

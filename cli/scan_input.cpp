@@ -88,6 +88,10 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
         .help = "The white reference; auto finds a panel in the scan, and none takes the scan as "
                 "reflectance (default: WHITEREF_ beside the scan, or none)",
         .placeholder = "WHITE.hdr|auto|none"},
+       {.names = "--white-lines",
+        .target = &white_lines,
+        .help = "Take the mean of these lines of the scan, counted from 0, as the white",
+        .placeholder = "FIRST:LAST"},
        {.names = "--dark",
         .target = &dark,
         .help = "The dark reference (default: DARKREF_ beside the scan, or none)",
@@ -121,7 +125,8 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
 ScanInput::ScanInput(const ScanFlags& flags)
     : reading{.saturation_level = flags.saturation_level, .growing = flags.follow},
       scan(flags.follow ? wait_for_scan(flags)
-                        : formats::EnviFile::open(formats::scan_at(flags.scan))) {
+                        : formats::EnviFile::open(formats::scan_at(flags.scan))),
+      white_lines(flags.white_lines) {
   if (flags.saturation_level) {
     check_within("--saturation-level", *flags.saturation_level, {.low = 1e-30, .high = 1e30});
   }

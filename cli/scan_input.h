@@ -15,6 +15,7 @@ namespace unscatter::cli {
 struct ScanFlags {
   std::string scan;
   std::string white;
+  std::string white_lines;
   std::string dark;
   std::string panel_reflectance;
   std::optional<double> saturation_level;
@@ -41,6 +42,7 @@ struct ScanInput {
   /// Its `lines` are those to come, and 0 if the scan is followed and that is not known.
   formats::EnviFile scan;
   formats::ReferenceFiles reference_files;
+  std::string white_lines;
   v1::StreamSetup setup;
   std::optional<v1::References> references;  ///< None for a scan that is reflectance already.
 };

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/scan_report.h"
+#include "cli/white_advice.h"
 #include "core/version.h"
 
 namespace unscatter::cli {
@@ -32,6 +33,7 @@ Json describe_calibration(const ScanInput& input, const std::optional<v1::FoundP
   const v1::References& references = *input.references;
   Json calibration = {
       {"white", references.find_panel() ? Json("auto") : or_null(input.reference_files.white)},
+      {"white_lines", input.white_lines.empty() ? Json() : Json(input.white_lines)},
       {"dark", or_null(input.reference_files.dark)},
       {"dark_of_white", or_null(input.reference_files.dark_of_white)},
       {"exposure_ratio", references.has_exposure_ratio() ? references.exposure_ratio() : 1},
@@ -91,6 +93,9 @@ void ScanRecord::record(ScanStream& stream, LiveView* live) {
 
 void ScanRecord::begin(const std::optional<v1::References>& references) {
   preview_ = std::make_shared<ScanPreview>(*input_, stream_->opened(), references);
+  if (references) {
+    advise_on_white(*references, stream_->opened());
+  }
   summary_ = std::make_unique<ScanSummary>(input_->scan.header, truth_);
   outputs_ = std::make_unique<ScanOutputs>(folder_, input_->scan.header, stream_->opened());
   if (live_ != nullptr) {

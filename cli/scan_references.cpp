@@ -45,6 +45,19 @@ std::vector<float> mean_of(const formats::Path& path, const formats::EnviFile& s
   return reference.mean_line();
 }
 
+std::vector<float> white_in_lines(const formats::EnviFile& scan, const ScanFlags& flags) {
+  const std::vector<double> ends =
+      parse_numbers("--white-lines", flags.white_lines, ':', 2, "FIRST:LAST");
+  const double last_present = scan.lines_present() - 1;
+  const auto first =
+      whole_number("the first of --white-lines", ends[0], {.low = 0, .high = last_present});
+  const auto last =
+      whole_number("the last of --white-lines", ends[1], {.low = ends[0], .high = last_present});
+  return formats::EnviReader(scan,
+                             {.saturation_level = flags.saturation_level, .growing = flags.follow})
+      .mean_line(static_cast<int>(first), static_cast<int>(last));
+}
+
 /// The panel's reflectance in each band, from a file such as its certificate's.
 std::vector<double> panel_curve(const formats::Path& path, const formats::EnviHeader& scan,
                                 Interval window_nm) {
@@ -111,7 +124,13 @@ void say_notes(const formats::EnviFile& file) {
 }
 
 formats::ReferenceFiles choose_references(const formats::EnviFile& scan, const ScanFlags& flags) {
-  const bool looks = flags.white.empty() || (flags.dark.empty() && flags.white != "none");
+  if (!flags.white.empty() && !flags.white_lines.empty()) {
+    throw InvalidInput("both --white and --white-lines are given; expected one of them");
+  }
+  const bool has_white = !flags.white.empty() || !flags.white_lines.empty();
+  const bool is_reflectance = flags.white == "none" || scan.header.gains_give_reflectance ||
+                              scan.header.reflectance_scale.value_or(1) != 1;
+  const bool looks = !is_reflectance && (!has_white || flags.dark.empty());
   // A float file in a capture folder is usually the reflectance that was made with its references.
   const formats::ReferenceFiles beside =
       looks ? formats::references_beside(scan.header_path, scan.header.holds_counts())
@@ -125,9 +144,10 @@ formats::ReferenceFiles choose_references(const formats::EnviFile& scan, const S
     return flag.empty() || flag == "none" ? std::nullopt : std::optional<formats::Path>(flag);
   };
   formats::ReferenceFiles files{
-      .white = choose(flags.white == "auto" ? "none" : flags.white, beside.white, "white")};
+      .white = choose(flags.white == "auto" || !flags.white_lines.empty() ? "none" : flags.white,
+                      beside.white, "white")};
   files.dark = choose(flags.dark, beside.dark, "dark");
-  if (flags.white.empty() && files.dark) {
+  if (!has_white && files.dark) {
     files.dark_of_white = choose("", beside.dark_of_white, "white's own dark");
   }
   return files;
@@ -139,7 +159,7 @@ std::optional<v1::References> make_references(const formats::EnviFile& scan,
   const formats::EnviHeader& header = scan.header;
   v1::References references;
   references.set_find_panel(flags.white == "auto");
-  if (!files.white && !references.find_panel()) {
+  if (!files.white && !references.find_panel() && flags.white_lines.empty()) {
     if (header.holds_counts()) {
       throw InvalidInput(fmt::format(
           "{} holds raw counts ({}), and no white reference is given or lies beside it; expected "
@@ -160,7 +180,9 @@ std::optional<v1::References> make_references(const formats::EnviFile& scan,
   } else if (header.type.largest && flags.dark.empty()) {
     say("Note: there is no --dark. Unless the camera has subtracted it, the maps will be biased.");
   }
-  if (files.white) {
+  if (!flags.white_lines.empty()) {
+    v1::set_floats(*references.mutable_white(), header.samples, white_in_lines(scan, flags));
+  } else if (files.white) {
     std::vector<float> white = mean_of(*files.white, scan, flags);
     if (files.dark_of_white) {
       const std::vector<float> own_dark = mean_of(*files.dark_of_white, scan, flags);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/text.h"
 #include "formats/html.h"
 
 namespace unscatter::cli {
@@ -56,10 +57,12 @@ std::string section(std::string_view title, const Json& rows) {
 
 Json pixel_rows(const Json& run) {
   const double all = run["pixels"].get<double>() * run["lines"].get<double>();
-  Json rows = {{"skin, fitted", run["skin_pixels"]}};
-  rows.update(run["flagged_pixels"]);
-  for (Json& count : rows) {
-    count = fmt::format("{} ({:.3g}%)", to_text(count), 100 * count.get<double>() / all);
+  const double skin = run["skin_pixels"];
+  Json rows = {{"skin, fitted", fmt::format("{:.2f}% of all", 100 * skin / all)}};
+  for (const auto& [flag, count] : run["flagged_pixels"].items()) {
+    rows[flag] =
+        fmt::format("{:.2f}% of all, {:.2f}% of that skin", 100 * count.get<double>() / all,
+                    100 * run["flagged_skin_pixels"].value(flag, 0.0) / std::max(skin, 1.0));
   }
   return rows;
 }
@@ -73,14 +76,22 @@ Json calibration_rows(Json rows) {
                                 to_text(panel["first_line"]), to_text(panel["last_line"]),
                                 to_text(panel["first_pixel"]), to_text(panel["last_pixel"]));
   }
+  for (const char* unusual : {"white_lines", "dark_of_white"}) {
+    if (rows[unusual].is_null()) {
+      rows.erase(unusual);
+    }
+  }
   rows.erase("panel");
   return rows;
 }
 
 Json setting_rows(const Json& settings) {
   const Json& model = settings["model"];
-  return {{"solver", settings["solver"]},
-          {"skin", model["preset"]},
+  const auto last_word = [](const std::string& name) {
+    return lower_case(name.substr(name.rfind('_') + 1));
+  };
+  return {{"solver", last_word(settings["solver"])},
+          {"skin", last_word(model["preset"])},
           {"window_nm", {model["window_min_nm"], model["window_max_nm"]}},
           {"wavelengths_nm", settings["wavelengths_nm"]},
           {"fwhm_nm", settings["fwhm_nm"]},

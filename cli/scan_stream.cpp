@@ -13,11 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A server that is stopping cancels its calls, and one that is back may still count ours.
-bool may_pass(const client::Error& error) {
-  using enum client::Error::Kind;
-  return error.kind() == kUnavailable || error.kind() == kCancelled || error.kind() == kNoRoom;
-}
+constexpr int kUnknown = std::numeric_limits<int>::max();
 
 void check_not_interrupted() {
   if (interrupted()) {
@@ -36,7 +32,7 @@ ScanStream::ScanStream(const ScanInput& input, const ConnectionFlags& flags, con
       connection_(connect(flags)),
       first_stream_(connection_.client.open_lines(input.setup)),
       opened_(first_stream_->opened()),
-      lines_(input.scan.header.lines) {}
+      lines_(input.reading.growing ? kUnknown : input.scan.header.lines) {}
 
 void ScanStream::run(Listener& listener) {
   if (is_calibrated()) {
@@ -45,8 +41,10 @@ void ScanStream::run(Listener& listener) {
   const Pace pace{.period = options_.line_period, .start = std::chrono::steady_clock::now()};
   for (bool again = true; again;) {
     again = false;
+    std::optional<Stopwatch> open_for;
     try {
       client::LineStream stream = open();
+      open_for.emplace();
       pump(
           stream, answered_, pace,
           [&](int line, const std::stop_token& stop) { return read(line, stop); },
@@ -55,17 +53,23 @@ void ScanStream::run(Listener& listener) {
             return !again;
           });
     } catch (const client::Error& error) {
-      wait_out(error);
-      again = true;
+      // A server ends a stream that is long silent, which is no part of an earlier outage.
+      if (open_for && open_for->seconds() > 5) {
+        outage_.reset();
+      }
+      again = answered_ < lines_;
+      if (again) {
+        wait_out(error);
+      }
     }
   }
-  if (lines_ == 0 || answered_ < lines_) {
+  if (answered_ < lines_) {
     check_not_interrupted();
   }
   if (!is_calibrated()) {
     throw InvalidInput(fmt::format(
         "no white panel was found in the {} lines of {}: {}. Expected a panel of 3 lines or more, "
-        "across at least a quarter of the line, or --white WHITE.hdr",
+        "across at least a quarter of the line, or --white-lines FIRST:LAST, or --white WHITE.hdr",
         lines_, input_->scan.header_path.string(), why_uncalibrated_));
   }
 }
@@ -91,8 +95,9 @@ client::LineStream ScanStream::open() {
 }
 
 void ScanStream::wait_out(const client::Error& error) {
+  check_not_interrupted();
   const bool is_news = !outage_;
-  if (connection_.own_server || !may_pass(error) || options_.reconnect_s == 0) {
+  if (connection_.own_server || !error.may_retry() || options_.reconnect_s == 0) {
     throw error;
   }
   const Stopwatch outage = outage_.value_or(Stopwatch());
@@ -113,24 +118,30 @@ void ScanStream::wait_out(const client::Error& error) {
   }
 }
 
-std::span<const std::byte> ScanStream::read(int line, const std::stop_token& stop) {
-  const Stopwatch waited;
-  while ((lines_ == 0 || line < lines_) && input_->reading.growing &&
-         line >= reader_.file().lines_present()) {
-    if (stop.stop_requested() || interrupted()) {
-      return {};
+bool ScanStream::wait_for(int line, const std::stop_token& stop) {
+  // A count in the header may be one that the camera keeps raising, so it is only a hint.
+  const int promised = input_->scan.header.lines;
+  const double patience =
+      line == promised ? std::min(1.0, options_.follow_timeout_s) : options_.follow_timeout_s;
+  for (const Stopwatch waited; line >= reader_.file().lines_present();
+       std::this_thread::sleep_for(2ms)) {
+    if (stop.stop_requested() || interrupted() || line == lines_) {
+      return false;
     }
-    if (waited.seconds() > options_.follow_timeout_s) {
-      if (lines_ > 0) {
+    if (waited.seconds() > patience) {
+      if (line < promised) {
         throw std::runtime_error(fmt::format(
             "no line has come for {:g} s, and the header promises {}; see --follow-timeout-s",
-            options_.follow_timeout_s, lines_));
+            patience, promised));
       }
       lines_ = line;
     }
-    std::this_thread::sleep_for(2ms);
   }
-  if (lines_ > 0 && line >= lines_) {
+  return true;
+}
+
+std::span<const std::byte> ScanStream::read(int line, const std::stop_token& stop) {
+  if (input_->reading.growing ? !wait_for(line, stop) : line >= lines_) {
     return {};
   }
   const LineView raw = reader_.read(line);

@@ -45,6 +45,8 @@ class ScanStream {
   client::LineStream open();
   /// Pauses before the next try, or throws if there is to be none.
   void wait_out(const client::Error& error);
+  /// False if the scan has ended before this line, or nobody wants it any more.
+  bool wait_for(int line, const std::stop_token& stop);
   std::span<const std::byte> read(int line, const std::stop_token& stop);
   bool take(const v1::LineResult& result, double round_trip_seconds, Listener& listener);
 
@@ -57,7 +59,7 @@ class ScanStream {
   std::optional<client::LineStream> first_stream_;  ///< Until `run` takes it.
   v1::StreamOpened opened_;
 
-  int lines_;         ///< 0 until the scan's end is known.
+  int lines_;         ///< Past any line, until a followed scan has ended.
   int answered_ = 0;  ///< With maps, under the present calibration.
   std::optional<v1::FoundPanel> panel_;
   std::string why_uncalibrated_;

@@ -67,10 +67,13 @@ void ScanSummary::describe(Json& report) const {
   for (int band = 0; truth_ && band < skin::kParameters; ++band) {
     report["median_error"][kMapBands[band].name] = errors_[band].median();
   }
-  report["flagged_pixels"] = Json::object();
-  for (int bit = 0; bit < kFlagBits; ++bit) {
-    if (flagged_[bit] > 0) {
-      report["flagged_pixels"][flag_names(1U << static_cast<unsigned>(bit))[0]] = flagged_[bit];
+  for (const auto& [key, counts] :
+       {std::pair("flagged_pixels", &flagged_), std::pair("flagged_skin_pixels", &flagged_skin_)}) {
+    report[key] = Json::object();
+    for (int bit = 0; bit < kFlagBits; ++bit) {
+      if ((*counts)[bit] > 0) {
+        report[key][flag_names(1U << static_cast<unsigned>(bit))[0]] = (*counts)[bit];
+      }
     }
   }
   report["round_trip_seconds"] = {{"median", round_trip_.median()},
@@ -113,13 +116,18 @@ void ScanSummary::advise() const {
   if (most_are(v1::PIXEL_FLAG_TOO_FEW_BANDS)) {
     say(most_are(v1::PIXEL_FLAG_SATURATED_BANDS)
             ? "Most pixels are saturated. Is --saturation-level right?"
-            : "Most pixels have too few usable bands. Do the references belong to this scan?");
+            : "Most pixels have too few usable bands. Do the references belong to this scan, and "
+              "does the panel cover the line?");
   } else if (10 * static_cast<std::int64_t>(values_[0].count()) < pixels_) {
     say("Hardly any pixel looks like skin. If the scan shows skin, try --gain; check the white, "
         "and "
         "the header's interleave and byte order; and see that "
         "reflectance runs from 0 to 1: raw counts need --white, and percentages \"reflectance "
         "scale factor = 100\".");
+  } else if (const auto scattering = std::countr_zero(unsigned{v1::PIXEL_FLAG_SCATTERING_AT_BOUND});
+             std::cmp_greater(2 * flagged_skin_[scattering], values_[0].count())) {
+    say("The scattering of most skin is on a bound, as when it gets other light than the white "
+        "says. Check the white and --panel-reflectance, or try --gain.");
   }
 }
 

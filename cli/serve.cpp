@@ -1,3 +1,8 @@
+#include <cmath>
+#include <cstdlib>
+#include <iostream>
+#include <thread>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -6,77 +11,158 @@
 #include "cli/console.h"
 #include "cli/engines.h"
 #include "core/check.h"
-#include "core/version.h"
+#include "server/log.h"
 #include "server/server.h"
 
 namespace unscatter::cli {
 namespace {
 
+/// A kernel that hangs could keep the server from ever stopping.
+void exit_after(server::Seconds grace) {
+  std::thread([grace] {
+    std::this_thread::sleep_for(grace);
+    say("unscatter: the server did not stop within --grace-s");
+    std::_Exit(1);
+  }).detach();
+}
+
 class Serve final : public Command {
  public:
   std::vector<Flag> flags() override {
-    return {
-        {.names = "--listen",
-         .target = &listen_,
-         .help = "The gRPC address; port 0 takes any free port",
-         .placeholder = "HOST:PORT"},
-        {.names = "--metrics",
-         .target = &metrics_,
-         .help = "The HTTP address of /metrics",
-         .placeholder = "HOST:PORT"},
-        device_flag(device_),
-        {.names = "--max-streams",
-         .target = &limits_.max_streams,
-         .help = "The most camera streams at once",
-         .placeholder = "N"},
-        {.names = "--max-line-samples",
-         .target = &limits_.max_line_samples,
-         .help = "The most pixels x bands in a line",
-         .placeholder = "N"},
-        {.names = "--max-jobs",
-         .target = &limits_.max_jobs,
-         .help = "The most batch jobs at once",
-         .placeholder = "N"},
-        {.names = "--max-photons",
-         .target = &max_photons_,
-         .help = "The most photons in one call",
-         .placeholder = "N"},
-        {.names = "--json", .target = &json_, .help = "Print the addresses as JSON once ready"}};
+    server::Limits& limits = options_.limits;
+    server::Security& security = options_.security;
+    std::vector<Flag> flags = {
+        setting_flag(kSettingsFileFlag, &settings_file_, "FILE.toml",
+                     "Settings, named as these flags are; flags and variables win over it"),
+        setting_flag("--listen", &listen_, "HOST:PORT",
+                     "The gRPC address; port 0 takes any free port"),
+        setting_flag("--metrics", &metrics_, "HOST:PORT",
+                     "The HTTP address of the status page, /metrics, /healthz and /readyz"),
+        setting_flag("--probes", &probes_, "HOST:PORT",
+                     "An address for gRPC health checks that cannot use TLS"),
+        setting_flag("--tls-cert", &security.certificate, "FILE",
+                     "The server's certificate chain, in PEM"),
+        setting_flag("--tls-key", &security.key, "FILE", "Its private key"),
+        setting_flag("--client-ca", &security.client_ca, "FILE",
+                     "Take only clients with a certificate from this CA"),
+        setting_flag("--tokens", &security.tokens, "FILE",
+                     "Take only calls that bear one of these tokens"),
+        setting_flag("--insecure", &security.insecure, "",
+                     "Listen beyond loopback without TLS and authentication"),
+        setting_flag("--max-streams", &limits.max_streams, "N", "The most camera streams at once"),
+        setting_flag("--max-line-samples", &limits.max_line_samples, "N",
+                     "The most pixels x bands in a line"),
+        setting_flag("--max-jobs", &limits.max_jobs, "N", "The most batch jobs at once"),
+        setting_flag("--max-photons", &max_photons_, "N", "The most photons in one call"),
+        setting_flag("--max-message-mib", &limits.max_message_mib, "N",
+                     "The largest request; 0 suits the largest line"),
+        setting_flag("--max-memory-mib", &limits.max_memory_mib, "N",
+                     "The device memory for streams and jobs; 0 is half of it"),
+        setting_flag("--line-deadline-ms", &line_deadline_ms_, "MS",
+                     "A line that takes the server longer counts as late"),
+        setting_flag("--idle-timeout-s", &idle_timeout_s_, "S",
+                     "End a stream that is silent for this long; 0 is never"),
+        setting_flag("--keepalive-s", &keepalive_s_, "S",
+                     "Drop a client that has not answered for twice this long"),
+        setting_flag("--grace-s", &grace_s_, "S", "The longest that stopping takes"),
+        {.names = "--log-format",
+         .target = &log_format_,
+         .help = "Of the log on standard error",
+         .choices = {"text", "json"},
+         .is_setting = true},
+        device_flag(device_)};
+    flags.back().is_setting = true;
+    flags.push_back(
+        {.names = "--json", .target = &json_, .help = "Print the addresses as JSON once ready"});
+    return flags;
   }
 
   void run() override {
-    check_limits();
-    const server::Options options{.listen = server::Address::parse(listen_),
-                                  .metrics = server::Address::parse(metrics_),
-                                  .limits = limits_};
-    set_server_log(true);
+    settle_options();
+    server::check_security(options_);
     catch_interrupts();
-    const std::shared_ptr<Engine> engine = choose_engine(device_);
-    const server::Server server(engine, options);
-
-    say(fmt::format("unscatter {} on {}: gRPC at {}, metrics at http://{}/metrics", version(),
-                    engine->device().name, server.address(), server.metrics_address()));
-    if (json_) {
-      print_json({{"listen", server.address()}, {"metrics", server.metrics_address()}});
+    const server::Log log(options_.log, options_.log_format);
+    const ChosenEngine chosen = choose_engine(device_);
+    const server::Server server(chosen.engine, options_);
+    if (!chosen.why_no_gpu.empty()) {
+      log.write(server::Log::Level::kWarning, "no_gpu", {{"reason", chosen.why_no_gpu}});
     }
-    wait_for_interrupt();
-    say("Stopping.");
+    for (const std::string& name : unknown_variables()) {
+      log.write(server::Log::Level::kWarning, "unknown_variable", {{"name", name}});
+    }
+    if (json_) {
+      print_json({{"listen", server.address()},
+                  {"metrics", server.metrics_address()},
+                  {"probes", probes_.empty() ? Json() : Json(server.probes_address())}});
+    }
+    try {
+      server.serve_until(interrupted);
+    } catch (const DeviceError&) {
+      exit_after(options_.grace);
+      throw;
+    }
+    exit_after(options_.grace);
   }
 
  private:
-  void check_limits() {
-    whole_number("--max-streams", limits_.max_streams, {.low = 1, .high = 1e4});
-    whole_number("--max-jobs", limits_.max_jobs, {.low = 1, .high = 1e4});
-    whole_number("--max-line-samples", limits_.max_line_samples,
-                 {.low = 1, .high = server::Limits::kLargestLine});
-    limits_.max_photons = whole_number("--max-photons", max_photons_, {.low = 1, .high = 1e15});
+  /// Kubernetes sets UNSCATTER_PORT and the like, so these cannot be refused as a file's keys are.
+  std::vector<std::string> unknown_variables() {
+    std::vector<Flag> known = flags();
+    ConnectionFlags client;
+    client.add_to(known);
+    std::vector<std::string> unknown;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string name(*entry, std::string_view(*entry).find('='));
+      if (name.starts_with("UNSCATTER_") && name != "UNSCATTER_SERVER" &&
+          std::ranges::find(known, name, &Flag::variable) == known.end()) {
+        unknown.push_back(name);
+      }
+    }
+    return unknown;
   }
 
+  void settle_options() {
+    server::Limits& limits = options_.limits;
+    whole_number("--max-streams", limits.max_streams, {.low = 1, .high = 1e4});
+    whole_number("--max-jobs", limits.max_jobs, {.low = 1, .high = 1e4});
+    whole_number("--max-line-samples", limits.max_line_samples,
+                 {.low = 1, .high = server::Limits::kLargestLine});
+    whole_number("--max-message-mib", limits.max_message_mib, {.low = 0, .high = 2047});
+    whole_number("--max-memory-mib", limits.max_memory_mib, {.low = 0, .high = 1e7});
+    limits.max_photons = whole_number("--max-photons", max_photons_, {.low = 1, .high = 1e15});
+    const auto checked = [](const char* flag, double value, Interval allowed) {
+      check_within(flag, value, allowed);
+      return server::Seconds(value);
+    };
+    options_.line_deadline =
+        checked("--line-deadline-ms", line_deadline_ms_, {.low = 1e-3, .high = 6e4}) / 1000;
+    options_.idle_timeout = checked("--idle-timeout-s", idle_timeout_s_, {.low = 0, .high = 1e7});
+    options_.keepalive = checked("--keepalive-s", keepalive_s_, {.low = 0.1, .high = 7200});
+    options_.grace = checked("--grace-s", grace_s_, {.low = 1, .high = 86'400});
+    const auto address = [](const char* flag, const std::string& text) {
+      return in_context(flag, [&] { return server::Address::parse(text); });
+    };
+    options_.listen = address("--listen", listen_);
+    options_.metrics = address("--metrics", metrics_);
+    if (!probes_.empty()) {
+      options_.probes = address("--probes", probes_);
+    }
+    options_.log_format =
+        log_format_ == "json" ? server::LogFormat::kJson : server::LogFormat::kText;
+  }
+
+  server::Options options_{.warm_up = true, .log = &std::cerr};
+  std::string settings_file_;
   std::string listen_ = kDefaultAddress;
   std::string metrics_ = "127.0.0.1:9464";
+  std::string probes_;
   std::string device_ = "auto";
-  server::Limits limits_;
-  double max_photons_ = static_cast<double>(limits_.max_photons);
+  std::string log_format_ = "text";
+  double max_photons_ = static_cast<double>(options_.limits.max_photons);
+  double line_deadline_ms_ = 1000 * options_.line_deadline.count();
+  double idle_timeout_s_ = options_.idle_timeout.count();
+  double keepalive_s_ = options_.keepalive.count();
+  double grace_s_ = options_.grace.count();
   bool json_ = false;
 };
 

@@ -6,7 +6,7 @@
 
 #include <grpcpp/channel.h>
 
-#include "client/status.h"
+#include "client/link.h"
 #include "unscatter/v1/lines.grpc.pb.h"
 
 namespace unscatter::client {
@@ -15,13 +15,12 @@ namespace {
 using Stream = grpc::ClientReaderWriter<grpc::ByteBuffer, v1::InvertLinesResponse>;
 
 /// As the generated stub does, but for requests that are already serialised.
-Stream* open(const std::shared_ptr<grpc::Channel>& channel, grpc::ClientContext& context) {
+Stream* open(const Link& link, grpc::ClientContext& context) {
+  link.prepare(context);
   const grpc::internal::RpcMethod method("/unscatter.v1.LineService/InvertLines",
                                          grpc::internal::RpcMethod::BIDI_STREAMING);
-  return grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer,
-                                                   v1::InvertLinesResponse>::Create(channel.get(),
-                                                                                    method,
-                                                                                    &context);
+  return grpc::internal::ClientReaderWriterFactory<
+      grpc::ByteBuffer, v1::InvertLinesResponse>::Create(link.channel.get(), method, &context);
 }
 
 grpc::ByteBuffer serialise(const v1::InvertLinesRequest& request) {
@@ -67,8 +66,8 @@ v1::Samples samples_like(const v1::StreamSetup& setup, std::span<const std::byte
 }
 
 struct LineStream::Call {
-  Call(std::shared_ptr<grpc::Channel> to, std::string name)
-      : channel(std::move(to)), server(std::move(name)), stream(open(channel, context)) {}
+  explicit Call(std::shared_ptr<const Link> to)
+      : link(std::move(to)), stream(open(*link, context)) {}
 
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -88,30 +87,30 @@ struct LineStream::Call {
     if (!status) {
       status = stream->Finish();
     }
-    check(*status, server);
+    link->check(*status, context);
     return false;
   }
 
-  std::shared_ptr<grpc::Channel> channel;
-  std::string server;
+  std::shared_ptr<const Link> link;
   grpc::ClientContext context;
   std::unique_ptr<Stream> stream;
   v1::StreamOpened opened;
+  std::string id;
   bool closed = false;                 ///< The sender's.
   std::optional<grpc::Status> status;  ///< The receiver's.
 };
 
-LineStream::LineStream(const std::shared_ptr<grpc::Channel>& channel, const std::string& server,
-                       const v1::StreamSetup& setup)
-    : call_(std::make_unique<Call>(channel, server)) {
+LineStream::LineStream(std::shared_ptr<const Link> link, const v1::StreamSetup& setup)
+    : call_(std::make_unique<Call>(std::move(link))) {
   v1::InvertLinesRequest request;
   *request.mutable_setup() = setup;
   call_->stream->Write(serialise(request));
   v1::InvertLinesResponse response;
   if (!call_->read(response) || !response.has_opened()) {
-    throw Error(Error::Kind::kOther, server + " did not answer the setup");
+    throw Error(Error::Kind::kOther, call_->link->name + " did not answer the setup");
   }
   call_->opened = std::move(*response.mutable_opened());
+  call_->id = call_id_of(call_->context);
 }
 
 LineStream::LineStream(LineStream&&) noexcept = default;
@@ -120,6 +119,10 @@ LineStream::~LineStream() = default;
 
 const v1::StreamOpened& LineStream::opened() const {
   return call_->opened;
+}
+
+const std::string& LineStream::call_id() const {
+  return call_->id;
 }
 
 bool LineStream::send_references(const v1::References& references) {

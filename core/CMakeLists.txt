@@ -31,6 +31,7 @@ unscatter_library(
   skin/scene.cpp
   skin/spectrum.cpp
   skin/transport_table.cpp
+  skin/uncalibrated.cpp
   skin/uncertainty.cpp
   skin/unmixing.cpp)
 target_include_directories(unscatter_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})

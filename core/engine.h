@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -17,6 +18,11 @@ struct DeviceInfo {
   std::string name;  ///< The card's model, or the CPU's threads and instruction set.
 };
 
+struct DeviceMemory {
+  std::uint64_t used_bytes;  ///< By any process.
+  std::uint64_t total_bytes;
+};
+
 /// One device's way of spreading core's mathematics over its hardware. Thread-safe, and must
 /// outlive what it opens.
 class Engine {
@@ -24,6 +30,9 @@ class Engine {
   virtual ~Engine() = default;
 
   [[nodiscard]] virtual DeviceInfo device() const = 0;
+
+  /// Throws DeviceError if, and only if, the device is lost for the rest of this process.
+  [[nodiscard]] virtual DeviceMemory probe() const = 0;
 
   /// Allocates all that one camera's stream will need. Throws OutOfResources or DeviceError.
   virtual std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) = 0;

@@ -1,5 +1,8 @@
 #include "cpu/engine.h"
 
+#include <fstream>
+#include <map>
+
 #include <fmt/format.h>
 
 #include "cpu/line_engine.h"
@@ -17,6 +20,17 @@ class CpuEngine final : public Engine {
     return {.kind = "cpu",
             .name = fmt::format("{} CPU thread{}, {}", pool_.threads(),
                                 pool_.threads() == 1 ? "" : "s", instructions_.name)};
+  }
+
+  [[nodiscard]] DeviceMemory probe() const override {
+    // Unlike free memory, the available counts the file cache, which gives way.
+    std::map<std::string, std::uint64_t> kibibytes;
+    std::ifstream table("/proc/meminfo");
+    for (std::string name, rest; table >> name >> kibibytes[name];) {
+      std::getline(table, rest);
+    }
+    return {.used_bytes = 1024 * (kibibytes["MemTotal:"] - kibibytes["MemAvailable:"]),
+            .total_bytes = 1024 * kibibytes["MemTotal:"]};
   }
 
   std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {

@@ -3,6 +3,7 @@ pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 
 unscatter_library(
   formats
+  axis_unit.cpp
   canvas.cpp
   capture_folder.cpp
   chart.cpp
@@ -21,6 +22,7 @@ unscatter_library(
   mcml_figure.cpp
   mco.cpp
   model_file.cpp
+  settings_file.cpp
   spectra_axis.cpp
   spectra_file.cpp
   spectra_layout.cpp)

@@ -1,12 +1,14 @@
 #include "formats/envi_fields.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/format.h>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "formats/axis_unit.h"
 
 namespace unscatter::formats {
 namespace {
@@ -18,14 +20,33 @@ std::string_view take_line(std::string_view& text) {
 }
 
 std::string normal_key(std::string_view key) {
-  return fmt::format("{}", fmt::join(split(lower_case(key), " \t_-\""), ""));
+  return fmt::format("{}", fmt::join(split(lower_case(key), " \t_-\"()[]"), ""));
 }
 
-/// Takes `{...}` off the front of `text`, and returns what is inside. Nothing if it is not closed.
+/// The keys that change what the data means, in their normal form.
+constexpr std::array<std::string_view, 14> kWeightyKeys = {"samples",
+                                                           "lines",
+                                                           "bands",
+                                                           "datatype",
+                                                           "interleave",
+                                                           "byteorder",
+                                                           "headeroffset",
+                                                           "wavelength",
+                                                           "fwhm",
+                                                           "bbl",
+                                                           "dataignorevalue",
+                                                           "reflectancescalefactor",
+                                                           "datagainvalues",
+                                                           "wavelengthunits"};
+
+/// Takes `{...}` or `[...]` off the front of `text`, and returns what is inside. Nothing if it is
+/// not closed.
 std::optional<std::string_view> take_braces(std::string_view& text) {
+  const char opening = text[0];
+  const char closing = opening == '{' ? '}' : ']';
   int depth = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    depth += static_cast<int>(text[at] == '{') - static_cast<int>(text[at] == '}');
+    depth += static_cast<int>(text[at] == opening) - static_cast<int>(text[at] == closing);
     if (depth == 0) {
       const std::string_view inside = text.substr(1, at - 1);
       text.remove_prefix(at + 1);
@@ -33,6 +54,20 @@ std::optional<std::string_view> take_braces(std::string_view& text) {
     }
   }
   return std::nullopt;
+}
+
+/// Takes free text whose braces do not balance: up to the first line that ends in one, or that sets
+/// a key of the header's own.
+std::string_view take_unbalanced(std::string_view& text) {
+  const std::string_view all = text;
+  for (std::string_view line = take_line(text); !text.empty() && !trim(line).ends_with('}');
+       line = take_line(text)) {
+    const std::string_view next = text.substr(0, text.find_first_of("=\n"));
+    if (std::ranges::count(kWeightyKeys, normal_key(next)) > 0) {
+      break;
+    }
+  }
+  return all.substr(1, all.size() - text.size() - 1);
 }
 
 /// Takes a value without braces: the rest of its line, and the lines that a comma joins to it.
@@ -45,12 +80,14 @@ std::string take_bare(std::string_view& text) {
   while (true) {
     std::string_view ahead = text;
     const std::string_view next = trim(take_line(ahead));
-    const bool joined = value.ends_with(',') || next.starts_with(',');
+    const bool joined = value.ends_with(',') || next.starts_with(',') ||
+                        (value.empty() && next.find_first_of("0123456789") == 0);
     if (!joined || next.empty() || next.find('=') != std::string_view::npos) {
       break;
     }
     value.append("\n").append(take_uncommented());
   }
+  value = std::string(trim(value));
   if (value.ends_with(',')) {
     value.pop_back();
   }
@@ -59,25 +96,40 @@ std::string take_bare(std::string_view& text) {
   return quoted ? value.substr(1, value.size() - 2) : value;
 }
 
-/// Takes the value off the front of `text`, which starts after the equals sign. Free text may open
-/// a brace that it never closes, and then ends with the first line that ends in one.
+/// Takes the value off the front of `text`, which starts after the equals sign.
 std::string take_value(std::string_view& text, std::string_view key, bool is_free_text) {
   const std::size_t start = text.find_first_not_of(" \t\n");
-  if (start == std::string_view::npos || text[start] != '{') {
+  if (start == std::string_view::npos ||
+      (text[start] != '{' && (text[start] != '[' || is_free_text))) {
     return take_bare(text);
   }
   text.remove_prefix(start);
-  std::optional<std::string_view> inside = take_braces(text);
-  if (const std::size_t end = inside || !is_free_text ? std::string_view::npos : text.find("}\n");
-      end != std::string_view::npos) {
-    inside = text.substr(1, end - 1);
-    text.remove_prefix(end + 1);
-  }
-  if (!inside) {
+  const std::optional<std::string_view> inside = take_braces(text);
+  if (!inside && !is_free_text) {
     throw InvalidInput(fmt::format(
         "the brace that opens {} is never closed; is the header cut short?", quote(trim(key))));
   }
-  return std::string(trim(*inside));
+  return std::string(trim(inside ? *inside : take_unbalanced(text)));
+}
+
+/// Refuses a line such as "header offset: 8", which would otherwise be passed over.
+void check_is_stray(std::string_view line) {
+  const std::size_t value = line.find_first_of("0123456789{");
+  const std::string key = normal_key(line.substr(0, std::min(value, line.find(':'))));
+  if (value != std::string_view::npos && std::ranges::count(kWeightyKeys, key) > 0) {
+    throw InvalidInput(
+        fmt::format("the line {} has no equals sign; expected KEY = VALUE", quote(trim(line))));
+  }
+}
+
+/// A semicolon starts a comment, unless nothing but numbers follows it.
+std::string_view without_comment(std::string_view line) {
+  const std::size_t mark = line.find_first_of(";#");
+  const bool separates =
+      mark != std::string_view::npos && line[mark] == ';' &&
+      line.find(',') == std::string_view::npos && !trim(line.substr(0, mark)).empty() &&
+      line.find_first_not_of("0123456789.eE+-; \t", mark) == std::string_view::npos;
+  return separates ? line : line.substr(0, mark);
 }
 
 /// Of a list such as "400,5; 402,5" or "400,5, 402,5". Nothing unless every entry has its comma.
@@ -116,6 +168,9 @@ EnviFields::EnviFields(std::string_view text) {
     const bool comment = trim(line).starts_with(';') || trim(line).starts_with('#');
     if (comment || equals == std::string_view::npos) {
       signed_as_envi = signed_as_envi || lower_case(trim(line)).starts_with("envi");
+      if (!comment && signed_as_envi) {
+        check_is_stray(line);
+      }
       text = after_line;
       continue;
     }
@@ -134,12 +189,12 @@ EnviFields::EnviFields(std::string_view text) {
 std::optional<std::string> EnviFields::text(const std::string& key) const {
   const auto [first, end] = values_.equal_range(normal_key(key));
   for (auto other = first; other != end; ++other) {
-    if (other->second != first->second && key != "description") {
+    if (lower_case(other->second) != lower_case(first->second) && key != "description") {
       throw InvalidInput(fmt::format("\"{}\" is given twice, as {} and as {}; expected one value",
                                      key, quote(first->second), quote(other->second)));
     }
   }
-  if (first == end || first->second.empty()) {
+  if (first == end || first->second.empty() || lower_case(first->second) == "none") {
     return std::nullopt;
   }
   return first->second;
@@ -184,22 +239,23 @@ std::vector<std::string> EnviFields::names(const std::string& key) const {
 }
 
 NumberList EnviFields::numbers(const std::string& key) const {
-  const std::string list = text(key).value_or("");
+  const std::string list = lower_case(text(key).value_or(""));
   NumberList result;
   for (const std::string_view line : split(list, "\n")) {
-    for (const std::string_view word :
-         split(line.substr(0, line.find_first_of(";#")), ", \t{}\"")) {
-      const std::optional<Measure> measure = parse_measure(word);
+    for (const std::string_view word : split(without_comment(line), ",; \t{}()\"'")) {
+      std::optional<Measure> measure = parse_measure(word);
+      if (word == "true" || word == "false") {
+        measure = {.value = word == "true" ? 1.0 : 0.0};
+      }
       const std::string unit = measure ? measure->unit : std::string(word);
-      const bool is_length = unit == "nm" || unit == "um" || unit == "\u00b5m";
-      if (!unit.empty() && (!is_length || (!result.unit.empty() && unit != result.unit))) {
+      if (!unit.empty() && (!unit_named(unit) || (!result.unit.empty() && unit != result.unit))) {
         throw InvalidInput(fmt::format("entry {} of \"{}\" is {}; expected a number",
                                        result.values.size() + 1, key, quote(word)));
       }
       if (measure) {
         result.values.push_back(measure->value);
       }
-      if (is_length) {
+      if (!unit.empty()) {
         result.unit = unit;
       }
     }

@@ -276,11 +276,11 @@ void EnviReader::convert() {
   });
 }
 
-std::vector<float> EnviReader::mean_line() {
+std::vector<float> EnviReader::mean_line(int first, std::optional<int> last) {
   const float saturation = saturation_level();
   std::vector<double> sums(format_.samples());
   std::vector<int> counts(format_.samples());
-  for (int line = 0; line < header().lines; ++line) {
+  for (int line = first; line <= last.value_or(header().lines - 1); ++line) {
     const LineView samples = read(line);
     for (int band = 0, i = 0; band < format_.bands; ++band) {
       for (int pixel = 0; pixel < format_.pixels; ++pixel, ++i) {

@@ -59,9 +59,9 @@ class EnviReader {
   /// The view is valid until the next call.
   LineView read(int line);
 
-  /// The mean of all lines, as float32 in BIL. A sample is +infinity if it is saturated in
-  /// any line, since its mean would be too low. NaNs are left out.
-  std::vector<float> mean_line();
+  /// The mean of all lines, or of those from `first` to `last`, as float32 in BIL. A sample is
+  /// +infinity if it is saturated in any line, since its mean would be too low. NaNs are left out.
+  std::vector<float> mean_line(int first = 0, std::optional<int> last = {});
 
  private:
   void read_at(std::int64_t offset, std::span<std::byte> bytes);

@@ -8,40 +8,10 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "formats/axis_unit.h"
 
 namespace unscatter::formats {
 namespace {
-
-struct AxisUnit {
-  double nanometres = 1;
-  bool is_wavenumber = false;
-
-  [[nodiscard]] double to_nm(double value) const {
-    const double exact = is_wavenumber ? 1e7 / value : value * nanometres;
-    // Rounded, so that 0.45 micrometres lies inside a window that starts at 450 nm.
-    return exact == value ? value : std::round(exact * 1e6) / 1e6;
-  }
-};
-
-std::optional<AxisUnit> unit_named(std::string_view spelled) {
-  const std::string name = lower_case(spelled);
-  const auto is_any = [&](std::initializer_list<std::string_view> patterns) {
-    return std::ranges::any_of(patterns, [&](auto pattern) { return matches(pattern, name); });
-  };
-  if (is_any({"wavenumber*", "cm-1", "cm^-1", "1/cm"})) {
-    return AxisUnit{.is_wavenumber = true};
-  }
-  for (const auto& [named, nanometres] :
-       {std::pair(is_any({"nm", "nanomet*"}), 1.0),
-        std::pair(is_any({"um", "\u00b5m", "\u03bcm", "micro*"}), 1e3),
-        std::pair(is_any({"mm", "millimet*"}), 1e6), std::pair(is_any({"cm", "centimet*"}), 1e7),
-        std::pair(is_any({"m", "meter*", "metre*"}), 1e9), std::pair(is_any({"angstrom*"}), 0.1)}) {
-    if (named) {
-      return AxisUnit{.nanometres = nanometres};
-    }
-  }
-  return std::nullopt;
-}
 
 /// Light that cameras see cannot be mistaken between the two usual units. But from 1100 up, the
 /// numbers may as well be an infrared microscope's wavenumbers.
@@ -123,7 +93,7 @@ std::optional<AxisUnit> unit_of(const NumberList& list, const EnviFields& fields
   const std::string stated =
       fields.text("wavelength units").value_or(fields.text("wavelength unit").value_or("unknown"));
   const std::string name = list.unit.empty() ? stated : list.unit;
-  if (lower_case(name) == "unknown") {
+  if (matches("*unknown*", lower_case(name)) || matches("*unspecified*", lower_case(name))) {
     return unit_implied(list.values, header);
   }
   const std::optional<AxisUnit> unit = unit_named(name);
@@ -150,9 +120,15 @@ void read_wavelengths(const EnviFields& fields, EnviHeader& header) {
   }
   for (const double value : list.values) {
     header.wavelengths_nm.push_back(unit->to_nm(value));
-    if (!std::isfinite(header.wavelengths_nm.back())) {
+    if (!std::isfinite(header.wavelengths_nm.back()) || value < 0) {
       throw InvalidInput(fmt::format("a wavelength is {}; expected one of light", value));
     }
+  }
+  if (const auto [least, most] = std::ranges::minmax(header.wavelengths_nm);
+      most < 100 || least > 30'000) {
+    header.notes.push_back(fmt::format(
+        "the wavelengths run from {:g} to {:g} nm, which no camera sees; is their unit right?",
+        least, most));
   }
   // Some cameras state one width for all bands.
   NumberList widths = fields.numbers("fwhm");

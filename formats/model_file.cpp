@@ -4,27 +4,15 @@
 #include <array>
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include "core/error.h"
 #include "core/optics/chromophores.h"
 #include "core/text.h"
 #include "formats/spectra_file.h"
+#include "formats/toml.h"
 
 namespace unscatter::formats {
 namespace {
-
-[[noreturn]] void refuse(const toml::node& node, const std::string& message) {
-  throw InvalidInput(fmt::format("line {}: {}", node.source().begin.line, message));
-}
-
-void check_keys(const toml::table& table, std::span<const std::string_view> known) {
-  for (const auto& [key, node] : table) {
-    if (std::ranges::count(known, key.str()) == 0) {
-      refuse(node, fmt::format("unknown key {}; {}", quote(key), suggest(key, known)));
-    }
-  }
-}
 
 double number(const toml::node& node, std::string_view name) {
   const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
@@ -149,15 +137,6 @@ skin::Probe probe(const toml::table& table) {
           .detector_radius_cm = needed("detector_radius_cm"),
           .numerical_aperture = optional_number(table, "numerical_aperture"),
           .index_above = optional_number(table, "n_above").value_or(1)};
-}
-
-toml::table parse_toml(std::string_view text) {
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw InvalidInput(
-        fmt::format("line {}: not TOML: {}", error.source().begin.line, error.description()));
-  }
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 find_package(Protobuf REQUIRED)
 # Debian's gRPCConfig.cmake needs packages that libgrpc++-dev does not depend on.
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++ grpc)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
 set(messages common skin)

@@ -54,7 +54,7 @@ void run_bare_server(const Address& address,
   BareService service;
   std::optional<Address> bound = address;
   const std::unique_ptr<grpc::Server> server =
-      listen(bound, {&service}, Limits{}.max_message_bytes());
+      listen(bound, {&service}, {.limits = Limits().with_defaults(0)});
   while_serving(bound.value_or(address));
   server->Shutdown(std::chrono::system_clock::now());
 }

@@ -4,6 +4,7 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include "core/skin/line_memory.h"
 #include "core/skin/reweighted_table.h"
 #include "core/skin/uncertainty.h"
 #include "server/job_wire.h"
@@ -82,6 +83,7 @@ class FitCall {
 
  private:
   std::unique_ptr<skin::BatchFit> run(const skin::LinePlan& plan, std::span<const float> spectra) {
+    memory_.push_back(resources_->scheduler.admit_memory(skin::batch_bytes(plan, spectra.size())));
     std::unique_ptr<skin::BatchFit> job = resources_->engine->open_fit(plan, spectra);
     kernel_seconds_ += run_job(*resources_, *call_, *job);
     return job;
@@ -215,6 +217,7 @@ class FitCall {
   const JobCall* call_;
   skin::LineSettings settings_;
   Spectra spectra_;
+  std::vector<Scheduler::Ticket> memory_;
   v1::FitResponse response_;
   double kernel_seconds_ = 0;
 };
@@ -222,7 +225,6 @@ class FitCall {
 }  // namespace
 
 v1::FitResponse fit(Resources& resources, const v1::FitRequest& request, const JobCall& call) {
-  const Scheduler::Ticket ticket = resources.scheduler.admit_job();
   return FitCall(resources, request, call).answer();
 }
 

@@ -45,7 +45,6 @@ std::vector<mcml::Run> runs_through(const skin::Model& model, const Stacks& stac
 v1::ForwardResponse forward(Resources& resources, const v1::ForwardRequest& request,
                             const JobCall& call) {
   const Stopwatch stopwatch;
-  const Scheduler::Ticket ticket = resources.scheduler.admit_job();
   const skin::Solver solver = from_wire(request.solver());
   const skin::Model model(from_wire(request.model()));
   model.check_suits(solver);

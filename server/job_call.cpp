@@ -37,8 +37,14 @@ double run_job(Resources& resources, const JobCall& call, Job& job) {
       call.report(job.progress());
       next_report = Clock::now() + kReportPeriod;
     }
-    resources.scheduler.take_turn([&](const Slice& slice) { done = job.advance(slice, clock); },
-                                  call.cancelled);
+    call.call->set_progress(job.progress());
+    const Stopwatch waiting;
+    resources.scheduler.take_turn(
+        [&](const Slice& slice) {
+          resources.metrics.record_wait(Queue::kJobs, waiting.seconds());
+          done = job.advance(slice, clock);
+        },
+        call.cancelled);
   }
   if (call.report) {
     call.report(job.progress());
@@ -51,6 +57,10 @@ std::vector<mcml::Result> walk_runs(Resources& resources, const JobCall& call,
                                     double& kernel_seconds) {
   mcml::Batch batch(std::move(runs), seed);
   check_photons(batch, resources.limits);
+  // The photons in flight on a large GPU, with their paths.
+  constexpr std::uint64_t kWalkerBytes = 16 * kMebibyte;
+  const Scheduler::Ticket memory =
+      resources.scheduler.admit_memory(kWalkerBytes + (sizeof(std::uint64_t) * batch.words));
   mcml::Simulation simulation(*resources.engine, std::move(batch));
   kernel_seconds += run_job(resources, call, simulation);
   resources.metrics.count_photons(simulation.progress().done);

@@ -9,7 +9,8 @@ namespace unscatter::server {
 
 /// What a batch job knows of the call that asked for it.
 struct JobCall {
-  std::function<bool()> cancelled;              ///< Also once the deadline has passed.
+  Call* call;
+  std::function<bool()> cancelled;  ///< Also once the deadline has passed, or the server ends it.
   std::function<void(const Progress&)> report;  ///< Empty for a unary call.
 };
 

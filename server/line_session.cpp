@@ -8,16 +8,17 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
+#include "core/skin/line_memory.h"
 #include "server/line_wire.h"
 #include "server/step_clock.h"
 
 namespace unscatter::server {
 
-LineSession::LineSession(Resources& resources, Send send)
-    : resources_(&resources), ticket_(resources.scheduler.admit_stream()), send_(std::move(send)) {}
+LineSession::LineSession(Resources& resources, Call& call, Send send)
+    : resources_(&resources), call_(&call), send_(std::move(send)) {}
 
 void LineSession::handle(const v1::InvertLinesRequest& request) {
-  throw_if_device_failed();
+  throw_if_failed();
   if (request.has_line()) {
     const v1::Line& line = request.line();
     handle(IncomingLine{.index = line.index(),
@@ -35,17 +36,13 @@ void LineSession::handle(const v1::InvertLinesRequest& request) {
   }
 }
 
-void LineSession::finish() {
-  pipeline_.wait_until_idle();
-  throw_if_device_failed();
-}
-
 void LineSession::open(const v1::StreamSetup& setup) {
   if (engine_) {
     throw InvalidInput("a second setup came; expected one. Open a new stream to change it");
   }
   const skin::LinePlan plan =
       skin::plan_lines(from_wire(setup, resources_->limits), resources_->tables.source());
+  memory_ = resources_->scheduler.admit_memory(skin::stream_bytes(plan));
   engine_ = resources_->engine->open_lines(plan);
   format_ = plan.format;
   obstacle_ = format_.type == SampleType::kFloat32
@@ -88,7 +85,8 @@ void LineSession::calibrate(const v1::References& references) {
 }
 
 std::int64_t LineSession::use(const skin::Calibration& calibration) {
-  finish();
+  pipeline_.wait_until_idle();
+  throw_if_failed();
   engine_->calibrate(calibration);
   return std::ranges::count_if(calibration, &skin::Response::dead);
 }
@@ -101,7 +99,7 @@ void LineSession::check(const IncomingLine& line) const {
 }
 
 void LineSession::handle(const IncomingLine& line) {
-  throw_if_device_failed();
+  throw_if_failed();
   const Stopwatch arrival;
   try {
     check(line);
@@ -140,6 +138,7 @@ void LineSession::start(const IncomingLine& line, const Stopwatch& arrival,
     answer_without_maps(line, LineOutcome::kSkipped);
     return;
   }
+  resources_->metrics.record_wait(Queue::kLines, arrival.seconds());
   urgency_[*slot] = resources_->scheduler.begin_urgent();
   line.copy_to(engine_->input(*slot));
   engine_->start(*slot);
@@ -177,38 +176,42 @@ void LineSession::answer_with_maps(const Started& line) {
     *result.mutable_panel() = *line.panel;
   }
   try {
-    throw_if_device_failed();
+    throw_if_failed();
     StepClock clock(resources_->metrics);
     fill(*result.mutable_maps(), engine_->finish(line.slot, clock), format_,
          opened_.setup().outputs());
-    const double seconds = line.since_arrival.seconds();
     result.mutable_timing()->set_kernel_seconds(clock.kernel_seconds());
     result.mutable_timing()->set_device_seconds(clock.device_seconds());
-    result.mutable_timing()->set_server_seconds(seconds);
-    resources_->metrics.record_line_duration(seconds);
-    resources_->metrics.count_line(LineOutcome::kInverted);
-  } catch (const std::exception& error) {
-    // The reading thread may be waiting for a request, so the line itself carries the news.
-    if (!device_failed_) {
-      device_failure_ = error.what();
-      device_failed_ = true;
-    }
-    result.set_error(device_failure_);
-    result.clear_timing();
-    resources_->metrics.count_line(LineOutcome::kRefused);
+  } catch (const std::exception&) {
+    call_->end(resources_->current_ending());
+    failed_ = true;
   }
   urgency_[line.slot].reset();
   pipeline_.release_slot(line.slot);
+  if (failed_) {
+    return;
+  }
+  const double seconds = line.since_arrival.seconds();
+  const bool late = seconds > resources_->options.line_deadline.count();
+  result.mutable_timing()->set_server_seconds(seconds);
+  resources_->metrics.record_line_duration(seconds, late);
+  resources_->metrics.count_line(LineOutcome::kInverted);
+  call_->count_line(late);
   send_(maps_response_);
+  resources_->metrics.count_pixels(result.maps().flags());
 }
 
 void LineSession::answer(v1::InvertLinesResponse response) {
-  pipeline_.queue([this, response = std::move(response)] { send_(response); });
+  pipeline_.queue([this, response = std::move(response)] {
+    if (!failed_) {
+      send_(response);
+    }
+  });
 }
 
-void LineSession::throw_if_device_failed() const {
-  if (device_failed_) {
-    throw DeviceError(device_failure_);
+void LineSession::throw_if_failed() const {
+  if (failed_) {
+    throw Cancelled();
   }
 }
 

@@ -23,15 +23,12 @@ class LineSession {
   /// Called on the session's own thread. It may block.
   using Send = std::function<void(const v1::InvertLinesResponse&)>;
 
-  /// Takes one of the server's streams, or throws OutOfResources.
-  LineSession(Resources& resources, Send send);
+  /// A line that fails on the device ends `call`, since the reading thread may be waiting.
+  LineSession(Resources& resources, Call& call, Send send);
 
   /// Blocks while the stream is behind. If it throws, the call must end.
   void handle(const v1::InvertLinesRequest& request);
   void handle(const IncomingLine& line);
-
-  /// Waits for the lines under way, and throws DeviceError if one of them failed.
-  void finish();
 
  private:
   /// A line in a slot.
@@ -55,11 +52,12 @@ class LineSession {
                            const std::string& reason = "");
   void answer_with_maps(const Started& line);
   void answer(v1::InvertLinesResponse response);
-  void throw_if_device_failed() const;
+  void throw_if_failed() const;
 
   Resources* resources_;
-  Scheduler::Ticket ticket_;
+  Call* call_;
   Send send_;
+  Scheduler::Ticket memory_;
 
   std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
   LineFormat format_;
@@ -69,8 +67,7 @@ class LineSession {
   /// Why lines cannot be inverted now. Empty if they can.
   std::string obstacle_ = "a line came before the setup; expected the setup as the first message";
 
-  std::string device_failure_;  ///< Written once, before `device_failed_` is set.
-  std::atomic<bool> device_failed_ = false;
+  std::atomic<bool> failed_ = false;  ///< The engine must not be used any more.
 
   std::array<Scheduler::Ticket, skin::LineEngine::kSlots> urgency_;  ///< Held by busy slots.
   v1::InvertLinesResponse maps_response_;  ///< The pipeline's thread fills it again for each line.

@@ -5,29 +5,47 @@
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
 namespace unscatter::server {
 
-std::unique_ptr<grpc::Server> listen(std::optional<Address>& address,
-                                     const std::vector<grpc::Service*>& services,
-                                     std::size_t max_message_bytes) {
+void start_grpc() {
   static std::once_flag plugins;
   std::call_once(plugins, [] {
     grpc_init();  // Never undone: the last shutdown can wait ten seconds for an idle poller.
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   });
+}
 
+std::unique_ptr<grpc::Server> listen(std::optional<Address>& address,
+                                     const std::vector<grpc::Service*>& services,
+                                     const Listening& how) {
+  start_grpc();
   grpc::ServerBuilder builder;
-  builder.SetMaxReceiveMessageSize(static_cast<int>(max_message_bytes));
+  builder.SetMaxReceiveMessageSize(static_cast<int>(how.limits.max_message_mib * kMebibyte));
+  // Each call has a thread. The spare ones refuse calls, answer queries and finish sending results.
+  constexpr int kSpareThreads = 128;
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(
+      how.limits.max_streams + how.limits.max_jobs + kSpareThreads));
+
+  const int keepalive_ms = static_cast<int>(1000 * how.keepalive.count());
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive_ms);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, keepalive_ms);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // Or a client's own pings during a long job would be taken for an attack.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 100);
   // By default a second server would silently share the port, and get half of the cameras.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   int port = 0;
   if (address) {
-    builder.AddListeningPort(address->text(), grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(address->text(),
+                             how.credentials ? how.credentials : grpc::InsecureServerCredentials(),
+                             &port);
   }
   for (grpc::Service* service : services) {
     builder.RegisterService(service);

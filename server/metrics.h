@@ -3,35 +3,47 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "core/engine.h"
 #include "core/timing.h"
-#include "server/scheduler.h"
+#include "server/ending.h"
+
+namespace unscatter::v1 {
+class GetStatusResponse;
+}
 
 namespace unscatter::server {
 
 enum class LineOutcome : std::uint8_t { kInverted, kRefused, kSkipped, kUncalibrated };
+enum class Queue : std::uint8_t { kLines, kJobs };
 
-/// What Prometheus scrapes. Every series is there from the start. Thread-safe.
+/// What has happened since the start. Every series is there from then on, and no label holds
+/// anything of a client's. Thread-safe.
 class Metrics final : public StepObserver {
  public:
-  /// `scheduler` must outlive it.
-  Metrics(const DeviceInfo& device, const Scheduler& scheduler);
+  explicit Metrics(const DeviceInfo& device);
   ~Metrics() override;
 
+  /// For each RPC, before any is served.
+  void add_method(const std::string& method);
+
   void record(Step step, double seconds) override;
-  void record_line_duration(double seconds);
+  void record_wait(Queue queue, double seconds);
+  void record_line_duration(double seconds, bool late);
   void count_line(LineOutcome outcome);
+  /// `flags` is the field of v1::SkinMaps.
+  void count_pixels(std::string_view flags);
   void count_photons(std::uint64_t photons);
+  void count_call(const std::string& method, Code code, double seconds);
 
-  [[nodiscard]] std::uint64_t lines(LineOutcome outcome) const;
-
-  /// In Prometheus's text format.
-  [[nodiscard]] std::string text() const;
+  /// Sets the counts and the latencies.
+  void describe(v1::GetStatusResponse& status) const;
+  /// In Prometheus's text format, with gauges from `now`.
+  [[nodiscard]] std::string text(const v1::GetStatusResponse& now) const;
 
  private:
   struct Series;
-  const Scheduler* scheduler_;
   std::unique_ptr<Series> series_;
 };
 

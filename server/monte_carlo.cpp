@@ -119,7 +119,6 @@ void fill_result(v1::RunResult& message, const mcml::Run& run, const mcml::Resul
 v1::SimulateResponse simulate(Resources& resources, const v1::SimulateRequest& request,
                               const JobCall& call) {
   const Stopwatch stopwatch;
-  const Scheduler::Ticket ticket = resources.scheduler.admit_job();
   mcml::check_run_count(request.runs_size());
 
   v1::SimulateResponse response;

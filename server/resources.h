@@ -1,21 +1,47 @@
 #pragma once
 
+#include <atomic>
+#include <memory>
+
 #include "core/engine.h"
 #include "core/skin/transport_table.h"
+#include "core/stopwatch.h"
+#include "server/calls.h"
+#include "server/device_watch.h"
+#include "server/log.h"
 #include "server/metrics.h"
+#include "server/options.h"
 #include "server/plan_cache.h"
 #include "server/scheduler.h"
+#include "server/secrets.h"
 
 namespace unscatter::server {
 
+enum class State : std::uint8_t { kStarting, kServing, kStopping, kDeviceLost };
+
 /// What all calls to one server share. Each member is thread-safe.
 struct Resources {
+  /// Throws InvalidInput for faulty secrets.
+  Resources(std::shared_ptr<Engine> given_engine, Options given_options);
+
+  [[nodiscard]] State state() const;
+
+  /// How the exception that is being handled ends its call.
+  Ending current_ending();
+
   std::shared_ptr<Engine> engine;
-  Limits limits;
-  Scheduler scheduler{limits};
-  Metrics metrics{engine->device(), scheduler};
+  Options options;
+  DeviceWatch device;
+  Limits limits;  ///< The options', with every default filled in.
+  Log log;
+  Secrets secrets;
+  Calls calls;
+  Scheduler scheduler;
+  Metrics metrics;
   skin::TransportTableCache tables;
   PlanCache plans;
+  Stopwatch uptime;
+  std::atomic<bool> started = false;
 };
 
 }  // namespace unscatter::server

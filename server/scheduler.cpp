@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
+#include "server/ending.h"
 
 namespace unscatter::server {
 namespace {
@@ -31,30 +32,41 @@ Slice slice_for(const Scheduler::Load& load) {
 
 void Scheduler::Release::operator()(Scheduler* scheduler) const {
   const std::scoped_lock lock(scheduler->mutex_);
-  --(scheduler->load_.*count_);
+  scheduler->load_.*count_ -= amount_;
   scheduler->changed_.notify_all();
 }
 
-Scheduler::Ticket Scheduler::admit(int Load::* count, int limit, const char* what) {
+Scheduler::Ticket Scheduler::admit(int Load::* count, int amount, int limit, const char* what) {
   const std::scoped_lock lock(mutex_);
-  if (load_.*count >= limit) {
-    throw OutOfResources(
-        fmt::format("all of this server's {} {} are in use; try again later", limit, what));
+  if (load_.*count > limit - amount) {
+    throw OutOfResources(fmt::format("{} of its {} {} are in use", load_.*count, limit, what));
   }
-  ++(load_.*count);
-  return {this, Release(count)};
+  load_.*count += amount;
+  return {this, Release(count, amount)};
 }
 
 Scheduler::Ticket Scheduler::admit_stream() {
-  return admit(&Load::streams, limits_.max_streams, "streams");
+  return admit(&Load::streams, 1, limits_.max_streams, "streams");
 }
 
 Scheduler::Ticket Scheduler::admit_job() {
-  return admit(&Load::jobs, limits_.max_jobs, "places for jobs");
+  return admit(&Load::jobs, 1, limits_.max_jobs, "places for jobs");
+}
+
+Scheduler::Ticket Scheduler::admit_memory(std::uint64_t bytes) {
+  const std::uint64_t mebibytes = (bytes + kMebibyte - 1) / kMebibyte;
+  if (std::cmp_greater(mebibytes, limits_.max_memory_mib)) {
+    throw Refusal(Code::kResourceExhausted,
+                  fmt::format("the request needs {} MiB of device memory, and the limit is {}; do "
+                              "not try it again, but ask for less",
+                              mebibytes, limits_.max_memory_mib));
+  }
+  return admit(&Load::memory_mib, static_cast<int>(mebibytes), limits_.max_memory_mib,
+               "MiB of device memory");
 }
 
 Scheduler::Ticket Scheduler::begin_urgent() {
-  return admit(&Load::urgent, std::numeric_limits<int>::max(), "lines");
+  return admit(&Load::urgent, 1, std::numeric_limits<int>::max(), "lines");
 }
 
 void Scheduler::take_turn(const std::function<void(const Slice&)>& work,
@@ -94,7 +106,9 @@ void Scheduler::take_turn(const std::function<void(const Slice&)>& work,
 
 Scheduler::Load Scheduler::load() const {
   const std::scoped_lock lock(mutex_);
-  return load_;
+  Load load = load_;
+  load.waiting_jobs = std::max(0, static_cast<int>(turns_.size()) - 1);
+  return load;
 }
 
 }  // namespace unscatter::server

@@ -23,16 +23,20 @@ class Scheduler {
     int streams = 0;
     int jobs = 0;
     int urgent = 0;  ///< Lines or frames under way.
+    int waiting_jobs = 0;
+    int memory_mib = 0;
   };
 
   /// Holds a place until it is destroyed.
   class Release {
    public:
-    explicit Release(int Load::* count = nullptr) : count_(count) {}
+    explicit Release(int Load::* count = nullptr, int amount = 0)
+        : count_(count), amount_(amount) {}
     void operator()(Scheduler* scheduler) const;
 
    private:
     int Load::* count_;
+    int amount_;
   };
   using Ticket = std::unique_ptr<Scheduler, Release>;
 
@@ -41,6 +45,10 @@ class Scheduler {
   /// Both throw OutOfResources if the limit is reached.
   [[nodiscard]] Ticket admit_stream();
   [[nodiscard]] Ticket admit_job();
+
+  /// To be taken before allocating on the device. Throws OutOfResources if there is no room now,
+  /// and Refusal if there never will be.
+  [[nodiscard]] Ticket admit_memory(std::uint64_t bytes);
 
   /// To be held from a line's arrival until its result is there.
   [[nodiscard]] Ticket begin_urgent();
@@ -53,7 +61,7 @@ class Scheduler {
   [[nodiscard]] Load load() const;
 
  private:
-  Ticket admit(int Load::* count, int limit, const char* what);
+  Ticket admit(int Load::* count, int amount, int limit, const char* what);
 
   Limits limits_;
   mutable std::mutex mutex_;

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <chrono>
+#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "core/engine.h"
-#include "server/http/address.h"
-#include "server/server_limits.h"
+#include "server/options.h"
 
 namespace grpc {
 class Channel;
@@ -15,24 +13,24 @@ class Channel;
 
 namespace unscatter::server {
 
-struct Options {
-  std::optional<Address> listen;   ///< Without it, only `in_process_channel` reaches the server.
-  std::optional<Address> metrics;  ///< Without it, there is no HTTP port.
-  Limits limits;
-  /// How long the destructor lets open calls go on before it cancels them.
-  std::chrono::milliseconds grace{2000};
-};
-
 /// All services, on one engine. It serves from construction to destruction.
 class Server {
  public:
-  /// Throws std::runtime_error if an address is taken.
+  /// Throws InvalidInput for faulty options or secrets, and std::runtime_error if an address is
+  /// taken.
   Server(std::shared_ptr<Engine> engine, const Options& options);
+  /// Turns health off, answers the lines that were accepted, lets jobs go on for most of the grace
+  /// period, and gives every call that is left UNAVAILABLE.
   ~Server();
+
+  /// Returns once `done` says so, which is asked many times a second. Throws DeviceError if the
+  /// device is lost first, since only a new process can use it again.
+  void serve_until(const std::function<bool()>& done) const;
 
   /// HOST:PORT, with the port that was chosen in place of 0. Empty if there is none.
   [[nodiscard]] std::string address() const;
   [[nodiscard]] std::string metrics_address() const;
+  [[nodiscard]] std::string probes_address() const;
 
   [[nodiscard]] std::shared_ptr<grpc::Channel> in_process_channel() const;
 

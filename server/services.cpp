@@ -1,13 +1,11 @@
 // The gRPC face of each service. The work is elsewhere, in files that need no gRPC headers.
 #include "server/services.h"
 
-#include <spdlog/spdlog.h>
-
-#include "core/error.h"
-#include "server/job_wire.h"
+#include "server/guard.h"
 #include "server/line_bytes.h"
 #include "server/monte_carlo.h"
 #include "server/spectra.h"
+#include "server/status.h"
 #include "unscatter/v1/lines.grpc.pb.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
 #include "unscatter/v1/spectra.grpc.pb.h"
@@ -15,32 +13,6 @@
 
 namespace unscatter::server {
 namespace {
-
-/// Runs the body of a call, and turns what it throws into the call's status.
-template <class Body>
-grpc::Status guarded(const char* method, const grpc::ServerContext& context, Body body) {
-  const auto failed = [&](grpc::StatusCode code, const std::string& message) {
-    spdlog::warn("{} from {} failed: {}", method, context.peer(), message);
-    return grpc::Status(code, message);
-  };
-  try {
-    body();
-    spdlog::info("{} from {} ended", method, context.peer());
-    return grpc::Status::OK;
-  } catch (const InvalidInput& error) {
-    return failed(grpc::INVALID_ARGUMENT, error.what());
-  } catch (const Cancelled& error) {
-    return failed(grpc::CANCELLED, error.what());
-  } catch (const OutOfResources& error) {
-    return failed(grpc::RESOURCE_EXHAUSTED, error.what());
-  } catch (const std::bad_alloc&) {
-    return failed(grpc::RESOURCE_EXHAUSTED, "the server is out of memory; try again later");
-  } catch (const DeviceError& error) {
-    return failed(grpc::UNAVAILABLE, error.what());
-  } catch (const std::exception& error) {
-    return failed(grpc::INTERNAL, error.what());
-  }
-}
 
 class LineService final : public v1::LineService::Service {
  public:
@@ -55,28 +27,40 @@ class LineService final : public v1::LineService::Service {
   grpc::Status invert_lines(
       grpc::ServerContext* context,
       grpc::ServerReaderWriter<v1::InvertLinesResponse, grpc::ByteBuffer>* stream) {
-    return guarded("InvertLines", *context, [&] {
+    return guarded(*resources_, *context, "InvertLines", Needs::kStream, [&](Call& call) {
       // A write fails only once the client has gone, and then the next read fails too.
-      LineSession session(*resources_,
-                          [stream](const v1::InvertLinesResponse& reply) { stream->Write(reply); });
+      LineSession session(*resources_, call, [&](const v1::InvertLinesResponse& reply) {
+        stream->Write(reply);
+        call.count_answer();
+      });
+      bool dropped = false;
       for (grpc::ByteBuffer request; stream->Read(&request); request.Clear()) {
-        deliver(request, session);
+        if (call.accept_request()) {
+          deliver(request, session);
+        } else {
+          dropped = true;
+        }
       }
-      session.finish();
+      if (dropped) {
+        throw Refusal(Calls::stopping());
+      }
     });
   }
 
   Resources* resources_;
 };
 
+JobCall job_call(const grpc::ServerContext& context, Call& call) {
+  return {.call = &call, .cancelled = [&] { return context.IsCancelled() || call.ending(); }};
+}
+
 /// A batch job's unary call. `job` is a function like `simulate`.
 template <class Request, class Response>
 grpc::Status answer(const char* method, Resources& resources, grpc::ServerContext& context,
                     Response (*job)(Resources&, const Request&, const JobCall&),
                     const Request& request, Response& response) {
-  return guarded(method, context, [&] {
-    response = job(resources, request, {.cancelled = [&] { return context.IsCancelled(); }});
-  });
+  return guarded(resources, context, method, Needs::kJob,
+                 [&](Call& call) { response = job(resources, request, job_call(context, call)); });
 }
 
 /// Its twin, which streams progress.
@@ -84,16 +68,16 @@ template <class Request, class Response, class Update>
 grpc::Status answer(const char* method, Resources& resources, grpc::ServerContext& context,
                     Response (*job)(Resources&, const Request&, const JobCall&),
                     const Request& request, grpc::ServerWriter<Update>& writer) {
-  return guarded(method, context, [&] {
-    const auto report = [&](const Progress& progress) {
+  return guarded(resources, context, method, Needs::kJob, [&](Call& call) {
+    JobCall reporting = job_call(context, call);
+    reporting.report = [&](const Progress& progress) {
       Update update;
       update.mutable_progress()->set_done(progress.done);
       update.mutable_progress()->set_total(progress.total);
       writer.Write(update);
     };
     Update last;
-    *last.mutable_response() = job(
-        resources, request, {.cancelled = [&] { return context.IsCancelled(); }, .report = report});
+    *last.mutable_response() = job(resources, request, reporting);
     writer.Write(last);
   });
 }
@@ -156,26 +140,17 @@ class StatusService final : public v1::StatusService::Service {
 
   grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* /*request*/,
                          v1::GetStatusResponse* status) override {
-    return guarded("GetStatus", *context, [&] {
-      status->set_version(version());
-      *status->mutable_device() = to_wire(resources_->engine->device());
-      status->set_uptime_seconds(uptime_.seconds());
-      status->set_open_streams(resources_->scheduler.load().streams);
-      status->set_running_jobs(resources_->scheduler.load().jobs);
-      status->set_lines_inverted(resources_->metrics.lines(LineOutcome::kInverted));
-      status->set_lines_refused(resources_->metrics.lines(LineOutcome::kRefused));
-      status->set_lines_skipped(resources_->metrics.lines(LineOutcome::kSkipped));
-      status->mutable_limits()->set_max_streams(resources_->limits.max_streams);
-      status->mutable_limits()->set_max_line_samples(resources_->limits.max_line_samples);
-      status->mutable_limits()->set_max_bands(skin::kMaxBands);
-      status->mutable_limits()->set_max_jobs(resources_->limits.max_jobs);
-      status->mutable_limits()->set_max_photons(resources_->limits.max_photons);
-    });
+    return guarded(*resources_, *context, "GetStatus", Needs::kNothing,
+                   [&](Call& /*call*/) { *status = status_of(*resources_); });
+  }
+  grpc::Status CancelCall(grpc::ServerContext* context, const v1::CancelCallRequest* request,
+                          v1::CancelCallResponse* /*response*/) override {
+    return guarded(*resources_, *context, "CancelCall", Needs::kOperator,
+                   [&](Call& /*call*/) { cancel_call(*resources_, *request); });
   }
 
  private:
   Resources* resources_;
-  Stopwatch uptime_;
 };
 
 }  // namespace
@@ -187,6 +162,16 @@ std::vector<NamedService> make_services(Resources& resources) {
       {v1::SpectrumService::service_full_name(), std::make_shared<SpectrumService>(resources)},
       {v1::StatusService::service_full_name(), std::make_shared<StatusService>(resources)},
   };
+}
+
+std::vector<std::string> methods_of(const NamedService& service) {
+  const google::protobuf::ServiceDescriptor& descriptor =
+      *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(service.name);
+  std::vector<std::string> methods(descriptor.method_count());
+  for (int i = 0; i < descriptor.method_count(); ++i) {
+    methods[i] = descriptor.method(i)->name();
+  }
+  return methods;
 }
 
 }  // namespace unscatter::server

@@ -20,4 +20,7 @@ struct NamedService {
 /// All of the server's services. `resources` must outlive them.
 std::vector<NamedService> make_services(Resources& resources);
 
+/// The names of its RPCs.
+std::vector<std::string> methods_of(const NamedService& service);
+
 }  // namespace unscatter::server

@@ -1,5 +1,4 @@
-// The spectrum service's jobs. Each throws InvalidInput or OutOfResources before any work on the
-// device.
+// The spectrum service's jobs. Each throws InvalidInput before any work on the device.
 #pragma once
 
 #include "server/job_call.h"

@@ -10,7 +10,6 @@ namespace unscatter::server {
 v1::UnmixResponse unmix(Resources& resources, const v1::UnmixRequest& request,
                         const JobCall& call) {
   const Stopwatch stopwatch;
-  const Scheduler::Ticket ticket = resources.scheduler.admit_job();
   const std::vector<skin::Band> bands =
       skin::bands_at(distinct_wavelengths(request.wavelengths_nm()));
   const Spectra spectra("absorption_per_cm", request.absorption_per_cm(),

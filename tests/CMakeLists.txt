@@ -10,9 +10,12 @@ add_subdirectory(fuzz)
 
 add_executable(
   unscatter_tests
+  api/compatibility_test.cpp
+  api/extreme_values_test.cpp
   cli/cli_test.cpp
   cli/mcml_cli_test.cpp
   cli/scans_cli_test.cpp
+  cli/serve_cli_test.cpp
   cli/spectra_cli_test.cpp
   core/forward_test.cpp
   core/model_test.cpp
@@ -30,11 +33,15 @@ add_executable(
   formats/spectra_file_test.cpp
   formats/model_and_picture_test.cpp
   fuzz/parsers_test.cpp
+  server/admission_test.cpp
+  server/lifecycle_test.cpp
   server/line_stream_test.cpp
   server/monte_carlo_test.cpp
   server/operations_test.cpp
   server/scheduler_test.cpp
+  server/security_test.cpp
   server/spectra_test.cpp
+  support/calls.cpp
   support/engines.cpp
   support/files.cpp
   support/served.cpp
@@ -51,3 +58,14 @@ set_source_files_properties(
 target_compile_options(unscatter_tests PRIVATE -O1)
 add_dependencies(unscatter_tests unscatter)
 gtest_discover_tests(unscatter_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+# The scheduler's tests again under ThreadSanitizer, which cannot share a build with the others.
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize")
+  add_executable(scheduler_races server/scheduler_test.cpp ../server/calls.cpp ../server/pipeline.cpp
+                                 ../server/scheduler.cpp)
+  unscatter_configure(scheduler_races)
+  set_target_properties(scheduler_races PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(scheduler_races PRIVATE -O1 -g1 -fsanitize=thread)
+  target_link_libraries(scheduler_races PRIVATE GTest::gtest_main fmt::fmt -fsanitize=thread)
+  add_test(NAME Scheduler.HasNoRaces COMMAND scheduler_races)
+endif()

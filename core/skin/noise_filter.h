@@ -117,17 +117,18 @@ struct NoiseFilter {
     return pixels * slice / kSlices;
   }
 
-  /// Calibrates a spectrum and bridges its gaps. One that is saturated, or lacks an eighth of its
-  /// bands, is neither learnt from nor filtered.
+  /// Calibrates a spectrum and bridges its gaps. One that lacks an eighth of its bands is neither
+  /// learnt from nor filtered.
   template <class Team>
   UNSCATTER_INLINE void gather(Team team, const CalibratedLine& line, int pixel) const {
     float* spectrum = spectra + (pixel * bands);
+    // Saturation takes whole peaks, which no bridge restores. A lone hot sample does no harm.
+    constexpr float kSaturatedGaps = 3;
     std::array<float, 1> gaps{};
     for (int band = team.rank(); band < bands; band += team.size()) {
       spectrum[band] = measured(line, pixel, band);
-      gaps[0] += spectrum[band] == kInfinity && band_list[band].in_window
-                     ? bands
-                     : indicator<float>(!is_usable(spectrum[band]));
+      gaps[0] += spectrum[band] == kInfinity ? kSaturatedGaps
+                                             : indicator<float>(!is_usable(spectrum[band]));
     }
     gaps = team.total(gaps);
     const bool whole_enough = 8 * gaps[0] < bands;

@@ -1,6 +1,7 @@
 #include "core/skin/panel_finder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -9,10 +10,27 @@
 namespace unscatter::skin {
 namespace {
 
-/// Lines within this factor of each other's brightness may show the same thing.
-constexpr float kAlike = 0.85F;
+// Shares of a run's top brightness. Lines down to the first may show the same thing, and one below
+// the second ends the run, but not before the fall stops or reaches the third, so as to see what
+// lies beyond a blurred edge.
+constexpr float kAlike = 0.89F;
+constexpr float kDarker = 0.85F;
+constexpr float kFarDarker = 0.5F;
+constexpr int kParts = 8;
+constexpr int kEnoughSkin = 5;
 constexpr std::uint64_t kShortestRun = 3;
 constexpr std::size_t kBytesToKeep = 64 << 20;
+
+std::vector<BloodBands> parts_of(const UncalibratedCamera& camera, const LineView& line) {
+  const int pixels = camera.format.pixels;
+  std::vector<BloodBands> parts(kParts);
+  for (int part = 0; part < kParts; ++part) {
+    const int first = pixels * part / kParts;
+    parts[part] =
+        camera.blood_bands(line, first, std::max(first, (pixels * (part + 1) / kParts) - 1));
+  }
+  return parts;
+}
 
 }  // namespace
 
@@ -22,20 +40,39 @@ PanelFinder::PanelFinder(UncalibratedCamera camera)
       most_lines_(2 * std::clamp<std::size_t>(kBytesToKeep / camera_.format.bytes() / 2, 4, 32)) {}
 
 void PanelFinder::assume(const LineView& white) {
-  white_level_ = bright_level(camera_.brightness(white));
+  white_level_ = bright_level(camera_.blue_brightness(white));
+  white_parts_ = parts_of(camera_, white);
+  lines_of_skin_ = 0;
+}
+
+bool PanelFinder::shows_skin(const LineView& line) const {
+  const std::vector<BloodBands> parts = parts_of(camera_, line);
+  int count = 0;
+  for (std::size_t i = 0; i < white_parts_.size(); ++i) {
+    const BloodBands seen = parts[i].over(white_parts_[i]);
+    const double red = camera_.panel_reflectance * seen.red;
+    count += seen.shows_blood() && red > 0.08 && red < 0.8 ? 1 : 0;
+  }
+  return count >= 2;
 }
 
 std::optional<FoundPanel> PanelFinder::add(std::uint64_t index, const LineView& line) {
-  const float level = bright_level(camera_.brightness(line));
+  if (lines_of_skin_ >= kEnoughSkin) {
+    return std::nullopt;
+  }
+  lines_of_skin_ += white_level_ && shows_skin(line) ? 1 : 0;
+  const float level = bright_level(camera_.blue_brightness(line));
+  const bool falling = level < 0.97F * std::exchange(run_.last_level, level);
+  const bool ends = level < (falling ? kFarDarker : kDarker) * run_.top_level;
   std::optional<FoundPanel> found;
-  const bool darker = level < kAlike * run_.top_level;
-  if (darker && run_.length >= kShortestRun) {
+  if (ends && run_.length >= kShortestRun) {
     found = judge(line);
   }
-  if (darker || kAlike * level > run_.first_level) {
+  if (ends || kAlike * level > run_.top_level) {
     run_ = {};
   }
-  if (level > 0 && (!white_level_ || camera_.is_outshone(*white_level_, level))) {
+  if (level > 0 && level >= kAlike * run_.top_level &&
+      (!white_level_ || camera_.is_outshone(*white_level_, level))) {
     extend(index, line, level);
   }
   return found;
@@ -43,7 +80,7 @@ std::optional<FoundPanel> PanelFinder::add(std::uint64_t index, const LineView& 
 
 void PanelFinder::extend(std::uint64_t index, const LineView& line, float level) {
   if (run_.length == 0) {
-    run_ = {.first_line = index, .first_level = level};
+    run_ = {.first_line = index, .last_level = level};
   }
   run_.last_line = index;
   run_.top_level = std::max(run_.top_level, level);
@@ -70,7 +107,8 @@ std::optional<FoundPanel> PanelFinder::judge(const LineView& after) {
     FoundPanel panel{.first_line = run_.first_line,
                      .last_line = run_.last_line,
                      .white = white_from_panel(camera_, lines, after)};
-    white_level_ = run_.top_level;
+    assume({.format = {.pixels = camera_.format.pixels, .bands = camera_.format.bands},
+            .data = panel.white.samples.data()});
     return panel;
   } catch (const InvalidInput& fault) {
     if (run_.top_level > best_level_) {

@@ -14,6 +14,13 @@ struct Address {
   static Address parse(const std::string& text);
 
   [[nodiscard]] std::string text() const { return host + ":" + std::to_string(port); }
+  /// Without brackets.
+  [[nodiscard]] std::string bare_host() const;
+
+  /// True if all that the host resolves to can be reached only from this machine.
+  [[nodiscard]] bool is_loopback() const;
+  /// Throws `cannot_listen` if any of that is taken. gRPC would be content with one of several.
+  void check_free() const;
 };
 
 std::runtime_error cannot_listen(const Address& address);

@@ -55,8 +55,7 @@ HttpServer::HttpServer(Address address, const Routes& routes, Audience audience)
   server_->set_keep_alive_timeout(1);  // Stopping waits for idle connections.
   server_->set_payload_max_length(0);
 
-  std::string host = address_.host;
-  std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
+  const std::string host = address_.bare_host();
   const int port = address_.port == 0 ? server_->bind_to_any_port(host) : address_.port;
   if (port < 0 || (address_.port != 0 && !server_->bind_to_port(host, port))) {
     throw cannot_listen(address_);

@@ -136,14 +136,6 @@ TEST_F(Cli, AnInterruptedScanKeepsItsLines) {
   EXPECT_EQ(maps.header().lines, 1);
 }
 
-TEST_F(Cli, ServeAnswersUntilItIsStopped) {
-  const test::Outcome outcome = shell(
-      "unscatter serve --listen 127.0.0.1:0 --metrics 127.0.0.1:0 --device cpu --json >ready & "
-      "until [ -s ready ]; do sleep 0.05; done; "
-      "unscatter status --json --server $(cut -d'\"' -f4 ready); kill $!; wait $!");
-  EXPECT_EQ(outcome.json()["device"]["kind"], "cpu");
-}
-
 TEST_F(Cli, BenchReportsItsFiguresBesideBareGrpc) {
   const auto figures = shell("unscatter bench --seconds 0.01 --device cpu --json").json();
   for (const char* name :

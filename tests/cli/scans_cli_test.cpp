@@ -146,6 +146,21 @@ TEST_F(ScansCli, APanelInTheScanServesAsWellAsAWhite) {
   }
 }
 
+TEST_F(ScansCli, TheWhitesLinesCanBeNamedAndItsFaultsAreTold) {
+  phantom();
+  const std::string invert = "unscatter invert p/scan.hdr --dark p/dark.hdr -o out ";
+  std::ignore = plain_maps();
+  EXPECT_EQ(shell(invert + "--white-lines 1:3").status, 0);
+  EXPECT_LT(difference("plain", "out"), 0.4);
+  expect_refusal(invert + "--white-lines 1:30", {"--white-lines", "29"});
+  rewrite<float>("p/white.hdr", "clipped", {}, "",
+                 [](float count) { return std::min(count / 2, 16383.0F); });
+  EXPECT_THAT(shell(invert + "--white clipped.hdr").errors, HasSubstr("--saturation-level 16383"));
+  rewrite<float>("p/white.hdr", "faint", {}, "",
+                 [](float count) { return count < 25000 ? 700 : count; });
+  EXPECT_THAT(shell(invert + "--white faint.hdr").errors, HasSubstr("under 3% of its peak"));
+}
+
 TEST_F(ScansCli, WithoutAPanelItSaysSo) {
   for (const std::string scene :
        {"--panel-lines 0", "--scene patch", "--panel-lines 0 --melanin 30"}) {
@@ -225,6 +240,9 @@ TEST_F(ScansCli, FollowsAFileThatIsStillWritten) {
   EXPECT_TRUE(maps("out") == expected);
   EXPECT_THAT(formats::EnviFile::open(folder_ / "out/maps.hdr").header.description,
               testing::StartsWith("Skin maps"));
+
+  EXPECT_EQ(follow("lines = 12", 16, "--follow-timeout-s 2").status, 0);
+  EXPECT_TRUE(maps("out") == expected);
 
   const test::Outcome crashed = follow("lines = 30", 8, "--follow-timeout-s 2");
   EXPECT_EQ(crashed.status, 1);

@@ -151,6 +151,48 @@ TEST_F(PanelSearch, GivesUpATableForThePanelButNotAGreyPanelForASheet) {
       search(40, [&](int line, int, int) { return panel_frame_sheet[line / 10]; }, 0.5).size(), 1);
 }
 
+TEST_F(PanelSearch, IsNotMisledByBlurFlickerOrABrightHolder) {
+  const auto blurred = [](double distance, double sd) {
+    return std::erfc(-distance / sd / 1.414) / 2;
+  };
+  const std::vector<std::pair<Reflectance, double>> scenes = {
+      {[&](int line, int, int) { return 0.04 + 0.96 * blurred(25 - std::abs(line - 45), 8); },
+       0.004},
+      // Its middle line reaches only 0.988.
+      {[&](int line, int, int) { return 0.04 + 0.96 * blurred(2.5 - std::abs(line - 9), 1); },
+       0.015},
+      {[&](int line, int pixel, int) {
+         return line < 30 ? 0.04 + 0.96 * blurred(60 - std::abs(pixel - 115), 6) : 0.04;
+       },
+       0.02},
+      {[](int line, int, int) { return line < 40 ? 1 + 0.03 * std::sin(2.1 * line) : 0.04; },
+       0.003},
+      {[](int line, int, int) { return line < 70 ? (line / 8 == 4 ? 1 : 0.93) : 0.04; }, kNoise},
+      {[](int line, int pixel, int) { return line < 30 ? (pixel / 14 == 7 ? 0.85 : 1) : 0.04; },
+       0.004}};
+  for (int i = 0; const auto& [scene, tolerance] : scenes) {
+    const auto found = search(100, scene);
+    ASSERT_EQ(found.size(), 1) << i << obstacle_;
+    EXPECT_LT(worst_error(found[0].white), tolerance) << i;
+    ++i;
+  }
+}
+
+TEST_F(PanelSearch, TellsSkinFromAPanelUnderAnLedAndKeepsAWhiteThatShowsSkin) {
+  const auto under = [&](double sag, bool skin) {
+    return search(20, [&](int line, int, int band) {
+      const double lamp = (1 - sag * std::exp(-std::pow((nm(band) - 578) / 25, 2))) * 0.7;
+      return lamp * (line >= 10 ? 0.05 : (skin ? skin_[band] : 1));
+    });
+  };
+  EXPECT_EQ(under(0.3, false).size(), 1);
+  EXPECT_EQ(under(-0.4, true).size(), 0);
+  const auto late_glare = [&](int line, int, int band) {
+    return std::array{0.8, skin_[band], 1.2, skin_[band]}[line / 10];
+  };
+  EXPECT_EQ(search(40, late_glare).size(), 1);
+}
+
 TEST_F(PanelSearch, SaysWhyThereIsNone) {
   const std::vector<double> dark_skin = skin_spectrum(30);
   const std::vector<std::pair<Reflectance, const char*>> scenes = {

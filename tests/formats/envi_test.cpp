@@ -90,6 +90,24 @@ TEST(EnviHeader, FindsWavelengthsWhereverAndHoweverTheyAreWritten) {
   }
 }
 
+TEST(EnviHeader, TakesListsAsScriptsPrintThem) {
+  for (const char* text :
+       {"wavelength = [400,\n 500]", "wavelength = (400, 500)", "wavelength = {400; 500}",
+        "wavelength [nm] = {'400', '500'}", "wavelength =\n400, 500",
+        "wavelength = {0.4 \u03bcm, 0.5 \u03bcm}\ninterleave = BIL",
+        "wavelength = {400, 500}\nwavelength units = <unspecified>\ndata ignore value = None"}) {
+    EXPECT_THAT(parse_envi_header(kPlain + text).wavelengths_nm, ElementsAre(400, 500)) << text;
+  }
+}
+
+TEST(EnviHeader, NeverPassesOverAKeyThatMatters) {
+  EXPECT_EQ(parse_envi_header(kPlain + "description = {open\nheader offset = 8\nbbl = {1, 1}\n")
+                .header_offset,
+            8);
+  EXPECT_THAT(parsing(kPlain + "header offset : 8"), refuses("no equals sign"));
+  EXPECT_THAT(parsing(kPlain + "reflectance scale factor 10000"), refuses("no equals sign"));
+}
+
 TEST(EnviHeader, TakesWordsForNumbers) {
   EXPECT_EQ(parse_envi_header(plain_with("data type = 12", "DataType = Float32")).type.code, 4);
   EXPECT_TRUE(parse_envi_header(plain_with("order = 0", "order = Big Endian")).big_endian);

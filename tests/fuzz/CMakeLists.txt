@@ -1,12 +1,12 @@
 unscatter_library(parsers parsers.cpp)
 target_link_libraries(unscatter_parsers PUBLIC unscatter::formats PRIVATE unscatter::http
-                                                                          unscatter::line_heading)
+                                                                          unscatter::server_parsers)
 
 unscatter_library(fuzz fuzz.cpp)
 target_link_libraries(unscatter_fuzz PUBLIC unscatter::parsers)
 if(UNSCATTER_FUZZERS)
   add_custom_target(fuzzers)
-  foreach(name address envi line mci model range spectra)
+  foreach(name address envi line mci model range settings spectra tokens)
     add_executable(fuzz_${name} $<TARGET_OBJECTS:unscatter_fuzz>)
     target_link_libraries(fuzz_${name} PRIVATE unscatter::parsers -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})

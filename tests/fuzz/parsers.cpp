@@ -12,9 +12,11 @@
 #include "formats/envi_header.h"
 #include "formats/mci.h"
 #include "formats/model_file.h"
+#include "formats/settings_file.h"
 #include "formats/spectra_file.h"
 #include "server/http/address.h"
 #include "server/line_heading.h"
+#include "server/tokens.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::test {
@@ -64,6 +66,16 @@ void check_model(std::string_view bytes) {
     const skin::Model model(formats::parse_model(formats::decode_text(bytes), "no such folder"));
     require(model.window_nm().low < model.window_nm().high);
   }
+}
+
+void check_settings(std::string_view bytes) {
+  const std::array<std::string_view, 3> known = {"listen", "max_jobs", "insecure"};
+  require(formats::parse_settings(formats::decode_text(bytes), known).size() <= known.size());
+}
+
+void check_tokens(std::string_view bytes) {
+  const server::Tokens tokens(bytes);
+  require(tokens.size() <= bytes.size() / 16 && !tokens.find(server::Tokens::digest("")));
 }
 
 void check_range(std::string_view bytes) {
@@ -125,6 +137,12 @@ const std::vector<Parser>& parsers() {
        {"skin = \"standard\"\nwindow_nm = [450, 800]\nnoise_sd = 0.002\n[parameters]\n"
         "gain = { min = 0.5, max = 2 }\nwater_fraction = 0.7\n"},
        check_model},
+      {"settings",
+       {"listen = \"127.0.0.1:1\" # here\nmax_jobs = 1_0\ninsecure = true\n"},
+       check_settings},
+      {"tokens",
+       {"# lab\r\n0123456789abcdef operator until=2030-01-31\nfedcba9876543210 # camera"},
+       check_tokens},
       {"range", {"400:800:2.5"}, check_range},
       {"address", {"127.0.0.1:50051", "[::1]:0"}, check_address},
       {"line", {line_request()}, check_line}};

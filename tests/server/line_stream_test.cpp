@@ -5,10 +5,9 @@
 #include <gmock/gmock.h>
 #include <grpcpp/channel.h>
 
-#include "core/mcml/walk.h"
-#include "cpu/engine.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
+#include "tests/support/hooked_engine.h"
 #include "tests/support/served.h"
 #include "tests/support/skins.h"
 #include "unscatter/v1/lines.grpc.pb.h"
@@ -247,56 +246,11 @@ TEST_F(LineStream, MessagesOutOfOrderAreAnsweredByName) {
   EXPECT_THAT(status.error_message(), HasSubstr("second setup"));
 }
 
-/// The CPU engine, with a hook that runs before each line is finished.
-class HookedEngine final : public Engine {
- public:
-  explicit HookedEngine(std::function<void()> hook) : hook_(std::move(hook)) {}
-
-  [[nodiscard]] DeviceInfo device() const override { return inner_->device(); }
-  std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {
-    return std::make_unique<Lines>(inner_->open_lines(plan), hook_);
-  }
-  std::unique_ptr<skin::BatchFit> open_fit(const skin::LinePlan& plan,
-                                           std::span<const float> spectra) override {
-    return inner_->open_fit(plan, spectra);
-  }
-  std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
-    return inner_->open_walk(batch);
-  }
-
- private:
-  struct Lines final : skin::LineEngine {
-    Lines(std::unique_ptr<skin::LineEngine> lines, std::function<void()> before_finish)
-        : inner(std::move(lines)), hook(std::move(before_finish)) {}
-    void calibrate(const skin::Calibration& calibration) override { inner->calibrate(calibration); }
-    std::span<std::byte> input(int slot) override { return inner->input(slot); }
-    void start(int slot) override { inner->start(slot); }
-    skin::LineResult finish(int slot, StepObserver& observer) override {
-      hook();
-      return inner->finish(slot, observer);
-    }
-
-    std::unique_ptr<skin::LineEngine> inner;
-    std::function<void()> hook;
-  };
-
-  std::unique_ptr<Engine> inner_ = cpu::make_engine();
-  std::function<void()> hook_;
-};
-
-TEST(LineStreamFaults, ADeviceFailureReachesTheLineAndEndsTheCall) {
-  const Served served(
-      std::make_shared<HookedEngine>([] { throw DeviceError("the card fell out"); }));
-  const Camera camera;
-  client::LineStream stream = camera.open(served.client);
-  EXPECT_EQ(round_trip(stream, camera.line(0)).error(), "the card fell out");
-  stream.close();
-  EXPECT_THAT([&] { stream.receive(); }, test::refuses<client::Error>("unavailable", "fell out"));
-}
-
 TEST(LineStreamFaults, AStreamThatIsBehindCanSkipLines) {
   std::counting_semaphore<> gate(0);
-  const Served served(std::make_shared<HookedEngine>([&] { gate.acquire(); }));
+  const auto engine = std::make_shared<test::HookedEngine>();
+  engine->before_finish = [&] { gate.acquire(); };
+  const Served served(engine);
   Camera camera;
   camera.setup.set_skip_when_behind(true);
   client::LineStream stream = camera.open(served.client);

@@ -96,7 +96,7 @@ TEST(MonteCarloService, ALargeReplyArrivesWhole) {
 }
 
 TEST(MonteCarloService, RefusesWhatIsMissingUnknownOrTooMuch) {
-  const Served served(nullptr, {.max_photons = 1000});
+  const Served served(nullptr, {.limits = {.max_photons = 1000}});
   const auto with = [&](const std::function<void(v1::Run&)>& spoil) {
     return [&served, spoil] {
       v1::SimulateRequest request = slab(600);
@@ -118,7 +118,7 @@ TEST(MonteCarloService, RefusesWhatIsMissingUnknownOrTooMuch) {
 }
 
 TEST(MonteCarloService, AFullServerRefusesJobs) {
-  const Served served(nullptr, {.max_jobs = 1});
+  const Served served(nullptr, {.limits = {.max_jobs = 1}});
   const std::jthread job = endless_job(served);
   EXPECT_THAT([&] { std::ignore = served.client.simulate(slab(1)); }, fails_as(Kind::kNoRoom));
 }

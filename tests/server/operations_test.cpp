@@ -1,10 +1,7 @@
-// What operators rely on: metrics, health, reflection, limits and addresses.
+// What operators rely on: metrics, reflection and addresses.
 #include <gmock/gmock.h>
-#include <grpcpp/generic/generic_stub.h>
-#include <grpcpp/grpcpp.h>
-#include <httplib.h>
 
-#include "cpu/engine.h"
+#include "tests/support/calls.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
 #include "tests/support/served.h"
@@ -16,38 +13,7 @@ using test::Served;
 using testing::HasSubstr;
 
 std::string scrape(const Served& served) {
-  return httplib::Client("http://" + served.server.metrics_address()).Get("/metrics").value().body;
-}
-
-/// Sends one serialised message to any method, and returns the first one that comes back.
-std::string call(const Served& served, const std::string& method, const std::string& request) {
-  grpc::ClientContext context;
-  grpc::CompletionQueue queue;
-  const auto stream =
-      grpc::GenericStub(served.server.in_process_channel()).PrepareCall(&context, method, &queue);
-  const auto wait = [&] {
-    void* tag = nullptr;
-    bool ok = false;
-    queue.Next(&tag, &ok);
-  };
-  const grpc::Slice slice(request);
-  grpc::ByteBuffer reply;
-  grpc::Status status;
-  stream->StartCall(&queue);
-  wait();
-  stream->WriteLast(grpc::ByteBuffer(&slice, 1), {}, &queue);
-  wait();
-  stream->Read(&reply, &queue);
-  wait();
-  stream->Finish(&status, &queue);
-  wait();
-  grpc::Slice bytes;
-  EXPECT_TRUE(reply.DumpToSingleSlice(&bytes).ok()) << status.error_message();
-  return {bytes.begin(), bytes.end()};
-}
-
-std::string string_field(char number, const std::string& value) {
-  return std::string{static_cast<char>(8 * number + 2), static_cast<char>(value.size())} + value;
+  return test::http_get(served.server.metrics_address(), "/metrics").body;
 }
 
 class MetricsOn : public test::EngineTest {};
@@ -70,7 +36,10 @@ TEST_P(MetricsOn, CountEachKernelAndLine) {
         "unscatter_kernel_duration_seconds_count{kernel=\"dermal_absorption\"} 3\n",
         "unscatter_line_duration_seconds_count 3\n",
         "unscatter_line_duration_seconds_bucket{le=\"0.03\"}",
-        "unscatter_lines_total{outcome=\"inverted\"} 3\n", "unscatter_open_streams 1\n"}) {
+        "unscatter_lines_total{outcome=\"inverted\"} 3\n", "unscatter_open_streams 1\n",
+        "unscatter_queue_duration_seconds_count{queue=\"lines\"} 3\n",
+        "unscatter_flagged_pixels_total{flag=\"not_skin\"} 0\n",
+        "unscatter_rpcs_total{code=\"INTERNAL\",method=\"Unmix\"} 0\n"}) {
     EXPECT_THAT(page, HasSubstr(line));
   }
 }
@@ -78,47 +47,15 @@ TEST_P(MetricsOn, CountEachKernelAndLine) {
 INSTANTIATE_TEST_SUITE_P(Engines, MetricsOn, testing::ValuesIn(test::main_engines()),
                          test::engine_name);
 
-TEST(Operations, HealthSaysServing) {
-  const Served served;
-  const std::string serving = "\x08\x01";
-  for (const char* service : {"", "unscatter.v1.LineService"}) {
-    EXPECT_EQ(call(served, "/grpc.health.v1.Health/Check", string_field(1, service)), serving);
-  }
-}
-
 TEST(Operations, ReflectionListsTheServices) {
   const Served served;
-  const char list_services = 7;
-  EXPECT_THAT(call(served, "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
-                   string_field(list_services, "*")),
-              testing::AllOf(HasSubstr("unscatter.v1.LineService"),
-                             HasSubstr("unscatter.v1.StatusService")));
-}
-
-TEST(Operations, AFullServerRefusesStreamsUntilOneEnds) {
-  const Served served(nullptr, {.max_streams = 1});
-  const test::Camera camera;
-  {
-    client::LineStream only = camera.open(served.client);
-    only.send(0, camera.line(0));
-    EXPECT_THAT([&] { std::ignore = camera.open(served.client); },
-                test::refuses<client::Error>("1 streams are in use"));
-  }
-  while (served.client.status().open_streams() > 0) {
-    std::this_thread::yield();
-  }
-  EXPECT_EQ(camera.open(served.client).opened().fitted_bands_size(), 93);
-}
-
-TEST(Operations, ATakenPortIsRefusedByName) {
-  const Served served;
-  const std::string grpc = served.server.address();
-  const std::string http = served.server.metrics_address();
-  EXPECT_THAT([&] { server::Server(cpu::make_engine(), {.listen = server::Address::parse(grpc)}); },
-              test::refuses<std::runtime_error>(grpc));
-  EXPECT_THAT(
-      [&] { server::Server(cpu::make_engine(), {.metrics = server::Address::parse(http)}); },
-      test::refuses<std::runtime_error>(http));
+  const std::string list_services = "\x3A\x01*";
+  EXPECT_THAT(test::raw_call(served.server.in_process_channel(),
+                             "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                             {list_services})
+                  .responses,
+              testing::ElementsAre(testing::AllOf(HasSubstr("unscatter.v1.LineService"),
+                                                  HasSubstr("unscatter.v1.StatusService"))));
 }
 
 TEST(Operations, AServerThatIsGoneIsNamed) {

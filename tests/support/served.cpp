@@ -6,13 +6,19 @@
 
 namespace unscatter::test {
 
-Served::Served(std::shared_ptr<Engine> engine, server::Limits limits)
-    : server(engine ? std::move(engine) : cpu::make_engine(),
-             {.listen = server::Address{.host = "127.0.0.1"},
-              .metrics = server::Address{.host = "127.0.0.1"},
-              .limits = limits,
-              .grace = std::chrono::milliseconds(100)}),
-      client(server.address()) {}
+namespace {
+
+server::Options on_free_ports(server::Options options) {
+  options.listen = options.metrics = server::Address{.host = "127.0.0.1"};
+  return options;
+}
+
+}  // namespace
+
+Served::Served(std::shared_ptr<Engine> engine, const server::Options& options,
+               const client::ConnectOptions& connecting)
+    : server(engine ? std::move(engine) : cpu::make_engine(), on_free_ports(options)),
+      client(server.address(), connecting) {}
 
 Camera::Camera(int pixels, int line_count)
     : phantom(

@@ -12,8 +12,10 @@ namespace unscatter::test {
 
 /// A real server on free loopback ports, and a client of it.
 struct Served {
-  /// On the CPU unless given an engine.
-  explicit Served(std::shared_ptr<Engine> engine = nullptr, server::Limits limits = {});
+  /// On the CPU unless given an engine. The options' addresses are replaced.
+  explicit Served(std::shared_ptr<Engine> engine = nullptr,
+                  const server::Options& options = {.grace = std::chrono::seconds(1)},
+                  const client::ConnectOptions& connecting = {});
 
   server::Server server;
   client::Client client;

@@ -24,6 +24,19 @@ namespace unscatter::client {
 struct ConnectOptions {
   /// How long to wait for an address that neither accepts nor refuses.
   std::chrono::milliseconds timeout{5000};
+  /// A call fails once the server has not answered for twice this long.
+  std::chrono::milliseconds keepalive{15'000};
+
+  /// TLS under the system's authorities. Any of the next three files turns TLS on too. They hold
+  /// PEM, and are read again when they change.
+  bool tls = false;
+  std::string ca_file;
+  std::string certificate_file;
+  std::string key_file;
+
+  std::string token;
+  std::string token_file;  ///< In place of `token`. It is read for each call.
+  bool insecure = false;   ///< Allows a token to go beyond loopback without TLS.
 };
 
 struct JobOptions {
@@ -37,13 +50,16 @@ struct JobOptions {
 /// Client of its own.
 class Client {
  public:
-  /// Connects to HOST:PORT.
+  /// Connects to HOST:PORT. Calls are spread over the servers of a name that has several.
   explicit Client(const std::string& address, const ConnectOptions& options = {});
 
   /// Uses a channel of the caller's. Error messages call the server `name`.
   Client(std::shared_ptr<grpc::Channel> channel, std::string name);
 
   [[nodiscard]] v1::GetStatusResponse status() const;
+
+  /// Ends anyone's stream or job, by its id in the status. It needs an operator's rights.
+  void cancel_call(const std::string& id) const;
 
   /// Returns when the server has accepted the setup and is ready for lines.
   [[nodiscard]] LineStream open_lines(const v1::StreamSetup& setup) const;
@@ -57,8 +73,7 @@ class Client {
   [[nodiscard]] v1::UnmixResponse unmix(const v1::UnmixRequest& request) const;
 
  private:
-  std::shared_ptr<grpc::Channel> channel_;
-  std::string name_;
+  std::shared_ptr<const Link> link_;
 };
 
 }  // namespace unscatter::client

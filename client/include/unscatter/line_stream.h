@@ -12,11 +12,9 @@
 #include "unscatter/error.h"
 #include "unscatter/v1/lines.pb.h"
 
-namespace grpc {
-class Channel;
-}
-
 namespace unscatter::client {
+
+struct Link;
 
 /// Nanoseconds on this machine's steady clock: the default capture time.
 std::int64_t now_ns();
@@ -33,6 +31,8 @@ class LineStream {
 
   /// The settings in use, and the server's version and device.
   [[nodiscard]] const v1::StreamOpened& opened() const;
+  /// The stream's id in the server's log and status.
+  [[nodiscard]] const std::string& call_id() const;
 
   /// Both return false once the stream has ended. `receive` then says why.
   bool send_references(const v1::References& references);
@@ -52,8 +52,7 @@ class LineStream {
 
  private:
   friend class Client;
-  LineStream(const std::shared_ptr<grpc::Channel>& channel, const std::string& server,
-             const v1::StreamSetup& setup);
+  LineStream(std::shared_ptr<const Link> link, const v1::StreamSetup& setup);
 
   struct Call;
   std::unique_ptr<Call> call_;

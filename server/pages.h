@@ -1,0 +1,12 @@
+#pragma once
+
+#include "server/http/http_server.h"
+#include "server/resources.h"
+
+namespace unscatter::server {
+
+/// /metrics, /healthz, /readyz, and the status page with its /status.json. `resources` must outlive
+/// them.
+HttpServer::Routes pages_of(const Resources& resources);
+
+}  // namespace unscatter::server

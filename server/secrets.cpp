@@ -1,0 +1,144 @@
+#include "server/secrets.h"
+
+#include <ctime>
+#include <fstream>
+
+#include <fmt/chrono.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+
+#include "core/check.h"
+
+namespace unscatter::server {
+namespace {
+
+enum File : std::uint8_t { kCertificate, kKey, kClientCa, kTokens };
+
+std::optional<std::string> small_file(const std::string& path) {
+  constexpr std::streamsize kLargest = 1 << 20;
+  std::ifstream stream(path, std::ios::binary);
+  std::string bytes(stream ? kLargest : 0, 0);
+  stream.read(bytes.data(), kLargest);
+  return stream.eof() ? std::optional(bytes.substr(0, stream.gcount())) : std::nullopt;
+}
+
+const std::string& readable(const std::optional<std::string>& contents, const std::string& path) {
+  if (!contents) {
+    throw InvalidInput(fmt::format("cannot read {}; expected a readable file of under 1 MB", path));
+  }
+  return *contents;
+}
+
+/// The first object of its kind in a PEM file.
+template <class Object, class Read>
+auto parse_pem(const std::string& text, const std::string& path, const char* kind, Read read,
+               void (*free)(Object*)) {
+  const std::unique_ptr<BIO, int (*)(BIO*)> source(
+      BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free);
+  const auto no_password = [](char*, int, int, void*) { return 0; };
+  std::unique_ptr<Object, void (*)(Object*)> object(
+      read(source.get(), nullptr, no_password, nullptr), free);
+  ERR_clear_error();
+  if (!object) {
+    throw InvalidInput(fmt::format("{} holds no {} in PEM", path, kind));
+  }
+  return object;
+}
+
+std::time_t unix_time(const ASN1_TIME* time) {
+  std::tm parts{};
+  ASN1_TIME_to_tm(time, &parts);
+  return timegm(&parts);
+}
+
+}  // namespace
+
+Secrets::Secrets(Security files) : files_(std::move(files)), judged_(read()), seen_(judged_) {
+  Current secrets;
+  take_tls(judged_, secrets);
+  take_tokens(judged_, secrets);
+  if (secrets.tokens && secrets.tokens->size() == 0) {
+    throw InvalidInput(fmt::format("{} holds no token; expected one on each line", files_.tokens));
+  }
+  current_ = std::make_shared<const Current>(std::move(secrets));
+}
+
+Secrets::Contents Secrets::read() const {
+  return {small_file(files_.certificate), small_file(files_.key), small_file(files_.client_ca),
+          small_file(files_.tokens)};
+}
+
+void Secrets::take_tls(const Contents& contents, Current& secrets) const {
+  if (files_.certificate.empty()) {
+    return;
+  }
+  const std::string& chain = readable(contents[kCertificate], files_.certificate);
+  const std::string& key = readable(contents[kKey], files_.key);
+  const std::string authority =
+      files_.client_ca.empty() ? "" : readable(contents[kClientCa], files_.client_ca);
+  const auto own =
+      parse_pem(chain, files_.certificate, "certificate", PEM_read_bio_X509, X509_free);
+  const auto secret =
+      parse_pem(key, files_.key, "unencrypted private key", PEM_read_bio_PrivateKey, EVP_PKEY_free);
+  if (!files_.client_ca.empty()) {
+    parse_pem(authority, files_.client_ca, "certificate", PEM_read_bio_X509, X509_free);
+  }
+  if (X509_check_private_key(own.get(), secret.get()) != 1) {
+    ERR_clear_error();
+    throw InvalidInput(fmt::format("{} is not the key of {}", files_.key, files_.certificate));
+  }
+  const std::time_t expiry = unix_time(X509_get0_notAfter(own.get()));
+  if (expiry < std::time(nullptr)) {
+    throw InvalidInput(fmt::format("{} expired on {:%F}", files_.certificate, fmt::gmtime(expiry)));
+  }
+  secrets.certificate = chain;
+  secrets.key = key;
+  secrets.client_ca = authority;
+  secrets.certificate_expiry = static_cast<double>(expiry);
+}
+
+void Secrets::take_tokens(const Contents& contents, Current& secrets) const {
+  if (!files_.tokens.empty()) {
+    const std::string& text = readable(contents[kTokens], files_.tokens);
+    secrets.tokens = in_context(files_.tokens, [&] { return Tokens(text); });
+  }
+}
+
+std::shared_ptr<const Secrets::Current> Secrets::current() const {
+  const std::scoped_lock lock(mutex_);
+  return current_;
+}
+
+bool Secrets::files_are_good() const {
+  const std::scoped_lock lock(mutex_);
+  return files_are_good_;
+}
+
+void Secrets::reload(const Log& log) {
+  const Contents now = read();
+  if (std::exchange(seen_, now) != now || now == judged_) {
+    return;
+  }
+  judged_ = now;
+  Current secrets = *current();
+  bool good = true;
+  // Each by itself, so that a bad certificate cannot keep a token from being revoked.
+  for (const auto take : {&Secrets::take_tls, &Secrets::take_tokens}) {
+    try {
+      (this->*take)(now, secrets);
+    } catch (const InvalidInput& error) {
+      log.write(Log::Level::kError, "reload_failed", {{"reason", error.what()}});
+      good = false;
+    }
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    current_ = std::make_shared<const Current>(std::move(secrets));
+    files_are_good_ = good;
+  }
+  if (good) {
+    log.write(Log::Level::kInfo, "reloaded");
+  }
+}
+
+}  // namespace unscatter::server

@@ -1,0 +1,130 @@
+// Overload, and clients that misbehave.
+#include <gmock/gmock.h>
+
+#include "tests/support/calls.h"
+#include "tests/support/served.h"
+#include "unscatter/array.h"
+
+namespace unscatter {
+namespace {
+
+using test::error_of;
+using test::eventually;
+using test::Served;
+using testing::HasSubstr;
+using Kind = client::Error::Kind;
+
+void expect_no_room(const std::function<void()>& call, const std::string& words, bool may_retry) {
+  const client::Error error = error_of(call).value();
+  EXPECT_EQ(error.kind(), Kind::kNoRoom);
+  EXPECT_THAT(error.what(), HasSubstr(words));
+  EXPECT_EQ(error.may_retry(), may_retry) << words;
+}
+
+TEST(Admission, AFullServerRefusesStreamsUntilOneEnds) {
+  const Served served(nullptr, {.limits = {.max_streams = 1}});
+  const test::Camera camera;
+  {
+    client::LineStream only = camera.open(served.client);
+    only.send(0, camera.line(0));
+    expect_no_room([&] { std::ignore = camera.open(served.client); },
+                   "1 of its 1 streams are in use; try again later", true);
+  }
+  ASSERT_TRUE(eventually([&] { return served.client.status().open_streams() == 0; }));
+  EXPECT_EQ(camera.open(served.client).opened().fitted_bands_size(), 93);
+}
+
+TEST(Admission, MemoryIsClaimedBeforehandAndGivenBack) {
+  const Served served(nullptr, {.limits = {.max_memory_mib = 40}});
+  test::Camera camera;
+  const auto open = [&](int pixels) {
+    camera.setup.set_pixels(pixels);
+    return served.client.open_lines(camera.setup);
+  };
+  // A pixel takes 3 slots of 360 bytes, and 1280 of calibration.
+  expect_no_room([&] { open(20'000); }, "needs 46 MiB of device memory, and the limit is 40",
+                 false);
+  {
+    const client::LineStream first = open(12'000);
+    expect_no_room([&] { open(12'000); }, "28 of its 40 MiB", true);
+    expect_no_room([&] { std::ignore = served.client.simulate(test::slab_walk(9)); }, "MiB", true);
+  }
+  EXPECT_TRUE(eventually([&] { return served.client.status().memory().claimed_bytes() == 0; }));
+  EXPECT_EQ(served.client.simulate(test::slab_walk(9)).results_size(), 1);
+}
+
+TEST(Admission, TooLargeAMessageIsNotToBeSentAgain) {
+  const Served served(nullptr, {.limits = {.max_message_mib = 1}});
+  v1::FitRequest request = test::one_spectrum();
+  *request.mutable_reflectance() =
+      v1::make_array<float>(std::vector(7 * 40'000, 0.3F), {40'000, 7});
+  expect_no_room([&] { std::ignore = served.client.fit(request); }, "larger than max", false);
+  EXPECT_EQ(served.client.fit(test::one_spectrum()).flags().shape(0), 1);
+}
+
+TEST(Admission, ASmallFitPassesEndlessJobsWhichAnOperatorCanCancel) {
+  const Served served(nullptr, {.limits = {.max_jobs = 3}});
+  std::vector<std::future<client::Error>> jobs;
+  jobs.push_back(test::start_endless_job(served.client));
+  jobs.push_back(test::start_endless_job(served.client));
+  EXPECT_NEAR(v1::elements<float>(served.client.fit(test::one_spectrum()).results(0).values())[0],
+              3, 0.05);
+  jobs.push_back(test::start_endless_job(served.client));
+  expect_no_room([&] { std::ignore = served.client.fit(test::one_spectrum()); }, "places for jobs",
+                 true);
+
+  const v1::GetStatusResponse status = served.client.status();
+  ASSERT_EQ(status.jobs_size(), 3);
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_EQ(status.jobs(i).method(), "Simulate");
+    served.client.cancel_call(status.jobs(i).id());
+    const client::Error error = jobs[i].get();
+    EXPECT_THAT(error.what(), HasSubstr("an operator cancelled"));
+    EXPECT_FALSE(error.may_retry());
+  }
+  EXPECT_EQ(error_of([&] { served.client.cancel_call("nothing"); }).value().kind(),
+            Kind::kBadInput);
+}
+
+TEST(Admission, AStreamIsListedWithItsLateLinesAndCanBeCancelled) {
+  const Served served(nullptr, {.line_deadline = std::chrono::nanoseconds(1)});
+  const test::Camera camera;
+  client::LineStream stream = camera.open(served.client);
+  stream.send(0, camera.line(0));
+  stream.receive();
+  const v1::OpenCall listed = served.client.status().streams(0);
+  EXPECT_EQ(listed.id(), stream.call_id());
+  EXPECT_THAT(listed.peer(), testing::StartsWith("127.0.0.1:"));
+  EXPECT_EQ(listed.late_lines(), 1);
+  EXPECT_TRUE(eventually([&] { return served.client.status().streams(0).lines_per_second() > 0; }));
+  served.client.cancel_call(listed.id());
+  const client::Error error = error_of([&] { stream.receive(); }).value();
+  EXPECT_THAT(error.what(), HasSubstr("an operator cancelled"));
+  EXPECT_EQ(error.call_id(), listed.id());
+}
+
+TEST(Admission, ASilentStreamLosesItsPlace) {
+  const Served served(nullptr, {.idle_timeout = std::chrono::seconds(1)});
+  client::LineStream stream = test::Camera().open(served.client);
+  EXPECT_THAT(error_of([&] { stream.receive(); }).value().what(),
+              HasSubstr("sent nothing for 1 s"));
+  EXPECT_TRUE(eventually([&] { return served.client.status().open_streams() == 0; }));
+}
+
+TEST(Admission, AClientThatNeverReadsIsHeldUpAndThenLosesItsPlace) {
+  const Served served(nullptr, {.idle_timeout = std::chrono::seconds(2)});
+  test::Camera camera(400, 2);
+  camera.setup.mutable_outputs()->set_dermal_absorption(true);
+  client::LineStream stream = camera.open(served.client);
+  int sent = 0;
+  while (sent < 4000 && stream.send(sent, camera.line(sent))) {
+    ++sent;
+  }
+  // What it sent and got no answer to lies in the server: here under 64 MB.
+  EXPECT_TRUE(eventually([&] { return served.client.status().open_streams() == 0; }));
+  EXPECT_LT(sent, 4000);
+  EXPECT_LT(sent - served.client.status().lines_inverted(), 500);
+}
+
+}  // namespace
+}  // namespace unscatter
