@@ -33,8 +33,10 @@ if(NOT UNSCATTER_CLIENT_ONLY)
   add_subdirectory(server)
 endif()
 add_subdirectory(cli)
+include(cmake/install.cmake)
 
 if(UNSCATTER_TESTS AND NOT UNSCATTER_CLIENT_ONLY)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples/camera_loop EXCLUDE_FROM_ALL)  # For the linter.
 endif()

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 #include <grpc/support/log.h>
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -67,9 +68,11 @@ void fill_in(CLI::App& command, const std::vector<Setting>& settings) {
         option.add_result(setting.value)->run_callback();
       }
     } catch (const CLI::ParseError&) {
-      throw InvalidInput(setting.origin + " is " + quote(setting.value) +
-                         "; expected a value that " + setting.flag->names +
-                         " takes, as --help shows");
+      const Flag& flag = *setting.flag;
+      throw InvalidInput(fmt::format("{} is {}; expected {}", setting.origin, quote(setting.value),
+                                     flag.choices.empty()
+                                         ? fmt::format("what {} takes, as --help shows", flag.names)
+                                         : fmt::format("{}", fmt::join(flag.choices, " or "))));
     }
   }
 }

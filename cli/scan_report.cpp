@@ -1,5 +1,6 @@
 #include "cli/scan_report.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <fmt/format.h>
@@ -41,8 +42,8 @@ std::string range_text(const Json& list) {
   if (list.size() < 2) {
     return list.empty() ? "none" : cell_text(list[0]);
   }
-  const auto [least, most] = std::minmax_element(list.begin(), list.end());
-  return fmt::format("{} to {}", cell_text(*least), cell_text(*most));
+  const auto [least, most] = std::ranges::minmax(list.get<std::vector<double>>());
+  return fmt::format("{} to {}", cell_text(least), cell_text(most));
 }
 
 std::string section(std::string_view title, const Json& rows) {

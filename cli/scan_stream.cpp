@@ -58,7 +58,9 @@ void ScanStream::run(Listener& listener) {
         outage_.reset();
       }
       again = answered_ < lines_;
-      if (again) {
+      // The token that a stream began with may since have been replaced in its file.
+      const bool has_rotated = error.kind() == client::Error::Kind::kDenied && open_for;
+      if (again && !has_rotated) {
         wait_out(error);
       }
     }

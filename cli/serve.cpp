@@ -1,10 +1,11 @@
-#include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <thread>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <poll.h>
 
 #include "cli/command.h"
 #include "cli/connection.h"
@@ -21,9 +22,16 @@ namespace {
 void exit_after(server::Seconds grace) {
   std::thread([grace] {
     std::this_thread::sleep_for(grace);
-    say("unscatter: the server did not stop within --grace-s");
+    std::thread(say, "unscatter: the server did not stop within --grace-s").detach();
+    std::this_thread::sleep_for(
+        std::chrono::milliseconds(20));  // Standard error may be what hangs.
     std::_Exit(1);
   }).detach();
+}
+
+bool stdin_is_closed() {
+  pollfd input{.fd = 0};
+  return poll(&input, 1, 0) > 0;
 }
 
 class Serve final : public Command {
@@ -74,6 +82,10 @@ class Serve final : public Command {
     flags.back().is_setting = true;
     flags.push_back(
         {.names = "--json", .target = &json_, .help = "Print the addresses as JSON once ready"});
+    flags.push_back(
+        {.names = "--stop-with-stdin",
+         .target = &stop_with_stdin_,
+         .help = "Stop when the pipe on standard input closes, as at its parent's death"});
     return flags;
   }
 
@@ -81,6 +93,7 @@ class Serve final : public Command {
     settle_options();
     server::check_security(options_);
     catch_interrupts();
+    std::signal(SIGHUP, SIG_IGN);  // Operators send it to reload files, which happens by itself.
     const server::Log log(options_.log, options_.log_format);
     const ChosenEngine chosen = choose_engine(device_);
     const server::Server server(chosen.engine, options_);
@@ -96,7 +109,7 @@ class Serve final : public Command {
                   {"probes", probes_.empty() ? Json() : Json(server.probes_address())}});
     }
     try {
-      server.serve_until(interrupted);
+      server.serve_until([&] { return interrupted() || (stop_with_stdin_ && stdin_is_closed()); });
     } catch (const DeviceError&) {
       exit_after(options_.grace);
       throw;
@@ -164,6 +177,7 @@ class Serve final : public Command {
   double keepalive_s_ = options_.keepalive.count();
   double grace_s_ = options_.grace.count();
   bool json_ = false;
+  bool stop_with_stdin_ = false;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ ENV PATH=/usr/local/cuda/bin:$PATH
 ARG CUDAARCHS="75-real;80-real;86-real;89-real;90"
 WORKDIR /source
 COPY . .
-RUN ./run build && deploy/runtime-packages build/bin/unscatter > /packages
+RUN nvcc --version && ./run build && deploy/runtime-packages build/bin/unscatter > /packages
 
 FROM debian:12-slim
 COPY --from=build /packages /tmp/packages

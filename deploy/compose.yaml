@@ -1,7 +1,8 @@
 # GRAFANA_PASSWORD=... docker compose -f deploy/compose.yaml up
 #
 # Every port is published on this machine alone, which is why the server may be insecure. Give it a
-# certificate and tokens before publishing it to cameras.
+# certificate and tokens in place of UNSCATTER_INSECURE before publishing it to cameras. Until then,
+# cancel calls from inside: docker compose exec unscatter unscatter status --cancel ID
 services:
   unscatter:
     image: unscatter

@@ -132,6 +132,13 @@ std::string_view without_comment(std::string_view line) {
   return separates ? line : line.substr(0, mark);
 }
 
+std::optional<Measure> entry_in(std::string_view word) {
+  if (word == "true" || word == "false") {
+    return Measure{.value = word == "true" ? 1.0 : 0.0};
+  }
+  return parse_measure(word);
+}
+
 /// Of a list such as "400,5; 402,5" or "400,5, 402,5". Nothing unless every entry has its comma.
 std::vector<double> with_decimal_commas(std::string_view list) {
   std::vector<double> values;
@@ -243,10 +250,7 @@ NumberList EnviFields::numbers(const std::string& key) const {
   NumberList result;
   for (const std::string_view line : split(list, "\n")) {
     for (const std::string_view word : split(without_comment(line), ",; \t{}()\"'")) {
-      std::optional<Measure> measure = parse_measure(word);
-      if (word == "true" || word == "false") {
-        measure = {.value = word == "true" ? 1.0 : 0.0};
-      }
+      const std::optional<Measure> measure = entry_in(word);
       const std::string unit = measure ? measure->unit : std::string(word);
       if (!unit.empty() && (!unit_named(unit) || (!result.unit.empty() && unit != result.unit))) {
         throw InvalidInput(fmt::format("entry {} of \"{}\" is {}; expected a number",

@@ -1,6 +1,6 @@
 find_package(Protobuf REQUIRED)
 # Debian's gRPCConfig.cmake needs packages that libgrpc++-dev does not depend on.
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++ grpc)
+pkg_check_modules(UNSCATTER_GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++ grpc)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
 set(messages common skin)
@@ -28,7 +28,7 @@ add_library(unscatter_proto STATIC ${generated})
 add_library(unscatter::proto ALIAS unscatter_proto)
 add_dependencies(unscatter_proto unscatter_proto_headers)
 set_target_properties(unscatter_proto PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_include_directories(unscatter_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(unscatter_proto PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(unscatter_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
+target_include_directories(unscatter_proto PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_compile_features(unscatter_proto PUBLIC cxx_std_20)
-target_link_libraries(unscatter_proto PUBLIC protobuf::libprotobuf PkgConfig::GRPC)
+target_link_libraries(unscatter_proto PUBLIC protobuf::libprotobuf PkgConfig::UNSCATTER_GRPC)

@@ -27,6 +27,7 @@ unscatter_library(
   options.cpp
   pages.cpp
   pipeline.cpp
+  reflection_limit.cpp
   resources.cpp
   scheduler.cpp
   secrets.cpp
@@ -43,5 +44,5 @@ unscatter_embed(unscatter_server status_page.html)
 target_link_libraries(
   unscatter_server
   PUBLIC unscatter::core unscatter::http unscatter::proto
-  PRIVATE unscatter::server_parsers fmt::fmt spdlog::spdlog OpenSSL::Crypto PkgConfig::PROMETHEUS
+  PRIVATE unscatter::server_parsers fmt::fmt spdlog::spdlog OpenSSL::SSL PkgConfig::PROMETHEUS
           ${GRPC_REFLECTION_LIBRARY})

@@ -49,6 +49,12 @@ void Call::set_progress(const Progress& progress) {
   facts_.progress = progress;
 }
 
+void Call::set_sending(bool sending) {
+  const std::scoped_lock lock(mutex_);
+  unanswered_ = sending ? 1 : 0;
+  quiet_ = {};
+}
+
 void Call::look_after(double idle_seconds) {
   // Time for a job to notice, and for a client to read its last answers before the status.
   constexpr double kAbortAfterSeconds = 0.1;
@@ -60,15 +66,13 @@ void Call::look_after(double idle_seconds) {
     return;
   }
   since_ending_ = {};
-  if (facts_.kind != CallKind::kStream) {
-    return;
-  }
-  if (draining_ && unanswered_ == 0) {
+  const bool is_working = facts_.kind == CallKind::kJob && unanswered_ == 0;
+  if (draining_ && facts_.kind == CallKind::kStream && unanswered_ == 0) {
     ending_ = Calls::stopping();
-  } else if (idle_seconds > 0 && quiet_.seconds() > idle_seconds) {
+  } else if (idle_seconds > 0 && !is_working && quiet_.seconds() > idle_seconds) {
     ending_ = {.code = Code::kUnavailable,
                .message = fmt::format(
-                   "the stream has {} for {:g} s, and loses its place; open another",
+                   "the call has {} for {:g} s, and loses its place; open another",
                    unanswered_ > 0 ? "not read its answers" : "sent nothing", idle_seconds)};
   }
   if (const double seconds = since_rate_.seconds(); seconds >= 1) {

@@ -34,7 +34,8 @@ struct CallFacts {
 /// An open call, as its handler and the server's other threads share it. Thread-safe.
 class Call {
  public:
-  /// Gives the client this status at once, even while the handler waits for it.
+  /// Gives the client this status at once, even while the handler waits for it. It is called under
+  /// the list's lock, which keeps the handler from leaving meanwhile, and must not block.
   using Abort = std::function<void(const Ending&)>;
 
   Call(CallFacts facts, Abort abort) : facts_(std::move(facts)), abort_(std::move(abort)) {}
@@ -50,6 +51,8 @@ class Call {
   void count_answer();
   void count_line(bool late);
   void set_progress(const Progress& progress);
+  /// A job calls this around each write, which a client that does not read would hold up for good.
+  void set_sending(bool sending);
 
  private:
   friend class Calls;
@@ -92,7 +95,7 @@ class Calls {
   void drain();
   [[nodiscard]] bool draining() const;
 
-  /// To be called several times a second. It ends streams that are drained, or quiet for
+  /// To be called several times a second. It ends streams that are drained, and calls quiet for
   /// `idle_seconds` unless that is 0, and aborts calls whose handlers have not seen their ending.
   void look_after(double idle_seconds);
 

@@ -32,7 +32,8 @@ std::string peer_of(const grpc::ServerContext& context) {
 std::string authorise(const Resources& resources, const grpc::ServerContext& context,
                       const std::string& peer, Needs needs) {
   const std::shared_ptr<const Secrets::Current> secrets = resources.secrets.current();
-  if (!secrets->tokens) {
+  const std::optional<Tokens>& tokens = secrets->tokens;
+  if (!tokens) {
     if (needs == Needs::kOperator && !peer.starts_with("127.") && !peer.starts_with("[::1]")) {
       throw Refusal(Code::kPermissionDenied,
                     "without --tokens, only the server's own machine may cancel calls");
@@ -51,7 +52,7 @@ std::string authorise(const Resources& resources, const grpc::ServerContext& con
         "the call bears no token; expected \"authorization: Bearer TOKEN\", as from --token-file");
   }
   std::string digest = Tokens::digest(trim(value.substr(kScheme.size())));
-  const std::optional<Tokens::Grant> grant = secrets->tokens->find(digest);
+  const std::optional<Tokens::Grant> grant = tokens->find(digest);
   if (!grant) {
     throw Refusal(Code::kUnauthenticated, "the token is unknown or has expired");
   }

@@ -10,6 +10,8 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include "server/reflection_limit.h"
+
 namespace unscatter::server {
 
 void start_grpc() {
@@ -29,8 +31,17 @@ std::unique_ptr<grpc::Server> listen(std::optional<Address>& address,
   builder.SetMaxReceiveMessageSize(static_cast<int>(how.limits.max_message_mib * kMebibyte));
   // Each call has a thread. The spare ones refuse calls, answer queries and finish sending results.
   constexpr int kSpareThreads = 128;
-  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(
-      how.limits.max_streams + how.limits.max_jobs + kSpareThreads));
+  // gRPC receives a request before we can refuse it. Past this, it drops calls.
+  const std::size_t buffer_mib = (32 * how.limits.max_message_mib) + (8 * how.limits.max_streams);
+  builder.SetResourceQuota(
+      grpc::ResourceQuota()
+          .SetMaxThreads(how.limits.max_streams + how.limits.max_jobs + kSpareThreads)
+          .Resize(buffer_mib * kMebibyte));
+  if (how.calls != nullptr) {
+    std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> limits;
+    limits.push_back(limit_reflection(*how.calls));
+    builder.experimental().SetInterceptorCreators(std::move(limits));
+  }
 
   const int keepalive_ms = static_cast<int>(1000 * how.keepalive.count());
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive_ms);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "server/calls.h"
 #include "server/options.h"
 
 namespace grpc {
@@ -22,6 +23,7 @@ struct Listening {
   Limits limits;  ///< With a limit on messages.
   Seconds keepalive = Options().keepalive;
   std::shared_ptr<grpc::ServerCredentials> credentials;  ///< Plain text without them.
+  Calls* calls = nullptr;                                ///< If given, reflection is limited.
 };
 
 /// Starts a gRPC server that is tuned for large messages, with health checks and reflection.

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <spdlog/logger.h>
+#include <spdlog/async.h>
 #include <spdlog/sinks/ostream_sink.h>
 
 namespace unscatter::server {
@@ -27,7 +27,7 @@ struct Spelling {
   std::string operator()(std::uint64_t count) const { return std::to_string(count); }
   std::string operator()(double number) const { return fmt::format("{:.6g}", number); }
   std::string operator()(const std::string& text) const {
-    std::string quoted = json_string(text);
+    const std::string quoted = json_string(text);
     const bool plain =
         quoted.size() == text.size() + 2 && text.find_first_of(" =") == std::string::npos;
     return format == LogFormat::kText && plain && !text.empty() ? text : quoted;
@@ -36,20 +36,32 @@ struct Spelling {
 
 }  // namespace
 
+struct Log::Writer {
+  static constexpr std::size_t kMostWaiting = 4096;
+
+  explicit Writer(std::ostream& stream)
+      : logger(std::make_shared<spdlog::async_logger>(
+            "", std::make_shared<spdlog::sinks::ostream_sink_mt>(stream, /*force_flush=*/true),
+            thread, spdlog::async_overflow_policy::overrun_oldest)) {}
+
+  std::shared_ptr<spdlog::details::thread_pool> thread =
+      std::make_shared<spdlog::details::thread_pool>(kMostWaiting, 1);
+  std::shared_ptr<spdlog::logger> logger;
+};
+
 Log::Log(std::ostream* stream, LogFormat format) : format_(format) {
   if (stream != nullptr) {
-    logger_ = std::make_shared<spdlog::logger>(
-        "", std::make_shared<spdlog::sinks::ostream_sink_mt>(*stream, /*force_flush=*/true));
-    logger_->set_pattern(format == LogFormat::kJson
-                             ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","event":%v})"
-                             : "%Y-%m-%dT%H:%M:%S.%eZ %l %v",
-                         spdlog::pattern_time_type::utc);
+    writer_ = std::make_shared<Writer>(*stream);
+    writer_->logger->set_pattern(format == LogFormat::kJson
+                                     ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","event":%v})"
+                                     : "%Y-%m-%dT%H:%M:%S.%eZ %l %v",
+                                 spdlog::pattern_time_type::utc);
   }
 }
 
 void Log::write(Level level, std::string_view event, const Fields& fields) const {
   constexpr std::array kLevels = {spdlog::level::info, spdlog::level::warn, spdlog::level::err};
-  if (!logger_) {
+  if (!writer_) {
     return;
   }
   const Spelling spell{format_};
@@ -58,7 +70,7 @@ void Log::write(Level level, std::string_view event, const Fields& fields) const
     line += format_ == LogFormat::kJson ? fmt::format(",\"{}\":", name) : fmt::format(" {}=", name);
     line += std::visit(spell, value);
   }
-  logger_->log(kLevels[static_cast<std::size_t>(level)], spdlog::string_view_t(line));
+  writer_->logger->log(kLevels[static_cast<std::size_t>(level)], spdlog::string_view_t(line));
 }
 
 }  // namespace unscatter::server

@@ -10,15 +10,12 @@
 
 #include "server/options.h"
 
-namespace spdlog {
-class logger;
-}
-
 namespace unscatter::server {
 
 /// One line for each event, as `name=value` pairs or as JSON. Thread-safe.
 ///
-/// Nothing that a client wrote goes into it, since that may name a patient.
+/// Nothing that a client wrote goes into it, since that may name a patient. If the stream stalls,
+/// the oldest lines are dropped, and no call waits.
 class Log {
  public:
   enum class Level : std::uint8_t { kInfo, kWarning, kError };
@@ -32,7 +29,8 @@ class Log {
 
  private:
   LogFormat format_;
-  std::shared_ptr<spdlog::logger> logger_;
+  struct Writer;
+  std::shared_ptr<Writer> writer_;
 };
 
 }  // namespace unscatter::server

@@ -6,6 +6,7 @@
 #include <fmt/chrono.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/ssl.h>
 
 #include "core/check.h"
 
@@ -29,20 +30,55 @@ const std::string& readable(const std::optional<std::string>& contents, const st
   return *contents;
 }
 
-/// The first object of its kind in a PEM file.
-template <class Object, class Read>
-auto parse_pem(const std::string& text, const std::string& path, const char* kind, Read read,
-               void (*free)(Object*)) {
-  const std::unique_ptr<BIO, int (*)(BIO*)> source(
+using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
+
+auto source_of(const std::string& text) {
+  return std::unique_ptr<BIO, decltype(&BIO_free)>(
       BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free);
-  const auto no_password = [](char*, int, int, void*) { return 0; };
-  std::unique_ptr<Object, void (*)(Object*)> object(
-      read(source.get(), nullptr, no_password, nullptr), free);
-  ERR_clear_error();
-  if (!object) {
-    throw InvalidInput(fmt::format("{} holds no {} in PEM", path, kind));
+}
+
+int no_password(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*user*/) {
+  return 0;
+}
+
+std::vector<Certificate> certificates_in(const std::string& text, const std::string& path) {
+  const auto source = source_of(text);
+  std::vector<Certificate> all;
+  while (X509* next = PEM_read_bio_X509(source.get(), nullptr, no_password, nullptr)) {
+    all.emplace_back(next, X509_free);
   }
-  return object;
+  const bool ends_well = ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
+  ERR_clear_error();
+  if (all.empty() || !ends_well) {
+    throw InvalidInput(fmt::format("{} holds {} in PEM", path,
+                                   ends_well ? "no certificate" : "a broken certificate"));
+  }
+  return all;
+}
+
+/// As gRPC will, which would only log why it cannot.
+void try_out(const std::vector<Certificate>& chain, const std::string& key, const Security& files) {
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> secret(
+      PEM_read_bio_PrivateKey(source_of(key).get(), nullptr, no_password, nullptr), EVP_PKEY_free);
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> trial(SSL_CTX_new(TLS_server_method()),
+                                                                SSL_CTX_free);
+  bool usable = SSL_CTX_use_certificate(trial.get(), chain[0].get()) == 1;
+  for (std::size_t i = 1; i < chain.size(); ++i) {
+    usable = usable && SSL_CTX_add1_chain_cert(trial.get(), chain[i].get()) == 1;
+  }
+  const char* reason = ERR_reason_error_string(ERR_peek_last_error());
+  const bool matches = secret && X509_check_private_key(chain[0].get(), secret.get()) == 1;
+  ERR_clear_error();
+  if (!secret) {
+    throw InvalidInput(fmt::format("{} holds no unencrypted private key in PEM", files.key));
+  }
+  if (!usable) {
+    throw InvalidInput(fmt::format("OpenSSL refuses {}: {}", files.certificate,
+                                   reason != nullptr ? reason : "it gives no reason"));
+  }
+  if (!matches) {
+    throw InvalidInput(fmt::format("{} is not the key of {}", files.key, files.certificate));
+  }
 }
 
 std::time_t unix_time(const ASN1_TIME* time) {
@@ -76,18 +112,12 @@ void Secrets::take_tls(const Contents& contents, Current& secrets) const {
   const std::string& key = readable(contents[kKey], files_.key);
   const std::string authority =
       files_.client_ca.empty() ? "" : readable(contents[kClientCa], files_.client_ca);
-  const auto own =
-      parse_pem(chain, files_.certificate, "certificate", PEM_read_bio_X509, X509_free);
-  const auto secret =
-      parse_pem(key, files_.key, "unencrypted private key", PEM_read_bio_PrivateKey, EVP_PKEY_free);
+  const std::vector<Certificate> own = certificates_in(chain, files_.certificate);
+  try_out(own, key, files_);
   if (!files_.client_ca.empty()) {
-    parse_pem(authority, files_.client_ca, "certificate", PEM_read_bio_X509, X509_free);
+    certificates_in(authority, files_.client_ca);
   }
-  if (X509_check_private_key(own.get(), secret.get()) != 1) {
-    ERR_clear_error();
-    throw InvalidInput(fmt::format("{} is not the key of {}", files_.key, files_.certificate));
-  }
-  const std::time_t expiry = unix_time(X509_get0_notAfter(own.get()));
+  const std::time_t expiry = unix_time(X509_get0_notAfter(own[0].get()));
   if (expiry < std::time(nullptr)) {
     throw InvalidInput(fmt::format("{} expired on {:%F}", files_.certificate, fmt::gmtime(expiry)));
   }

@@ -25,6 +25,12 @@ std::string text_of(const std::optional<Address>& address) {
   return address ? address->text() : "";
 }
 
+std::string name_of(const Security& security) {
+  const char* tls = security.client_ca.empty() ? "tls" : "mutual_tls";
+  return std::string(security.certificate.empty() ? "plain" : tls) +
+         (security.tokens.empty() ? "" : ",tokens");
+}
+
 }  // namespace
 
 struct Server::Parts {
@@ -46,11 +52,14 @@ struct Server::Parts {
     if (options.warm_up) {
       warm_up(resources);
     }
-    rpc = listen(
-        rpc_address, all,
-        {.limits = resources.limits, .keepalive = options.keepalive, .credentials = credentials});
+    rpc = listen(rpc_address, all,
+                 {.limits = resources.limits,
+                  .keepalive = options.keepalive,
+                  .credentials = credentials,
+                  .calls = &resources.calls});
     if (probes_address) {
-      probes = listen(probes_address, {}, {.limits = {.max_message_mib = 1}});
+      probes =
+          listen(probes_address, {}, {.limits = {.max_message_mib = 1}, .calls = &resources.calls});
     }
     for (const NamedService& each : services) {
       set_health([&](auto& health) { health.SetServingStatus(each.name, true); });
@@ -61,6 +70,7 @@ struct Server::Parts {
                         {{"version", version()},
                          {"device", resources.engine->device().name},
                          {"listen", text_of(rpc_address)},
+                         {"security", name_of(options.security)},
                          {"metrics", http ? http->address().text() : ""}});
   }
 

@@ -69,16 +69,21 @@ grpc::Status answer(const char* method, Resources& resources, grpc::ServerContex
                     Response (*job)(Resources&, const Request&, const JobCall&),
                     const Request& request, grpc::ServerWriter<Update>& writer) {
   return guarded(resources, context, method, Needs::kJob, [&](Call& call) {
+    const auto send = [&](const Update& update) {
+      call.set_sending(true);
+      writer.Write(update);
+      call.set_sending(false);
+    };
     JobCall reporting = job_call(context, call);
     reporting.report = [&](const Progress& progress) {
       Update update;
       update.mutable_progress()->set_done(progress.done);
       update.mutable_progress()->set_total(progress.total);
-      writer.Write(update);
+      send(update);
     };
     Update last;
     *last.mutable_response() = job(resources, request, reporting);
-    writer.Write(last);
+    send(last);
   });
 }
 

@@ -1,9 +1,9 @@
-# docs/operations.md gives the remedy for each.
+# docs/operations.md gives the remedy for each. Two of them need the scrape job's name, "unscatter".
 groups:
   - name: unscatter
     rules:
       - alert: UnscatterDown
-        expr: up{job="unscatter"} == 0
+        expr: up{job="unscatter"} == 0 or absent(up{job="unscatter"})
         for: 1m
         labels: { severity: critical }
         annotations:
@@ -19,7 +19,7 @@ groups:
         expr: changes(process_start_time_seconds{job="unscatter"}[30m]) >= 3
         labels: { severity: critical }
         annotations:
-          summary: The server has started three times in half an hour.
+          summary: The server has restarted three times in half an hour.
 
       - alert: UnscatterLinesLate
         expr: >-

@@ -41,7 +41,7 @@ tests:
         exp_alerts:
           - exp_labels: { job: unscatter, severity: critical }
             exp_annotations:
-              summary: The server has started three times in half an hour.
+              summary: The server has restarted three times in half an hour.
 
   - interval: 1m
     input_series:

@@ -52,7 +52,10 @@ HttpServer::HttpServer(Address address, const Routes& routes, Audience audience)
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
-  server_->set_keep_alive_timeout(1);  // Stopping waits for idle connections.
+  // Stopping waits for connections that are idle or stuck.
+  server_->set_keep_alive_timeout(1);
+  server_->set_read_timeout(std::chrono::milliseconds(500));
+  server_->set_write_timeout(std::chrono::milliseconds(500));
   server_->set_payload_max_length(0);
 
   const std::string host = address_.bare_host();

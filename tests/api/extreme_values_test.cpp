@@ -80,7 +80,7 @@ class Mutator {
     const int size = field->is_repeated() ? fields.FieldSize(message, field) : -1;
     const int at = size < 0 ? 0 : below(size + 1);
     using R = google::protobuf::Reflection;
-    const auto put = [&](auto set, auto replace, auto add, auto value) {
+    const auto put = [&](auto set, auto replace, auto add, const auto& value) {
       if (size < 0) {
         (fields.*set)(&message, field, value);
       } else if (at < size) {

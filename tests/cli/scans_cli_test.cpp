@@ -214,9 +214,10 @@ TEST_F(ScansCli, AHeaderThatClaimsTooMuchIsRefusedInLittleMemory) {
   phantom();
   for (const std::string key : {"lines", "bands", "samples"}) {
     for (const std::string count : {"1e12", "60000"}) {
+      const std::string variables = std::string("key=").append(key).append(" count=").append(count);
       expect_refusal(
-          "sed '/^wavelength/,$d; s/^" + key + " = .*/" + key + " = " + count +
-              "/' p/scan.hdr > big.hdr; cp p/scan.img big.img; unscatter invert big.hdr -o out",
+          variables + R"(; sed "/^wavelength/,\$d; s/^$key = .*/$key = $count/" p/scan.hdr > big.hdr
+                        cp p/scan.img big.img; unscatter invert big.hdr -o out)",
           {count == "1e12" ? key : "truncated"});
     }
   }

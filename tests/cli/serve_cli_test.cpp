@@ -111,6 +111,20 @@ TEST_F(ServeCli, CtrlCKeepsTheLinesEvenIfTheServerIsSilent) {
               testing::AllOf(HasSubstr("Kept the first"), HasSubstr("interrupted")));
 }
 
+TEST_F(ServeCli, AScanOutlivesAHangUpAndItsTokensRotation) {
+  const test::Outcome outcome =
+      beside_server("echo old-0123456789abcdef | tee own > tokens;", "--tokens tokens", R"sh(
+    unscatter phantom -o p --pixels 10 --bands 30 --lines 2 >/dev/null
+    cp p/scan.hdr live.hdr; head -c 600 p/scan.img > live.raw
+    unscatter invert live.hdr --follow --follow-timeout-s 60 --white p/white.hdr --token-file own -o out --json & client=$!
+    until [ -s out/maps.img.*.part ]; do sleep 0.05; done
+    kill -HUP $server
+    echo new-0123456789abcdef | tee own > tokens
+    until grep -q revoked log; do sleep 0.05; done
+    tail -c 600 p/scan.img >> live.raw; wait $client)sh");
+  EXPECT_EQ(outcome.json()["lines"], 2);
+}
+
 TEST_F(ServeCli, TheSoakAccountsForEveryLine) {
   const auto figures =
       shell("unscatter bench soak --cameras 2 --seconds 0.3 --device cpu --json").json();

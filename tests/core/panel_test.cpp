@@ -1,4 +1,5 @@
 #include <functional>
+#include <numbers>
 
 #include <gmock/gmock.h>
 
@@ -27,6 +28,10 @@ TEST(Phantom, SpectraAreThoseOfTheDirectSolver) {
                   1e-4);
     }
   }
+}
+
+double share(bool all) {
+  return all ? 1 : 0;
 }
 
 /// A camera of its own, so that the finder is not tried only on the phantom's panel.
@@ -122,7 +127,7 @@ TEST_F(PanelSearch, FindsPanelsOfAnyLengthWithoutTheirEdgesAndDirt) {
 
 TEST_F(PanelSearch, BridgesAStreakButKeepsDustOnTheSlit) {
   const auto found = search(12, [&](int line, int pixel, int band) {
-    return line < 8 ? (pixel / 3 == 40 ? 0.7 : 1) : skin_[band];
+    return line < 8 ? 1 - 0.3 * share(pixel / 3 == 40) : skin_[band];
   });
   ASSERT_EQ(found.size(), 1);
   EXPECT_LT(worst_error(found[0].white), kNoise);
@@ -153,7 +158,7 @@ TEST_F(PanelSearch, GivesUpATableForThePanelButNotAGreyPanelForASheet) {
 
 TEST_F(PanelSearch, IsNotMisledByBlurFlickerOrABrightHolder) {
   const auto blurred = [](double distance, double sd) {
-    return std::erfc(-distance / sd / 1.414) / 2;
+    return std::erfc(-distance / sd / std::numbers::sqrt2) / 2;
   };
   const std::vector<std::pair<Reflectance, double>> scenes = {
       {[&](int line, int, int) { return 0.04 + 0.96 * blurred(25 - std::abs(line - 45), 8); },
@@ -167,8 +172,11 @@ TEST_F(PanelSearch, IsNotMisledByBlurFlickerOrABrightHolder) {
        0.02},
       {[](int line, int, int) { return line < 40 ? 1 + 0.03 * std::sin(2.1 * line) : 0.04; },
        0.003},
-      {[](int line, int, int) { return line < 70 ? (line / 8 == 4 ? 1 : 0.93) : 0.04; }, kNoise},
-      {[](int line, int pixel, int) { return line < 30 ? (pixel / 14 == 7 ? 0.85 : 1) : 0.04; },
+      {[](int line, int, int) { return line < 70 ? 0.93 + 0.07 * share(line / 8 == 4) : 0.04; },
+       kNoise},
+      {[](int line, int pixel, int) {
+         return line < 30 ? 1 - 0.15 * share(pixel / 14 == 7) : 0.04;
+       },
        0.004}};
   for (int i = 0; const auto& [scene, tolerance] : scenes) {
     const auto found = search(100, scene);
@@ -182,7 +190,7 @@ TEST_F(PanelSearch, TellsSkinFromAPanelUnderAnLedAndKeepsAWhiteThatShowsSkin) {
   const auto under = [&](double sag, bool skin) {
     return search(20, [&](int line, int, int band) {
       const double lamp = (1 - sag * std::exp(-std::pow((nm(band) - 578) / 25, 2))) * 0.7;
-      return lamp * (line >= 10 ? 0.05 : (skin ? skin_[band] : 1));
+      return lamp * (line >= 10 ? 0.05 : std::lerp(1, skin_[band], share(skin)));
     });
   };
   EXPECT_EQ(under(0.3, false).size(), 1);

@@ -11,8 +11,8 @@ namespace unscatter::skin {
 namespace {
 
 /// A float32 line of random skins, with its plan.
-struct Scene {
-  explicit Scene(LineSettings asked, double noise = 0.002) : settings(completed(std::move(asked))) {
+struct Skins {
+  explicit Skins(LineSettings asked, double noise = 0.002) : settings(completed(std::move(asked))) {
     test::Draw draw(11);
     for (int pixel = 0; pixel < plan.format.pixels; ++pixel) {
       Skin<double>& skin = skins.emplace_back(draw.skin({1, 25}));
@@ -56,7 +56,7 @@ struct Scene {
 };
 
 struct PlainSpectrum {
-  Scene* scene;
+  Skins* scene;
   int pixel;
 
   template <class Sums, class Add>
@@ -69,7 +69,7 @@ struct PlainSpectrum {
   }
 };
 
-PixelFit<double, kParameters> reference_fit(Scene& scene, int pixel) {
+PixelFit<double, kParameters> reference_fit(Skins& scene, int pixel) {
   const LinePlan& plan = scene.plan;
   const auto fit = [&]<class Chosen>(Chosen solver) {
     const PlainModel<Chosen> model{solver, plan.forward.optics().data()};
@@ -94,11 +94,11 @@ void expect_same_fit(const LineResult& result, int pixel,
 
 class LineEngineTest : public test::EngineTest {
  protected:
-  test::Inverted invert(const Scene& scene) {
+  test::Inverted invert(const Skins& scene) {
     return test::invert(*engine_, scene.plan, scene.line.data());
   }
 
-  void expect_agreement(Scene scene) {
+  void expect_agreement(Skins scene) {
     test::Inverted inverted = invert(scene);
     for (int pixel = 0; pixel < scene.plan.format.pixels; ++pixel) {
       expect_same_fit(inverted.result(), pixel, reference_fit(scene, pixel));
@@ -108,16 +108,16 @@ class LineEngineTest : public test::EngineTest {
 
 TEST_P(LineEngineTest, AgreesWithTheReferenceAtAwkwardWidths) {
   for (const int pixels : {1, 33, 1601}) {
-    expect_agreement(Scene({.pixels = pixels}));
+    expect_agreement(Skins({.pixels = pixels}));
   }
 }
 
 TEST_P(LineEngineTest, AgreesWithTheReferenceForEachSolverSkinAndLayout) {
-  expect_agreement(Scene({.pixels = 33, .layout = Layout::kBip, .solver = Solver::kDiffusion}));
+  expect_agreement(Skins({.pixels = 33, .layout = Layout::kBip, .solver = Solver::kDiffusion}));
   expect_agreement(
-      Scene({.pixels = 33, .layout = Layout::kBip, .model = {.preset = Preset::kClassic}}));
+      Skins({.pixels = 33, .layout = Layout::kBip, .model = {.preset = Preset::kClassic}}));
   expect_agreement(
-      Scene({.pixels = 33, .solver = Solver::kDiffusion, .model = {.preset = Preset::kClassic}}));
+      Skins({.pixels = 33, .solver = Solver::kDiffusion, .model = {.preset = Preset::kClassic}}));
 }
 
 TEST_P(LineEngineTest, AgreesWithTheReferenceForFewAndManyBands) {
@@ -126,13 +126,13 @@ TEST_P(LineEngineTest, AgreesWithTheReferenceForFewAndManyBands) {
     for (int band = 0; band < bands; ++band) {
       falling[band] = 800 - 350.0 * band / (bands - 1);
     }
-    expect_agreement(Scene({.pixels = 5, .wavelengths_nm = falling}));
+    expect_agreement(Skins({.pixels = 5, .wavelengths_nm = falling}));
   }
 }
 
 TEST_P(LineEngineTest, AgreesWithTheCpuEngine) {
   for (const int pixels : {1, 33, 1601}) {
-    const Scene scene({.pixels = pixels});
+    const Skins scene({.pixels = pixels});
     test::Inverted ours = invert(scene);
     const auto plain =
         cpu::make_engine({.threads = 1, .instructions = cpu::instruction_sets().back()});
@@ -154,7 +154,7 @@ TEST_P(LineEngineTest, AgreesWithTheCpuEngine) {
 }
 
 TEST_P(LineEngineTest, RecoversSpectraWithoutNoise) {
-  const Scene scene({.pixels = 200}, 0);
+  const Skins scene({.pixels = 200}, 0);
   test::Inverted inverted = invert(scene);
   for (int pixel = 0; pixel < 200; ++pixel) {
     const Skin<float> found = inverted.result().skin(pixel);
@@ -167,7 +167,7 @@ TEST_P(LineEngineTest, RecoversSpectraWithoutNoise) {
 
 TEST_P(LineEngineTest, DermalAbsorptionGivesBackTheMeasurement) {
   for (const Solver solver : {Solver::kTransport, Solver::kDiffusion}) {
-    Scene scene({.pixels = 301, .solver = solver});
+    Skins scene({.pixels = 301, .solver = solver});
     test::Inverted inverted = invert(scene);
     int solved = 0;
     double worst = 0;
@@ -195,7 +195,7 @@ TEST_P(LineEngineTest, DermalAbsorptionGivesBackTheMeasurement) {
 }
 
 TEST_P(LineEngineTest, DermalAbsorptionIsNaNWhereNoneCouldDo) {
-  Scene scene({.pixels = 2, .bad_bands = {150}});
+  Skins scene({.pixels = 2, .bad_bands = {150}});
   scene.paint(0, {3, 0.01, 0.7, 45});
   scene.paint(1, {3, 0.01, 0.7, 45});
   scene.at(0, 140) = 0.99F;
@@ -209,7 +209,7 @@ TEST_P(LineEngineTest, DermalAbsorptionIsNaNWhereNoneCouldDo) {
 }
 
 TEST_P(LineEngineTest, BadPixelsAreFlaggedAndLeaveTheirNeighboursAlone) {
-  Scene scene({.pixels = 40, .saturation_level = 1e30F});
+  Skins scene({.pixels = 40, .saturation_level = 1e30F});
   test::Inverted clean = invert(scene);
   scene.fill(1, kNaN);
   scene.fill(3, 2e30F);
@@ -242,7 +242,7 @@ TEST_P(LineEngineTest, BadPixelsAreFlaggedAndLeaveTheirNeighboursAlone) {
 }
 
 TEST_P(LineEngineTest, LeavesSaturatedAndDeadBandsOut) {
-  Scene scene({.pixels = 2, .saturation_level = 0.95F}, 0);
+  Skins scene({.pixels = 2, .saturation_level = 0.95F}, 0);
   scene.fill(0, 0.95F, 70, 90);
   scene.fill(1, kNaN, 30, 33);
   scene.fill(1, 0, 33, 34);
@@ -256,7 +256,7 @@ TEST_P(LineEngineTest, LeavesSaturatedAndDeadBandsOut) {
 }
 
 TEST_P(LineEngineTest, FlagsParametersOnTheirBounds) {
-  Scene scene({.pixels = 4, .solver = Solver::kDiffusion});
+  Skins scene({.pixels = 4, .solver = Solver::kDiffusion});
   scene.paint(0, {0.01, 0.01, 0.7, 45});
   scene.paint(1, {3, 0.0002, 0.7, 45});
   scene.paint(2, {3, 0.01, 1.03, 45});
@@ -270,14 +270,14 @@ TEST_P(LineEngineTest, FlagsParametersOnTheirBounds) {
 }
 
 TEST_P(LineEngineTest, FlagsParametersThatTheBandsCannotTellApart) {
-  const Scene scene({.pixels = 1, .wavelengths_nm = {500, 500, 500, 650, 650, 650}}, 0);
+  const Skins scene({.pixels = 1, .wavelengths_nm = {500, 500, 500, 650, 650, 650}}, 0);
   test::Inverted inverted = invert(scene);
   EXPECT_EQ(inverted.result().flags()[0] & kNotFitted, kUndetermined);
   EXPECT_TRUE(std::isnan(inverted.result().value(0)[0]));
 }
 
 TEST_P(LineEngineTest, HoldsFixedParameters) {
-  const Scene scene({.pixels = 3, .model = {.parameters = {{"reduced_scattering_per_cm", 37.0}}}});
+  const Skins scene({.pixels = 3, .model = {.parameters = {{"reduced_scattering_per_cm", 37.0}}}});
   test::Inverted inverted = invert(scene);
   EXPECT_EQ(inverted.result().value(3)[2], 37);
   EXPECT_EQ(inverted.result().sd(3)[2], 0);
@@ -287,20 +287,20 @@ TEST_P(LineEngineTest, HoldsFixedParameters) {
 TEST_P(LineEngineTest, GivenNoiseWeighsTheBandsAndSetsTheDeviations) {
   std::vector<double> noise(160, 0.002);
   noise[50] = 10;
-  Scene weighed({.pixels = 1, .model = {.noise_sd = noise}}, 0);
+  Skins weighed({.pixels = 1, .model = {.noise_sd = noise}}, 0);
   weighed.at(0, 50) += 0.1F;
   test::Inverted inverted = invert(weighed);
   EXPECT_NEAR(inverted.result().value(2)[0], weighed.skins[0].oxygen_saturation, 1e-3);
   EXPECT_NEAR(inverted.result().residual_rms()[0], 0.1 / std::sqrt(93), 1e-4);
 
-  test::Inverted quiet = invert(Scene({.pixels = 1, .model = {.noise_sd = {0.001}}}, 0));
-  test::Inverted loud = invert(Scene({.pixels = 1, .model = {.noise_sd = {0.003}}}, 0));
+  test::Inverted quiet = invert(Skins({.pixels = 1, .model = {.noise_sd = {0.001}}}, 0));
+  test::Inverted loud = invert(Skins({.pixels = 1, .model = {.noise_sd = {0.003}}}, 0));
   EXPECT_NEAR(loud.result().sd(2)[0] / quiet.result().sd(2)[0], 3, 1e-3);
 }
 
 TEST_P(LineEngineTest, CalibratesEachSampleType) {
   for (const SampleType type : {SampleType::kUint8, SampleType::kUint16}) {
-    Scene scene({.pixels = 33});
+    Skins scene({.pixels = 33});
     LineSettings settings = scene.settings;
     settings.type = type;
     settings.layout = Layout::kBip;
@@ -326,7 +326,7 @@ TEST_P(LineEngineTest, CalibratesEachSampleType) {
 }
 
 TEST_P(LineEngineTest, KeepsOverlappingLinesApartAndTimesEachKernel) {
-  Scene scene({.pixels = 64});
+  Skins scene({.pixels = 64});
   const std::unique_ptr<LineEngine> lines = engine_->open_lines(scene.plan);
   for (int round = 0; round < 2; ++round) {
     for (int slot = 0; slot < LineEngine::kSlots; ++slot) {

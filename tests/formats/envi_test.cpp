@@ -95,7 +95,8 @@ TEST(EnviHeader, TakesListsAsScriptsPrintThem) {
        {"wavelength = [400,\n 500]", "wavelength = (400, 500)", "wavelength = {400; 500}",
         "wavelength [nm] = {'400', '500'}", "wavelength =\n400, 500",
         "wavelength = {0.4 \u03bcm, 0.5 \u03bcm}\ninterleave = BIL",
-        "wavelength = {400, 500}\nwavelength units = <unspecified>\ndata ignore value = None"}) {
+        "wavelength = {400, 500}\nwavelength units = <unspecified>",
+        "wavelength = {400, 500}\ndata ignore value = None"}) {
     EXPECT_THAT(parse_envi_header(kPlain + text).wavelengths_nm, ElementsAre(400, 500)) << text;
   }
 }

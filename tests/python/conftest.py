@@ -1,13 +1,17 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+import unscatter
+
 ROOT = Path(__file__).parents[2]
-UNSCATTER = os.environ.get("UNSCATTER_EXECUTABLE", str(ROOT / "build/bin/unscatter"))
+os.environ["MPLBACKEND"] = "agg"
+UNSCATTER = os.environ.setdefault("UNSCATTER_EXECUTABLE", str(ROOT / "build/bin/unscatter"))
 
 
 def run(*arguments):
@@ -33,6 +37,35 @@ def start():
     for process in processes:
         process.kill()
         process.communicate()
+
+
+def output_of(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@pytest.fixture
+def serve(start):
+    def serve_with(*flags):
+        ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
+        process = start("serve", *ports, "--json", *flags)
+        return json.loads(process.stdout.readline()) | {"process": process}
+
+    return serve_with
+
+
+@pytest.fixture(scope="session")
+def server():
+    with unscatter.local() as local:
+        yield local
 
 
 @pytest.fixture(scope="session")

@@ -8,12 +8,11 @@ import shutil
 import socket
 import subprocess
 import threading
-import time
 import urllib.parse
 import urllib.request
 
 import pytest
-from conftest import ROOT, run
+from conftest import ROOT, output_of, run, wait_until
 from playwright.sync_api import expect
 
 DEPLOY = ROOT / "deploy"
@@ -25,32 +24,9 @@ def tool(name):
     return shutil.which(name, path=os.pathsep.join(folders)) or pytest.skip(f"no {name}")
 
 
-def output_of(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
 def get(address, path):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     return direct.open(f"http://{address}{path}").read().decode()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
-@pytest.fixture
-def serve(start):
-    def serve_with(*flags):
-        ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
-        process = start("serve", *ports, "--json", *flags)
-        return json.loads(process.stdout.readline()) | {"process": process}
-
-    return serve_with
 
 
 @pytest.fixture
@@ -205,4 +181,4 @@ def test_compose_takes_its_file_and_finds_what_it_mounts():
 
 def test_the_kubernetes_manifests_follow_its_schema():
     validate = [ROOT / "build/venv/bin/kubernetes-validate", "--strict"]
-    assert output_of(*validate, *(DEPLOY / "kubernetes").iterdir()).count("Validated") == 2
+    assert output_of(*validate, *(DEPLOY / "kubernetes").iterdir()).count("passed") == 2

@@ -1,5 +1,7 @@
 // Overload, and clients that misbehave.
 #include <gmock/gmock.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
 
 #include "tests/support/calls.h"
 #include "tests/support/served.h"
@@ -109,6 +111,48 @@ TEST(Admission, ASilentStreamLosesItsPlace) {
   EXPECT_THAT(error_of([&] { stream.receive(); }).value().what(),
               HasSubstr("sent nothing for 1 s"));
   EXPECT_TRUE(eventually([&] { return served.client.status().open_streams() == 0; }));
+}
+
+TEST(Admission, AJobWhoseResultIsNotReadLosesItsPlace) {
+  const Served served(nullptr, {.idle_timeout = std::chrono::seconds(1)});
+  v1::SimulateRequest request = test::slab_walk(10);
+  v1::Grid& grid = *request.mutable_runs(0)->mutable_grid();
+  grid.set_dz_cm(1);
+  grid.set_dr_cm(1);
+  grid.set_nz(2000);
+  grid.set_nr(2000);
+  request.mutable_runs(0)->mutable_profiles()->set_absorption_rz_per_cm3(true);
+  const auto never_reads = [&](const v1::Progress&) {
+    return eventually([&] { return served.client.status().running_jobs() == 0; });
+  };
+  EXPECT_THAT(
+      error_of([&] { std::ignore = served.client.simulate(request, {.on_progress = never_reads}); })
+          .value()
+          .what(),
+      HasSubstr("not read its answers"));
+}
+
+TEST(Admission, ReflectionCannotTakeTheServersThreads) {
+  const Served served(nullptr, {.idle_timeout = std::chrono::seconds(3)});
+  grpc::GenericStub stub(
+      grpc::CreateChannel(served.server.address(), grpc::InsecureChannelCredentials()));
+  grpc::CompletionQueue queue;
+  std::array<grpc::ClientContext, 20> contexts;
+  std::array<grpc::Status, 20> statuses;
+  std::array<std::unique_ptr<grpc::GenericClientAsyncReaderWriter>, 20> streams;
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    streams[i] = stub.PrepareCall(
+        &contexts[i], "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", &queue);
+    streams[i]->StartCall(&queue);
+    streams[i]->Finish(&statuses[i], &queue);
+  }
+  for (std::size_t event = 0; event < 2 * streams.size(); ++event) {
+    void* tag = nullptr;
+    bool ok = false;
+    queue.Next(&tag, &ok);
+  }
+  EXPECT_EQ(std::ranges::count(statuses, grpc::RESOURCE_EXHAUSTED, &grpc::Status::error_code), 4);
+  EXPECT_EQ(std::ranges::count(statuses, grpc::UNAVAILABLE, &grpc::Status::error_code), 16);
 }
 
 TEST(Admission, AClientThatNeverReadsIsHeldUpAndThenLosesItsPlace) {

@@ -33,6 +33,9 @@ class Security : public test::ShellTest {
       issue renewed other_ca 9 IP:127.0.0.1
       issue misnamed ca 9 DNS:elsewhere.invalid
       issue camera ca 9 DNS:camera
+      cat server.pem ca.pem | head -c -200 > cut.pem
+      cp server.key cut.key
+      openssl req -x509 -newkey rsa:512 -nodes -subj /CN=weak -keyout weak.key -out weak.pem
       issue expired ca -1 IP:127.0.0.1)sh");
     ASSERT_EQ(made.status, 0) << made.errors;
   }
@@ -94,6 +97,8 @@ TEST_F(Security, AServerWithFaultyFilesDoesNotStart) {
   formats::write_file(file("short"), "# cameras\nhunter2\n");
   const std::vector<std::pair<server::Security, const char*>> faults = {
       {identity("expired"), "expired on"},
+      {identity("cut"), "a broken certificate"},
+      {identity("weak"), "key too small"},
       {identity("absent"), "cannot read"},
       {{.certificate = file("server.pem"), .key = file("camera.key")}, "is not the key of"},
       {{.certificate = file("server.key"), .key = file("server.key")}, "no certificate"},

@@ -1,0 +1,75 @@
+"""The API's messages, built from the descriptors in the package."""
+
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any, TypeAlias
+
+import numpy as np
+from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
+from numpy.typing import NDArray
+
+from unscatter.errors import InvalidInput
+
+Message: TypeAlias = Any
+Fields: TypeAlias = dict[str, Any]
+
+# A pool of its own, so that a user's generated modules of the same API can be loaded beside it.
+POOL = descriptor_pool.DescriptorPool()
+for _file in descriptor_pb2.FileDescriptorSet.FromString(
+    files("unscatter").joinpath("api.binpb").read_bytes()
+).file:
+    POOL.Add(_file)
+
+_ELEMENT_TYPES = {1: "<f4", 2: "<f8", 3: "<u4"}
+
+
+def message_type(name: str) -> Any:
+    return message_factory.GetMessageClass(POOL.FindMessageTypeByName(f"unscatter.v1.{name}"))
+
+
+def message(name: str, /, **fields: Any) -> Message:
+    """Fields may be dictionaries, and None leaves one unset."""
+    try:
+        return message_type(name)(**fields)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidInput(f"an argument does not fit {name}: {error}") from None
+
+
+def choice(enum: str, argument: str, value: str) -> int:
+    """The enum's number for a word such as "montecarlo" or "delta-eddington"."""
+    unspecified, *values = POOL.FindEnumTypeByName(f"unscatter.v1.{enum}").values
+    prefix = unspecified.name.removesuffix("UNSPECIFIED")
+    numbers = {each.name.removeprefix(prefix).lower(): int(each.number) for each in values}
+    for name, number in numbers.items():
+        if name.replace("_", "") == str(value).replace("_", "").replace("-", ""):
+            return number
+    raise InvalidInput(f"{argument} is {value!r}; expected one of {', '.join(numbers)}")
+
+
+def whole(argument: str, value: float | None) -> int | None:
+    """A count may be written as 1e6, and MATLAB has no other way."""
+    if value is not None and not (0 <= value < 2**64 and value == int(value)):
+        raise InvalidInput(f"{argument} is {value}; expected a whole number from 0 to 2^64 - 1")
+    return None if value is None else int(value)
+
+
+def to_array(values: NDArray[Any]) -> Fields:
+    return {"type": 1, "shape": values.shape, "data": values.astype("<f4", copy=False).tobytes()}
+
+
+def from_bytes(data: bytes, dtype: str = "<f4") -> NDArray[Any]:
+    """A copy, so that it can be written to."""
+    return np.frombuffer(data, dtype).copy()
+
+
+def from_array(array: Message) -> NDArray[Any]:
+    return from_bytes(array.data, _ELEMENT_TYPES[array.type]).reshape(tuple(array.shape))
+
+
+def by_name(results: Iterable[Message]) -> dict[str, NDArray[Any]]:
+    return {each.name: from_array(each.values) for each in results}
+
+
+def to_dict(source: Message) -> Fields:
+    fields: Fields = json_format.MessageToDict(source, preserving_proto_field_name=True)
+    return fields

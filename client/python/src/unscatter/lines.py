@@ -1,0 +1,224 @@
+"""A camera's stream: its references, its requests, and the thread that feeds it."""
+
+import itertools
+import threading
+import time
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from unscatter._arrays import Axes, arranged, names_in, numbers, vector
+from unscatter._link import Link
+from unscatter._wire import Fields, Message, from_bytes, message
+from unscatter.errors import InvalidInput
+from unscatter.maps import NAMES, Line, Panel, map_fields
+from unscatter.result import signature
+
+# Enough to keep the server busy, and few enough that a slow reader holds the camera's iterator up.
+_MOST_UNANSWERED = 8
+_SAMPLE_TYPES = {"uint8": 1, "uint16": 2, "float32": 3}
+_BIL, _BIP = 1, 2
+
+
+@dataclass(frozen=True)
+class References:
+    """Calibrates the lines that follow. Among a camera's lines, it replaces the earlier ones.
+
+    Each is a line, several lines to average, or one spectrum for all pixels.
+    """
+
+    white: ArrayLike | Literal["auto"]
+    """"auto" looks for a panel in the lines themselves."""
+    dark: ArrayLike | None = None
+    panel_reflectance: ArrayLike | None = None
+    """A fraction, or one for each band."""
+    exposure_ratio: float | None = None
+    """The lines' exposure time over the white's."""
+
+
+class Camera:
+    """What the first line and the arguments say of all lines."""
+
+    def __init__(self, first: ArrayLike, setup: Fields, axes: Axes) -> None:
+        self.bands = len(setup["wavelengths_nm"])
+        self._scan_axes = names_in(axes)
+        self._line_axes = self._scan_axes and [name for name in self._scan_axes if name != "line"]
+        line = arranged("a line", first, self.bands, self._line_axes, "pixel band")
+        self.pixels = len(line)
+        self.holds_counts = line.dtype.kind != "f"
+        self._type = line.dtype.name if line.dtype.name in _SAMPLE_TYPES else "float32"
+        self._is_bil = line.T.flags.c_contiguous
+        level = setup["saturation_level"]
+        if level is None and self.holds_counts:
+            level = np.iinfo(line.dtype).max
+        self.setup = setup | {
+            "pixels": self.pixels,
+            "sample_type": _SAMPLE_TYPES[self._type],
+            "layout": _BIL if self._is_bil else _BIP,
+            "saturation_level": level,
+        }
+
+    def line_fields(self, index: int, values: ArrayLike) -> Fields:
+        taken = time.monotonic_ns()
+        line = arranged(f"line {index}", values, self.bands, self._line_axes, "pixel band")
+        fits = self._type == "float32" or np.can_cast(line.dtype, self._type)
+        if len(line) != self.pixels or not fits:
+            raise InvalidInput(
+                f"line {index} has {len(line)} pixels of {line.dtype}; expected the first line's "
+                f"{self.pixels} of {self._type}"
+            )
+        line = line.astype(np.dtype(self._type).newbyteorder("<"), copy=False)
+        data = line.tobytes("F" if self._is_bil else "C")
+        return {"index": index, "capture_time_ns": taken, "data": data}
+
+    def references_fields(self, references: References) -> Fields:
+        white = references.white
+        if isinstance(white, str) and white != "auto":
+            raise InvalidInput(f"white is {white!r}; expected an array, or 'auto'")
+        return {
+            "white": None if isinstance(white, str) else self._mean("white", white),
+            "find_panel": isinstance(white, str),
+            "dark": None if references.dark is None else self._mean("dark", references.dark),
+            "panel_reflectance": vector("panel_reflectance", references.panel_reflectance),
+            "exposure_ratio": references.exposure_ratio,
+        }
+
+    def _mean(self, argument: str, values: ArrayLike) -> Fields:
+        array = numbers(argument, values)
+        if array.shape == (self.bands,):
+            lines = np.broadcast_to(array, (1, self.pixels, self.bands))
+        elif array.ndim == 2:
+            lines = arranged(argument, array, self.bands, self._line_axes, "pixel band")[np.newaxis]
+        else:
+            axes = self._scan_axes and (
+                self._scan_axes if "line" in self._scan_axes else ("line", *self._scan_axes)
+            )
+            lines = arranged(argument, array, self.bands, axes, "line pixel band")
+        if len(lines) == 0:
+            raise InvalidInput(f"{argument} has no lines")
+        mean = lines.mean(axis=0, dtype=np.float64)
+        if (level := self.setup["saturation_level"]) is not None:
+            mean[lines.max(axis=0) >= level] = np.inf  # Its mean would be too low.
+        return {
+            "pixels": len(mean),
+            "bands": self.bands,
+            "sample_type": _SAMPLE_TYPES["float32"],
+            "layout": _BIP,
+            "data": mean.astype("<f4").tobytes(),
+        }
+
+
+def _spectra(samples: Message) -> NDArray[np.float32]:
+    """By pixel and band, from the server's BIL."""
+    return from_bytes(samples.data).reshape(samples.bands, samples.pixels).T
+
+
+def _line_from(result: Message, opened: Message, wavelengths_nm: NDArray[np.float64]) -> Line:
+    latency = 1e-9 * (time.monotonic_ns() - result.capture_time_ns)
+    outcome = result.WhichOneof("outcome")
+    if outcome == "error":
+        raise InvalidInput(f"line {result.index} was refused: {result.error}")
+    maps, setup = result.maps, opened.setup
+    if outcome == "maps":
+        fields = {name: getattr(maps, name) for name in NAMES}
+        fields |= dict(zip(opened.other_maps, maps.others, strict=True))
+        arrays = {k: from_bytes(v, "<u4" if k == "flags" else "<f4") for k, v in fields.items()}
+    else:
+        arrays = {k: np.full(setup.pixels, np.nan, "f4") for k in (*NAMES, *opened.other_maps)}
+        arrays["flags"] = np.zeros(setup.pixels, "u4")
+    dermal = maps.HasField("dermal_absorption_per_cm")
+    found = result.panel
+    ends = (found.first_line, found.last_line, found.first_pixel, found.last_pixel)
+    return Line(
+        index=result.index,
+        outcome="inverted" if outcome == "maps" else outcome,
+        reason=result.uncalibrated.reason,
+        latency_seconds=latency,
+        dims=("pixel",),
+        wavelengths_nm=wavelengths_nm,
+        dermal_absorption_per_cm=_spectra(maps.dermal_absorption_per_cm) if dermal else None,
+        panel=Panel(_spectra(found.white), *ends) if result.HasField("panel") else None,
+        **map_fields(arrays),
+        **signature(opened, setup),
+    )
+
+
+class _Feeder:
+    """gRPC runs `requests` on a thread of its own, where an exception would only be logged."""
+
+    def __init__(self, camera: Camera, items: Iterator[Any], keep_looking: bool) -> None:
+        self._camera = camera
+        self._items = items
+        self._keep_looking = keep_looking
+        self._room = threading.Semaphore(_MOST_UNANSWERED)
+        self._stopped = False
+        self.failure: BaseException | None = None
+
+    def requests(self, setup: Message) -> Iterator[Message]:
+        yield setup
+        indices = itertools.count()
+        try:
+            while self._room.acquire() and not self._stopped:
+                item = next(self._items, self)
+                if item is self:
+                    return
+                yield self._request(item, indices)
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            self.failure = error
+
+    def count_answer(self) -> None:
+        self._room.release()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._room.release()
+
+    def _request(self, item: Any, indices: Iterator[int]) -> Message:
+        if not isinstance(item, References):
+            return message("InvertLinesRequest", line=self._camera.line_fields(next(indices), item))
+        fields = self._camera.references_fields(item)
+        fields["find_panel"] |= self._keep_looking
+        return message("InvertLinesRequest", references=fields)
+
+
+def invert_lines(
+    link: Link,
+    items: Iterable[ArrayLike | References],
+    setup: Fields,
+    axes: Axes,
+    keep_looking: bool = False,
+) -> Generator[Line, None, None]:
+    """With `keep_looking`, a white that is given may still give way to a panel in the lines."""
+    rest = iter(items)
+    start: list[ArrayLike | References] = []
+    for item in rest:
+        start.append(item)
+        if not isinstance(item, References):
+            camera = Camera(item, setup, axes)
+            break
+    else:
+        return
+    if camera.holds_counts and len(start) == 1:
+        raise InvalidInput("the lines hold integers, which are raw counts; expected a white")
+
+    feeder = _Feeder(camera, itertools.chain(start, rest), keep_looking)
+    requests = feeder.requests(message("InvertLinesRequest", setup=camera.setup))
+    wavelengths_nm = np.array(setup["wavelengths_nm"])
+    try:
+        with link.stream("LineService/InvertLines", requests) as responses:
+            opened = next(responses).opened
+            for response in responses:
+                feeder.count_answer()
+                if response.references.error:
+                    raise InvalidInput(response.references.error)
+                if response.HasField("line"):
+                    yield _line_from(response.line, opened, wavelengths_nm)
+    finally:
+        feeder.stop()
+    if feeder.failure is not None:
+        raise feeder.failure

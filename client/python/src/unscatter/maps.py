@@ -1,0 +1,165 @@
+"""A skin's parameters, for a spectrum, a line or a whole scan."""
+
+import enum
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unscatter import _optional
+from unscatter.errors import InvalidInput
+from unscatter.result import Result
+
+Floats = NDArray[np.float32]
+
+_PICTURES = {
+    "melanin_per_cm": "YlOrBr",
+    "blood_fraction": "Reds",
+    "oxygen_saturation": "plasma",
+    "reduced_scattering_per_cm": "viridis",
+}
+NAMES = (*_PICTURES, *(f"{name}_sd" for name in _PICTURES), "residual_rms", "flags")
+
+
+class Flag(enum.IntFlag):
+    """The bits of `flags`, which docs/physics.md explains."""
+
+    TOO_FEW_BANDS = 1
+    NOT_CONVERGED = 2
+    MODEL_MISMATCH = 4
+    UNDETERMINED = 8
+    SATURATED_BANDS = 16
+    INVALID_BANDS = 32
+    MELANIN_AT_BOUND = 64
+    BLOOD_AT_BOUND = 128
+    OXYGEN_AT_BOUND = 256
+    SCATTERING_AT_BOUND = 512
+    DERMAL_BANDS_MISSING = 1024
+    OTHER_AT_BOUND = 2048
+    CONFOUNDED = 4096
+    NOT_SKIN = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """A white panel that the server found among the lines."""
+
+    white: Floats = field(repr=False)
+    """By pixel and band."""
+    first_line: int
+    last_line: int
+    first_pixel: int
+    last_pixel: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Maps(Result):
+    """Each array has the axes that `dims` names. What was not fitted is NaN."""
+
+    dims: tuple[str, ...]
+    wavelengths_nm: NDArray[np.float64]
+    melanin_per_cm: Floats
+    blood_fraction: Floats
+    oxygen_saturation: Floats
+    reduced_scattering_per_cm: Floats
+    melanin_per_cm_sd: Floats
+    blood_fraction_sd: Floats
+    oxygen_saturation_sd: Floats
+    reduced_scattering_per_cm_sd: Floats
+    residual_rms: Floats
+    flags: NDArray[np.uint32]
+    others: dict[str, Floats]
+    """Further fitted parameters, unmixed amounts and indices."""
+    dermal_absorption_per_cm: Floats | None = None
+    """With the bands as a last axis."""
+    panel: Panel | None = None
+
+    @property
+    def is_skin(self) -> NDArray[np.bool_]:
+        """True where a pixel was fitted, and is not flagged as something else."""
+        return np.asarray(~np.isnan(self.melanin_per_cm) & (self.flags & Flag.NOT_SKIN == 0))
+
+    def to_dict(self) -> dict[str, NDArray[Any]]:
+        """All that has one value for each spectrum, as for `pandas.DataFrame`."""
+        return {name: getattr(self, name) for name in NAMES} | self.others
+
+    def to_xarray(self) -> Any:
+        variables = {name: (self.dims, values) for name, values in self.to_dict().items()}
+        for name, values in self._spectra().items():
+            if values is not None:
+                variables[name] = ((*self.dims, "wavelength_nm"), values)
+        return self._dataset(variables, {"wavelength_nm": self.wavelengths_nm})
+
+    def plot(self) -> Any:
+        """Draws the skin's four maps, or curves for a line, and returns the figure."""
+        if len(self.dims) not in (1, 2):
+            raise InvalidInput(f"the maps have the axes {self.dims}; expected one or two to plot")
+        figure, panels = _optional.pyplot().subplots(2, 2, figsize=(11, 7), layout="constrained")
+        for ax, (name, colours) in zip(panels.flat, _PICTURES.items(), strict=True):
+            values = np.where(self.is_skin, getattr(self, name), np.nan)
+            ax.set(title=name, xlabel=self.dims[-1])
+            if values.ndim == 1:
+                ax.plot(values)
+                continue
+            low, high = np.nanpercentile(values, [0.25, 99.75]) if self.is_skin.any() else (0, 1)
+            ax.set(ylabel=self.dims[0], facecolor="0.6")
+            figure.colorbar(ax.imshow(values, colours, vmin=low, vmax=high, aspect="auto"), ax=ax)
+        return figure
+
+    def __repr__(self) -> str:
+        shape = ", ".join(f"{n}: {k}" for n, k in zip(self.dims, self.flags.shape, strict=True))
+        skin = self.is_skin
+        medians = [
+            f"{name}={np.median(getattr(self, name)[skin]):.3g}" for name in _PICTURES if skin.any()
+        ]
+        return f"<{type(self).__name__} ({shape}), {skin.sum()} skin, medians: {' '.join(medians)}>"
+
+    def _spectra(self) -> dict[str, Floats | None]:
+        return {"dermal_absorption_per_cm": self.dermal_absorption_per_cm}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Line(Maps):
+    """The answer to one of a camera's lines. `panel` is set on the first line after one."""
+
+    index: int
+    outcome: str
+    """"inverted", or else "skipped" or "uncalibrated", and then the maps are NaN."""
+    reason: str
+    """Why it is uncalibrated."""
+    latency_seconds: float
+    """From when the line was taken from the iterable."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Fit(Maps):
+    reflectance: Floats
+    """As it was measured, with the bands last."""
+    fitted_reflectance: Floats | None
+    fitted_parameters: tuple[str, ...]
+    correlations: Floats | None
+    """Between those parameters, on the last two axes."""
+
+    def plot(self, ax: Any = None, *, most: int = 8) -> Any:
+        """Draws the first spectra as dots and their fits as lines, and returns the figure."""
+        ax = _optional.axes_or_new(ax)
+        order = np.argsort(self.wavelengths_nm)
+        for style, spectra in [(".", self.reflectance), ("-", self.fitted_reflectance)]:
+            if spectra is not None:
+                ax.set_prop_cycle(None)
+                rows = spectra.reshape(-1, order.size)[:most, order]
+                ax.plot(self.wavelengths_nm[order], rows.T, style, markersize=3)
+        ax.set(xlabel="Wavelength, nm", ylabel="Reflectance")
+        return ax.figure
+
+    def _spectra(self) -> dict[str, Floats | None]:
+        own = {"reflectance": self.reflectance, "fitted_reflectance": self.fitted_reflectance}
+        return super()._spectra() | own
+
+
+def map_fields(arrays: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
+    """Sorts named arrays into the fields of Maps."""
+    others = {name: values for name, values in arrays.items() if name not in NAMES}
+    return {name: arrays[name] for name in NAMES} | {"others": others}

@@ -1,0 +1,117 @@
+"""The skin that spectra are computed for and fitted with. docs/physics.md has its parameters."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from numbers import Real
+
+from numpy.typing import ArrayLike
+
+from unscatter._arrays import vector
+from unscatter._wire import Fields, choice
+from unscatter.errors import InvalidInput
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitted:
+    """Asks for a parameter to be fitted. What is left out keeps its default."""
+
+    start: float | None = None
+    min: float | None = None
+    max: float | None = None
+
+
+@dataclass(frozen=True)
+class Chromophore:
+    """An absorber of your own. Its amount is the parameter of the same name."""
+
+    wavelengths_nm: ArrayLike
+    absorption_per_cm: ArrayLike
+    in_epidermis: bool = False
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Two fibres on the "homogeneous" medium, for the Monte Carlo solver."""
+
+    distance_cm: float
+    source_radius_cm: float
+    detector_radius_cm: float
+    numerical_aperture: float | None = None
+    n_above: float | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    skin: str = "standard"
+    """Or "classic" or "homogeneous"."""
+    parameters: Mapping[str, float | Fitted] = field(default_factory=dict)
+    """A number fixes one. Keyword arguments of a call win over these."""
+    window_nm: tuple[float, float] | None = None
+    noise_sd: ArrayLike | None = None
+    """Of the reflectance: one value, or one for each band."""
+    chromophores: Mapping[str, Chromophore] = field(default_factory=dict)
+    probe: Probe | None = None
+
+
+@dataclass(frozen=True)
+class Unmixing:
+    """How to split an absorption into chromophores. An empty list stands for the default."""
+
+    windows_nm: Sequence[tuple[float, float]] = ()
+    chromophores: Sequence[str] = ()
+
+
+def _parameter(name: str, value: object) -> Fields:
+    if isinstance(value, Fitted):
+        return {"fitted": asdict(value)}
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return {"fixed": float(value)}
+    raise InvalidInput(
+        f"{name} is no argument of this call, so it is taken for a parameter of the model, but it "
+        f"is of the type {type(value).__name__}; expected a number or Fitted()"
+    )
+
+
+def _window(argument: str, ends: ArrayLike) -> list[float]:
+    window = vector(argument, ends)
+    if len(window) != 2:
+        raise InvalidInput(f"{argument} is {window}; expected two ends, such as (450, 800)")
+    return window
+
+
+def chromophore_fields(chromophores: Mapping[str, Chromophore]) -> Fields:
+    return {
+        name: {
+            "wavelengths_nm": vector(f"the wavelengths_nm of {name}", each.wavelengths_nm),
+            "absorption_per_cm": vector(f"the absorption_per_cm of {name}", each.absorption_per_cm),
+            "in_epidermis": each.in_epidermis,
+        }
+        for name, each in chromophores.items()
+    }
+
+
+def model_fields(model: Model | None, parameters: Mapping[str, float | Fitted]) -> Fields:
+    model = model or Model()
+    low, high = (None, None) if model.window_nm is None else _window("window_nm", model.window_nm)
+    return {
+        "preset": choice("SkinPreset", "skin", model.skin),
+        "parameters": {
+            name: _parameter(name, value)
+            for name, value in {**model.parameters, **parameters}.items()
+        },
+        "window_min_nm": low,
+        "window_max_nm": high,
+        "noise_sd": vector("noise_sd", model.noise_sd),
+        "chromophores": chromophore_fields(model.chromophores),
+        "probe": model.probe and asdict(model.probe),
+    }
+
+
+def unmixing_fields(unmixing: Unmixing | bool) -> Fields | None:
+    if not isinstance(unmixing, Unmixing):
+        return {} if unmixing else None
+    windows = [_window("one of windows_nm", ends) for ends in unmixing.windows_nm]
+    return {
+        "windows": [{"min_nm": low, "max_nm": high} for low, high in windows],
+        "chromophores": list(unmixing.chromophores),
+    }

@@ -1,0 +1,198 @@
+"""Light in plane layers. docs/monte-carlo.md has the method and the limits."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unscatter import _optional
+from unscatter._wire import Fields, Message, choice, from_array, whole
+from unscatter.errors import InvalidInput
+from unscatter.result import Result, signature
+
+_AXES = {
+    "absorption_by_layer": ("layer",),
+    "absorption_z_per_cm": ("z_cm",),
+    "absorption_rz_per_cm3": ("r_cm", "z_cm"),
+    "fluence_z": ("z_cm",),
+    "fluence_rz_per_cm2": ("r_cm", "z_cm"),
+    "reflectance_r_per_cm2": ("r_cm",),
+    "reflectance_a_per_sr": ("angle_degrees",),
+    "reflectance_ra_per_cm2_sr": ("r_cm", "angle_degrees"),
+    "transmittance_r_per_cm2": ("r_cm",),
+    "transmittance_a_per_sr": ("angle_degrees",),
+    "transmittance_ra_per_cm2_sr": ("r_cm", "angle_degrees"),
+}
+_ESTIMATES = ("diffuse_reflectance", "absorbed_fraction", "transmittance")
+_TOTALS = (
+    "photons",
+    "specular_reflectance",
+    *_ESTIMATES,
+    *(f"{name}_se" for name in _ESTIMATES),
+    "unfinished_fraction",
+)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """In the order of a line of an MCML file. The last may be `math.inf` thick."""
+
+    n: float
+    mua_per_cm: float
+    mus_per_cm: float
+    g: float
+    thickness_cm: float
+
+
+@dataclass(frozen=True)
+class Beam:
+    shape: str = "pencil"
+    """Or "flat", "gaussian" or "diffuse"."""
+    radius_cm: float = 0
+    numerical_aperture: float | None = None
+
+
+@dataclass(frozen=True)
+class Fibre:
+    """A detector on the top surface, or `below` on the bottom one."""
+
+    distance_cm: float
+    radius_cm: float
+    numerical_aperture: float | None = None
+    below: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid:
+    """The bins of the profiles. The last ring and depth also take all that lies beyond."""
+
+    dz_cm: float = 0
+    dr_cm: float = 0
+    nz: int = 0
+    nr: int = 0
+    na: int = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    layers: Sequence[Layer]
+    """From the top down."""
+    photons: float | None = None
+    """A million unless this or a target is given. With a target, it is the most."""
+    target_standard_error: float | None = None
+    target_result: str = "diffuse_reflectance"
+    """Or "transmittance", "absorbed_fraction" or "fibres"."""
+    n_above: float = 1
+    n_below: float = 1
+    beam: Beam = Beam()
+    grid: Grid = Grid()
+    profiles: Sequence[str] = ()
+    """Those to tally, such as "fluence_rz_per_cm2"."""
+    fibres: Sequence[Fibre] = ()
+    roulette: str = "fast"
+    """Or "mcml"."""
+    max_steps: float | None = None
+    stream: int | None = None
+    """Runs that share one have correlated noise. By default each has its own."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Simulation(Result):
+    """One run's results, as shares of the incident light."""
+
+    seed: int
+    photons: int
+    specular_reflectance: float
+    diffuse_reflectance: float
+    diffuse_reflectance_se: float
+    absorbed_fraction: float
+    absorbed_fraction_se: float
+    transmittance: float
+    transmittance_se: float
+    unfinished_fraction: float
+    collected_fraction: NDArray[np.float64]
+    """For each fibre."""
+    collected_fraction_se: NDArray[np.float64]
+    profiles: dict[str, NDArray[np.float64]] = field(repr=False)
+    centres: dict[str, NDArray[np.float64]] = field(repr=False)
+    """Of the bins along "r_cm", "z_cm" and "angle_degrees"."""
+
+    def to_xarray(self) -> Any:
+        variables: dict[str, Any] = {name: getattr(self, name) for name in _TOTALS}
+        variables |= {name: (_AXES[name], values) for name, values in self.profiles.items()}
+        if self.collected_fraction.size:
+            variables["collected_fraction"] = ("fibre", self.collected_fraction)
+            variables["collected_fraction_se"] = ("fibre", self.collected_fraction_se)
+        return self._dataset(variables, self.centres)
+
+    def plot(self) -> Any:
+        """Draws the totals and each profile, and returns the figure."""
+        count = 1 + len(self.profiles)
+        rows, columns = (count + 2) // 3, min(count, 3)
+        size = (4.6 * columns, 3.4 * rows)
+        figure = _optional.pyplot().figure(figsize=size, layout="constrained")
+        totals = ["specular_reflectance", *_ESTIMATES]
+        figure.add_subplot(rows, columns, 1).barh(totals, [getattr(self, each) for each in totals])
+        for place, (name, values) in enumerate(self.profiles.items(), start=2):
+            axes = _AXES[name]
+            ax = figure.add_subplot(rows, columns, place, title=name, xlabel=axes[0])
+            if axes == ("layer",):
+                ax.bar([str(layer + 1) for layer in range(len(values))], values)
+                continue
+            # Without the last ring and depth, which hold all that lies beyond.
+            inside = tuple(slice(None if axis == "angle_degrees" else -1) for axis in axes)
+            centres = [self.centres[axis][cut] for axis, cut in zip(axes, inside, strict=True)]
+            shown = np.where(values > 0, values, np.nan)[inside]
+            if values.ndim == 1:
+                ax.semilogy(centres[0], shown)
+            elif np.isfinite(shown).any():
+                figure.colorbar(ax.pcolormesh(*centres, shown.T, norm="log"), ax=ax)
+                ax.set_ylabel(axes[1])
+                ax.invert_yaxis()
+        return figure
+
+
+def run_fields(run: Run) -> Fields:
+    profiles = [run.profiles] if isinstance(run.profiles, str) else run.profiles
+    for name in profiles:
+        if name not in _AXES:
+            raise InvalidInput(f"profiles holds {name!r}; expected some of {', '.join(_AXES)}")
+    counts = {name: whole(name, getattr(run.grid, name)) for name in ("nz", "nr", "na")}
+    unlimited = run.photons is None and run.target_standard_error is None
+    return {
+        "layers": [vars(layer) for layer in run.layers],
+        "photons": 1_000_000 if unlimited else whole("photons", run.photons),
+        "target_standard_error": run.target_standard_error,
+        "target_result": choice("TargetResult", "target_result", run.target_result),
+        "n_above": run.n_above,
+        "n_below": run.n_below,
+        "beam": asdict(run.beam) | {"shape": choice("BeamShape", "shape", run.beam.shape)},
+        "grid": asdict(run.grid) | counts,
+        "profiles": dict.fromkeys(profiles, True),
+        "fibres": [vars(fibre) for fibre in run.fibres],
+        "roulette": choice("Roulette", "roulette", run.roulette),
+        "max_steps": whole("max_steps", run.max_steps),
+        "stream": whole("stream", run.stream),
+    }
+
+
+def simulation_from(result: Message, response: Message) -> Simulation:
+    profiles = {key.name: from_array(array) for key, array in result.profiles.ListFields()}
+    grid = result.run.grid
+    steps = {"r_cm": grid.dr_cm, "z_cm": grid.dz_cm, "angle_degrees": 90 / max(grid.na, 1)}
+    return Simulation(
+        seed=response.seed,
+        collected_fraction=np.array([each.collected_fraction for each in result.fibres]),
+        collected_fraction_se=np.array([each.collected_fraction_se for each in result.fibres]),
+        profiles=profiles,
+        centres={
+            axis: (np.arange(length) + 0.5) * steps[axis]
+            for name, values in profiles.items()
+            for axis, length in zip(_AXES[name], values.shape, strict=True)
+            if axis in steps
+        },
+        **{name: getattr(result, name) for name in _TOTALS},
+        **signature(response, result.run),
+    )

@@ -1,0 +1,324 @@
+"""The server's RPCs, as methods."""
+
+import itertools
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from typing import Literal, overload
+
+from numpy.typing import ArrayLike
+
+from unscatter import lines as line_stream
+from unscatter._arrays import Axes, vector
+from unscatter._link import Link, Progress, reporter
+from unscatter._wire import Fields, choice, message, whole
+from unscatter.errors import InvalidInput
+from unscatter.lines import References
+from unscatter.maps import Fit, Line, Maps
+from unscatter.model import (
+    Chromophore,
+    Fitted,
+    Model,
+    Unmixing,
+    chromophore_fields,
+    model_fields,
+    unmixing_fields,
+)
+from unscatter.monte_carlo import Run, Simulation, run_fields, simulation_from
+from unscatter.result import signature
+from unscatter.scan import invert_cube
+from unscatter.spectra import Batch, Spectrum, Unmixed, fit_from, spectrum_from
+from unscatter.status import Status, status_from
+
+_QUERY_SECONDS = 10
+_MANY_SPECTRA = 1000
+
+
+class Server:
+    """A connection, from `connect` or `local`. Thread-safe.
+
+    Keyword arguments that a method does not name are parameters of the skin: a number fixes one,
+    and `Fitted()` frees it. Ctrl-C, or a `timeout` in seconds, stops the job on the server too.
+    """
+
+    def __init__(self, link: Link, on_close: Callable[[], object] = lambda: None) -> None:
+        self._link = link
+        self._on_close = on_close
+
+    @property
+    def address(self) -> str:
+        return self._link.address
+
+    def close(self) -> None:
+        """Also stops a server that `local` started."""
+        self._link.close()
+        self._on_close()
+
+    def __enter__(self) -> "Server":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<unscatter.Server at {self.address}>"
+
+    def status(self) -> Status:
+        request = message("GetStatusRequest")
+        return status_from(self._link.call("StatusService/GetStatus", request, _QUERY_SECONDS))
+
+    def cancel(self, call_id: str) -> None:
+        """Ends anyone's stream or job, by its id in the status. It needs an operator's rights."""
+        request = message("CancelCallRequest", id=call_id)
+        self._link.call("StatusService/CancelCall", request, _QUERY_SECONDS)
+
+    def spectrum(
+        self,
+        wavelengths_nm: ArrayLike,
+        *,
+        model: Model | None = None,
+        solver: str = "transport",
+        standard_error: float | None = None,
+        photons: float | None = None,
+        seed: int | None = None,
+        progress: Progress = None,
+        timeout: float | None = None,
+        **parameters: float | Fitted,
+    ) -> Spectrum:
+        """One skin's reflectance.
+
+        `solver` may also be "diffusion", "delta-eddington" or "montecarlo". Only the last heeds
+        `standard_error`, `photons` and `seed`.
+        """
+        request = message(
+            "ForwardRequest",
+            wavelengths_nm=vector("wavelengths_nm", wavelengths_nm),
+            model=model_fields(model, parameters),
+            solver=choice("Solver", "solver", solver),
+            monte_carlo=_walk(standard_error, photons, seed),
+        )
+        if progress is None and not _walks(solver):
+            progress = False
+        return spectrum_from(
+            self._link.job("SpectrumService/Forward", request, timeout, progress, "")
+        )
+
+    def fit(
+        self,
+        wavelengths_nm: ArrayLike,
+        reflectance: ArrayLike,
+        *,
+        axes: Axes = None,
+        model: Model | None = None,
+        solver: str = "transport",
+        fwhm_nm: ArrayLike | None = None,
+        fitted_reflectance: bool = True,
+        correlations: bool = False,
+        dermal_absorption: bool = False,
+        unmixing: Unmixing | bool = False,
+        indices: bool = False,
+        standard_error: float | None = None,
+        photons: float | None = None,
+        seed: int | None = None,
+        progress: Progress = None,
+        timeout: float | None = None,
+        **parameters: float | Fitted,
+    ) -> Fit:
+        """Fits one spectrum, or any array of them, as fractions. NaN leaves a band out.
+
+        The results have the array's other axes. `timeout` is for each 20,000 spectra or so.
+        """
+        wavelengths = vector("wavelengths_nm", wavelengths_nm)
+        batch = Batch("reflectance", reflectance, len(wavelengths), axes)
+        settings = {
+            "wavelengths_nm": wavelengths,
+            "fwhm_nm": vector("fwhm_nm", fwhm_nm),
+            "model": model_fields(model, parameters),
+            "solver": choice("Solver", "solver", solver),
+            "monte_carlo": _walk(standard_error, photons, seed),
+            "outputs": _outputs(dermal_absorption, unmixing, indices)
+            | {"fitted_reflectance": fitted_reflectance, "correlations": correlations},
+        }
+        few = batch.spectra.size < _MANY_SPECTRA * len(wavelengths)
+        if progress is None and few and not _walks(solver):
+            progress = False
+        responses = []
+        for part in batch.parts():
+            request = message("FitRequest", settings=settings, reflectance=part)
+            responses.append(self._link.job("SpectrumService/Fit", request, timeout, progress, ""))
+            settings["monte_carlo"] = responses[0].used.monte_carlo  # The same photons for all.
+        return fit_from(responses, batch)
+
+    def unmix(
+        self,
+        wavelengths_nm: ArrayLike,
+        absorption_per_cm: ArrayLike,
+        *,
+        axes: Axes = None,
+        unmixing: Unmixing | None = None,
+        chromophores: Mapping[str, Chromophore] | None = None,
+        timeout: float | None = None,
+    ) -> Unmixed:
+        """Splits absorption spectra that you already have into chromophores."""
+        wavelengths = vector("wavelengths_nm", wavelengths_nm)
+        batch = Batch("absorption_per_cm", absorption_per_cm, len(wavelengths), axes)
+        settings = {
+            "wavelengths_nm": wavelengths,
+            "unmixing": unmixing_fields(unmixing or True),
+            "chromophores": chromophore_fields(chromophores or {}),
+        }
+        requests = (message("UnmixRequest", absorption_per_cm=x, **settings) for x in batch.parts())
+        responses = [self._link.call("SpectrumService/Unmix", each, timeout) for each in requests]
+        used = signature(responses[0], message("UnmixRequest", **settings))
+        return Unmixed(dims=batch.dims, amounts=batch.join_named(responses), **used)
+
+    @overload
+    def simulate(
+        self,
+        runs: Run,
+        *,
+        seed: int | None = ...,
+        progress: Progress = ...,
+        timeout: float | None = ...,
+    ) -> Simulation: ...
+
+    @overload
+    def simulate(
+        self,
+        runs: Iterable[Run],
+        *,
+        seed: int | None = ...,
+        progress: Progress = ...,
+        timeout: float | None = ...,
+    ) -> list[Simulation]: ...
+
+    def simulate(
+        self,
+        runs: Run | Iterable[Run],
+        *,
+        seed: int | None = None,
+        progress: Progress = None,
+        timeout: float | None = None,
+    ) -> Simulation | list[Simulation]:
+        """Walks photons through layers. Many runs in one call share the device, and go faster."""
+        batch = [run_fields(run) for run in ([runs] if isinstance(runs, Run) else runs)]
+        request = message("SimulateRequest", runs=batch, seed=whole("seed", seed))
+        reply = self._link.job("MonteCarloService/Simulate", request, timeout, progress, " photons")
+        results = [simulation_from(result, reply) for result in reply.results]
+        return results[0] if isinstance(runs, Run) else results
+
+    def invert_lines(
+        self,
+        lines: Iterable[ArrayLike | References],
+        wavelengths_nm: ArrayLike,
+        *,
+        white: ArrayLike | Literal["auto"] | None = None,
+        dark: ArrayLike | None = None,
+        panel_reflectance: ArrayLike | None = None,
+        axes: Axes = None,
+        saturation_level: float | None = None,
+        fwhm_nm: ArrayLike | None = None,
+        bad_bands: Sequence[int] = (),
+        denoise: bool = False,
+        model: Model | None = None,
+        solver: str = "transport",
+        dermal_absorption: bool = False,
+        unmixing: Unmixing | bool = False,
+        indices: bool = False,
+        skip_when_behind: bool = False,
+        **parameters: float | Fitted,
+    ) -> Generator[Line, None, None]:
+        """Yields the maps of a camera's lines, in order, while later ones are on their way.
+
+        A line has the axes "pixel" and "band". Integers are counts and need a white; floats without
+        one are reflectance. After the first line, `lines` is read on another thread, and each line
+        is copied at once. What it raises is raised here, after the lines before it.
+        """
+        setup = _setup(wavelengths_nm, saturation_level, fwhm_nm, bad_bands, denoise, solver) | {
+            "model": model_fields(model, parameters),
+            "outputs": _outputs(dermal_absorption, unmixing, indices),
+            "skip_when_behind": skip_when_behind,
+        }
+        references = _references(white, dark, panel_reflectance)
+        items = itertools.chain([] if references is None else [references], lines)
+        return line_stream.invert_lines(self._link, items, setup, axes)
+
+    def invert(
+        self,
+        cube: ArrayLike,
+        wavelengths_nm: ArrayLike,
+        *,
+        white: ArrayLike | Literal["auto"] | None = None,
+        dark: ArrayLike | None = None,
+        panel_reflectance: ArrayLike | None = None,
+        axes: Axes = None,
+        saturation_level: float | None = None,
+        fwhm_nm: ArrayLike | None = None,
+        bad_bands: Sequence[int] = (),
+        denoise: bool = False,
+        model: Model | None = None,
+        solver: str = "transport",
+        dermal_absorption: bool = False,
+        unmixing: Unmixing | bool = False,
+        indices: bool = False,
+        progress: Progress = None,
+        **parameters: float | Fitted,
+    ) -> Maps:
+        """The maps of a whole scan, by line and pixel. It reads a memory map one line at a time.
+
+        The cube has the axes "line", "pixel" and "band". Unless they are named, lines come before
+        pixels, as in every ENVI layout. The rest is as for `invert_lines`.
+        """
+        setup = _setup(wavelengths_nm, saturation_level, fwhm_nm, bad_bands, denoise, solver) | {
+            "model": model_fields(model, parameters),
+            "outputs": _outputs(dermal_absorption, unmixing, indices),
+        }
+        references = _references(white, dark, panel_reflectance)
+        with reporter(progress, " lines") as report:
+            return invert_cube(self._link, cube, references, setup, axes, report)
+
+
+def _walks(solver: str) -> bool:
+    return solver.startswith("monte")
+
+
+def _walk(standard_error: float | None, photons: float | None, seed: int | None) -> Fields:
+    return {
+        "standard_error": standard_error,
+        "photons": whole("photons", photons),
+        "seed": whole("seed", seed),
+    }
+
+
+def _outputs(dermal_absorption: bool, unmixing: Unmixing | bool, indices: bool) -> Fields:
+    return {
+        "dermal_absorption": dermal_absorption,
+        "unmixing": unmixing_fields(unmixing),
+        "indices": indices,
+    }
+
+
+def _setup(
+    wavelengths_nm: ArrayLike,
+    saturation_level: float | None,
+    fwhm_nm: ArrayLike | None,
+    bad_bands: Sequence[int],
+    denoise: bool,
+    solver: str,
+) -> Fields:
+    return {
+        "wavelengths_nm": vector("wavelengths_nm", wavelengths_nm),
+        "saturation_level": saturation_level,
+        "fwhm_nm": vector("fwhm_nm", fwhm_nm),
+        "bad_bands": [whole("one of bad_bands", band) for band in vector("bad_bands", bad_bands)],
+        "noise_filter": denoise,
+        "solver": choice("Solver", "solver", solver),
+    }
+
+
+def _references(
+    white: ArrayLike | None, dark: ArrayLike | None, panel_reflectance: ArrayLike | None
+) -> References | None:
+    if white is not None:
+        return References(white, dark, panel_reflectance)
+    if dark is not None or panel_reflectance is not None:
+        raise InvalidInput("dark and panel_reflectance belong to a white; expected white too")
+    return None
