@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 import unscatter
-from unscatter._wire import message, to_array
+from unscatter._wire import message, message_type, to_array
 
 WAVELENGTHS_NM = np.linspace(400, 1000, 160)
 
@@ -27,7 +27,11 @@ def median_ms(call: Callable[[], object]) -> float:
 
 def time_a_fit(server: unscatter.Server, reflectance: np.typing.NDArray[np.float64]) -> None:
     fit = server.fit(WAVELENGTHS_NM, reflectance)
-    request = message("FitRequest", settings=fit._used, reflectance=to_array(reflectance))
+    request = message(
+        "FitRequest",
+        settings=message_type("FitSettings").FromString(fit._used[1]),
+        reflectance=to_array(reflectance),
+    )
     whole = median_ms(lambda: server.fit(WAVELENGTHS_NM, reflectance))
     bare = median_ms(lambda: server._link.call("SpectrumService/Fit", request, None))
     inside = statistics.median(

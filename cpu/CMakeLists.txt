@@ -14,6 +14,10 @@ function(add_kernels name)
   target_compile_definitions(unscatter_cpu_${name} PRIVATE UNSCATTER_SIMD=${name}
                                                            HWY_COMPILE_ONLY_STATIC)
   target_compile_options(unscatter_cpu_${name} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})
+  if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize")
+    # Flattened and instrumented, one of these files did not compile in ten minutes.
+    target_compile_options(unscatter_cpu_${name} PRIVATE -fno-sanitize=all -g0)
+  endif()
   target_link_libraries(unscatter_cpu_${name} PRIVATE unscatter::core hwy::hwy)
   target_sources(unscatter_cpu PRIVATE $<TARGET_OBJECTS:unscatter_cpu_${name}>)
 endfunction()

@@ -19,6 +19,6 @@ spectra = pd.DataFrame({file.stem: pd.read_csv(file, index_col=0).iloc[:, 0] for
 with unscatter.local() as server:
     fit = server.fit(spectra.index, spectra, axes="band file")
 
-table = pd.DataFrame(fit.to_dict(), index=spectra.columns)
+table = fit.to_pandas().set_index(spectra.columns)
 table.to_csv(sys.argv[2], index_label="file")
 print(table[["melanin_per_cm", "blood_fraction", "oxygen_saturation", "residual_rms"]])

@@ -3,6 +3,7 @@
 import gc
 import math
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -101,6 +102,22 @@ def test_a_shape_that_reads_two_ways_needs_its_axes_named(server, skins):
         server.fit(NM, skins, axes="band a b")
 
 
+def test_a_fit_can_be_stored_tabled_and_fed_back(server, skins):
+    fit = pickle.loads(pickle.dumps(server.fit(NM, skins[1, 0], correlations=True)))
+    assert round(fit.melanin_per_cm) == 4
+    assert unscatter.Flag(fit.flags) == 0
+    assert fit.to_pandas().shape == (1, 10)
+    assert "SOLVER_TRANSPORT" in fit.to_xarray().attrs["settings"]
+    again = server.spectrum(
+        NM, melanin_per_cm=fit.melanin_per_cm, blood_fraction=0.01, timeout=math.inf
+    )
+    np.testing.assert_allclose(again.reflectance, skins[1, 0], atol=1e-3)
+    with pytest.warns(UserWarning, match="percentages"):
+        server.fit(NM, 100 * skins)
+    with pytest.raises(unscatter.InvalidInput, match="is a tuple; expected a Layer"):
+        server.simulate(Run([(1.4, 10, 90, 0.75, 0.02)]))
+
+
 def test_a_masked_band_is_left_out(server, skins):
     spoilt = np.ma.masked_greater(np.where(NM == 600, 9, skins[0, 0]), 1)
     fit = server.fit(NM, spoilt)
@@ -160,7 +177,9 @@ def test_results_plot_and_become_datasets(server, skins):
     [
         ({"melanin": 3}, "melanin_per_cm"),
         ({"solver": "exact"}, "monte_carlo"),
-        ({"solvr": "diffusion"}, "solvr is no argument"),
+        ({"solvr": "diffusion"}, "solvr is taken for a parameter"),
+        ({"skin": "classic"}, r"Model\(skin="),
+        ({"model": {"skin": "classic"}}, "is a dict; expected a Model"),
         ({"photons": 0.5}, "whole number"),
         ({"standard_error": "small"}, "does not fit"),
     ],

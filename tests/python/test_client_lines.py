@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import xarray
 from conftest import run, wait_until
 from spectral.io import envi
 
@@ -61,10 +62,21 @@ def test_any_order_type_and_byte_order_gives_the_same_maps(server, scan):
         (np.ascontiguousarray(cube.transpose(0, 2, 1)), None),
         (np.ascontiguousarray(cube.transpose(2, 0, 1)), None),
         (cube.T, "band pixel line"),
+        (xarray.DataArray(cube.T, dims=("wavelength_nm", "pixel", "line")), None),
+        (np.ma.masked_array(cube), None),
     ]:
         references = {"white": scan.white.T, "dark": scan.dark.T, "saturation_level": 65535}
         maps = server.invert(same, scan.nm, axes=axes, **references)
         np.testing.assert_equal(maps.to_dict(), expected)
+
+
+def test_a_mask_takes_only_its_own_samples_from_counts(server, scan):
+    cube = np.ma.masked_array(scan.cube[30:32].copy())
+    cube[:, 120, 20] = 65535
+    cube[1, 121, 20] = np.ma.masked
+    flags = server.invert(cube, scan.nm, white=scan.white, dark=scan.dark).flags
+    assert unscatter.Flag.SATURATED_BANDS in unscatter.Flag(flags[0, 120])
+    assert [unscatter.Flag.INVALID_BANDS in unscatter.Flag(f) for f in flags[:, 121]] == [0, 1]
 
 
 def test_as_many_pixels_as_bands_need_their_axes_named(server, scan):
@@ -106,6 +118,7 @@ def test_an_endless_camera_runs_only_a_little_ahead_and_is_let_go(server, scan):
     wait_until(lambda: server.status().streams[0].lines >= 5)
     answers.close()
     wait_until(lambda: server.status().streams == [])
+    camera.close()
     assert next(taken) <= 10
 
 

@@ -12,37 +12,53 @@ Axes: TypeAlias = str | Sequence[str] | None
 """A name for each axis of an array, as a list or as words: "line band pixel"."""
 
 
-def numbers(argument: str, values: ArrayLike) -> NDArray[Any]:
-    """What is masked becomes NaN."""
+def numbers(argument: str, values: Any) -> NDArray[Any]:
+    """A view where it can be. A mask stays, for `unmasked` to apply to a part at a time."""
+    if hasattr(values, "open_memmap"):  # Spectral Python's file.
+        values = values.open_memmap()
     try:
-        array = np.asarray(values)
+        array = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
     except ValueError as error:
         raise InvalidInput(f"{argument} is not an array: {error}") from None
     if array.dtype.kind not in "uif":
-        raise InvalidInput(f"{argument} holds {array.dtype}; expected integers or floats")
-    if isinstance(values, np.ma.MaskedArray) and np.any(values.mask):
-        return np.where(values.mask, np.nan, array)
+        raise InvalidInput(f"{argument} holds {array.dtype}; expected NumPy's integers or floats")
     return array
+
+
+def unmasked(array: NDArray[Any]) -> NDArray[Any]:
+    """What is masked becomes NaN."""
+    if isinstance(array, np.ma.MaskedArray):
+        return np.where(array.mask, np.nan, array.data)
+    return array
+
+
+def axes_of(values: object, axes: Axes) -> Axes:
+    """Those that are given, or else xarray's own names, if they say which axis has the bands."""
+    own = tuple(map(str, getattr(values, "dims", ())))
+    return own if axes is None and "band" in (names_in(own) or ()) else axes
 
 
 def vector(argument: str, values: ArrayLike | None) -> list[float]:
     """One number or many. A row or a column serves, as MATLAB has nothing else."""
-    array = np.empty(0) if values is None else numbers(argument, values)
+    array = np.empty(0) if values is None else unmasked(numbers(argument, values))
     if array.squeeze().ndim > 1:
         raise InvalidInput(f"{argument} has the shape {array.shape}; expected a list")
     return [float(value) for value in array.ravel().tolist()]
 
 
 def names_in(axes: Axes) -> tuple[str, ...] | None:
-    if isinstance(axes, str):
-        return tuple(axes.replace(",", " ").split())
-    return None if axes is None else tuple(axes)
+    if axes is None:
+        return None
+    names = axes.replace(",", " ").split() if isinstance(axes, str) else axes
+    return tuple("band" if name in ("wavelength", "wavelength_nm") else name for name in names)
 
 
 def bands_last(
     argument: str, array: NDArray[Any], bands: int, axes: Axes
 ) -> tuple[NDArray[Any], tuple[str, ...] | None]:
     """A view with the bands last, and the other axes' names if they were given."""
+    if bands == 0:
+        raise InvalidInput("wavelengths_nm is empty; expected one for each band")
     names = names_in(axes)
     if names is None:
         places = [axis for axis, length in enumerate(array.shape) if length == bands]
@@ -60,9 +76,10 @@ def bands_last(
             "wavelength"
         )
     if len(places) > 1 and bands > 1:
+        example = "line pixel band" if array.ndim > 2 else "pixel band"
         raise InvalidInput(
             f"{argument} has the shape {array.shape}, in which more than one axis could hold the "
-            f"{bands} bands; expected their names, such as axes='pixel band'"
+            f"{bands} bands; expected their names, such as axes='{example}'"
         )
     others = None if names is None else tuple(name for name in names if name != "band")
     return np.moveaxis(array, places[-1], -1), others

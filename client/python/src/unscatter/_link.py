@@ -64,6 +64,11 @@ def is_loopback(address: str) -> bool:
         return host == "localhost"
 
 
+def _finite(timeout: float | None) -> float | None:
+    """gRPC takes one that overflows as past."""
+    return None if timeout is None or timeout > 1e9 else timeout
+
+
 def _is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
@@ -108,13 +113,14 @@ class Link:
     def call(self, name: str, request: Message, timeout: float | None) -> Message:
         """gRPC cancels it at a KeyboardInterrupt."""
         try:
-            return self._method(name)(request, timeout=timeout, metadata=self._metadata())
+            return self._method(name)(request, timeout=_finite(timeout), metadata=self._metadata())
         except grpc.RpcError as error:
             raise self._explain(error) from None
 
     def stream(self, name: str, requests: Any, timeout: float | None = None) -> "Responses":
         return Responses(
-            self._method(name)(requests, timeout=timeout, metadata=self._metadata()), self._explain
+            self._method(name)(requests, timeout=_finite(timeout), metadata=self._metadata()),
+            self._explain,
         )
 
     def job(

@@ -15,6 +15,10 @@ def xarray() -> Any:
     return _load("xarray")
 
 
+def pandas() -> Any:
+    return _load("pandas")
+
+
 def pyplot() -> Any:
     return _load("matplotlib.pyplot")
 

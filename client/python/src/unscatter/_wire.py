@@ -46,6 +46,12 @@ def choice(enum: str, argument: str, value: str) -> int:
     raise InvalidInput(f"{argument} is {value!r}; expected one of {', '.join(numbers)}")
 
 
+def expect(argument: str, value: Any, kind: type) -> Any:
+    if not isinstance(value, kind):
+        raise InvalidInput(f"{argument} is a {type(value).__name__}; expected a {kind.__name__}")
+    return value
+
+
 def whole(argument: str, value: float | None) -> int | None:
     """A count may be written as 1e6, and MATLAB has no other way."""
     if value is not None and not (0 <= value < 2**64 and value == int(value)):

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from unscatter._arrays import Axes, arranged, names_in, numbers, vector
+from unscatter._arrays import Axes, arranged, axes_of, names_in, numbers, unmasked, vector
 from unscatter._link import Link
 from unscatter._wire import Fields, Message, from_bytes, message
 from unscatter.errors import InvalidInput
@@ -27,7 +27,7 @@ _BIL, _BIP = 1, 2
 class References:
     """Calibrates the lines that follow. Among a camera's lines, it replaces the earlier ones.
 
-    Each is a line, several lines to average, or one spectrum for all pixels.
+    Each is a line, several lines to average, or one spectrum or number for all pixels.
     """
 
     white: ArrayLike | Literal["auto"]
@@ -49,7 +49,8 @@ class Camera:
         line = arranged("a line", first, self.bands, self._line_axes, "pixel band")
         self.pixels = len(line)
         self.holds_counts = line.dtype.kind != "f"
-        self._type = line.dtype.name if line.dtype.name in _SAMPLE_TYPES else "float32"
+        as_stored = line.dtype.name in _SAMPLE_TYPES and not isinstance(line, np.ma.MaskedArray)
+        self._type = line.dtype.name if as_stored else "float32"
         self._is_bil = line.T.flags.c_contiguous
         level = setup["saturation_level"]
         if level is None and self.holds_counts:
@@ -65,11 +66,13 @@ class Camera:
         taken = time.monotonic_ns()
         line = arranged(f"line {index}", values, self.bands, self._line_axes, "pixel band")
         fits = self._type == "float32" or np.can_cast(line.dtype, self._type)
-        if len(line) != self.pixels or not fits:
+        if len(line) != self.pixels or not fits or self.holds_counts != (line.dtype.kind != "f"):
             raise InvalidInput(
                 f"line {index} has {len(line)} pixels of {line.dtype}; expected the first line's "
                 f"{self.pixels} of {self._type}"
             )
+        # The server leaves out a count of 0, as it does NaN.
+        line = unmasked(line) if self._type == "float32" else np.ma.filled(line, 0)  # type: ignore[no-untyped-call,unused-ignore]
         line = line.astype(np.dtype(self._type).newbyteorder("<"), copy=False)
         data = line.tobytes("F" if self._is_bil else "C")
         return {"index": index, "capture_time_ns": taken, "data": data}
@@ -87,9 +90,9 @@ class Camera:
         }
 
     def _mean(self, argument: str, values: ArrayLike) -> Fields:
-        array = numbers(argument, values)
-        if array.shape == (self.bands,):
-            lines = np.broadcast_to(array, (1, self.pixels, self.bands))
+        array = unmasked(numbers(argument, values))
+        if array.squeeze().shape in [(), (self.bands,)]:
+            lines = np.broadcast_to(array.squeeze(), (1, self.pixels, self.bands))
         elif array.ndim == 2:
             lines = arranged(argument, array, self.bands, self._line_axes, "pixel band")[np.newaxis]
         else:
@@ -116,7 +119,7 @@ def _spectra(samples: Message) -> NDArray[np.float32]:
     return from_bytes(samples.data).reshape(samples.bands, samples.pixels).T
 
 
-def _line_from(result: Message, opened: Message, wavelengths_nm: NDArray[np.float64]) -> Line:
+def _line_from(result: Message, opened: Message, shared: Fields) -> Line:
     latency = 1e-9 * (time.monotonic_ns() - result.capture_time_ns)
     outcome = result.WhichOneof("outcome")
     if outcome == "error":
@@ -138,11 +141,10 @@ def _line_from(result: Message, opened: Message, wavelengths_nm: NDArray[np.floa
         reason=result.uncalibrated.reason,
         latency_seconds=latency,
         dims=("pixel",),
-        wavelengths_nm=wavelengths_nm,
         dermal_absorption_per_cm=_spectra(maps.dermal_absorption_per_cm) if dermal else None,
         panel=Panel(_spectra(found.white), *ends) if result.HasField("panel") else None,
         **map_fields(arrays),
-        **signature(opened, setup),
+        **shared,
     )
 
 
@@ -154,6 +156,7 @@ class _Feeder:
         self._items = items
         self._keep_looking = keep_looking
         self._room = threading.Semaphore(_MOST_UNANSWERED)
+        self._reading = threading.Lock()
         self._stopped = False
         self.failure: BaseException | None = None
 
@@ -162,7 +165,8 @@ class _Feeder:
         indices = itertools.count()
         try:
             while self._room.acquire() and not self._stopped:
-                item = next(self._items, self)
+                with self._reading:
+                    item = self if self._stopped else next(self._items, self)
                 if item is self:
                     return
                 yield self._request(item, indices)
@@ -175,8 +179,11 @@ class _Feeder:
         self._room.release()
 
     def stop(self) -> None:
+        """Gives a read that is under way a second, so that the user may then close the camera."""
         self._stopped = True
         self._room.release()
+        if self._reading.acquire(timeout=1):
+            self._reading.release()
 
     def _request(self, item: Any, indices: Iterator[int]) -> Message:
         if not isinstance(item, References):
@@ -197,10 +204,11 @@ def invert_lines(
     rest = iter(items)
     start: list[ArrayLike | References] = []
     for item in rest:
-        start.append(item)
         if not isinstance(item, References):
-            camera = Camera(item, setup, axes)
+            camera = Camera(item, setup, axes_of(item, axes))
+            start.append(numbers("a line", item).copy("K"))  # The stream takes a while to open.
             break
+        start.append(item)
     else:
         return
     if camera.holds_counts and len(start) == 1:
@@ -208,16 +216,17 @@ def invert_lines(
 
     feeder = _Feeder(camera, itertools.chain(start, rest), keep_looking)
     requests = feeder.requests(message("InvertLinesRequest", setup=camera.setup))
-    wavelengths_nm = np.array(setup["wavelengths_nm"])
     try:
         with link.stream("LineService/InvertLines", requests) as responses:
             opened = next(responses).opened
+            shared = signature(opened, opened.setup)
+            shared["wavelengths_nm"] = np.array(setup["wavelengths_nm"])
             for response in responses:
                 feeder.count_answer()
                 if response.references.error:
                     raise InvalidInput(response.references.error)
                 if response.HasField("line"):
-                    yield _line_from(response.line, opened, wavelengths_nm)
+                    yield _line_from(response.line, opened, shared)
     finally:
         feeder.stop()
     if feeder.failure is not None:

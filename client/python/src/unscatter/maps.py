@@ -1,6 +1,8 @@
 """A skin's parameters, for a spectrum, a line or a whole scan."""
 
 import enum
+import operator
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -40,6 +42,11 @@ class Flag(enum.IntFlag):
     OTHER_AT_BOUND = 2048
     CONFOUNDED = 4096
     NOT_SKIN = 8192
+
+    @classmethod
+    def _missing_(cls, value: Any) -> Any:
+        """Takes NumPy's integers too."""
+        return super()._missing_(operator.index(value))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +89,12 @@ class Maps(Result):
         return np.asarray(~np.isnan(self.melanin_per_cm) & (self.flags & Flag.NOT_SKIN == 0))
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
-        """All that has one value for each spectrum, as for `pandas.DataFrame`."""
+        """All that has one value for each spectrum."""
         return {name: getattr(self, name) for name in NAMES} | self.others
+
+    def to_pandas(self) -> Any:
+        """That as a table, with a row for each spectrum."""
+        return _optional.pandas().DataFrame({k: np.ravel(v) for k, v in self.to_dict().items()})
 
     def to_xarray(self) -> Any:
         variables = {name: (self.dims, values) for name, values in self.to_dict().items()}
@@ -143,8 +154,15 @@ class Fit(Maps):
     """Between those parameters, on the last two axes."""
 
     def plot(self, ax: Any = None, *, most: int = 8) -> Any:
-        """Draws the first spectra as dots and their fits as lines, and returns the figure."""
+        """Draws the first spectra as dots and their fits as lines, and returns the figure.
+
+        Spectra along two axes are drawn as maps instead, unless `ax` is given.
+        """
+        if ax is None and len(self.dims) == 2:
+            return super().plot()
         ax = _optional.axes_or_new(ax)
+        model = self.settings["model"]
+        ax.axvspan(model["window_min_nm"], model["window_max_nm"], color="0.94")
         order = np.argsort(self.wavelengths_nm)
         for style, spectra in [(".", self.reflectance), ("-", self.fitted_reflectance)]:
             if spectra is not None:
@@ -154,9 +172,26 @@ class Fit(Maps):
         ax.set(xlabel="Wavelength, nm", ylabel="Reflectance")
         return ax.figure
 
+    def to_xarray(self) -> Any:
+        data = super().to_xarray()
+        if self.correlations is not None:
+            data["correlations"] = ((*self.dims, "parameter", "other_parameter"), self.correlations)
+            names = list(self.fitted_parameters)
+            data = data.assign_coords(parameter=names, other_parameter=names)
+        return data
+
     def _spectra(self) -> dict[str, Floats | None]:
         own = {"reflectance": self.reflectance, "fitted_reflectance": self.fitted_reflectance}
         return super()._spectra() | own
+
+
+def warn_if_nothing_fits(maps: Maps) -> None:
+    if np.mean(maps.flags & Flag.MODEL_MISMATCH != 0) > 0.95:
+        warnings.warn(
+            "no skin comes near these spectra. Floats are reflectance from 0 to 1: divide "
+            "percentages by 100, and give counts a white",
+            stacklevel=3,
+        )
 
 
 def map_fields(arrays: Mapping[str, NDArray[Any]]) -> dict[str, Any]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from numbers import Real
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from unscatter._arrays import vector
-from unscatter._wire import Fields, choice
+from unscatter._wire import Fields, choice, expect
 from unscatter.errors import InvalidInput
 
 
@@ -61,14 +62,14 @@ class Unmixing:
     chromophores: Sequence[str] = ()
 
 
-def _parameter(name: str, value: object) -> Fields:
+def _parameter(name: str, value: Any) -> Fields:
     if isinstance(value, Fitted):
         return {"fitted": asdict(value)}
-    if isinstance(value, Real) and not isinstance(value, bool):
+    if np.ndim(value) == 0 and np.asarray(value).dtype.kind in "uif":
         return {"fixed": float(value)}
     raise InvalidInput(
-        f"{name} is no argument of this call, so it is taken for a parameter of the model, but it "
-        f"is of the type {type(value).__name__}; expected a number or Fitted()"
+        f"{name} is taken for a parameter of the skin, but is a {type(value).__name__}; expected a "
+        "number or Fitted()"
     )
 
 
@@ -91,7 +92,9 @@ def chromophore_fields(chromophores: Mapping[str, Chromophore]) -> Fields:
 
 
 def model_fields(model: Model | None, parameters: Mapping[str, float | Fitted]) -> Fields:
-    model = model or Model()
+    model = Model() if model is None else expect("model", model, Model)
+    for name in parameters.keys() & vars(model).keys():
+        raise InvalidInput(f"{name} belongs to the model; expected model=Model({name}=...)")
     low, high = (None, None) if model.window_nm is None else _window("window_nm", model.window_nm)
     return {
         "preset": choice("SkinPreset", "skin", model.skin),
@@ -108,10 +111,11 @@ def model_fields(model: Model | None, parameters: Mapping[str, float | Fitted]) 
 
 
 def unmixing_fields(unmixing: Unmixing | bool) -> Fields | None:
-    if not isinstance(unmixing, Unmixing):
+    if isinstance(unmixing, bool):
         return {} if unmixing else None
+    names = expect("unmixing", unmixing, Unmixing).chromophores
     windows = [_window("one of windows_nm", ends) for ends in unmixing.windows_nm]
     return {
         "windows": [{"min_nm": low, "max_nm": high} for low, high in windows],
-        "chromophores": list(unmixing.chromophores),
+        "chromophores": [names] if isinstance(names, str) else list(names),
     }

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unscatter import _optional
-from unscatter._wire import Fields, Message, choice, from_array, whole
+from unscatter._wire import Fields, Message, choice, expect, from_array, whole
 from unscatter.errors import InvalidInput
 from unscatter.result import Result, signature
 
@@ -125,7 +125,7 @@ class Simulation(Result):
         if self.collected_fraction.size:
             variables["collected_fraction"] = ("fibre", self.collected_fraction)
             variables["collected_fraction_se"] = ("fibre", self.collected_fraction_se)
-        return self._dataset(variables, self.centres)
+        return self._dataset(variables, self.centres).assign_attrs(seed=str(self.seed))
 
     def plot(self) -> Any:
         """Draws the totals and each profile, and returns the figure."""
@@ -138,6 +138,7 @@ class Simulation(Result):
         for place, (name, values) in enumerate(self.profiles.items(), start=2):
             axes = _AXES[name]
             ax = figure.add_subplot(rows, columns, place, title=name, xlabel=axes[0])
+            ax.locator_params("x", nbins=5)
             if axes == ("layer",):
                 ax.bar([str(layer + 1) for layer in range(len(values))], values)
                 continue
@@ -155,6 +156,10 @@ class Simulation(Result):
 
 
 def run_fields(run: Run) -> Fields:
+    expect("one of runs", run, Run)
+    expect("beam", run.beam, Beam)
+    expect("grid", run.grid, Grid)
+    expect("layers", run.layers, Sequence)
     profiles = [run.profiles] if isinstance(run.profiles, str) else run.profiles
     for name in profiles:
         if name not in _AXES:
@@ -162,7 +167,7 @@ def run_fields(run: Run) -> Fields:
     counts = {name: whole(name, getattr(run.grid, name)) for name in ("nz", "nr", "na")}
     unlimited = run.photons is None and run.target_standard_error is None
     return {
-        "layers": [vars(layer) for layer in run.layers],
+        "layers": [vars(expect("one of layers", each, Layer)) for each in run.layers],
         "photons": 1_000_000 if unlimited else whole("photons", run.photons),
         "target_standard_error": run.target_standard_error,
         "target_result": choice("TargetResult", "target_result", run.target_result),
@@ -171,7 +176,7 @@ def run_fields(run: Run) -> Fields:
         "beam": asdict(run.beam) | {"shape": choice("BeamShape", "shape", run.beam.shape)},
         "grid": asdict(run.grid) | counts,
         "profiles": dict.fromkeys(profiles, True),
-        "fibres": [vars(fibre) for fibre in run.fibres],
+        "fibres": [vars(expect("one of fibres", each, Fibre)) for each in run.fibres],
         "roulette": choice("Roulette", "roulette", run.roulette),
         "max_steps": whole("max_steps", run.max_steps),
         "stream": whole("stream", run.stream),

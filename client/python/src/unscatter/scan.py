@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from unscatter._arrays import Axes, arranged, names_in
+from unscatter._arrays import Axes, arranged, axes_of, names_in
 from unscatter._link import Link
 from unscatter._wire import Fields
 from unscatter.errors import InvalidInput
@@ -49,6 +49,7 @@ def invert_cube(
     axes: Axes,
     report: Callable[[int, int], object],
 ) -> Maps:
+    axes = axes_of(cube, axes)
     lines = arranged("cube", cube, len(setup["wavelengths_nm"]), axes, "line pixel band")
     if len(lines) == 0:
         raise InvalidInput("cube has no lines")

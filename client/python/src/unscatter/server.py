@@ -1,8 +1,10 @@
 """The server's RPCs, as methods."""
 
+from __future__ import annotations  # Keeps help() short.
+
 import itertools
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from typing import Literal, overload
+from collections.abc import Callable, Generator, Iterable, Mapping
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
@@ -12,10 +14,9 @@ from unscatter._link import Link, Progress, reporter
 from unscatter._wire import Fields, choice, message, whole
 from unscatter.errors import InvalidInput
 from unscatter.lines import References
-from unscatter.maps import Fit, Line, Maps
+from unscatter.maps import Fit, Line, Maps, warn_if_nothing_fits
 from unscatter.model import (
     Chromophore,
-    Fitted,
     Model,
     Unmixing,
     chromophore_fields,
@@ -36,7 +37,8 @@ class Server:
     """A connection, from `connect` or `local`. Thread-safe.
 
     Keyword arguments that a method does not name are parameters of the skin: a number fixes one,
-    and `Fitted()` frees it. Ctrl-C, or a `timeout` in seconds, stops the job on the server too.
+    and `Fitted()` frees it. Ctrl-C stops the work on the server too, as does a job's `timeout`
+    in seconds.
     """
 
     def __init__(self, link: Link, on_close: Callable[[], object] = lambda: None) -> None:
@@ -52,7 +54,7 @@ class Server:
         self._link.close()
         self._on_close()
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> Server:
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -81,7 +83,7 @@ class Server:
         seed: int | None = None,
         progress: Progress = None,
         timeout: float | None = None,
-        **parameters: float | Fitted,
+        **parameters: Any,
     ) -> Spectrum:
         """One skin's reflectance.
 
@@ -120,7 +122,7 @@ class Server:
         seed: int | None = None,
         progress: Progress = None,
         timeout: float | None = None,
-        **parameters: float | Fitted,
+        **parameters: Any,
     ) -> Fit:
         """Fits one spectrum, or any array of them, as fractions. NaN leaves a band out.
 
@@ -145,7 +147,9 @@ class Server:
             request = message("FitRequest", settings=settings, reflectance=part)
             responses.append(self._link.job("SpectrumService/Fit", request, timeout, progress, ""))
             settings["monte_carlo"] = responses[0].used.monte_carlo  # The same photons for all.
-        return fit_from(responses, batch)
+        fit = fit_from(responses, batch)
+        warn_if_nothing_fits(fit)
+        return fit
 
     def unmix(
         self,
@@ -213,10 +217,11 @@ class Server:
         white: ArrayLike | Literal["auto"] | None = None,
         dark: ArrayLike | None = None,
         panel_reflectance: ArrayLike | None = None,
+        exposure_ratio: float | None = None,
         axes: Axes = None,
         saturation_level: float | None = None,
         fwhm_nm: ArrayLike | None = None,
-        bad_bands: Sequence[int] = (),
+        bad_bands: ArrayLike = (),
         denoise: bool = False,
         model: Model | None = None,
         solver: str = "transport",
@@ -224,20 +229,28 @@ class Server:
         unmixing: Unmixing | bool = False,
         indices: bool = False,
         skip_when_behind: bool = False,
-        **parameters: float | Fitted,
+        **parameters: Any,
     ) -> Generator[Line, None, None]:
         """Yields the maps of a camera's lines, in order, while later ones are on their way.
 
         A line has the axes "pixel" and "band". Integers are counts and need a white; floats without
         one are reflectance. After the first line, `lines` is read on another thread, and each line
         is copied at once. What it raises is raised here, after the lines before it.
+
+        white, dark, panel_reflectance, exposure_ratio: see `References`.
+        saturation_level: the count at which the sensor clips; by default an integer type's largest.
+        fwhm_nm: the bands' width, or each one's.
+        bad_bands: the indices of bands to leave out.
+        denoise: runs the minimum-noise-fraction filter first.
+        unmixing, indices: add chromophores' amounts and the classical estimators to `others`.
+        skip_when_behind: lets a server that cannot keep up skip lines.
         """
         setup = _setup(wavelengths_nm, saturation_level, fwhm_nm, bad_bands, denoise, solver) | {
             "model": model_fields(model, parameters),
             "outputs": _outputs(dermal_absorption, unmixing, indices),
             "skip_when_behind": skip_when_behind,
         }
-        references = _references(white, dark, panel_reflectance)
+        references = _references(white, dark, panel_reflectance, exposure_ratio)
         items = itertools.chain([] if references is None else [references], lines)
         return line_stream.invert_lines(self._link, items, setup, axes)
 
@@ -249,10 +262,11 @@ class Server:
         white: ArrayLike | Literal["auto"] | None = None,
         dark: ArrayLike | None = None,
         panel_reflectance: ArrayLike | None = None,
+        exposure_ratio: float | None = None,
         axes: Axes = None,
         saturation_level: float | None = None,
         fwhm_nm: ArrayLike | None = None,
-        bad_bands: Sequence[int] = (),
+        bad_bands: ArrayLike = (),
         denoise: bool = False,
         model: Model | None = None,
         solver: str = "transport",
@@ -260,7 +274,7 @@ class Server:
         unmixing: Unmixing | bool = False,
         indices: bool = False,
         progress: Progress = None,
-        **parameters: float | Fitted,
+        **parameters: Any,
     ) -> Maps:
         """The maps of a whole scan, by line and pixel. It reads a memory map one line at a time.
 
@@ -271,9 +285,11 @@ class Server:
             "model": model_fields(model, parameters),
             "outputs": _outputs(dermal_absorption, unmixing, indices),
         }
-        references = _references(white, dark, panel_reflectance)
+        references = _references(white, dark, panel_reflectance, exposure_ratio)
         with reporter(progress, " lines") as report:
-            return invert_cube(self._link, cube, references, setup, axes, report)
+            maps = invert_cube(self._link, cube, references, setup, axes, report)
+        warn_if_nothing_fits(maps)
+        return maps
 
 
 def _walks(solver: str) -> bool:
@@ -300,25 +316,33 @@ def _setup(
     wavelengths_nm: ArrayLike,
     saturation_level: float | None,
     fwhm_nm: ArrayLike | None,
-    bad_bands: Sequence[int],
+    bad_bands: ArrayLike,
     denoise: bool,
     solver: str,
 ) -> Fields:
+    bad = vector("bad_bands", bad_bands)
+    if len(set(bad)) < len(bad):
+        raise InvalidInput(
+            "bad_bands has repeats; expected indices, as from np.flatnonzero(bbl == 0)"
+        )
     return {
         "wavelengths_nm": vector("wavelengths_nm", wavelengths_nm),
         "saturation_level": saturation_level,
         "fwhm_nm": vector("fwhm_nm", fwhm_nm),
-        "bad_bands": [whole("one of bad_bands", band) for band in vector("bad_bands", bad_bands)],
+        "bad_bands": [whole("one of bad_bands", band) for band in bad],
         "noise_filter": denoise,
         "solver": choice("Solver", "solver", solver),
     }
 
 
 def _references(
-    white: ArrayLike | None, dark: ArrayLike | None, panel_reflectance: ArrayLike | None
+    white: ArrayLike | None,
+    dark: ArrayLike | None,
+    panel_reflectance: ArrayLike | None,
+    exposure_ratio: float | None,
 ) -> References | None:
     if white is not None:
-        return References(white, dark, panel_reflectance)
-    if dark is not None or panel_reflectance is not None:
-        raise InvalidInput("dark and panel_reflectance belong to a white; expected white too")
+        return References(white, dark, panel_reflectance, exposure_ratio)
+    if any(each is not None for each in (dark, panel_reflectance, exposure_ratio)):
+        raise InvalidInput("dark, panel_reflectance and exposure_ratio belong to a white")
     return None

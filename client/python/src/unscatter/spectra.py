@@ -1,14 +1,14 @@
 """Spectra from skins, and skins from spectra."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from unscatter import _optional
-from unscatter._arrays import Axes, bands_last, numbers
+from unscatter._arrays import Axes, axes_of, bands_last, numbers, unmasked
 from unscatter._wire import Fields, Message, by_name, from_array, to_array
 from unscatter.errors import InvalidInput
 from unscatter.maps import Fit, map_fields
@@ -35,7 +35,7 @@ class Spectrum(Result):
     reflectance: Doubles
     reflectance_se: Doubles | None
     """The standard error, from Monte Carlo."""
-    layers: tuple[LayerOptics, ...]
+    layers: tuple[LayerOptics, ...] = field(repr=False)
 
     def to_xarray(self) -> Any:
         variables: dict[str, Any] = {"reflectance": ("wavelength_nm", self.reflectance)}
@@ -69,9 +69,10 @@ class Unmixed(Result):
         return self._dataset({name: (self.dims, each) for name, each in self.amounts.items()}, {})
 
     def plot(self, ax: Any = None) -> Any:
-        """Draws each amount's median as a bar, and returns the figure."""
+        """Draws each amount's median as a bar, in its own unit, and returns the figure."""
         ax = _optional.axes_or_new(ax)
         ax.barh(list(self.amounts), [np.nanmedian(each) for each in self.amounts.values()])
+        ax.set(xscale="log")
         return ax.figure
 
 
@@ -79,7 +80,9 @@ class Batch:
     """Spectra along any axes, which go to the server in as many calls as they need."""
 
     def __init__(self, argument: str, values: ArrayLike, bands: int, axes: Axes) -> None:
-        array, names = bands_last(argument, numbers(argument, values), bands, axes)
+        array, names = bands_last(
+            argument, unmasked(numbers(argument, values)), bands, axes_of(values, axes)
+        )
         if array.size == 0:
             raise InvalidInput(f"{argument} has the shape {array.shape}; expected some spectra")
         self.spectra = np.array(array, np.float32, order="C")
@@ -95,7 +98,8 @@ class Batch:
     def join(self, parts: list[NDArray[Any]]) -> NDArray[Any]:
         """The parts' results, with the spectra's own axes."""
         whole = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        return whole.reshape(self.spectra.shape[:-1] + whole.shape[1:])
+        # One spectrum gets plain numbers, as from NumPy's own functions.
+        return whole.reshape(self.spectra.shape[:-1] + whole.shape[1:])[()]
 
     def join_named(self, responses: list[Message]) -> dict[str, NDArray[Any]]:
         parts = [by_name(response.results) for response in responses]
