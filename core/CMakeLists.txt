@@ -38,3 +38,7 @@ target_include_directories(unscatter_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR}
 target_link_libraries(unscatter_core PRIVATE Eigen3::Eigen fmt::fmt Threads::Threads)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
                                                    UNSCATTER_VERSION="${PROJECT_VERSION}")
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize")
+  # Its small matrices would take half a minute for every table and phantom.
+  set_source_files_properties(skin/adding_doubling.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
+endif()

@@ -51,7 +51,7 @@ void Call::set_progress(const Progress& progress) {
 
 void Call::set_sending(bool sending) {
   const std::scoped_lock lock(mutex_);
-  unanswered_ = sending ? 1 : 0;
+  sending_ = sending;
   quiet_ = {};
 }
 
@@ -66,14 +66,14 @@ void Call::look_after(double idle_seconds) {
     return;
   }
   since_ending_ = {};
-  const bool is_working = facts_.kind == CallKind::kJob && unanswered_ == 0;
+  const bool is_working = !sending_ && (facts_.kind == CallKind::kJob || unanswered_ > 0);
   if (draining_ && facts_.kind == CallKind::kStream && unanswered_ == 0) {
     ending_ = Calls::stopping();
   } else if (idle_seconds > 0 && !is_working && quiet_.seconds() > idle_seconds) {
-    ending_ = {.code = Code::kUnavailable,
-               .message = fmt::format(
-                   "the call has {} for {:g} s, and loses its place; open another",
-                   unanswered_ > 0 ? "not read its answers" : "sent nothing", idle_seconds)};
+    ending_ = {
+        .code = Code::kUnavailable,
+        .message = fmt::format("the call has {} for {:g} s, and loses its place; open another",
+                               sending_ ? "not read its answers" : "sent nothing", idle_seconds)};
   }
   if (const double seconds = since_rate_.seconds(); seconds >= 1) {
     facts_.lines_per_second = static_cast<double>(facts_.lines - lines_at_rate_) / seconds;

@@ -51,7 +51,7 @@ class Call {
   void count_answer();
   void count_line(bool late);
   void set_progress(const Progress& progress);
-  /// A job calls this around each write, which a client that does not read would hold up for good.
+  /// To be called around each write, which a client that does not read would hold up for good.
   void set_sending(bool sending);
 
  private:
@@ -64,6 +64,7 @@ class Call {
   std::optional<Ending> ending_;
   Stopwatch since_ending_;
   bool draining_ = false;
+  bool sending_ = false;
   int unanswered_ = 0;
   Stopwatch quiet_;
   Stopwatch since_rate_;

@@ -30,7 +30,9 @@ class LineService final : public v1::LineService::Service {
     return guarded(*resources_, *context, "InvertLines", Needs::kStream, [&](Call& call) {
       // A write fails only once the client has gone, and then the next read fails too.
       LineSession session(*resources_, call, [&](const v1::InvertLinesResponse& reply) {
+        call.set_sending(true);
         stream->Write(reply);
+        call.set_sending(false);
         call.count_answer();
       });
       bool dropped = false;

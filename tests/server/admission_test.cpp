@@ -4,6 +4,7 @@
 #include <grpcpp/generic/generic_stub.h>
 
 #include "tests/support/calls.h"
+#include "tests/support/hooked_engine.h"
 #include "tests/support/served.h"
 #include "unscatter/array.h"
 
@@ -105,8 +106,10 @@ TEST(Admission, AStreamIsListedWithItsLateLinesAndCanBeCancelled) {
   EXPECT_EQ(error.call_id(), listed.id());
 }
 
-TEST(Admission, ASilentStreamLosesItsPlace) {
-  const Served served(nullptr, {.idle_timeout = std::chrono::seconds(1)});
+TEST(Admission, ASilentStreamLosesItsPlaceButNotWhileItWaitsForTheServer) {
+  const auto slow = std::make_shared<test::HookedEngine>();
+  slow->before_open = [] { std::this_thread::sleep_for(std::chrono::milliseconds(1300)); };
+  const Served served(slow, {.idle_timeout = std::chrono::seconds(1)});
   client::LineStream stream = test::Camera().open(served.client);
   EXPECT_THAT(error_of([&] { stream.receive(); }).value().what(),
               HasSubstr("sent nothing for 1 s"));
