@@ -1,5 +1,6 @@
 """The server beside the tools that operators really use, and over networks that fail."""
 
+import contextlib
 import json
 import math
 import os
@@ -140,8 +141,9 @@ class Cable:
             self.server.shutdown(socket.SHUT_RDWR)
 
     def carry_back(self):
-        while (data := self.server.recv(4096)) and not self.cut.is_set():
-            self.client.sendall(data)
+        with contextlib.suppress(ConnectionResetError):  # the server's answer to a cut
+            while (data := self.server.recv(4096)) and not self.cut.is_set():
+                self.client.sendall(data)
 
 
 @pytest.mark.parametrize("then_close", [True, False], ids=["killed", "unplugged"])
