@@ -75,8 +75,7 @@ TEST(EnviHeader, FindsWavelengthsWhereverAndHoweverTheyAreWritten) {
         "wavelength = 400.5,\n 500.25 # two\nWavelengthUnits = \"nm\"",
         "wavelength = {400,5; 500,25}", "wavelength = {\n400,5,\n500,25}",
         "band names = {400.5, 500.25}", "band names = {Band 1 (0.4005 um), Band 2 (0.50025 um)}",
-        "description = {one { too many}\nwavelengths = {4005 5002.5}\nwavelength units = "
-        "Angstroms"}) {
+        "description = {a { b}\nwavelengths = {4005 5002.5}\nwavelength units = Angstroms"}) {
     EXPECT_THAT(parse_envi_header(kPlain + text).wavelengths_nm, ElementsAre(400.5, 500.25))
         << text;
   }
