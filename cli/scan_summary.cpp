@@ -36,12 +36,13 @@ void ScanSummary::add(int line, const LineView& maps, const v1::LineTiming& timi
   pixels_ += maps.format.pixels;
   for (int pixel = 0; pixel < maps.format.pixels; ++pixel) {
     fitted_ += std::isnan(maps(pixel, 0)) ? 0 : 1;
-    for (std::size_t i = 0; i < kShownBands.size() && is_fitted_skin(maps, pixel); ++i) {
+    const bool is_skin = is_fitted_skin(maps, pixel);
+    for (std::size_t i = 0; is_skin && i < kShownBands.size(); ++i) {
       values_[i].add(maps(pixel, kShownBands[i]));
     }
     for (std::uint32_t flags = flags_at(maps, pixel); flags != 0; flags &= flags - 1) {
       ++flagged_.at(std::countr_zero(flags));
-      flagged_skin_.at(std::countr_zero(flags)) += is_fitted_skin(maps, pixel) ? 1 : 0;
+      flagged_skin_.at(std::countr_zero(flags)) += is_skin ? 1 : 0;
     }
   }
   if (truth_ && line < truth_->header().lines) {

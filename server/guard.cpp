@@ -77,11 +77,7 @@ Ending run_listed(Resources& resources, grpc::ServerContext& context, CallFacts&
     place = facts.kind == CallKind::kStream ? resources.scheduler.admit_stream()
                                             : resources.scheduler.admit_job();
   }
-  // TryCancel could only say CANCELLED, on which no client would try again.
-  const Calls::Handle call = resources.calls.open(facts, [&context](const Ending& ending) {
-    grpc_call_cancel_with_status(context.c_call(), static_cast<grpc_status_code>(ending.code),
-                                 ending.message.c_str(), nullptr);
-  });
+  const Calls::Handle call = resources.calls.open(facts, abort_of(context));
   Ending ending;
   try {
     body(*call);
@@ -120,6 +116,14 @@ void log_call(const Log& log, const CallFacts& call, const Ending& ending) {
 }
 
 }  // namespace
+
+Call::Abort abort_of(grpc::ServerContextBase& context) {
+  // TryCancel could only say CANCELLED, on which no client would try again.
+  return [core = context.c_call()](const Ending& ending) {
+    grpc_call_cancel_with_status(core, static_cast<grpc_status_code>(ending.code),
+                                 ending.message.c_str(), nullptr);
+  };
+}
 
 grpc::Status guarded(Resources& resources, grpc::ServerContext& context, const char* method,
                      Needs needs, const std::function<void(Call&)>& body) {

@@ -103,7 +103,7 @@ void LineSession::handle(const IncomingLine& line) {
   const Stopwatch arrival;
   try {
     check(line);
-    if (search_) {
+    if (search_ && search_->looks_for_panel()) {
       search(line, *search_, arrival);
     } else {
       start(line, arrival);

@@ -62,7 +62,7 @@ class LineSession {
   std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
   LineFormat format_;
   v1::StreamOpened opened_;
-  std::optional<StreamCalibration> search_;  ///< While lines are searched for a panel.
+  std::optional<StreamCalibration> search_;  ///< If the references ask to find a panel.
   std::vector<std::byte> searched_line_;
   /// Why lines cannot be inverted now. Empty if they can.
   std::string obstacle_ = "a line came before the setup; expected the setup as the first message";

@@ -3,8 +3,7 @@
 #include <atomic>
 #include <string_view>
 
-#include <grpc/grpc.h>
-#include <grpcpp/server_context.h>
+#include "server/guard.h"
 
 namespace unscatter::server {
 namespace {
@@ -23,11 +22,7 @@ class Reflecting final : public hooks::Interceptor {
     constexpr int kMostStreams = 16;
     if (batch->QueryInterceptionHookPoint(
             hooks::InterceptionHookPoints::POST_RECV_INITIAL_METADATA)) {
-      grpc_call* core = info_->server_context()->c_call();
-      const auto abort = [core](const Ending& ending) {
-        grpc_call_cancel_with_status(core, static_cast<grpc_status_code>(ending.code),
-                                     ending.message.c_str(), nullptr);
-      };
+      const Call::Abort abort = abort_of(*info_->server_context());
       if (place_ > kMostStreams) {
         abort({.code = Code::kResourceExhausted,
                .message = "too many reflect at once; try again later"});

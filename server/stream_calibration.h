@@ -20,7 +20,7 @@ class StreamCalibration {
   /// Needs a white. Throws InvalidInput.
   [[nodiscard]] skin::Calibration calibration() const;
 
-  [[nodiscard]] bool looks_for_panel() const { return finder_.has_value(); }
+  [[nodiscard]] bool looks_for_panel() const { return finder_ && finder_->is_looking(); }
   /// Returns the panel that ended before this line, which is the white from now on.
   std::optional<v1::FoundPanel> look_at(std::uint64_t index, const LineView& line);
   /// Why there is no white yet.

@@ -17,7 +17,6 @@ class Tokens {
     std::optional<std::chrono::sys_days> last_day;
   };
 
-  Tokens() = default;
   /// From lines of `TOKEN [operator] [until=YYYY-MM-DD]`, with # before comments. Throws
   /// InvalidInput that names the line, and never repeats any of it.
   explicit Tokens(std::string_view text);

@@ -56,8 +56,12 @@ bool PanelFinder::shows_skin(const LineView& line) const {
   return count >= 2;
 }
 
+bool PanelFinder::is_looking() const {
+  return lines_of_skin_ < kEnoughSkin;
+}
+
 std::optional<FoundPanel> PanelFinder::add(std::uint64_t index, const LineView& line) {
-  if (lines_of_skin_ >= kEnoughSkin) {
+  if (!is_looking()) {
     return std::nullopt;
   }
   lines_of_skin_ += white_level_ && shows_skin(line) ? 1 : 0;

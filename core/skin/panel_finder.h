@@ -30,6 +30,9 @@ class PanelFinder {
   /// Returns the panel that ended just before this line, if one did.
   std::optional<FoundPanel> add(std::uint64_t index, const LineView& line);
 
+  /// False once it has a white and has seen skin by it.
+  [[nodiscard]] bool is_looking() const;
+
   /// A sentence on why there is no white yet.
   [[nodiscard]] std::string obstacle() const;
 
