@@ -1,10 +1,16 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# What both executables use. It has no gRPC.
+unscatter_library(commands arguments.cpp console.cpp mcml_job.cpp settings.cpp)
+target_link_libraries(
+  unscatter_commands
+  PUBLIC unscatter::formats fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE CLI11::CLI11)
+
 add_executable(
   unscatter
   connection.cpp
-  console.cpp
   fit.cpp
   fit_report.cpp
   info.cpp
@@ -12,7 +18,6 @@ add_executable(
   live_view.cpp
   main.cpp
   mcml.cpp
-  mcml_job.cpp
   mcml_wire.cpp
   model_flags.cpp
   phantom.cpp
@@ -25,20 +30,20 @@ add_executable(
   scan_report.cpp
   scan_stream.cpp
   scan_summary.cpp
-  settings.cpp
   spectrum.cpp
   status.cpp
   white_advice.cpp)
 unscatter_configure(unscatter)
 unscatter_embed(unscatter live_view.html)
-target_link_libraries(unscatter PRIVATE unscatter::client unscatter::formats unscatter::http CLI11::CLI11
-                                        fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(unscatter PRIVATE unscatter::client unscatter::commands unscatter::http)
 
 if(UNSCATTER_CLIENT_ONLY)
   target_compile_definitions(unscatter PRIVATE UNSCATTER_CLIENT_ONLY)
 else()
   target_sources(unscatter PRIVATE bench.cpp bench_figures.cpp bench_lines.cpp bench_mcml.cpp
-                                   bench_soak.cpp bench_spectra.cpp child_process.cpp engines.cpp
-                                   serve.cpp)
-  target_link_libraries(unscatter PRIVATE unscatter::server unscatter::cpu unscatter::gpu)
+                                   bench_soak.cpp bench_spectra.cpp child_process.cpp serve.cpp)
+  target_link_libraries(unscatter PRIVATE unscatter::server)
+  target_sources(unscatter_commands PRIVATE engines.cpp)
+  target_link_libraries(unscatter_commands PUBLIC unscatter::cpu unscatter::gpu)
+  add_subdirectory(mpi)
 endif()

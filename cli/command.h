@@ -10,7 +10,7 @@
 
 namespace unscatter::cli {
 
-/// One argument of a command. Only main.cpp knows the parser, which is slow to compile.
+/// One argument of a command. Only arguments.cpp knows the parser, which is slow to compile.
 struct Flag {
   using Target =
       std::variant<bool*, int*, std::optional<int>*, std::uint64_t*, std::optional<std::uint64_t>*,

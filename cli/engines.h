@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/engine.h"
@@ -13,6 +14,9 @@ struct ChosenEngine {
 };
 
 /// The engine for a --device. "cuda" throws DeviceError rather than fall back.
-ChosenEngine choose_engine(const std::string& device);
+ChosenEngine choose_engine(const std::string& device, std::optional<int> cpu_threads = {});
+
+/// Tells the user what "auto" chose.
+void say_what_computes(const std::string& name, const ChosenEngine& chosen);
 
 }  // namespace unscatter::cli

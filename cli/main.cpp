@@ -1,98 +1,18 @@
-#include <charconv>
 #include <cstdlib>
 #include <exception>
 #include <iostream>
-#include <type_traits>
 
-#include <CLI/CLI.hpp>
-#include <fmt/format.h>
 #include <grpc/support/log.h>
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
-#include "cli/command.h"
-#include "cli/settings.h"
+#include "cli/arguments.h"
 #include "core/error.h"
-#include "core/text.h"
-#include "core/version.h"
 #include "unscatter/error.h"
 
 namespace unscatter::cli {
 namespace {
-
-constexpr int kFailure = 1;
-constexpr int kBadInput = 2;
-
-/// The parser alone would wrap a negative number round, and read a leading zero as octal.
-std::string plain_decimal(const std::string& text) {
-  std::uint64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) {
-    throw CLI::ValidationError(quote(text) + "; expected digits, for a number from 0 to 2^64 - 1");
-  }
-  return std::to_string(value);
-}
-
-void add_flag(CLI::App& app, const Flag& flag) {
-  const std::string help = flag.is_setting ? flag.help + " [" + flag.variable() + "]" : flag.help;
-  std::visit(
-      [&]<class Value>(Value* target) {
-        if constexpr (std::is_same_v<Value, bool>) {
-          app.add_flag(flag.names, *target, help);
-        } else {
-          CLI::Option* option = app.add_option(flag.names, *target, help);
-          option->required(flag.required)->type_name(flag.placeholder);
-          if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
-            option->capture_default_str();
-          }
-          option->allow_extra_args(false);
-          if constexpr (std::is_same_v<Value, std::uint64_t> ||
-                        std::is_same_v<Value, std::optional<std::uint64_t>>) {
-            option->transform(plain_decimal);
-          }
-          if (!flag.choices.empty()) {
-            option->check(CLI::IsMember(flag.choices));
-          }
-        }
-      },
-      flag.target);
-}
-
-/// Gives these settings to the flags that have no value yet.
-void fill_in(CLI::App& command, const std::vector<Setting>& settings) {
-  for (const Setting& setting : settings) {
-    CLI::Option& option = *command.get_option(setting.flag->names);
-    try {
-      if (option.empty()) {
-        option.add_result(setting.value)->run_callback();
-      }
-    } catch (const CLI::ParseError&) {
-      const Flag& flag = *setting.flag;
-      throw InvalidInput(fmt::format("{} is {}; expected {}", setting.origin, quote(setting.value),
-                                     flag.choices.empty()
-                                         ? fmt::format("what {} takes, as --help shows", flag.names)
-                                         : fmt::format("{}", fmt::join(flag.choices, " or "))));
-    }
-  }
-}
-
-void add_command(CLI::App& app, const std::string& name, const std::string& summary,
-                 const std::shared_ptr<Command>& command) {
-  CLI::App* subcommand = app.add_subcommand(name, summary);
-  const std::vector<Flag> flags = command->flags();
-  for (const Flag& flag : flags) {
-    add_flag(*subcommand, flag);
-  }
-  subcommand->callback([=] {
-    fill_in(*subcommand, settings_in_environment(flags));
-    const CLI::Option* file = subcommand->get_option_no_throw(kSettingsFileFlag);
-    if (file != nullptr && !file->empty()) {
-      fill_in(*subcommand, settings_in_file(file->as<std::string>(), flags));
-    }
-    command->run();
-  });
-}
 
 void prepare_process() {
 #ifdef __GLIBC__
@@ -109,32 +29,20 @@ void prepare_process() {
   }
 }
 
-int run(int argc, char** argv) {
-  CLI::App app("Turns scattered light back into what scattered it.", "unscatter");
-  app.set_version_flag("--version", "unscatter " + version());
-  app.require_subcommand(0, 1);
-  add_command(app, "invert", "Turn a hyperspectral scan into skin maps", invert_command());
-  add_command(app, "fit", "Fit the spectra in a text file", fit_command());
-  add_command(app, "spectrum", "Compute a skin's spectrum, as CSV", spectrum_command());
-  add_command(app, "mcml", "Run an MCML input file", mcml_command());
-  add_command(app, "phantom", "Make a synthetic scan, with its references and its truth",
-              phantom_command());
-  add_command(app, "info", "Show what is understood of an input file", info_command());
-  add_command(app, "status", "Ask a server how it is", status_command());
+std::vector<Subcommand> subcommands() {
+  return {
+      {"invert", "Turn a hyperspectral scan into skin maps", invert_command()},
+      {"fit", "Fit the spectra in a text file", fit_command()},
+      {"spectrum", "Compute a skin's spectrum, as CSV", spectrum_command()},
+      {"mcml", "Run an MCML input file", mcml_command()},
+      {"phantom", "Make a synthetic scan, with its references and its truth", phantom_command()},
+      {"info", "Show what is understood of an input file", info_command()},
+      {"status", "Ask a server how it is", status_command()},
 #ifndef UNSCATTER_CLIENT_ONLY
-  add_command(app, "serve", "Run the server", serve_command());
-  add_command(app, "bench", "Measure speed and memory", bench_command());
+      {"serve", "Run the server", serve_command()},
+      {"bench", "Measure speed and memory", bench_command()},
 #endif
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
-  }
-  if (app.get_subcommands().empty()) {
-    std::cerr << app.help();
-    return kBadInput;
-  }
-  return 0;
+  };
 }
 
 int fail(const std::exception& error, int status, const std::string& call_id = "") {
@@ -150,7 +58,10 @@ int main(int argc, char** argv) {
   using namespace unscatter;
   try {
     cli::prepare_process();
-    return cli::run(argc, argv);
+    return cli::run_subcommand({.name = "unscatter",
+                                .summary = "Turns scattered light back into what scattered it.",
+                                .arguments = std::span(argv, argc)},
+                               cli::subcommands());
   } catch (const InvalidInput& error) {
     return cli::fail(error, cli::kBadInput);
   } catch (const client::Error& error) {

@@ -6,26 +6,6 @@
 namespace unscatter::cli {
 namespace {
 
-/// How many of the first runs one call can take. At least one.
-std::size_t batch_size(std::span<const formats::MciRun> runs, std::uint64_t max_photons) {
-  // Well within any server's limit on a request's size.
-  constexpr std::size_t kMostLayers = 100'000;
-  std::uint64_t values = 0;
-  std::uint64_t photons = 0;
-  std::size_t layers = 0;
-  std::size_t count = 0;
-  for (; count < std::min<std::size_t>(runs.size(), mcml::kMaxRuns); ++count) {
-    const mcml::Run& run = runs[count].run;
-    values += mcml::profile_values(run);
-    photons += run.photons;
-    layers += run.layers.size() + run.fibres.size();
-    if (values > mcml::kMaxProfileValues || photons > max_photons || layers > kMostLayers) {
-      break;
-    }
-  }
-  return std::max<std::size_t>(count, 1);
-}
-
 class Mcml final : public Command {
  public:
   std::vector<Flag> flags() override {
@@ -35,7 +15,7 @@ class Mcml final : public Command {
   }
 
   void run() override {
-    const std::vector<formats::MciRun> runs = plan_runs(flags_);
+    const std::vector<formats::MciRun> runs = plan_runs(flags_, formats::read_mci(flags_.input));
     McmlReport report(flags_);
     const Connection connection = connect(connection_);
     const std::uint64_t max_photons = connection.client.status().limits().max_photons();
@@ -47,7 +27,7 @@ class Mcml final : public Command {
       request.set_seed(*flags_.seed);
     }
     for (std::span<const formats::MciRun> rest = runs; !rest.empty();) {
-      const auto batch = rest.first(batch_size(rest, max_photons));
+      const auto batch = first_batch(rest, max_photons);
       rest = rest.subspan(batch.size());
       request.clear_runs();
       for (const formats::MciRun& each : batch) {

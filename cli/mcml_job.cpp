@@ -120,8 +120,7 @@ std::vector<Flag> McmlFlags::flags() {
           json_flag(json)};
 }
 
-std::vector<formats::MciRun> plan_runs(const McmlFlags& flags) {
-  formats::MciFile file = formats::read_mci(flags.input);
+std::vector<formats::MciRun> plan_runs(const McmlFlags& flags, formats::MciFile file) {
   for (const std::string& note : file.notes) {
     say(fmt::format("Note: {}.", note));
   }
@@ -133,6 +132,32 @@ std::vector<formats::MciRun> plan_runs(const McmlFlags& flags) {
     });
   }
   return std::move(file.runs);
+}
+
+std::span<const formats::MciRun> first_batch(std::span<const formats::MciRun> runs,
+                                             std::uint64_t max_photons) {
+  // Well within any server's limit on a request's size.
+  constexpr std::size_t kMostLayers = 100'000;
+  std::uint64_t values = 0;
+  std::uint64_t photons = 0;
+  std::size_t layers = 0;
+  std::size_t count = 0;
+  for (; count < std::min<std::size_t>(runs.size(), mcml::kMaxRuns); ++count) {
+    const mcml::Run& run = runs[count].run;
+    values += mcml::profile_values(run);
+    photons += run.photons;
+    layers += run.layers.size() + run.fibres.size();
+    if (values > mcml::kMaxProfileValues || photons > max_photons || layers > kMostLayers) {
+      break;
+    }
+  }
+  return runs.first(std::max<std::size_t>(count, 1));
+}
+
+std::vector<mcml::Run> runs_of(std::span<const formats::MciRun> named) {
+  std::vector<mcml::Run> runs(named.size());
+  std::ranges::transform(named, runs.begin(), &formats::MciRun::run);
+  return runs;
 }
 
 McmlReport::McmlReport(McmlFlags flags) : flags_(std::move(flags)) {
@@ -187,6 +212,35 @@ void McmlReport::add(const formats::MciRun& input, const mcml::Result& result, s
                     quote(input.output_name), result.photons));
   }
   runs_.push_back(std::move(run));
+}
+
+std::string McmlReport::saved() const {
+  return to_text(runs_);
+}
+
+void McmlReport::restore(std::string_view saved, std::span<const formats::MciRun> inputs) {
+  runs_ = Json::parse(saved, nullptr, false);
+  if (!runs_.is_array() || runs_.size() != inputs.size()) {
+    throw InvalidInput("the finished runs' results are damaged");
+  }
+  const auto expect_file = [&](Json& place, const std::string& name) {
+    const formats::Path path = formats::Path(flags_.output) / name;
+    if (!exists(path)) {
+      throw InvalidInput(fmt::format(
+          "{} was finished, but is not there; expected the output folder as it was left",
+          path.string()));
+    }
+    place = path.string();
+  };
+  for (std::size_t run = 0; run < inputs.size(); ++run) {
+    runs_[run]["name"] = inputs[run].output_name;
+    if (!flags_.totals_only) {
+      expect_file(runs_[run]["output"], inputs[run].output_name);
+    }
+    if (flags_.plot) {
+      expect_file(runs_[run]["plot"], picture_name(inputs[run].output_name));
+    }
+  }
 }
 
 void McmlReport::finish(double seconds) const {

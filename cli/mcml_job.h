@@ -1,6 +1,8 @@
 // What a command that runs an .mci file does before and after the photons are walked.
 #pragma once
 
+#include <span>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
@@ -30,7 +32,13 @@ struct McmlFlags {
 };
 
 /// The file's runs as the flags change them, all checked. Throws InvalidInput.
-std::vector<formats::MciRun> plan_runs(const McmlFlags& flags);
+std::vector<formats::MciRun> plan_runs(const McmlFlags& flags, formats::MciFile file);
+
+/// As many of the first runs as one batch can take, and at least one.
+std::span<const formats::MciRun> first_batch(std::span<const formats::MciRun> runs,
+                                             std::uint64_t max_photons);
+
+std::vector<mcml::Run> runs_of(std::span<const formats::MciRun> named);
 
 /// Writes each run's files as its result comes, and prints the totals.
 class McmlReport {
@@ -40,6 +48,11 @@ class McmlReport {
 
   void add(const formats::MciRun& input, const mcml::Result& result, std::uint64_t seed,
            const std::string& device);
+
+  /// What has been added, for `restore` in another process. That throws InvalidInput unless the
+  /// files of those `inputs` are in the output folder.
+  [[nodiscard]] std::string saved() const;
+  void restore(std::string_view saved, std::span<const formats::MciRun> inputs);
 
   void finish(double seconds) const;
 

@@ -7,6 +7,7 @@ unscatter_library(
   text.cpp
   version.cpp
   mcml/batch.cpp
+  mcml/dealer.cpp
   mcml/results.cpp
   mcml/rounds.cpp
   mcml/run.cpp

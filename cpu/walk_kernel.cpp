@@ -176,6 +176,10 @@ bool walk_run(const WalkTask& task, Walker& walker, Tally tally) {
 
 [[gnu::flatten]] void walk_photons(const WalkTask& task, Walker& walker) {
   while (walker.run < task.assignments.size()) {
+    if (task.assignments[walker.run].photons() == 0) {
+      ++walker.run;
+      continue;
+    }
     const mcml::Course& course = task.tables.courses[walker.run];
     const Tally tally{.window = walker.window, .words = task.tallies + course.first_word};
     if (!walk_run(task, walker, tally)) {

@@ -7,6 +7,7 @@ unscatter_library(
   canvas.cpp
   capture_folder.cpp
   chart.cpp
+  checkpoint.cpp
   colour_map.cpp
   delimited.cpp
   envi_fields.cpp

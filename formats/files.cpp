@@ -7,7 +7,9 @@
 #include <system_error>
 #include <utility>
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "core/error.h"
 
@@ -113,7 +115,7 @@ std::vector<Path> files_in(const Path& folder) {
   return files;
 }
 
-std::string read_text(const Path& path, std::size_t max_bytes) {
+std::string read_bytes(const Path& path, std::size_t max_bytes) {
   constexpr std::streamsize kChunk = 1 << 16;
   std::ifstream stream = open_input(path);
   std::string bytes;
@@ -123,11 +125,15 @@ std::string read_text(const Path& path, std::size_t max_bytes) {
     stream.read(&bytes[had], kChunk);
     bytes.resize(had + stream.gcount());
     if (bytes.size() > max_bytes) {
-      throw InvalidInput(fmt::format("{} is too large; expected a text file of at most {} bytes",
-                                     path.string(), max_bytes));
+      throw InvalidInput(
+          fmt::format("{} is too large; expected at most {} bytes", path.string(), max_bytes));
     }
   }
-  return decode_text(bytes);
+  return bytes;
+}
+
+std::string read_text(const Path& path, std::size_t max_bytes) {
+  return decode_text(read_bytes(path, max_bytes));
 }
 
 std::string decode_text(std::string_view bytes) {
@@ -173,6 +179,16 @@ void OutputFile::truncate(std::size_t bytes) {
   stream_.clear();
   stream_.seekp(static_cast<std::streamoff>(bytes));
   std::filesystem::resize_file(draft_, bytes);
+}
+
+void OutputFile::sync() {
+  const int file = open(draft_.c_str(), O_WRONLY | O_CLOEXEC);
+  const bool synced = file >= 0 && fsync(file) == 0;
+  const std::string why = last_error();
+  close(file);
+  if (!synced) {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", path_.string(), why));
+  }
 }
 
 void OutputFile::commit() {

@@ -18,6 +18,9 @@ std::ifstream open_input(const Path& path);
 /// The regular files in a folder, sorted. None if it cannot be read. An empty path is ".".
 std::vector<Path> files_in(const Path& folder);
 
+/// Throws InvalidInput past `max_bytes`.
+std::string read_bytes(const Path& path, std::size_t max_bytes);
+
 /// A text file as people save it, as UTF-8 with "\n" ending its lines: byte order marks, UTF-16,
 /// Latin-1 and any mix of line endings are understood. Throws InvalidInput past `max_bytes`.
 std::string read_text(const Path& path, std::size_t max_bytes);
@@ -38,6 +41,9 @@ class OutputFile {
 
   /// Drops all but the first `bytes`, which also undoes an `append` that failed half-way.
   void truncate(std::size_t bytes);
+
+  /// Waits until all is on the disk, so that a power cut after `commit` cannot leave a part.
+  void sync();
 
   /// Gives the file its name, in place of any file that had it.
   void commit();

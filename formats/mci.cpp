@@ -12,7 +12,6 @@
 namespace unscatter::formats {
 namespace {
 
-constexpr std::size_t kMaxBytes = 16 << 20;
 constexpr std::size_t kMaxNotes = 10;
 
 /// Goes through the lines that hold more than a comment.
@@ -193,7 +192,7 @@ MciFile parse_mci(std::string_view text) {
 }
 
 MciFile read_mci(const Path& path) {
-  const std::string text = read_text(path, kMaxBytes);
+  const std::string text = read_text(path, kMaxMciBytes);
   return in_context(path.string(), [&] { return parse_mci(text); });
 }
 

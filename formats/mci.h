@@ -9,6 +9,8 @@
 
 namespace unscatter::formats {
 
+inline constexpr std::size_t kMaxMciBytes = 16 << 20;
+
 struct MciRun {
   std::string output_name;  ///< Without any folder that the file put before it.
   mcml::Run run;            ///< It asks for no profiles, and its stream is its place in the file.

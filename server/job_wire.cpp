@@ -1,7 +1,5 @@
 #include "server/job_wire.h"
 
-#include <random>
-
 #include <fmt/format.h>
 
 #include "core/error.h"
@@ -18,11 +16,6 @@ void check_known(std::string_view field, int value,
     throw InvalidInput(
         fmt::format("{} is {}; expected {}", field, value, fmt::join(names, " or ")));
   }
-}
-
-std::uint64_t draw_seed() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53U) - 1)(entropy);
 }
 
 v1::Device to_wire(const DeviceInfo& device) {

@@ -32,9 +32,6 @@ Ours from_enum(std::string_view field, Theirs value) {
   return static_cast<Ours>(std::max(1, static_cast<int>(value)) - 1);
 }
 
-/// Below 2^53, so that it survives a reader of JSON that keeps numbers as doubles.
-std::uint64_t draw_seed();
-
 v1::Device to_wire(const DeviceInfo& device);
 
 /// Fills the fields that every job's response has.

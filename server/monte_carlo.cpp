@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/check.h"
+#include "core/mcml/batch.h"
 #include "server/job_wire.h"
 #include "unscatter/array.h"
 
@@ -122,7 +123,7 @@ v1::SimulateResponse simulate(Resources& resources, const v1::SimulateRequest& r
   mcml::check_run_count(request.runs_size());
 
   v1::SimulateResponse response;
-  response.set_seed(request.has_seed() ? request.seed() : draw_seed());
+  response.set_seed(request.has_seed() ? request.seed() : mcml::draw_seed());
   std::vector<mcml::Run> runs;
   for (const v1::Run& asked : request.runs()) {
     v1::Run& used = *response.add_results()->mutable_run();

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/mcml/batch.h"
 #include "core/mcml/run.h"
 #include "server/job_wire.h"
 #include "unscatter/array.h"
@@ -64,7 +65,7 @@ std::vector<double> distinct_wavelengths(
 
 v1::MonteCarloSettings with_defaults(v1::MonteCarloSettings settings, bool has_probe) {
   if (!settings.has_seed()) {
-    settings.set_seed(draw_seed());
+    settings.set_seed(mcml::draw_seed());
   }
   if (settings.has_standard_error()) {
     check_within("monte_carlo.standard_error", settings.standard_error(), {.low = 1e-9, .high = 1});

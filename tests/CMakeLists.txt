@@ -14,9 +14,11 @@ add_executable(
   api/extreme_values_test.cpp
   cli/cli_test.cpp
   cli/mcml_cli_test.cpp
+  cli/mpi_cli_test.cpp
   cli/scans_cli_test.cpp
   cli/serve_cli_test.cpp
   cli/spectra_cli_test.cpp
+  core/dealer_test.cpp
   core/forward_test.cpp
   core/model_test.cpp
   core/panel_test.cpp
@@ -28,6 +30,7 @@ add_executable(
   engines/real_scene_test.cpp
   engines/walk_accuracy_test.cpp
   engines/walk_engine_test.cpp
+  formats/checkpoint_test.cpp
   formats/envi_test.cpp
   formats/mcml_files_test.cpp
   formats/spectra_file_test.cpp
@@ -57,6 +60,9 @@ set_source_files_properties(
 # The tests' own code is compiled in half the time this way, and the libraries do the arithmetic.
 target_compile_options(unscatter_tests PRIVATE -O1)
 add_dependencies(unscatter_tests unscatter)
+if(TARGET unscatter-mpi)
+  add_dependencies(unscatter_tests unscatter-mpi)
+endif()
 gtest_discover_tests(unscatter_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 # The scheduler's tests again under ThreadSanitizer, which cannot share a build with the others.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include <fmt/format.h>
 
@@ -233,6 +234,11 @@ Batch::Batch(std::vector<Run> asked, std::uint64_t given_seed)
       fibres.push_back(collector_of(run, fibre));
     }
   }
+}
+
+std::uint64_t draw_seed() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53U) - 1)(entropy);
 }
 
 double specular_reflectance(const Run& run) {

@@ -27,6 +27,9 @@ struct Batch {
   std::vector<double> fluence_path_cm;
 };
 
+/// Below 2^53, so that it survives a reader of JSON that keeps numbers as doubles.
+std::uint64_t draw_seed();
+
 /// What the surface and any clear layers under it reflect of the run's beam. MCML counts a first
 /// layer of glass the same way.
 double specular_reflectance(const Run& run);

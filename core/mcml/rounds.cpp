@@ -111,4 +111,30 @@ Assignment next_round(const Run& run, const Assignment& last,
   return next;
 }
 
+std::vector<Assignment> first_round(const Batch& batch) {
+  std::vector<Assignment> round(batch.runs.size());
+  std::ranges::transform(batch.runs, round.begin(),
+                         [](const Run& run) { return first_round(run); });
+  return round;
+}
+
+bool take_next_round(const Batch& batch, std::span<Assignment> round,
+                     std::span<const std::uint64_t> tallies) {
+  for (std::size_t run = 0; run < round.size(); ++run) {
+    round[run] =
+        next_round(batch.runs[run], round[run], tallies.subspan(batch.courses[run].first_word));
+  }
+  return std::ranges::any_of(round, [](const Assignment& each) { return each.photons() > 0; });
+}
+
+Progress progress_before(const Batch& batch, std::span<const Assignment> round) {
+  Progress progress;
+  for (std::size_t i = 0; i < round.size(); ++i) {
+    const Run& run = batch.runs[i];
+    progress.done += round[i].first;
+    progress.total += run.target_standard_error ? round[i].end : run.photons;
+  }
+  return progress;
+}
+
 }  // namespace unscatter::mcml

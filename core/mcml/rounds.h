@@ -4,8 +4,8 @@
 
 #include <span>
 
-#include "core/mcml/course.h"
-#include "core/mcml/run.h"
+#include "core/job.h"
+#include "core/mcml/batch.h"
 
 namespace unscatter::mcml {
 
@@ -22,5 +22,15 @@ Assignment first_round(const Run& run);
 /// light comes back with little weight.
 Assignment next_round(const Run& run, const Assignment& last,
                       std::span<const std::uint64_t> tallies);
+
+/// The same for all runs of a batch, which take each round together.
+std::vector<Assignment> first_round(const Batch& batch);
+
+/// Replaces `round` with the next, and returns false if that has no photons.
+bool take_next_round(const Batch& batch, std::span<Assignment> round,
+                     std::span<const std::uint64_t> tallies);
+
+/// In photons, before any of `round` are walked.
+Progress progress_before(const Batch& batch, std::span<const Assignment> round);
 
 }  // namespace unscatter::mcml

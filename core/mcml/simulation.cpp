@@ -6,10 +6,7 @@
 namespace unscatter::mcml {
 
 Simulation::Simulation(Engine& engine, Batch batch)
-    : batch_(std::move(batch)), walk_(engine.open_walk(batch_)) {
-  for (const Run& run : batch_.runs) {
-    round_.push_back(first_round(run));
-  }
+    : batch_(std::move(batch)), walk_(engine.open_walk(batch_)), round_(first_round(batch_)) {
   walk_->assign(round_);
 }
 
@@ -18,12 +15,7 @@ bool Simulation::advance(const Slice& slice, StepObserver& observer) {
     return false;
   }
   tallies_ = walk_->tallies();
-  done_ = true;
-  for (std::size_t run = 0; run < round_.size(); ++run) {
-    const auto own = std::span(tallies_).subspan(batch_.courses[run].first_word);
-    round_[run] = next_round(batch_.runs[run], round_[run], own);
-    done_ = done_ && round_[run].photons() == 0;
-  }
+  done_ = !take_next_round(batch_, round_, tallies_);
   if (!done_) {
     walk_->assign(round_);
   }
@@ -31,12 +23,8 @@ bool Simulation::advance(const Slice& slice, StepObserver& observer) {
 }
 
 Progress Simulation::progress() const {
-  Progress progress{.done = done_ ? 0 : walk_->progress().done};
-  for (std::size_t i = 0; i < round_.size(); ++i) {
-    progress.done += round_[i].first;
-    const Run& run = batch_.runs[i];
-    progress.total += run.target_standard_error ? round_[i].end : run.photons;
-  }
+  Progress progress = progress_before(batch_, round_);
+  progress.done += done_ ? 0 : walk_->progress().done;
   return progress;
 }
 

@@ -9,6 +9,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include "core/check.h"
+#include "formats/checkpoint.h"
 #include "formats/envi_header.h"
 #include "formats/mci.h"
 #include "formats/model_file.h"
@@ -58,6 +59,19 @@ void check_mci(std::string_view bytes) {
   for (const auto& [name, run] : formats::parse_mci(formats::decode_text(bytes)).runs) {
     require(name.find('/') == std::string::npos && !run.layers.empty() && run.photons > 0);
   }
+}
+
+/// Damage that its checksum would reveal is easy, so the checksum is made to fit.
+void check_checkpoint(std::string_view bytes) {
+  const formats::Checkpoint checkpoint =
+      formats::parse_checkpoint(formats::with_checksum(std::string(bytes)));
+  require(formats::format_checkpoint(checkpoint).size() == bytes.size() + sizeof(std::uint64_t));
+}
+
+std::string checkpoint_without_checksum() {
+  const std::string bytes = formats::format_checkpoint(
+      {.round = {{.end = 9, .roulette = {0.5F, 2}}}, .tallies = std::vector<std::uint64_t>(9)});
+  return bytes.substr(0, bytes.size() - sizeof(std::uint64_t));
 }
 
 void check_model(std::string_view bytes) {
@@ -133,6 +147,7 @@ const std::vector<Parser>& parsers() {
        {"1.0\n1 # runs\nout.mco A\n1000\n0.01 0.01\n10 10 1\n2\n1\n1.4 1 100 0.9 0.1\n1.3 2 50 0 "
         "1E8\n1\n"},
        check_mci},
+      {"checkpoint", {checkpoint_without_checksum()}, check_checkpoint},
       {"model",
        {"skin = \"standard\"\nwindow_nm = [450, 800]\nnoise_sd = 0.002\n[parameters]\n"
         "gain = { min = 0.5, max = 2 }\nwater_fraction = 0.7\n"},

@@ -1,0 +1,10 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  message(STATUS "MPI was not found, so unscatter-mpi is left out")
+  return()
+endif()
+
+add_executable(unscatter-mpi campaign.cpp crew.cpp main.cpp placement.cpp world.cpp)
+unscatter_configure(unscatter-mpi)
+target_link_libraries(unscatter-mpi PRIVATE unscatter::commands MPI::MPI_CXX)

@@ -1,0 +1,206 @@
+// unscatter-mpi: one MCML input file, spread over the ranks that mpirun or srun started.
+#include <iostream>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "cli/arguments.h"
+#include "cli/engines.h"
+#include "cli/mpi/campaign.h"
+#include "cli/mpi/crew.h"
+#include "cli/mpi/placement.h"
+
+namespace unscatter::cli {
+namespace {
+
+struct MpiFlags {
+  McmlFlags mcml;
+  CheckpointFlags checkpoints;
+  std::string device = "auto";
+  std::optional<int> threads;
+  bool timings = false;
+
+  std::vector<Flag> flags() {
+    std::vector<Flag> flags = mcml.flags();
+    checkpoints.add_to(flags);
+    flags.insert(flags.end(),
+                 {device_flag(device),
+                  {.names = "--threads",
+                   .target = &threads,
+                   .help = "For a rank on the CPU; its share of the cores unless given",
+                   .placeholder = "N"},
+                  {.names = "--timings",
+                   .target = &timings,
+                   .help = "At the end, show what each rank did"}});
+    return flags;
+  }
+};
+
+/// Only the leader needs to see the file. Throws JointFailure unless all ranks plan the same runs.
+std::vector<formats::MciRun> plan_together(const World& world, const McmlFlags& flags) {
+  std::string text;
+  world.together([&] {
+    if (world.leads()) {
+      text = formats::read_text(flags.input, formats::kMaxMciBytes);
+    }
+  });
+  world.broadcast(text);
+  std::vector<formats::MciRun> runs;
+  world.together([&] {
+    formats::MciFile file = in_context(flags.input, [&] { return formats::parse_mci(text); });
+    if (!world.leads()) {
+      file.notes.clear();
+    }
+    runs = plan_runs(flags, std::move(file));
+  });
+  const std::vector<std::uint64_t> plans = world.gather(formats::fingerprint(runs));
+  world.together([&] {
+    const auto other = std::ranges::adjacent_find(plans, std::not_equal_to());
+    if (other != plans.end()) {
+      throw InvalidInput(fmt::format(
+          "rank {} was given other flags than rank 0; only --device and --threads may differ",
+          other - plans.begin() + 1));
+    }
+  });
+  return runs;
+}
+
+/// Such as "4 x NVIDIA H100 80GB HBM3 + 8 CPU threads, AVX2".
+std::string name_devices(std::span<const RankRecord> ranks) {
+  std::map<std::string, int> counts;
+  for (const RankRecord& rank : ranks) {
+    ++counts[rank.device.data()];
+  }
+  std::vector<std::string> kinds;
+  kinds.reserve(counts.size());
+  for (const auto& [name, count] : counts) {
+    kinds.push_back(count == 1 ? name : fmt::format("{} x {}", count, name));
+  }
+  return fmt::format("{}", fmt::join(kinds, " + "));
+}
+
+void show_timings(std::span<const RankRecord> ranks) {
+  say("rank        photons  ranges  walking_s  asking_s  summing_s  device");
+  for (int number = 0; const RankRecord& rank : ranks) {
+    say(fmt::format("{:4} {:14} {:7} {:10.4f} {:9.4f} {:10.4f}  {}", number++, rank.photons,
+                    rank.ranges, rank.walking_seconds, rank.asking_seconds, rank.summing_seconds,
+                    rank.device.data()));
+  }
+}
+
+/// `campaign` is null on all ranks but the leader.
+void walk_all(const World& world, Crew& crew, std::span<const formats::MciRun> runs,
+              Campaign* campaign) {
+  std::optional<std::uint64_t> opened;
+  while (true) {
+    std::vector<std::uint64_t> heading;
+    std::vector<mcml::Assignment> round;
+    if (campaign != nullptr) {
+      heading = {campaign->state().first_run, campaign->state().seed};
+      round = campaign->state().round;
+    }
+    world.broadcast(heading);
+    world.broadcast(round);
+    if (round.empty()) {
+      return;
+    }
+    if (const std::uint64_t first_run = heading.front(); opened != first_run) {
+      crew.open(runs_of(runs.subspan(first_run, round.size())), heading.back());
+      opened = first_run;
+    }
+
+    if (campaign == nullptr) {
+      crew.follow(round);
+      world.together([] {});
+      continue;
+    }
+    const std::vector<std::uint64_t> tallies =
+        crew.lead(round, {.dealer = &campaign->dealer(),
+                          .seconds = campaign->seconds_to_checkpoint(),
+                          .goes_on = [&](std::uint64_t position) {
+                            campaign->show_progress(position);
+                            return !interrupted();
+                          }});
+    world.together([&] { campaign->add_leg(tallies); });
+  }
+}
+
+void run_job(const World& world, const MpiFlags& flags) {
+  const std::vector<formats::MciRun> runs = plan_together(world, flags.mcml);
+  const int cores = share_of_cores(world);
+  const int threads = flags.threads.value_or(cores);
+  ChosenEngine chosen;
+  world.together([&] {
+    check_within("--threads", threads, {.low = 1, .high = 4096});
+    chosen = choose_engine(flags.device, threads);
+  });
+  Crew crew(world, *chosen.engine, threads);
+
+  std::unique_ptr<Campaign> campaign;
+  const std::vector<RankRecord> ranks = crew.records();
+  catch_interrupts();
+  world.together([&] {
+    if (!world.leads()) {
+      return;
+    }
+    std::vector<std::uint64_t> openings(ranks.size());
+    std::ranges::transform(ranks, openings.begin(), &RankRecord::opening);
+    const std::string devices = name_devices(ranks);
+    campaign = std::make_unique<Campaign>(flags.mcml, flags.checkpoints, runs, openings, devices);
+    if (flags.device == "auto") {
+      say_what_computes(devices, chosen);
+    }
+  });
+
+  walk_all(world, crew, runs, campaign.get());
+  const std::vector<RankRecord> records = crew.records();
+  world.together([&] {
+    if (campaign) {
+      campaign->finish();
+      if (flags.timings) {
+        show_timings(records);
+      }
+    }
+  });
+}
+
+int run_rank(std::span<char*> arguments) {
+  MpiFlags flags;
+  std::optional<std::string> help;
+  std::exception_ptr bad_usage;
+  try {
+    help = parse_flags({.name = "unscatter-mpi",
+                        .summary = "Runs an MCML input file on all ranks of mpirun or srun.",
+                        .arguments = arguments},
+                       flags.flags());
+  } catch (const InvalidInput&) {
+    bad_usage = std::current_exception();  // Until it is known which rank should say so.
+  }
+  claim_gpu(flags.device);
+
+  const World world;
+  try {
+    world.together([&] {
+      if (bad_usage) {
+        std::rethrow_exception(bad_usage);
+      }
+    });
+    if (!help) {
+      run_job(world, flags);
+    } else if (world.leads()) {
+      std::cout << *help;
+    }
+    return 0;
+  } catch (const JointFailure& failure) {
+    return failure.status;
+  } catch (const std::exception& error) {
+    world.abort(error);
+  }
+}
+
+}  // namespace
+}  // namespace unscatter::cli
+
+int main(int argc, char** argv) {
+  return unscatter::cli::run_rank(std::span(argv, argc));
+}

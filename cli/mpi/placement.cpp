@@ -1,0 +1,41 @@
+#include "cli/mpi/placement.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <sched.h>
+
+#include "cpu/thread_pool.h"
+
+namespace unscatter::cli {
+namespace {
+
+/// As Open MPI's, MPICH's or Slurm's launcher gives it. Under mpirun, Slurm's is the daemon's.
+std::size_t local_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    if (const char* value = std::getenv(name)) {
+      return std::strtoul(value, nullptr, 10);
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+void claim_gpu(const std::string& device) {
+  constexpr const char* kVisible = "CUDA_VISIBLE_DEVICES";
+  setenv(kVisible, own_gpu(std::getenv(kVisible), local_rank(), device == "cuda").c_str(), 1);
+}
+
+int share_of_cores(const World& world) {
+  // Launchers bind ranks to the same cores or to quite other ones, so the first tells which.
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  int first = 0;
+  while (first < CPU_SETSIZE && !CPU_ISSET(first, &allowed)) {
+    ++first;
+  }
+  return std::max(1, cpu::available_cores() / world.neighbours_with(first));
+}
+
+}  // namespace unscatter::cli
