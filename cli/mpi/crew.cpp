@@ -10,10 +10,6 @@
 namespace unscatter::cli {
 namespace {
 
-struct Unobserved final : StepObserver {
-  void record(Step /*step*/, double /*seconds*/) override {}
-};
-
 /// The leader's dealer, for one leg. A thread of its own answers the other ranks, so that they do
 /// not wait for the leader's device, nor that for them.
 class Desk {

@@ -62,23 +62,26 @@ void Dealer::open_until(double deadline) {
 
 std::optional<double> Dealer::seconds_for(const Hand& hand, double now) const {
   double together = 0;
-  double fastest = 0;
+  const Hand* fastest = &hand;
   for (const Hand& each : hands_) {
     if (!each.resting) {
       together += each.speed();
-      fastest = std::max(fastest, each.speed());
+      fastest = each.speed() > fastest->speed() ? &each : fastest;
     }
   }
   const double to_the_end = static_cast<double>(kWholeRound - position_) / together;
   const double left = std::min(to_the_end, deadline_ - now);
+  const bool is_slow = hand.speed() < fastest->speed() / 2;
   // So near the end, a slow hand would only keep the others waiting.
-  if (left <= 0 || (left < kShortestSeconds && hand.speed() < fastest / 2)) {
+  if (left <= 0 || (is_slow && left < kShortestSeconds)) {
     return std::nullopt;
   }
   // One of many takes half of its due, which leaves room to make up for a wrong speed. One that
   // does nearly all the work has nobody to wait for, and takes nearly all.
   const double share_of_due = (1 + hand.speed() / together) / 2;
-  return std::clamp(share_of_due * left, kShortestSeconds, kLongestSeconds);
+  // A fast hand seems slower than it is on its first short ranges, so the end may be nearer.
+  const double trusted = is_slow ? fastest->seconds / 2 : HUGE_VAL;
+  return std::clamp(std::min(share_of_due * left, trusted), kShortestSeconds, kLongestSeconds);
 }
 
 Range Dealer::deal(std::size_t hand, double now) {

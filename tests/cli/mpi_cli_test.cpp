@@ -8,13 +8,15 @@
 namespace unscatter {
 namespace {
 
+using test::Outcome;
+
 /// van de Hulst's slab, and then a thicker one.
 constexpr const char* kTwoSlabs =
     "1.0\n2\nthin.mco A\n300000\n0.01 0.01\n3 4 5\n1\n1\n1 10 90 0.75 0.02\n1\n"
     "thick.mco A\n200001\n0.01 0.01\n20 20 3\n1\n1\n1.4 5 100 0.8 0.2\n1\n";
 
 /// Each run is a batch of its own, of several rounds, and the second takes a second or two.
-constexpr const char* kLongJob = " in.mci --device cpu --photons 1e12 --standard-error 2e-4 --json";
+constexpr const char* kLongJob = " in.mci --device cpu --photons 1e12 --standard-error 1e-4 --json";
 
 std::string mpirun(int ranks) {
   return "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
@@ -115,9 +117,9 @@ TEST_F(MpiCli, ACheckpointOfVersion1Resumes) {
       folder_ / "in.checkpoint",
       test::contents(test::Path(__FILE__).replace_filename("version-1.checkpoint")));
   formats::write_file(folder_ / "thin.mco", "");
-  const nlohmann::json resumed = shell(mpirun(2) + "unscatter-mpi --resume" + kLongJob).json();
-  const nlohmann::json fresh =
-      shell(std::string("unscatter mcml -o fresh --seed 1") + kLongJob).json();
+  const std::string job = " in.mci --device cpu --photons 1e12 --standard-error 2e-4 --json";
+  const nlohmann::json resumed = shell(mpirun(2) + "unscatter-mpi --resume" + job).json();
+  const nlohmann::json fresh = shell("unscatter mcml -o fresh --seed 1" + job).json();
   ASSERT_EQ(resumed.size(), 2);
   // Another processor or release may round otherwise, which leaves only noise in common.
   for (const int run : {0, 1}) {

@@ -78,7 +78,7 @@ TEST(Dealer, SlowHandsDoNotHoldUpAFastOne) {
   std::vector<SimulatedHand> hands(15, kCore);
   hands.push_back(kCard);
   for (const double photons : {65536.0, 1e7, 1e9, 1e11}) {
-    // The cores can cost the card a range or two, since it no longer takes all that is left.
+    // The cores can cost the card one more range, since it no longer takes all that is left.
     EXPECT_LE(deal_out(hands, photons).seconds,
               deal_out({kCard}, photons).seconds + (photons > 1e9 ? 0 : kCard.seconds_per_range))
         << photons;
@@ -99,7 +99,7 @@ TEST(Ranges, GiveEachPhotonOnce) {
                                          {.first = 3, .end = kMaxPhotons}};
   std::vector<Assignment> last = photons_in(round, {});
   for (std::uint64_t from = 0; from < kWholeRound;) {
-    const std::uint64_t to = std::min(kWholeRound, from + (1ULL << draw.below(26)));
+    const std::uint64_t to = std::min(kWholeRound, from + (std::uint64_t{1} << draw.below(26)));
     const std::vector<Assignment> pieces = photons_in(round, {from, to});
     for (std::size_t run = 0; run < round.size(); ++run) {
       EXPECT_EQ(pieces[run].first, from == 0 ? round[run].first : last[run].end);
