@@ -20,6 +20,8 @@ add_executable(
   mcml.cpp
   mcml_wire.cpp
   model_flags.cpp
+  ordinates.cpp
+  ordinates_wire.cpp
   phantom.cpp
   pump.cpp
   scan_input.cpp
@@ -41,7 +43,8 @@ if(UNSCATTER_CLIENT_ONLY)
   target_compile_definitions(unscatter PRIVATE UNSCATTER_CLIENT_ONLY)
 else()
   target_sources(unscatter PRIVATE bench.cpp bench_figures.cpp bench_lines.cpp bench_mcml.cpp
-                                   bench_soak.cpp bench_spectra.cpp child_process.cpp serve.cpp)
+                                   bench_ordinates.cpp bench_soak.cpp bench_spectra.cpp
+                                   child_process.cpp serve.cpp)
   target_link_libraries(unscatter PRIVATE unscatter::server)
   target_sources(unscatter_commands PRIVATE engines.cpp)
   target_link_libraries(unscatter_commands PUBLIC unscatter::cpu unscatter::gpu)

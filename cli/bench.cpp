@@ -7,6 +7,7 @@
 
 #include "cli/bench_lines.h"
 #include "cli/bench_mcml.h"
+#include "cli/bench_ordinates.h"
 #include "cli/bench_soak.h"
 #include "cli/bench_spectra.h"
 #include "cli/child_process.h"
@@ -51,12 +52,11 @@ class Bench final : public Command {
     std::vector<Flag> flags = {
         {.names = "SUITE",
          .target = &suite_,
-         .help = "lines: latency and rate. mcml: Monte Carlo. spectra: spectra and fits. memory: "
-                 "1,000 lines against 10,000, "
-                 "through a 5 GB "
-                 "temporary file. soak: cameras beside jobs, for --seconds. bare-server: the "
+         .help = "lines: latency and rate. mcml: Monte Carlo. spectra: spectra and fits. "
+                 "ordinates: spheres of tetrahedra. memory: 1,000 lines against 10,000, through a "
+                 "5 GB temporary file. soak: cameras beside jobs, for --seconds. bare-server: the "
                  "yardstick that `lines` starts",
-         .choices = {"lines", "mcml", "spectra", "memory", "soak", "bare-server"}},
+         .choices = {"lines", "mcml", "spectra", "ordinates", "memory", "soak", "bare-server"}},
         {.names = "--seconds",
          .target = &seconds_,
          .help = "About how long each measurement runs",
@@ -91,6 +91,8 @@ class Bench final : public Command {
       bench_soak(start_server().endpoint, cameras_, seconds_, figures);
     } else if (suite_ == "mcml") {
       bench_jobs(bench_mcml);
+    } else if (suite_ == "ordinates") {
+      bench_jobs(bench_ordinates);
     } else if (suite_ == "spectra") {
       bench_jobs(bench_spectra);
     } else {

@@ -50,6 +50,7 @@ std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> invert_command();
 std::unique_ptr<Command> mcml_command();
+std::unique_ptr<Command> ordinates_command();
 std::unique_ptr<Command> phantom_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> spectrum_command();

@@ -1,15 +1,20 @@
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "core/ordinates/body.h"
 #include "core/text.h"
 #include "formats/capture_folder.h"
 #include "formats/envi_reader.h"
 #include "formats/mci.h"
+#include "formats/mesh_file.h"
 #include "formats/model_file.h"
+#include "formats/problem_file.h"
 #include "formats/spectra_file.h"
 
 namespace unscatter::cli {
@@ -113,10 +118,57 @@ Json describe_spectra(const formats::Path& path, formats::SpectraLayout layout) 
           {"notes", file.notes}};
 }
 
+Json describe_mesh(const formats::Path& path) {
+  const formats::MeshFile file = formats::read_mesh(path);
+  const ordinates::Body body = in_context(path.string(), [&] {
+    ordinates::check(file.mesh);
+    return ordinates::Body(file.mesh);
+  });
+  std::map<std::uint32_t, int> counts;
+  for (const std::uint32_t label : file.mesh.labels) {
+    ++counts[label];
+  }
+  Json by_label = Json::object();
+  for (const auto& [label, count] : counts) {
+    by_label.get_ref<Json::object_t&>().emplace_back(std::to_string(label), count);
+  }
+  double area = 0;
+  for (const ordinates::BoundaryFace& face : body.boundary) {
+    area += face.area;
+  }
+  return {{"format", file.format},
+          {"nodes", file.mesh.nodes.size()},
+          {"elements", file.mesh.elements.size()},
+          {"elements_by_label", by_label},
+          {"boundary_faces", body.boundary.size()},
+          {"volume", std::reduce(body.volumes.begin(), body.volumes.end())},
+          {"area", area},
+          {"wavelengths_nm", Json::array()},
+          {"notes", file.notes}};
+}
+
+Json describe_problem(const formats::Path& path) {
+  const formats::ProblemFile file = formats::read_problem(path);
+  Json labels = Json::array();
+  for (const ordinates::Region& region : file.settings.regions) {
+    labels.push_back(region.label);
+  }
+  return {{"format", "problem"},
+          {"mesh_unit", file.mesh_unit},
+          {"refractive_index", file.settings.refractive_index},
+          {"directions", file.settings.directions},
+          {"labels", labels},
+          {"point_sources", file.settings.point_sources.size()},
+          {"wavelengths_nm", Json::array()}};
+}
+
 Json describe(const formats::Path& path, formats::SpectraLayout layout) {
   const std::string ending = lower_case(path.extension().string());
   if (ending == ".toml") {
-    return describe_model(path);
+    return formats::is_problem_file(path) ? describe_problem(path) : describe_model(path);
+  }
+  if (formats::is_mesh_file(path)) {
+    return describe_mesh(path);
   }
   if (ending == ".mci") {
     return describe_mci(path);
@@ -154,8 +206,8 @@ class Info final : public Command {
   std::vector<Flag> flags() override {
     return {{.names = "FILE",
              .target = &file_,
-             .help = "An ENVI header, its data or its capture folder, spectra, a model file "
-                     "(.toml), or an MCML input (.mci)",
+             .help = "An ENVI header, its data or its capture folder, spectra, a model or problem "
+                     "file (.toml), an MCML input (.mci), or a mesh",
              .required = true},
             layout_flag(layout_),
             json_flag(json_)};

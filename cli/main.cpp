@@ -35,6 +35,7 @@ std::vector<Subcommand> subcommands() {
       {"fit", "Fit the spectra in a text file", fit_command()},
       {"spectrum", "Compute a skin's spectrum, as CSV", spectrum_command()},
       {"mcml", "Run an MCML input file", mcml_command()},
+      {"ordinates", "Solve for the light in a mesh of tetrahedra", ordinates_command()},
       {"phantom", "Make a synthetic scan, with its references and its truth", phantom_command()},
       {"info", "Show what is understood of an input file", info_command()},
       {"status", "Ask a server how it is", status_command()},

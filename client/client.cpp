@@ -2,6 +2,7 @@
 
 #include "client/link.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
+#include "unscatter/v1/ordinates.grpc.pb.h"
 #include "unscatter/v1/spectra.grpc.pb.h"
 #include "unscatter/v1/status.grpc.pb.h"
 
@@ -79,6 +80,11 @@ v1::SimulateResponse Client::simulate(const v1::SimulateRequest& request,
                                       const JobOptions& options) const {
   using Stub = v1::MonteCarloService::Stub;
   return run_job(*link_, &Stub::Simulate, &Stub::SimulateWithProgress, request, options);
+}
+
+v1::SolveResponse Client::solve(const v1::SolveRequest& request, const JobOptions& options) const {
+  using Stub = v1::OrdinatesService::Stub;
+  return run_job(*link_, &Stub::Solve, &Stub::SolveWithProgress, request, options);
 }
 
 v1::ForwardResponse Client::forward(const v1::ForwardRequest& request,

@@ -16,6 +16,15 @@ unscatter_library(
   numerics/log_histogram.cpp
   optics/chromophores.cpp
   optics/colour.cpp
+  ordinates/agenda.cpp
+  ordinates/ball.cpp
+  ordinates/body.cpp
+  ordinates/directions.cpp
+  ordinates/problem.cpp
+  ordinates/schedule.cpp
+  ordinates/setup.cpp
+  ordinates/solver.cpp
+  ordinates/transport.cpp
   skin/adding_doubling.cpp
   skin/calibration.cpp
   skin/direct_spectra.cpp

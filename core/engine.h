@@ -13,6 +13,10 @@ struct Batch;
 class Walk;
 }  // namespace mcml
 
+namespace ordinates {
+class Workspace;
+}
+
 struct DeviceInfo {
   std::string kind;  ///< "cuda" or "cpu".
   std::string name;  ///< The card's model, or the CPU's threads and instruction set.
@@ -44,6 +48,9 @@ class Engine {
 
   /// `batch` must outlive the walk. Throws OutOfResources or DeviceError.
   virtual std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) = 0;
+
+  /// For one solve on a mesh. Throws OutOfResources or DeviceError.
+  virtual std::unique_ptr<ordinates::Workspace> open_workspace() = 0;
 };
 
 }  // namespace unscatter

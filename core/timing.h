@@ -20,7 +20,12 @@ enum class Step : std::uint8_t {
   kFilterUpdate,
   kFilterBasis,
   kFilterApply,
-  kWalkPhotons
+  kWalkPhotons,
+  kScatter,
+  kChangeBasis,
+  kSweep,
+  kKeepInflows,
+  kKrylov
 };
 
 struct StepInfo {
@@ -42,6 +47,11 @@ inline constexpr std::array kSteps = {
     StepInfo{.name = "filter_basis", .is_kernel = true},
     StepInfo{.name = "filter_apply", .is_kernel = true},
     StepInfo{.name = "walk_photons", .is_kernel = true},
+    StepInfo{.name = "scatter", .is_kernel = true},
+    StepInfo{.name = "change_basis", .is_kernel = true},
+    StepInfo{.name = "sweep", .is_kernel = true},
+    StepInfo{.name = "keep_inflows", .is_kernel = true},
+    StepInfo{.name = "krylov", .is_kernel = true},
 };
 
 constexpr const StepInfo& info(Step step) {
@@ -53,6 +63,10 @@ class StepObserver {
  public:
   virtual ~StepObserver() = default;
   virtual void record(Step step, double seconds) = 0;
+};
+
+struct Unobserved final : StepObserver {
+  void record(Step /*step*/, double /*seconds*/) override {}
 };
 
 }  // namespace unscatter

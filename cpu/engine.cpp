@@ -7,6 +7,7 @@
 
 #include "cpu/line_engine.h"
 #include "cpu/walk.h"
+#include "cpu/workspace.h"
 
 namespace unscatter::cpu {
 namespace {
@@ -45,6 +46,8 @@ class CpuEngine final : public Engine {
   std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
     return make_walk(batch, instructions_.walk, pool_);
   }
+
+  std::unique_ptr<ordinates::Workspace> open_workspace() override { return make_workspace(pool_); }
 
  private:
   InstructionSet instructions_;

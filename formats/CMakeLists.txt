@@ -17,16 +17,23 @@ unscatter_library(
   envi_writer.cpp
   files.cpp
   fit_figure.cpp
+  gmsh.cpp
   html.cpp
+  light_figure.cpp
   map_figure.cpp
   mci.cpp
   mcml_figure.cpp
   mco.cpp
+  mesh_file.cpp
+  mesh_lines.cpp
+  mesh_tables.cpp
   model_file.cpp
+  problem_file.cpp
   settings_file.cpp
   spectra_axis.cpp
   spectra_file.cpp
-  spectra_layout.cpp)
+  spectra_layout.cpp
+  vtu.cpp)
 target_link_libraries(
   unscatter_formats
   PUBLIC unscatter::core

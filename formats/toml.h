@@ -24,6 +24,33 @@ inline void check_keys(const toml::table& table, std::span<const std::string_vie
   }
 }
 
+inline double number(const toml::node& node, std::string_view name) {
+  const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
+  if (!value) {
+    refuse(node,
+           fmt::format("{} is not a number; expected one without quotes or units, such as 0.5",
+                       quote(name)));
+  }
+  return *value;
+}
+
+inline std::optional<double> optional_number(const toml::table& table, std::string_view key) {
+  const toml::node* value = table.get(key);
+  return value != nullptr ? std::optional(number(*value, key)) : std::nullopt;
+}
+
+/// A list of numbers, or a single one.
+inline std::vector<double> numbers(const toml::node& node, std::string_view name) {
+  if (!node.is_array()) {
+    return {number(node, name)};
+  }
+  std::vector<double> result;
+  for (const toml::node& element : *node.as_array()) {
+    result.push_back(number(element, name));
+  }
+  return result;
+}
+
 inline toml::table parse_toml(std::string_view text) {
   try {
     return toml::parse(text);

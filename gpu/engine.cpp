@@ -10,6 +10,7 @@
 #include "gpu/stream_memory.h"
 #include "gpu/walk.h"
 #include "gpu/walk_kernel.h"
+#include "gpu/workspace.h"
 
 namespace unscatter::gpu {
 namespace {
@@ -59,6 +60,8 @@ class CudaEngine final : public Engine {
   std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
     return make_walk(batch, walk_device_);
   }
+
+  std::unique_ptr<ordinates::Workspace> open_workspace() override { return make_workspace(); }
 
  private:
   std::string name_;

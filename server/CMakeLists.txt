@@ -25,6 +25,7 @@ unscatter_library(
   metrics.cpp
   monte_carlo.cpp
   options.cpp
+  ordinates.cpp
   pages.cpp
   pipeline.cpp
   reflection_limit.cpp

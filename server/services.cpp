@@ -4,10 +4,12 @@
 #include "server/guard.h"
 #include "server/line_bytes.h"
 #include "server/monte_carlo.h"
+#include "server/ordinates.h"
 #include "server/spectra.h"
 #include "server/status.h"
 #include "unscatter/v1/lines.grpc.pb.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
+#include "unscatter/v1/ordinates.grpc.pb.h"
 #include "unscatter/v1/spectra.grpc.pb.h"
 #include "unscatter/v1/status.grpc.pb.h"
 
@@ -108,6 +110,24 @@ class MonteCarloService final : public v1::MonteCarloService::Service {
   Resources* resources_;
 };
 
+class OrdinatesService final : public v1::OrdinatesService::Service {
+ public:
+  explicit OrdinatesService(Resources& resources) : resources_(&resources) {}
+
+  grpc::Status Solve(grpc::ServerContext* context, const v1::SolveRequest* request,
+                     v1::SolveResponse* response) override {
+    return answer("Solve", *resources_, *context, solve, *request, *response);
+  }
+
+  grpc::Status SolveWithProgress(grpc::ServerContext* context, const v1::SolveRequest* request,
+                                 grpc::ServerWriter<v1::SolveUpdate>* writer) override {
+    return answer("SolveWithProgress", *resources_, *context, solve, *request, *writer);
+  }
+
+ private:
+  Resources* resources_;
+};
+
 class SpectrumService final : public v1::SpectrumService::Service {
  public:
   explicit SpectrumService(Resources& resources) : resources_(&resources) {}
@@ -166,6 +186,7 @@ std::vector<NamedService> make_services(Resources& resources) {
   return {
       {v1::LineService::service_full_name(), std::make_shared<LineService>(resources)},
       {v1::MonteCarloService::service_full_name(), std::make_shared<MonteCarloService>(resources)},
+      {v1::OrdinatesService::service_full_name(), std::make_shared<OrdinatesService>(resources)},
       {v1::SpectrumService::service_full_name(), std::make_shared<SpectrumService>(resources)},
       {v1::StatusService::service_full_name(), std::make_shared<StatusService>(resources)},
   };

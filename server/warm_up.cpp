@@ -9,10 +9,6 @@
 namespace unscatter::server {
 namespace {
 
-struct Unobserved final : StepObserver {
-  void record(Step /*step*/, double /*seconds*/) override {}
-};
-
 void warm_lines(Resources& resources, const skin::ModelSettings& model) {
   skin::LineSettings settings{.pixels = 32,
                               .type = SampleType::kUint8,

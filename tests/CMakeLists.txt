@@ -20,6 +20,7 @@ add_executable(
   cli/spectra_cli_test.cpp
   core/dealer_test.cpp
   core/forward_test.cpp
+  core/mesh_test.cpp
   core/model_test.cpp
   core/panel_test.cpp
   core/photon_test.cpp
@@ -27,12 +28,14 @@ add_executable(
   core/solvers_test.cpp
   engines/line_accuracy_test.cpp
   engines/line_engine_test.cpp
+  engines/ordinates_test.cpp
   engines/real_scene_test.cpp
   engines/walk_accuracy_test.cpp
   engines/walk_engine_test.cpp
   formats/checkpoint_test.cpp
   formats/envi_test.cpp
   formats/mcml_files_test.cpp
+  formats/mesh_files_test.cpp
   formats/spectra_file_test.cpp
   formats/model_and_picture_test.cpp
   fuzz/parsers_test.cpp

@@ -6,6 +6,7 @@
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "unscatter/v1/common.pb.h"
@@ -42,6 +43,35 @@ std::vector<Element> elements(const Array& array) {
     std::memcpy(result.data(), array.data().data(), result.size() * sizeof(Element));
   }
   return result;
+}
+
+// Arrays whose rows are structs or arrays of `Element`s. Rows of one element make a plain list.
+
+template <class Row, class Element>
+std::vector<std::uint64_t> shape_of_rows(std::uint64_t count) {
+  if constexpr (std::is_same_v<Row, Element>) {
+    return {count};
+  } else {
+    return {count, sizeof(Row) / sizeof(Element)};
+  }
+}
+
+template <class Element, class Row>
+Array array_of_rows(const std::vector<Row>& all) {
+  Array array = make_array<Element>({}, shape_of_rows<Row, Element>(all.size()));
+  array.mutable_data()->assign(reinterpret_cast<const char*>(all.data()),
+                               std::span(all).size_bytes());
+  return array;
+}
+
+template <class Row, class Element>
+std::vector<Row> rows(const Array& array) {
+  const std::vector<Element> flat = elements<Element>(array);
+  std::vector<Row> all(flat.size() * sizeof(Element) / sizeof(Row));
+  if (!all.empty()) {
+    std::memcpy(all.data(), flat.data(), std::span(all).size_bytes());
+  }
+  return all;
 }
 
 // Fields by name, so that one table of names can drive a conversion. The field must exist.

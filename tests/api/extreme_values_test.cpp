@@ -143,6 +143,24 @@ Requests requests_of(const Messages&... messages) {
   return {std::make_shared<Messages>(messages)...};
 }
 
+v1::SolveRequest one_tetrahedron() {
+  v1::SolveRequest request;
+  v1::Mesh& mesh = *request.mutable_mesh();
+  *mesh.mutable_nodes_cm() =
+      v1::make_array<double>(std::vector<double>{0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1}, {4, 3});
+  *mesh.mutable_elements() = v1::make_array<std::uint32_t>(std::vector{0U, 1U, 2U, 3U}, {1, 4});
+  *mesh.mutable_labels() = v1::make_array<std::uint32_t>(std::vector{7U}, {1});
+  v1::Region& region = *request.mutable_settings()->add_regions();
+  region.set_label(7);
+  region.set_mua_per_cm(1);
+  region.set_mus_per_cm(5);
+  region.set_g(0.5);
+  region.set_source_per_cm3(1);
+  request.mutable_settings()->add_point_sources()->mutable_position_cm()->Resize(3, 0.2);
+  request.mutable_settings()->set_refractive_index(1.4);
+  return request;
+}
+
 /// Good requests, by their type. A new RPC fails the test until it has some here.
 std::map<std::string, Requests> good_requests() {
   const test::Camera camera(5, 1);
@@ -171,6 +189,7 @@ std::map<std::string, Requests> good_requests() {
           {"FitRequest", requests_of(fit)},
           {"ForwardRequest", requests_of(forward)},
           {"UnmixRequest", requests_of(unmix)},
+          {"SolveRequest", requests_of(one_tetrahedron())},
           {"GetStatusRequest", requests_of(v1::GetStatusRequest())},
           {"CancelCallRequest", requests_of(v1::CancelCallRequest())}};
 }
@@ -222,14 +241,17 @@ TEST_P(ExtremeValues, GetAResultOrAClearStatusFromEveryRpc) {
                                    ->input_type()
                                    ->name();
       ASSERT_TRUE(good.contains(type)) << type;
+      // Most changes to a mesh are refused, so some methods need more trials for their results.
+      const int least_results = method == "CancelCall" ? 0 : 21;
+      const int least_trials = trials != nullptr ? std::stoi(trials) : 250;
       int results = 0;
-      for (int trial = 0; trial < (trials != nullptr ? std::stoi(trials) : 250) && !HasFailure();
+      for (int trial = 0; trial < (results < least_results ? 4 : 1) * least_trials && !HasFailure();
            ++trial) {
         results +=
             try_once(served, "/" + service.name + "/" + method, good.at(type), mutator) ? 1 : 0;
       }
       std::cout << method << ": " << results << " results\n";
-      EXPECT_TRUE(results > 20 || method == "CancelCall") << method;
+      EXPECT_GE(results, least_results) << method;
     }
   }
   EXPECT_EQ(served.client.status().state(), v1::SERVER_STATE_SERVING);

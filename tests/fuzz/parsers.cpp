@@ -9,15 +9,19 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include "core/check.h"
+#include "core/ordinates/body.h"
 #include "formats/checkpoint.h"
 #include "formats/envi_header.h"
 #include "formats/mci.h"
+#include "formats/mesh_file.h"
 #include "formats/model_file.h"
+#include "formats/problem_file.h"
 #include "formats/settings_file.h"
 #include "formats/spectra_file.h"
 #include "server/http/address.h"
 #include "server/line_heading.h"
 #include "server/tokens.h"
+#include "tests/support/mesh_texts.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::test {
@@ -72,6 +76,28 @@ std::string checkpoint_without_checksum() {
   const std::string bytes = formats::format_checkpoint(
       {.round = {{.end = 9, .roulette = {0.5F, 2}}}, .tallies = std::vector<std::uint64_t>(9)});
   return bytes.substr(0, bytes.size() - sizeof(std::uint64_t));
+}
+
+void check_mesh(const formats::MeshFile& file) {
+  require(file.mesh.labels.size() == file.mesh.elements.size());
+  ordinates::check(file.mesh);
+  require(std::ranges::min(ordinates::Body(file.mesh).volumes) > 0);
+}
+
+void check_gmsh(std::string_view bytes) {
+  check_mesh(formats::parse_gmsh({"a.msh", formats::decode_text(bytes)}));
+}
+
+/// A bar parts the two files. NIRFAST's and MMC's are read by the same few calls.
+void check_tetgen(std::string_view bytes) {
+  const std::string text = formats::decode_text(bytes);
+  const std::size_t bar = text.find('|');
+  check_mesh(
+      formats::parse_tetgen({"a.node", text.substr(0, bar)}, {"a.ele", text.substr(bar + 1)}));
+}
+
+void check_problem(std::string_view bytes) {
+  require(!formats::parse_problem(formats::decode_text(bytes)).settings.regions.empty());
 }
 
 void check_model(std::string_view bytes) {
@@ -148,6 +174,9 @@ const std::vector<Parser>& parsers() {
         "1E8\n1\n"},
        check_mci},
       {"checkpoint", {checkpoint_without_checksum()}, check_checkpoint},
+      {"gmsh", {kGmsh2, kGmsh4}, check_gmsh},
+      {"tetgen", {std::string(kTetgenNodes) + "|" + kTetgenElements}, check_tetgen},
+      {"problem", {kProblem}, check_problem},
       {"model",
        {"skin = \"standard\"\nwindow_nm = [450, 800]\nnoise_sd = 0.002\n[parameters]\n"
         "gain = { min = 0.5, max = 2 }\nwater_fraction = 0.7\n"},

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/mcml/walk.h"
+#include "core/ordinates/workspace.h"
 #include "core/skin/line_engine.h"
 #include "cpu/engine.h"
 
@@ -36,6 +37,10 @@ class HookedEngine final : public Engine {
   std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
     before_open();
     return inner_->open_walk(batch);
+  }
+  std::unique_ptr<ordinates::Workspace> open_workspace() override {
+    before_open();
+    return inner_->open_workspace();
   }
 
  private:

@@ -12,6 +12,7 @@
 #include "unscatter/error.h"
 #include "unscatter/line_stream.h"
 #include "unscatter/v1/monte_carlo.pb.h"
+#include "unscatter/v1/ordinates.pb.h"
 #include "unscatter/v1/spectra.pb.h"
 #include "unscatter/v1/status.pb.h"
 
@@ -71,6 +72,8 @@ class Client {
   [[nodiscard]] v1::FitResponse fit(const v1::FitRequest& request,
                                     const JobOptions& options = {}) const;
   [[nodiscard]] v1::UnmixResponse unmix(const v1::UnmixRequest& request) const;
+  [[nodiscard]] v1::SolveResponse solve(const v1::SolveRequest& request,
+                                        const JobOptions& options = {}) const;
 
  private:
   std::shared_ptr<const Link> link_;

@@ -18,6 +18,7 @@ from unscatter.lines import References
 from unscatter.maps import Fit, Flag, Line, Maps, Panel
 from unscatter.model import Chromophore, Fitted, Model, Probe, Unmixing
 from unscatter.monte_carlo import Beam, Fibre, Grid, Layer, Run, Simulation
+from unscatter.ordinates import Light, PointSource, Region
 from unscatter.server import Server
 from unscatter.spectra import LayerOptics, Spectrum, Unmixed
 from unscatter.start import connect, local
@@ -40,14 +41,17 @@ __all__ = [
     "Latency",
     "Layer",
     "LayerOptics",
+    "Light",
     "Line",
     "Maps",
     "Model",
     "NoRoom",
     "OpenCall",
     "Panel",
+    "PointSource",
     "Probe",
     "References",
+    "Region",
     "Run",
     "Server",
     "Simulation",

@@ -59,8 +59,9 @@ def whole(argument: str, value: float | None) -> int | None:
     return None if value is None else int(value)
 
 
-def to_array(values: NDArray[Any]) -> Fields:
-    return {"type": 1, "shape": values.shape, "data": values.astype("<f4", copy=False).tobytes()}
+def to_array(values: NDArray[Any], dtype: str = "<f4") -> Fields:
+    kind = next(number for number, each in _ELEMENT_TYPES.items() if each == dtype)
+    return {"type": kind, "shape": values.shape, "data": values.astype(dtype, copy=False).tobytes()}
 
 
 def from_bytes(data: bytes, dtype: str = "<f4") -> NDArray[Any]:

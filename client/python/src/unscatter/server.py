@@ -24,6 +24,15 @@ from unscatter.model import (
     unmixing_fields,
 )
 from unscatter.monte_carlo import Run, Simulation, run_fields, simulation_from
+from unscatter.ordinates import (
+    Light,
+    PointSource,
+    Region,
+    light_from,
+    mesh_fields,
+    region_fields,
+    source_fields,
+)
 from unscatter.result import signature
 from unscatter.scan import invert_cube
 from unscatter.spectra import Batch, Spectrum, Unmixed, fit_from, spectrum_from
@@ -102,6 +111,43 @@ class Server:
         return spectrum_from(
             self._link.job("SpectrumService/Forward", request, timeout, progress, "")
         )
+
+    def ordinates(
+        self,
+        nodes_cm: ArrayLike,
+        elements: ArrayLike,
+        labels: ArrayLike,
+        regions: Iterable[Region],
+        *,
+        point_sources: Iterable[PointSource] = (),
+        refractive_index: float = 1,
+        directions: int | None = None,
+        scattering_order: int | None = None,
+        iteration: str = "gmres",
+        tolerance: float | None = None,
+        max_sweeps: int | None = None,
+        progress: Progress = None,
+        timeout: float | None = None,
+    ) -> Light:
+        """Solves for the steady light in a mesh of tetrahedra.
+
+        Each row of `elements` has four rows of `nodes_cm`, counted from 0. `labels` has one number
+        for each element, or one for all.
+        """
+        settings = {
+            "regions": [region_fields(each) for each in regions],
+            "point_sources": [source_fields(each) for each in point_sources],
+            "refractive_index": refractive_index,
+            "directions": whole("directions", directions),
+            "scattering_order": whole("scattering_order", scattering_order),
+            "iteration": choice("Iteration", "iteration", iteration),
+            "tolerance": tolerance,
+            "max_sweeps": whole("max_sweeps", max_sweeps),
+        }
+        mesh = mesh_fields(nodes_cm, elements, labels)
+        request = message("SolveRequest", mesh=mesh, settings=settings)
+        response = self._link.job("OrdinatesService/Solve", request, timeout, progress, "sweeps")
+        return light_from(response, request)
 
     def fit(
         self,

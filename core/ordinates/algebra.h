@@ -1,0 +1,126 @@
+// Passes over long vectors. Each sums in a fixed order, so a solve gives the same bits every time.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/numerics/real.h"
+#include "core/timing.h"
+
+namespace unscatter::ordinates {
+
+/// Vectors of one length, one after another.
+struct Rows {
+  const double* first;
+  std::int64_t length;
+  int count;
+
+  [[nodiscard]] UNSCATTER_INLINE double at(int row, std::int64_t column) const {
+    return first[row * length + column];
+  }
+};
+
+/// A small matrix times rows: from moments to directions, or back. An item is a column.
+struct ChangeBasis {
+  static constexpr Step kStep = Step::kChangeBasis;
+  /// The matrix's rows are padded with zeros to a multiple of this.
+  static constexpr int kGroup = 16;
+  Rows in;
+  const double* matrix;  ///< A row for each row of `in`.
+  int out_count;
+  double* out;
+
+  [[nodiscard]] UNSCATTER_INLINE static int padded(int count) {
+    return (count + kGroup - 1) / kGroup * kGroup;
+  }
+
+  UNSCATTER_INLINE void operator()(std::int64_t item) const {
+    for (int group = 0; group < out_count; group += kGroup) {
+      std::array<double, kGroup> sums{};
+      for (int row = 0; row < in.count; ++row) {
+        const double value = in.at(row, item);
+        UNSCATTER_UNROLL
+        for (int i = 0; i < kGroup; ++i) {
+          sums[i] += matrix[row * padded(out_count) + group + i] * value;
+        }
+      }
+      UNSCATTER_UNROLL
+      for (int i = 0; i < kGroup; ++i) {
+        if (group + i < out_count) {
+          out[(group + i) * in.length + item] = sums[i];
+        }
+      }
+    }
+  }
+};
+
+/// The most rows that the next two take at once.
+inline constexpr int kRowsAtOnce = 8;
+
+/// out = kept x out + the rows times their factors. An item is a column.
+struct AddRows {
+  static constexpr Step kStep = Step::kKrylov;
+  Rows in;
+  std::array<double, kRowsAtOnce> factors;
+  double kept;  ///< If it is 0, `out` is not read.
+  double* out;
+
+  UNSCATTER_INLINE void operator()(std::int64_t item) const {
+    double sum = kept == 0 ? 0 : kept * out[item];
+    UNSCATTER_UNROLL
+    for (int row = 0; row < kRowsAtOnce; ++row) {
+      sum += row < in.count ? factors[row] * in.at(row, item) : 0;
+    }
+    out[item] = sum;
+  }
+};
+
+/// Shares of the weighted products of a vector with some rows. An item is a share.
+struct MultiplyRows {
+  static constexpr Step kStep = Step::kKrylov;
+  Rows in;
+  const double* vector;
+  const double* weights;
+  std::int64_t shares;
+  /// Neighbouring items take neighbouring columns, as a GPU likes, or else each takes a stretch.
+  bool interleaved;
+  double* out;  ///< By row and share.
+
+  UNSCATTER_INLINE void operator()(std::int64_t item) const {
+    const std::int64_t each = (in.length + shares - 1) / shares;
+    const std::int64_t step = interleaved ? shares : 1;
+    std::int64_t column = interleaved ? item : item * each;
+    std::array<double, kRowsAtOnce> sums{};
+    for (std::int64_t i = 0; i < each && column < in.length; ++i, column += step) {
+      const double value = weights[column] * vector[column];
+      UNSCATTER_UNROLL
+      for (int row = 0; row < kRowsAtOnce; ++row) {
+        sums[row] += row < in.count ? value * in.at(row, column) : 0;
+      }
+    }
+    UNSCATTER_UNROLL
+    for (int row = 0; row < kRowsAtOnce; ++row) {
+      if (row < in.count) {
+        out[row * shares + item] = sums[row];
+      }
+    }
+  }
+};
+
+/// Folds each row into kWidth sums, which are few enough for the host. An item is one of those.
+struct FoldRows {
+  static constexpr Step kStep = Step::kKrylov;
+  static constexpr int kWidth = 512;
+  Rows in;
+  double* out;
+
+  UNSCATTER_INLINE void operator()(std::int64_t item) const {
+    double sum = 0;
+    for (std::int64_t column = item % kWidth; column < in.length; column += kWidth) {
+      sum += in.at(static_cast<int>(item / kWidth), column);
+    }
+    out[item] = sum;
+  }
+};
+
+}  // namespace unscatter::ordinates

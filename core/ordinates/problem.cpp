@@ -1,0 +1,104 @@
+#include "core/ordinates/problem.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/ordinates/directions.h"
+
+namespace unscatter::ordinates {
+namespace {
+
+constexpr Interval kCoefficient{.low = 0, .high = 1e6};
+constexpr Interval kPower{.low = 0, .high = 1e30};
+
+void check_point(Point point) {
+  for (const double coordinate : {point.x, point.y, point.z}) {
+    check_within("a coordinate in cm", coordinate, {.low = -1e6, .high = 1e6});
+  }
+}
+
+void check_count(std::string_view what, std::size_t count, std::size_t least, std::size_t most) {
+  if (count < least || count > most) {
+    throw InvalidInput(fmt::format("there are {} {}; expected {} to {}", count, what, least, most));
+  }
+}
+
+}  // namespace
+
+void check(const Mesh& mesh) {
+  check_count("elements", mesh.elements.size(), 1, kMaxElements);
+  check_count("nodes", mesh.nodes.size(), 4, kMaxNodes);
+  if (mesh.labels.size() != mesh.elements.size()) {
+    throw InvalidInput(fmt::format("there are {} labels; expected one for each of {} elements",
+                                   mesh.labels.size(), mesh.elements.size()));
+  }
+  for (std::size_t node = 0; node < mesh.nodes.size(); ++node) {
+    in_context(fmt::format("node {}", node + 1), [&] { check_point(mesh.nodes[node]); });
+  }
+  for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
+    Tetrahedron nodes = mesh.elements[element];
+    std::ranges::sort(nodes);
+    if (nodes.back() >= mesh.nodes.size()) {
+      throw InvalidInput(
+          fmt::format("element {} has the node index {}, which is out of range; expected 0 to {}",
+                      element + 1, nodes.back(), mesh.nodes.size() - 1));
+    }
+    if (std::ranges::adjacent_find(nodes) != nodes.end()) {
+      throw InvalidInput(fmt::format("element {} has one node twice; expected four", element + 1));
+    }
+  }
+}
+
+void check(const Settings& settings) {
+  check_within("refractive_index", settings.refractive_index, {.low = 1, .high = 5});
+  // Past half of the set's degree, scattering would not conserve energy.
+  const int highest = std::min(kMaxScatteringOrder, Directions(settings.directions).degree / 2);
+  check_within("scattering_order", static_cast<double>(settings.scattering_order),
+               {.low = 0, .high = static_cast<double>(highest)});
+  check_within("tolerance", settings.tolerance, {.low = 1e-12, .high = 1e-2});
+  check_within("max_sweeps", static_cast<double>(settings.max_sweeps), {.low = 1, .high = 1e6});
+  check_count("regions", settings.regions.size(), 1, kMaxElements);
+  check_count("point sources", settings.point_sources.size(), 0, kMaxPointSources);
+
+  std::set<std::uint32_t> labels;
+  for (const Region& region : settings.regions) {
+    in_context(fmt::format("the region with label {}", region.label), [&] {
+      if (!labels.insert(region.label).second) {
+        throw InvalidInput("it is given twice");
+      }
+      check_within("mua_per_cm", region.mua_per_cm, kCoefficient);
+      check_within("mus_per_cm", region.mus_per_cm, kCoefficient);
+      check_within("g", region.anisotropy, {.low = -0.5, .high = 1});
+      check_within("source_per_cm3", region.source_per_cm3, kPower);
+    });
+  }
+  for (int place = 1; const PointSource& source : settings.point_sources) {
+    in_context(fmt::format("point source {}", place++), [&] {
+      check_point(source.position_cm);
+      check_within("power", source.power, kPower);
+    });
+  }
+}
+
+std::vector<int> regions_of(const Mesh& mesh, const Settings& settings) {
+  std::map<std::uint32_t, int> places;
+  for (int place = 0; const Region& region : settings.regions) {
+    places[region.label] = place++;
+  }
+  std::vector<int> regions;
+  for (const std::uint32_t label : mesh.labels) {
+    const auto found = places.find(label);
+    if (found == places.end()) {
+      throw InvalidInput(fmt::format(
+          "region {} has no properties, and {} elements have that label; expected a region for it",
+          label, std::ranges::count(mesh.labels, label)));
+    }
+    regions.push_back(found->second);
+  }
+  return regions;
+}
+
+}  // namespace unscatter::ordinates

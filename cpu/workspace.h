@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "core/ordinates/workspace.h"
+#include "cpu/thread_pool.h"
+
+namespace unscatter::cpu {
+
+/// `pool` must outlive it.
+std::unique_ptr<ordinates::Workspace> make_workspace(ThreadPool& pool);
+
+}  // namespace unscatter::cpu
