@@ -50,6 +50,9 @@ Campaign::Campaign(const McmlFlags& flags, const CheckpointFlags& checkpoints,
     }
   }
   const bool found = exists(path_);
+  if (found && !is_regular_file(path_)) {
+    throw InvalidInput(path_.string() + " is not a file; expected --checkpoint to name one");
+  }
   if (found && !checkpoints.resume) {
     throw InvalidInput(fmt::format(
         "{} exists; give --resume to go on from that checkpoint, or remove it to start afresh",

@@ -24,7 +24,9 @@ std::size_t local_rank() {
 
 void claim_gpu(const std::string& device) {
   constexpr const char* kVisible = "CUDA_VISIBLE_DEVICES";
-  setenv(kVisible, own_gpu(std::getenv(kVisible), local_rank(), device == "cuda").c_str(), 1);
+  // With this, Slurm shows each task only its own GPUs.
+  const bool takes_any = device == "cuda" || std::getenv("SLURM_GPUS_PER_TASK") != nullptr;
+  setenv(kVisible, own_gpu(std::getenv(kVisible), local_rank(), takes_any).c_str(), 1);
 }
 
 int share_of_cores(const World& world) {

@@ -143,6 +143,7 @@ TEST_F(MpiCli, BadInputEndsEveryRankWithOneMessage) {
   expect_one_message("in.mci --photon 5", "--photon");
   expect_one_message("in.mci --resume", "there is no checkpoint");
   expect_one_message("in.mci --resume --checkpoint in.mci", "not a checkpoint");
+  expect_one_message("in.mci --checkpoint ..", "is not a file");
   expect_one_message("in.mci --checkpoint thin.mco", "both an output and the checkpoint");
   expect_one_message("in.mci -o in.mci/out", "cannot write", 1);
   expect_one_message("in.mci : -n 1 unscatter-mpi in.mci --photons 9", "rank 3 was given other");
