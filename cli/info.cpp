@@ -119,11 +119,14 @@ Json describe_spectra(const formats::Path& path, formats::SpectraLayout layout) 
 }
 
 Json describe_mesh(const formats::Path& path) {
-  const formats::MeshFile file = formats::read_mesh(path);
+  formats::MeshFile file = formats::read_mesh(path);
   const ordinates::Body body = in_context(path.string(), [&] {
     ordinates::check(file.mesh);
     return ordinates::Body(file.mesh);
   });
+  if (!body.detached.empty()) {
+    file.notes.push_back(ordinates::describe_detached(body));
+  }
   std::map<std::uint32_t, int> counts;
   for (const std::uint32_t label : file.mesh.labels) {
     ++counts[label];

@@ -33,6 +33,7 @@ Json summary_of(const v1::SolveResponse& response, const ordinates::Mesh& mesh) 
           {"directions", used.directions()},
           {"scattering_order", used.scattering_order()},
           {"tolerance", used.tolerance()},
+          {"notes", std::vector(response.notes().begin(), response.notes().end())},
           {"seconds", response.timing().server_seconds()},
           {"device", response.device().name()},
           {"version", response.version()}};
@@ -94,6 +95,9 @@ class Ordinates final : public Command {
     catch_interrupts();
     const v1::SolveResponse response =
         connection.client.solve(to_wire(in_cm, problem.settings), with_progress_bar("sweeps"));
+    for (const std::string& note : response.notes()) {
+      say(fmt::format("Note: {}.", note));
+    }
     const ordinates::Result result = from_wire(response);
     Json summary = summary_of(response, file.mesh);
     const auto write = [&](const char* key, const char* name, const std::string& contents) {

@@ -147,6 +147,8 @@ std::pair<Kind, std::string> explain(const grpc::Status& status, const std::stri
       return {Kind::kBadInput, message};
     case grpc::RESOURCE_EXHAUSTED:
       return {Kind::kNoRoom, server + " has no room: " + message};
+    case grpc::OUT_OF_RANGE:
+      return {Kind::kNotConverged, message};
     case grpc::UNAUTHENTICATED:
     case grpc::PERMISSION_DENIED:
       return {Kind::kDenied, server + " refused the call: " + message};

@@ -34,6 +34,15 @@ std::vector<std::pair<double, std::string>> Scale::ticks() const {
       }
     }
   }
+  if (logarithmic && values.size() < 2 && range.high > 10 * range.low) {
+    values.clear();
+    const double decade = std::pow(10, std::floor(std::log10(range.low)));
+    for (const double step : {1, 2, 5, 10, 20, 50, 100, 200, 500}) {
+      if (range.contains(step * decade)) {
+        values.push_back(step * decade);
+      }
+    }
+  }
   if (values.size() < 2) {
     values = round_ticks(std::min(range.low, range.high), std::max(range.low, range.high), 6);
   }

@@ -65,7 +65,7 @@ struct Unpacker {
   Number take() {
     Number number;
     expect_sound(rest.size() >= sizeof number);
-    std::memcpy(&number, rest.data(), sizeof number);
+    rest.copy(reinterpret_cast<char*>(&number), sizeof number);
     rest.remove_prefix(sizeof number);
     return number;
   }

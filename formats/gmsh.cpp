@@ -41,7 +41,13 @@ class GmshParser {
     if (section == "$MeshFormat") {
       read_format();
     } else if (section == "$Entities" && major_ == 4) {
-      read_entities();
+      read_entities(/*partitioned=*/false);
+    } else if (section == "$PartitionedEntities") {
+      lines_.next("the count of partitions");
+      for_each_counted(&GmshParser::pass_over);  // The ghosts.
+      read_entities(/*partitioned=*/true);
+    } else if (section == "$ParametricNodes") {
+      for_each_counted(&GmshParser::read_parametric_node);
     } else if (section == "$Nodes") {
       for_each_counted(major_ == 2 ? &GmshParser::read_node : &GmshParser::read_node_block);
     } else if (section == "$Elements") {
@@ -67,32 +73,45 @@ class GmshParser {
     if ((major_ == 4 && version != 4.1) || lines_.real(1) != 0) {
       lines_.refuse(
           fmt::format("this is {}version {}; expected 2.2 or 4.1 as text, which "
-                      "`gmsh IN.msh -save -bin 0 -format msh41 -o OUT.msh` writes",
+                      "`gmsh IN.msh -save -format msh41 -o OUT.msh` writes",
                       lines_.real(1) != 0 ? "binary, of " : "", version));
     }
   }
 
-  void read_entities() {
-    constexpr std::size_t kTagCount = 7;  // After a volume's own tag and its bounding box.
+  void pass_over() {}
+
+  void read_entities(bool partitioned) {
     lines_.next("the counts of entities");
     const std::uint64_t flat =
         lines_.whole(0, "a count") + lines_.whole(1, "a count") + lines_.whole(2, "a count");
     const std::uint64_t all = flat + lines_.whole(3, "a count");
     for (std::uint64_t entity = 0; entity < all; ++entity) {
       lines_.next("another entity");
-      const std::uint64_t tags = entity < flat ? 0 : lines_.whole(kTagCount, "the count of tags");
+      if (entity < flat) {
+        continue;
+      }
+      // After a volume's own tag, its parent and partitions if it has any, and its bounding box.
+      const std::size_t place = partitioned ? 10 + lines_.whole(3, "the count of partitions") : 7;
+      const std::uint64_t tags = lines_.whole(place, "the count of tags");
       if (tags > 1) {
-        lines_.refuse("the volume is in several physical groups; expected one, to be its label");
+        refuse_several_groups();
       }
       if (tags == 1) {
-        labels_[lines_.whole(0, "the volume's tag")] =
-            lines_.whole(kTagCount + 1, "the physical tag");
+        labels_[lines_.whole(0, "the volume's tag")] = lines_.whole(place + 1, "the physical tag");
       }
     }
   }
 
+  [[noreturn]] void refuse_several_groups() const {
+    lines_.refuse("the volume is in several physical groups; expected one, to be its label");
+  }
+
   void read_node() {
     lines_.expect_size(4, "the node's number, x, y and z");
+    read_parametric_node();
+  }
+
+  void read_parametric_node() {
     builder_.add_node(lines_.whole(0, "the node's number"), lines_, 1);
   }
 
@@ -134,6 +153,13 @@ class GmshParser {
     const std::uint64_t tags = lines_.whole(2, "the count of tags");
     take_element(lines_.whole(1, "the element's type"), 3 + tags,
                  tags > 0 ? lines_.whole(3, "the physical tag") : 0);
+    // Version 2 writes such an element once for each group.
+    const ordinates::Mesh& mesh = builder_.mesh();
+    if (const std::size_t count = mesh.elements.size();
+        count > 1 && mesh.elements[count - 1] == mesh.elements[count - 2] &&
+        mesh.labels[count - 1] != mesh.labels[count - 2]) {
+      refuse_several_groups();
+    }
   }
 
   void read_element_block() {

@@ -39,6 +39,11 @@ class AxisView {
             .range = {.low = lows_[which], .high = lows_[which] + side_}};
   }
 
+  /// Meshers write 1e-15 for 0.
+  [[nodiscard]] double without_dust(double place) const {
+    return std::abs(place) < 1e-6 * side_ ? 0 : place;
+  }
+
   [[nodiscard]] Image<float> cut(const std::vector<double>& at_nodes, double depth) const {
     Image<float> image = blank();
     for (const ordinates::Tetrahedron& element : mesh_->elements) {
@@ -161,7 +166,7 @@ std::string light_png(const ordinates::Mesh& mesh, const ordinates::Result& resu
           .map(image, palette, {.label = "1/cm²", .range = range, .logarithmic = true});
     };
     const double depth = along(peak, axis);
-    draw(0, fmt::format("Fluence at {} = {:.4g}", kAxisNames[axis], depth),
+    draw(0, fmt::format("Fluence at {} = {:.4g}", kAxisNames[axis], view.without_dust(depth)),
          view.cut(result.fluence_per_cm2, depth), result.fluence_per_cm2, Palette::kFlame);
     const double side = along(outward, axis) < 0 ? -1 : 1;
     draw(1, fmt::format("Outgoing flux on the {}{} side", side < 0 ? "−" : "+", kAxisNames[axis]),

@@ -75,7 +75,8 @@ MeshFile read_set(const Path& path) {
 }  // namespace
 
 bool is_mesh_file(const Path& path) {
-  return ending_of(path) == ".msh" || is_of_mmc(path) || is_one_of_a_set(path);
+  return ending_of(path) == ".msh" || is_of_mmc(path) || is_one_of_a_set(path) ||
+         (!exists(path) && exists(Path(path) += ".node"));
 }
 
 MeshFile read_mesh(const Path& path) {

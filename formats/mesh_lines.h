@@ -46,6 +46,7 @@ class MeshBuilder {
   void add_element(const MeshLines& lines, std::size_t first, std::uint64_t label);
   void note_curved_elements();
 
+  [[nodiscard]] const ordinates::Mesh& mesh() const { return file_.mesh; }
   [[nodiscard]] std::size_t nodes() const { return file_.mesh.nodes.size(); }
 
   /// Refuses a mesh without elements.

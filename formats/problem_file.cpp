@@ -6,6 +6,9 @@ namespace unscatter::formats {
 namespace {
 
 constexpr std::size_t kMaxProblemBytes = 1 << 20;
+constexpr auto kTopKeys = std::to_array<std::string_view>(
+    {"mesh_unit", "refractive_index", "directions", "scattering_order", "iteration", "tolerance",
+     "max_sweeps", "region", "point_source"});
 
 const toml::node& required(const toml::table& table, std::string_view key) {
   const toml::node* node = table.get(key);
@@ -31,8 +34,8 @@ bool either(const toml::node& node, std::string_view key, std::string_view first
             std::string_view second) {
   const std::string word = lower_case(trim(node.value_or(std::string_view())));
   if (word != first && word != second) {
-    refuse(node,
-           fmt::format(R"({} is {}; expected "{}" or "{}")", key, quote(word), first, second));
+    refuse(node, fmt::format(R"({} is {}; expected "{}" or "{}")", key,
+                             node.is_string() ? quote(word) : "not a word", first, second));
   }
   return word == second;
 }
@@ -45,12 +48,29 @@ std::vector<const toml::table*> tables_under(const toml::table& root, std::strin
     }
     for (const toml::node& each : *node->as_array()) {
       tables.push_back(each.as_table());
+      for (const std::string_view top : kTopKeys) {
+        if (const toml::node* misplaced = tables.back()->get(top)) {
+          refuse(*misplaced, fmt::format("{} is under [[{}]], but is for the whole body; expected "
+                                         "it above the first table",
+                                         top, key));
+        }
+      }
     }
   }
   return tables;
 }
 
 ordinates::Region region_from(const toml::table& table) {
+  // The nearest spelling would be a wrong hint.
+  for (const auto& [key, node] : table) {
+    const std::string name = lower_case(key.str());
+    if (matches("musp*", name) || matches("*prime*", name) || matches("*reduced*", name)) {
+      refuse(
+          node,
+          fmt::format("{} is the reduced scattering; expected mus_per_cm, which is that over 1 - g",
+                      quote(key)));
+    }
+  }
   check_keys(table, std::to_array<std::string_view>(
                         {"label", "mua_per_cm", "mus_per_cm", "g", "source_per_cm3"}));
   required(table, "label");
@@ -80,9 +100,7 @@ ordinates::PointSource point_source_from(const toml::table& table, double cm_per
 
 ProblemFile parse_problem(std::string_view text) {
   const toml::table root = parse_toml(text);
-  check_keys(root, std::to_array<std::string_view>({"mesh_unit", "refractive_index", "directions",
-                                                    "scattering_order", "iteration", "tolerance",
-                                                    "max_sweeps", "region", "point_source"}));
+  check_keys(root, kTopKeys);
   if (!root.contains("mesh_unit")) {
     throw InvalidInput(R"(mesh_unit is missing; expected "mm" or "cm", since meshes do not say)");
   }

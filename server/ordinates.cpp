@@ -12,7 +12,6 @@ namespace {
 /// An array's rows, each of which is one `Row` of `Element`s.
 template <class Row, class Element>
 std::vector<Row> rows_from(std::string_view field, const v1::Array& array) {
-  constexpr std::size_t kColumns = sizeof(Row) / sizeof(Element);
   const std::size_t count = array.data().size() / sizeof(Row);
   const std::vector<std::uint64_t> shape = v1::shape_of_rows<Row, Element>(count);
   if (array.type() != v1::kElementType<Element> || !std::ranges::equal(array.shape(), shape) ||
@@ -20,7 +19,7 @@ std::vector<Row> rows_from(std::string_view field, const v1::Array& array) {
     throw InvalidInput(
         fmt::format("mesh.{} does not fit; expected {} of shape (N{}), and its bytes", field,
                     v1::ElementType_Name(v1::kElementType<Element>),
-                    kColumns > 1 ? fmt::format(", {}", kColumns) : ""));
+                    shape.size() > 1 ? fmt::format(", {}", shape.back()) : ""));
   }
   return v1::rows<Row, Element>(array);
 }
@@ -84,6 +83,7 @@ void fill_solution(v1::SolveResponse& response, const ordinates::Result& result)
   *response.mutable_flux_per_cm2() = v1::array_of_rows<double>(result.flux_per_cm2);
   response.set_sweeps(result.sweeps);
   response.set_residual(result.residual);
+  response.mutable_notes()->Assign(result.notes.begin(), result.notes.end());
 }
 
 }  // namespace
@@ -106,8 +106,7 @@ v1::SolveResponse solve(Resources& resources, const v1::SolveRequest& request,
     fill_solution(response, solver.result());
     sign(response, resources, kernel_seconds, stopwatch);
   } catch (const ordinates::NotConverged& error) {
-    throw Refusal(Code::kResourceExhausted,
-                  fmt::format("{}; do not try it again, but raise max_sweeps", error.what()));
+    throw Refusal(Code::kOutOfRange, fmt::format("{}; raise max_sweeps", error.what()));
   }
   return response;
 }

@@ -52,10 +52,18 @@ std::vector<std::int32_t> match_sides(const Mesh& mesh) {
   return others;
 }
 
-/// For each element, 1 or -1, so that every face points out of one element and into the other. An
-/// element's own volume cannot tell: a flat one has either sign.
-std::vector<int> orient(const Mesh& mesh, const std::vector<std::int32_t>& others) {
+struct Orientation {
+  /// For each element, 1 or -1, so that every face points out of one element and into the other. An
+  /// element's own volume cannot tell: a flat one has either sign.
+  std::vector<int> signs;
+  std::vector<std::int32_t> detached;  ///< The elements of all pieces but the largest.
+};
+
+Orientation orient(const Mesh& mesh, const std::vector<std::int32_t>& others) {
   std::vector<int> signs(mesh.elements.size());
+  std::vector<std::int32_t> detached;
+  std::vector<std::int32_t> largest;
+  double largest_volume = -1;
   for (std::int32_t start = 0; start < std::ssize(signs); ++start) {
     if (signs[start] != 0) {
       continue;
@@ -85,8 +93,13 @@ std::vector<int> orient(const Mesh& mesh, const std::vector<std::int32_t>& other
     for (const std::int32_t element : piece) {
       signs[element] *= volume < 0 ? -1 : 1;
     }
+    if (std::abs(volume) > largest_volume) {
+      largest_volume = std::abs(volume);
+      std::swap(piece, largest);
+    }
+    detached.insert(detached.end(), piece.begin(), piece.end());
   }
-  return signs;
+  return {.signs = std::move(signs), .detached = std::move(detached)};
 }
 
 /// The elements along a Z-order curve.
@@ -163,10 +176,13 @@ std::array<double, 4> barycentric(const Mesh& mesh, const Tetrahedron& element, 
 
 Body::Body(const Mesh& mesh) : cells(mesh.elements.size()), elements(order_in_space(mesh)) {
   const std::vector<std::int32_t> others = match_sides(mesh);
-  const std::vector<int> signs = orient(mesh, others);
+  const auto [signs, detached_elements] = orient(mesh, others);
   std::vector<std::int32_t> cell_of(elements.size());
   for (std::int32_t cell = 0; const std::uint32_t element : elements) {
     cell_of[element] = cell++;
+  }
+  for (const std::int32_t element : detached_elements) {
+    detached.push_back(cell_of[element]);
   }
 
   for (const std::uint32_t element : elements) {
@@ -199,6 +215,14 @@ Body::Body(const Mesh& mesh) : cells(mesh.elements.size()), elements(order_in_sp
   if (boundary.empty()) {
     throw InvalidInput("the mesh has no surface, so its elements must lie on one another");
   }
+}
+
+std::string describe_detached(const Body& body) {
+  return fmt::format(
+      "the mesh is in pieces, and no light passes between them: element {} and {} others are not "
+      "joined by faces to the largest piece. Regions must share their nodes, as Gmsh's "
+      "BooleanFragments makes them do",
+      body.elements[body.detached.front()] + 1, body.detached.size() - 1);
 }
 
 }  // namespace unscatter::ordinates

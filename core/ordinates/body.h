@@ -36,7 +36,12 @@ struct Body {
   std::vector<std::uint32_t> elements;  ///< Each cell's place in the mesh.
   std::vector<double> volumes;          ///< Of the cells; none is 0.
   std::vector<BoundaryFace> boundary;
+  /// The cells that no chain of faces joins to the piece with the most volume.
+  std::vector<std::uint32_t> detached;
 };
+
+/// Says that some cells are detached, and how to join them.
+std::string describe_detached(const Body& body);
 
 /// Positive if the first three nodes go anticlockwise as the fourth sees them.
 double signed_volume(const Mesh& mesh, const Tetrahedron& element);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "core/check.h"
@@ -72,6 +73,7 @@ struct Result {
   std::vector<double> flux_per_cm2;     ///< What leaves through each of those.
   int sweeps = 0;
   double residual = 0;
+  std::vector<std::string> notes;  ///< What the user should know before trusting it.
 };
 
 class NotConverged : public std::runtime_error {

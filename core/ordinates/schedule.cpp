@@ -71,7 +71,8 @@ class Wavefront {
   }
 
   void stop_awaiting(std::uint32_t cell, unsigned faces) {
-    if ((links_[cell].awaited &= ~faces) == 0) {
+    links_[cell].awaited &= ~faces;
+    if (links_[cell].awaited == 0) {
       ready_.push_back(cell);
     }
   }

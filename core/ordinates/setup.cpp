@@ -16,27 +16,77 @@ Input checked(Input input) {
   return input;
 }
 
-/// A source on a face, an edge or a node is shared evenly by the cells that meet there.
-void emit_from_point(Setup& setup, const PointSource& source) {
+/// A source on a face, an edge or a node is shared evenly by the cells that meet there. One that is
+/// just outside, as a place on a curved surface is of its facets, moves onto the nearest face.
+void emit_from_point(Setup& setup, const PointSource& source, int number) {
   constexpr double kRounding = 1e-9;
-  std::vector<std::pair<std::size_t, std::array<double, 4>>> holders;
+  constexpr double kFarthest = 0.1;  // Of the cell's height.
+  struct Holder {
+    std::size_t cell;
+    std::array<double, 4> weights;
+    double outside;
+  };
+  std::vector<Holder> holders;
+  double nearest = kFarthest;
   for (std::size_t cell = 0; cell < setup.body.cells.size(); ++cell) {
     const std::array weights = barycentric(setup.mesh, setup.nodes(cell), source.position_cm);
-    const auto inside = [](double weight) { return weight > -kRounding && weight < 2; };
-    if (std::ranges::all_of(weights, inside)) {
-      holders.emplace_back(cell, weights);
+    const auto near = [](double weight) { return weight > -kFarthest && weight < 2; };
+    if (std::ranges::all_of(weights, near)) {
+      holders.push_back({cell, weights, std::max(-std::ranges::min(weights), 0.0)});
+      nearest = std::min(nearest, holders.back().outside);
     }
   }
+  std::erase_if(holders, [&](const Holder& each) { return each.outside > nearest + kRounding; });
   if (holders.empty()) {
     const auto [x, y, z] = source.position_cm;
-    throw InvalidInput(
-        fmt::format("the point source at ({:g}, {:g}, {:g}) cm is outside the mesh", x, y, z));
+    throw InvalidInput(fmt::format("point source {}, at ({:g}, {:g}, {:g}) cm, is outside the mesh",
+                                   number, x, y, z));
   }
-  for (const auto& [cell, weights] : holders) {
+  if (nearest > 1e-4) {
+    setup.notes.push_back(
+        fmt::format("point source {} is just outside the mesh, and was moved onto it", number));
+  }
+  for (Holder& holder : holders) {
+    std::ranges::replace_if(holder.weights, [](double weight) { return weight < 0; }, 0);
+    const double all = std::reduce(holder.weights.begin(), holder.weights.end()) *
+                       static_cast<double>(holders.size());
     for (int corner = 0; corner < 4; ++corner) {
-      setup.emission[4 * cell + corner] +=
-          12 * source.power * weights[corner] / static_cast<double>(holders.size());
+      setup.emission[4 * holder.cell + corner] += 12 * source.power * holder.weights[corner] / all;
     }
+  }
+}
+
+/// Meshes made from images have dark crumbs, which do no harm. More than that is a mistake.
+void check_detached(Setup& setup) {
+  const Body& body = setup.body;
+  double volume = 0;
+  double emission = 0;
+  for (const std::size_t cell : body.detached) {
+    volume += body.volumes[cell];
+    emission += std::reduce(&setup.emission[4 * cell], &setup.emission[4 * cell] + 4);
+  }
+  if (emission > 1e-3 * 12 ||
+      volume > 1e-3 * std::reduce(body.volumes.begin(), body.volumes.end())) {
+    throw InvalidInput(describe_detached(body));
+  }
+  if (!body.detached.empty()) {
+    setup.notes.push_back(describe_detached(body));
+  }
+}
+
+void note_negative_fluence(const Setup& setup, Result& result) {
+  const std::vector<double>& fluence = result.fluence_per_cm2;
+  const auto count = std::ranges::count_if(fluence, [](double value) { return value < 0; });
+  if (count > 0) {
+    const auto [least, most] = std::ranges::minmax(fluence);
+    result.notes.push_back(fmt::format(
+        "the fluence is below zero at {} of {} nodes, down to {:.2g} of its peak, since elements "
+        "are "
+        "too large for how fast the light falls there. {}",
+        count, fluence.size(), least / most,
+        setup.settings.point_sources.empty()
+            ? "Refine the mesh"
+            : "Near a point source they always are: a small region that shines is smoother"));
   }
 }
 
@@ -61,8 +111,8 @@ Setup::Setup(Mesh given_mesh, Settings given_settings)
         std::max(kMass * volume * (region(cell).mua_per_cm + scattering_per_cm(cell, 0)), least);
     emission.insert(emission.end(), 4, 12 * region(cell).source_per_cm3 * volume / 4);
   }
-  for (const PointSource& source : settings.point_sources) {
-    emit_from_point(*this, source);
+  for (int number = 1; const PointSource& source : settings.point_sources) {
+    emit_from_point(*this, source, number++);
   }
 
   source_power = std::reduce(emission.begin(), emission.end()) / 12;
@@ -73,6 +123,7 @@ Setup::Setup(Mesh given_mesh, Settings given_settings)
   for (double& each : emission) {
     each /= source_power;
   }
+  check_detached(*this);
 }
 
 double Setup::scattering_per_cm(std::size_t cell, int degree) const {
@@ -86,7 +137,8 @@ Result result_of(const Setup& setup, const std::vector<double>& fluence,
                  const std::vector<double>& leaving) {
   Result result{.source_power = setup.source_power,
                 .absorbed_by_region = std::vector<double>(setup.settings.regions.size()),
-                .fluence_per_cm2 = std::vector<double>(setup.mesh.nodes.size())};
+                .fluence_per_cm2 = std::vector<double>(setup.mesh.nodes.size()),
+                .notes = setup.notes};
   // Each cell has values of its own at a node. Their mean by volume keeps the integral.
   std::vector<double> volumes(setup.mesh.nodes.size());
   for (std::size_t corner = 0; corner < fluence.size(); ++corner) {
@@ -113,6 +165,7 @@ Result result_of(const Setup& setup, const std::vector<double>& fluence,
     result.escaped_fraction += face.area * flux;
     result.flux_per_cm2.push_back(setup.source_power * flux);
   }
+  note_negative_fluence(setup, result);
   return result;
 }
 

@@ -32,6 +32,7 @@ struct Setup {
   int order = 0;  ///< As asked for, or 0 if all scattering is isotropic.
   double source_power = 0;
   std::vector<double> emission;  ///< The right-hand sides of each cell's four equations.
+  std::vector<std::string> notes;
 };
 
 /// From the fluence at each cell's corners, and what leaves at each boundary face's.

@@ -85,6 +85,32 @@ TEST(Schedule, EveryInflowComesFromAnEarlierLevelOrIsLagged) {
   EXPECT_THROW(Schedule(body, directions, [] { return true; }), Cancelled);
 }
 
+/// An element with nodes of its own, inside the ball.
+void add_crumb(Mesh& mesh, double edge, std::uint32_t label) {
+  const auto first = static_cast<std::uint32_t>(mesh.nodes.size());
+  mesh.nodes.insert(mesh.nodes.end(), {{0, 0, 0}, {edge, 0, 0}, {0, edge, 0}, {0, 0, edge}});
+  mesh.elements.push_back({first, first + 1, first + 2, first + 3});
+  mesh.labels.push_back(label);
+}
+
+TEST(MeshProblem, HarmlessFaultsGetANote) {
+  Mesh mesh = mesh_of(test::kSmallBall);
+  Settings settings = test::glowing_core(1, 1, 0);
+  settings.regions[0].source_per_cm3 = 0;
+  settings.point_sources = {{.position_cm = mesh.nodes.back(), .power = 2}};
+  const ordinates::Setup plain(mesh, settings);
+  EXPECT_THAT(plain.notes, testing::IsEmpty());
+
+  settings.point_sources[0].position_cm = 1.01 * mesh.nodes.back();
+  add_crumb(mesh, 0.1, 2);
+  const ordinates::Setup noted(mesh, settings);
+  EXPECT_THAT(noted.notes, testing::ElementsAre(testing::HasSubstr("was moved onto it"),
+                                                testing::HasSubstr("in pieces")));
+  EXPECT_NEAR(noted.source_power, 2, 1e-12);
+  const auto brightest = std::ranges::max_element(noted.emission) - noted.emission.begin();
+  EXPECT_EQ(noted.nodes(brightest / 4)[brightest % 4], plain.mesh.nodes.size() - 1);
+}
+
 TEST(MeshProblem, BadInputIsRefusedByName) {
   const auto with = [](const std::function<void(Mesh&, Settings&)>& change) {
     return [=] {
@@ -113,7 +139,10 @@ TEST(MeshProblem, BadInputIsRefusedByName) {
   EXPECT_THAT(with([](auto&, Settings& all) { all.regions[0].label = 2; }),
               refuses("label 2", "twice"));
   EXPECT_THAT(with([](auto&, Settings& all) { all.point_sources = {{{1, 1, 1}}}; }),
-              refuses("outside the mesh"));
+              refuses("point source 1", "outside the mesh"));
+  EXPECT_THAT(with([](Mesh& mesh, auto&) { add_crumb(mesh, 1, 2); }),
+              refuses("in pieces", "element 33 and 0 others"));
+  EXPECT_THAT(with([](Mesh& mesh, auto&) { add_crumb(mesh, 0.1, 1); }), refuses("in pieces"));
   EXPECT_THAT(with([](auto&, Settings& all) { all.directions = 100; }),
               refuses("directions is 100", "146"));
   EXPECT_THAT(with([](auto&, Settings& all) { all.scattering_order = 8; }),

@@ -8,16 +8,13 @@ namespace unscatter::formats {
 namespace {
 
 using test::refuses;
+using test::replaced;
 
 const std::string kInput =
     "# Two runs\n1.0\n2\n\n"
     "a.mco A # the first\n1e3\n20E-4\t.01\n10 20 30\n2\n1\n1.3 20 200 0.7 0.01\n1.4 10 200 -0.9 "
     "1.0E+8\n1.5\n"
     "../up/b.mco\tA\n5\n1 1\n1 1 1\n1\n1\n1 0 0 0 1 glass\n1";
-
-std::string replaced(std::string text, const std::string& old, const std::string& with) {
-  return text.replace(text.find(old), old.size(), with);
-}
 
 TEST(Mci, IsReadAsMcmlReadsIt) {
   const MciFile file = parse_mci(kInput);

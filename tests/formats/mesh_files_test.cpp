@@ -10,6 +10,7 @@ namespace unscatter::formats {
 namespace {
 
 using test::refuses;
+using test::replaced;
 using testing::ElementsAre;
 
 void expect_the_two_tetrahedra(const MeshFile& file) {
@@ -21,15 +22,18 @@ void expect_the_two_tetrahedra(const MeshFile& file) {
   EXPECT_THAT(file.mesh.labels, ElementsAre(3, 7));
 }
 
-std::string replaced(std::string text, const std::string& old, const std::string& with) {
-  return text.replace(text.find(old), old.size(), with);
-}
-
 TEST(MeshFiles, EveryFormatGivesTheSameMeshByAnyOfItsNames) {
   const test::Scratch folder;
   const std::map<std::string, std::string> files = {
       {"old.msh", test::kGmsh2},
       {"new.MSH", test::kGmsh4},
+      {"parametric.msh", replaced(replaced(replaced(test::kGmsh2, "$Nodes", "$ParametricNodes"),
+                                           "$EndNodes", "$EndParametricNodes"),
+                                  "1 1 1.5", "1 1 1.5 1 4 0.5")},
+      {"partitioned.msh",
+       replaced(replaced(test::kGmsh4, "3 2 4 1", "3 9 4 1"), "$Nodes",
+                "$PartitionedEntities\n2\n1\n12 1\n0 0 0 1\n9 3 2 2 1 2 0 0 0 1 1 1.5 1 7 0\n"
+                "$EndPartitionedEntities\n$Nodes")},
       {"t.1.node", test::kTetgenNodes},
       {"t.1.ele", test::kTetgenElements},
       {"node_m.dat", "1\t5\r\n1 0 0 0\r\n2 1 0 0\r\n3 0 1 0\r\n4 0 0 1\r\n5 1 1 1.5e+00\r\n"},
@@ -46,6 +50,7 @@ TEST(MeshFiles, EveryFormatGivesTheSameMeshByAnyOfItsNames) {
     expect_the_two_tetrahedra(read_mesh(folder / name));
   }
   expect_the_two_tetrahedra(read_mesh(folder / "t.1"));
+  EXPECT_TRUE(is_mesh_file(folder / "t.1"));
 
   write_file(folder / "n.ele", "");
   EXPECT_THAT([&] { read_mesh(folder / "n.node"); }, refuses("both n.ele and n.elem"));
@@ -64,6 +69,7 @@ TEST(MeshFiles, FaultsAreNamedWithTheirLine) {
   EXPECT_THAT(gmsh("1.5", "1,5"), refuses("line 14", "not a number"));
   EXPECT_THAT(gmsh("50 1 1", "40 1 1"), refuses("node 40 is given twice"));
   EXPECT_THAT(gmsh("$Elements\n3", "$Elements\n2"), refuses("longer than its count"));
+  EXPECT_THAT(gmsh("20 30 40 50", "10 20 30 40"), refuses("several physical groups"));
   EXPECT_THAT(gmsh("$EndElements\n", ""), refuses("the file ends"));
   EXPECT_THAT([] { parse_gmsh({"a", replaced(test::kGmsh4, "1 7 0", "2 7 8 0")}); },
               refuses("several physical groups"));
@@ -96,6 +102,8 @@ TEST(ProblemFile, IsReadInCm) {
   EXPECT_THAT(with("mesh_unit = \"mm\"", ""), refuses("mesh_unit is missing"));
   EXPECT_THAT(with("\"mm\"", "\"m\""), refuses("line 1", "mesh_unit"));
   EXPECT_THAT(with("mua_per_cm", "mua_per_mm"), refuses("line 5", "mua_per_cm"));
+  EXPECT_THAT(with("mus_per_cm", "musp_per_cm"), refuses("line 6", "over 1 - g"));
+  EXPECT_THAT(with("power", "tolerance"), refuses("line 15", "above the first table"));
   EXPECT_THAT(with("g = 0.9", ""), refuses("g is missing"));
   EXPECT_THAT(with("label = 3", "label = 3.5"), refuses("line 4", "label"));
   EXPECT_THAT(with("[[point_source]]", "[point_source]"), refuses("[[point_source]]"));

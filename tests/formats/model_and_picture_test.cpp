@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "formats/canvas.h"
+#include "formats/chart.h"
 #include "formats/model_file.h"
 #include "tests/support/files.h"
 
@@ -57,6 +57,14 @@ TEST(Palettes, ChangeLightnessEvenly) {
       EXPECT_NEAR((at(0.1 * (i + 1)) - at(0.1 * i)) / step, 1, 0.2) << static_cast<int>(palette);
     }
   }
+}
+
+TEST(Ticks, SpreadOverALogarithmicScaleOfUnderTwoDecades) {
+  using testing::_;
+  using testing::Pair;
+  EXPECT_THAT(
+      (Scale{.range = {.low = 0.03, .high = 0.6}, .logarithmic = true}.ticks()),
+      testing::ElementsAre(Pair(_, "0.05"), Pair(_, "0.1"), Pair(_, "0.2"), Pair(_, "0.5")));
 }
 
 TEST(Ticks, AreRoundAndInside) {

@@ -123,6 +123,18 @@ def test_bad_arrays_are_named(server, changes, words):
         solve(server, **changes)
 
 
+def test_not_converging_has_its_own_exception(server):
+    with pytest.raises(unscatter.NotConverged, match="after 3 sweeps"):
+        solve(server, max_sweeps=3)
+
+
+def test_a_fluence_below_zero_is_a_warning(server):
+    source = PointSource(NODES_MM[62] / 10)
+    with pytest.warns(UserWarning, match="below zero.*point source"):
+        light = solve(server, labels=1, regions=Region(1, 20, 0), point_sources=source)
+    assert light.fluence_per_cm2.min() < 0
+
+
 def test_a_problem_too_large_for_the_device_is_refused(serve):
     with unscatter.connect(serve("--max-memory-mib", 2)["listen"]) as small:
         with pytest.raises(unscatter.NoRoom, match=r"needs \d+ MiB of device memory"):

@@ -37,6 +37,10 @@ auto refuses(const Words&... words) {
   return testing::ThrowsMessage<Error>(testing::AllOf(testing::HasSubstr(words)...));
 }
 
+inline std::string replaced(std::string text, const std::string& old, const std::string& with) {
+  return text.replace(text.find(old), old.size(), with);
+}
+
 }  // namespace unscatter::test
 
 #define SKIP_WITHOUT(path)                             \

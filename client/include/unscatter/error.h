@@ -17,7 +17,8 @@ class Error : public std::runtime_error {
     kCancelled,    ///< By this client, or by an operator.
     kDeadline,
     kOther,
-    kDenied,  ///< The token is missing, wrong, expired, or not an operator's.
+    kDenied,        ///< The token is missing, wrong, expired, or not an operator's.
+    kNotConverged,  ///< A solve has used up its sweeps.
   };
 
   struct Details {

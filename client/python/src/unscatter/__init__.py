@@ -11,6 +11,7 @@ from unscatter.errors import (
     Denied,
     InvalidInput,
     NoRoom,
+    NotConverged,
     Unavailable,
     UnscatterError,
 )
@@ -46,6 +47,7 @@ __all__ = [
     "Maps",
     "Model",
     "NoRoom",
+    "NotConverged",
     "OpenCall",
     "Panel",
     "PointSource",

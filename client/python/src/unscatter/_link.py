@@ -35,6 +35,7 @@ _ERRORS: dict[str, type[errors.UnscatterError]] = {
     "NOT_FOUND": errors.InvalidInput,
     "UNAVAILABLE": errors.Unavailable,
     "RESOURCE_EXHAUSTED": errors.NoRoom,
+    "OUT_OF_RANGE": errors.NotConverged,
     "UNAUTHENTICATED": errors.Denied,
     "PERMISSION_DENIED": errors.Denied,
     "CANCELLED": errors.Cancelled,

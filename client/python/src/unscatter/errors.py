@@ -24,6 +24,10 @@ class NoRoom(UnscatterError):
     """The server is full, or the request is past its limits."""
 
 
+class NotConverged(UnscatterError):
+    """A solve has used up its sweeps."""
+
+
 class Denied(UnscatterError, PermissionError):
     """The token is missing, wrong, expired, or not an operator's."""
 

@@ -108,7 +108,8 @@ def mesh_fields(nodes_cm: ArrayLike, elements: ArrayLike, labels: ArrayLike) -> 
 
 
 def region_fields(region: Region) -> Fields:
-    return vars(expect("one of regions", region, Region)) | {"label": whole("label", region.label)}
+    expect("one of regions", region, Region)
+    return {**vars(region), "label": whole("label", region.label)}
 
 
 def source_fields(source: PointSource) -> Fields:

@@ -3,6 +3,7 @@
 from __future__ import annotations  # Keeps help() short.
 
 import itertools
+import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, Literal, overload
 
@@ -117,9 +118,9 @@ class Server:
         nodes_cm: ArrayLike,
         elements: ArrayLike,
         labels: ArrayLike,
-        regions: Iterable[Region],
+        regions: Region | Iterable[Region],
         *,
-        point_sources: Iterable[PointSource] = (),
+        point_sources: PointSource | Iterable[PointSource] = (),
         refractive_index: float = 1,
         directions: int | None = None,
         scattering_order: int | None = None,
@@ -132,11 +133,13 @@ class Server:
         """Solves for the steady light in a mesh of tetrahedra.
 
         Each row of `elements` has four rows of `nodes_cm`, counted from 0. `labels` has one number
-        for each element, or one for all.
+        for each element, or one for all. The server's doubts about the result come as warnings.
         """
+        regions = [regions] if isinstance(regions, Region) else regions
+        sources = [point_sources] if isinstance(point_sources, PointSource) else point_sources
         settings = {
             "regions": [region_fields(each) for each in regions],
-            "point_sources": [source_fields(each) for each in point_sources],
+            "point_sources": [source_fields(each) for each in sources],
             "refractive_index": refractive_index,
             "directions": whole("directions", directions),
             "scattering_order": whole("scattering_order", scattering_order),
@@ -147,6 +150,8 @@ class Server:
         mesh = mesh_fields(nodes_cm, elements, labels)
         request = message("SolveRequest", mesh=mesh, settings=settings)
         response = self._link.job("OrdinatesService/Solve", request, timeout, progress, "sweeps")
+        for note in response.notes:
+            warnings.warn(note, stacklevel=2)
         return light_from(response, request)
 
     def fit(
