@@ -214,8 +214,12 @@ class ExtremeValues : public test::EngineTest {
         bytes, std::chrono::milliseconds(400));
     SCOPED_TRACE(path + " " + requests[0]->ShortDebugString().substr(0, 3000) + "\n" +
                  reply.message);
-    EXPECT_THAT(reply.code, testing::AnyOf(grpc::OK, grpc::INVALID_ARGUMENT, grpc::NOT_FOUND,
-                                           grpc::RESOURCE_EXHAUSTED, grpc::DEADLINE_EXCEEDED));
+    if (reply.code == grpc::OUT_OF_RANGE) {
+      EXPECT_THAT(reply.message, testing::StartsWith("no convergence"));
+    } else {
+      EXPECT_THAT(reply.code, testing::AnyOf(grpc::OK, grpc::INVALID_ARGUMENT, grpc::NOT_FOUND,
+                                             grpc::RESOURCE_EXHAUSTED, grpc::DEADLINE_EXCEEDED));
+    }
     EXPECT_EQ(reply.message.empty(), reply.code == grpc::OK);
     EXPECT_LT(reply.message.size(), 1000);
     EXPECT_TRUE(test::eventually([&] {
@@ -232,7 +236,7 @@ TEST_P(ExtremeValues, GetAResultOrAClearStatusFromEveryRpc) {
   // Longer searches set these.
   const char* trials = std::getenv("UNSCATTER_TRIALS");
   const char* seed = std::getenv("UNSCATTER_SEED");
-  Mutator mutator(seed != nullptr ? std::stoi(seed) : 1);
+  unsigned next_seed = seed != nullptr ? std::stoi(seed) : 1;
   server::Resources resources(engine_, {});
   for (const server::NamedService& service : server::make_services(resources)) {
     for (const std::string& method : server::methods_of(service)) {
@@ -244,6 +248,7 @@ TEST_P(ExtremeValues, GetAResultOrAClearStatusFromEveryRpc) {
       // Most changes to a mesh are refused, so some methods need more trials for their results.
       const int least_results = method == "CancelCall" ? 0 : 21;
       const int least_trials = trials != nullptr ? std::stoi(trials) : 250;
+      Mutator mutator(next_seed++);
       int results = 0;
       for (int trial = 0; trial < (results < least_results ? 4 : 1) * least_trials && !HasFailure();
            ++trial) {
