@@ -52,6 +52,42 @@ std::vector<std::int32_t> match_sides(const Mesh& mesh) {
   return others;
 }
 
+struct Piece {
+  std::vector<std::int32_t> elements;
+  double volume = 0;
+};
+
+/// Gives a sign to every element that faces join to `start`.
+Piece orient_piece(const Mesh& mesh, const std::vector<std::int32_t>& others, std::int32_t start,
+                   std::vector<int>& signs) {
+  signs[start] = 1;
+  Piece piece{.elements = {start}};
+  for (std::size_t next = 0; next < piece.elements.size(); ++next) {
+    const std::int32_t element = piece.elements[next];
+    piece.volume += signs[element] * signed_volume(mesh, mesh.elements[element]);
+    for (std::int32_t side = 4 * element; side < 4 * element + 4; ++side) {
+      const std::int32_t other = others[side];
+      if (other == kNoSide) {
+        continue;
+      }
+      const int sign =
+          -signs[element] * sorted_face(mesh, side).turn * sorted_face(mesh, other).turn;
+      if (signs[other / 4] == -sign) {
+        throw InvalidInput(fmt::format("the mesh is tangled between elements {} and {}",
+                                       element + 1, other / 4 + 1));
+      }
+      if (std::exchange(signs[other / 4], sign) == 0) {
+        piece.elements.push_back(other / 4);
+      }
+    }
+  }
+  for (const std::int32_t element : piece.elements) {
+    signs[element] *= piece.volume < 0 ? -1 : 1;
+  }
+  piece.volume = std::abs(piece.volume);
+  return piece;
+}
+
 struct Orientation {
   /// For each element, 1 or -1, so that every face points out of one element and into the other. An
   /// element's own volume cannot tell: a flat one has either sign.
@@ -60,46 +96,18 @@ struct Orientation {
 };
 
 Orientation orient(const Mesh& mesh, const std::vector<std::int32_t>& others) {
-  std::vector<int> signs(mesh.elements.size());
-  std::vector<std::int32_t> detached;
-  std::vector<std::int32_t> largest;
-  double largest_volume = -1;
-  for (std::int32_t start = 0; start < std::ssize(signs); ++start) {
-    if (signs[start] != 0) {
-      continue;
-    }
-    signs[start] = 1;
-    std::vector<std::int32_t> piece{start};
-    double volume = 0;
-    for (std::size_t next = 0; next < piece.size(); ++next) {
-      const std::int32_t element = piece[next];
-      volume += signs[element] * signed_volume(mesh, mesh.elements[element]);
-      for (std::int32_t side = 4 * element; side < 4 * element + 4; ++side) {
-        const std::int32_t other = others[side];
-        if (other == kNoSide) {
-          continue;
-        }
-        const int sign =
-            -signs[element] * sorted_face(mesh, side).turn * sorted_face(mesh, other).turn;
-        if (signs[other / 4] == -sign) {
-          throw InvalidInput(fmt::format("the mesh is tangled between elements {} and {}",
-                                         element + 1, other / 4 + 1));
-        }
-        if (std::exchange(signs[other / 4], sign) == 0) {
-          piece.push_back(other / 4);
-        }
+  Orientation all{.signs = std::vector<int>(mesh.elements.size())};
+  Piece largest;
+  for (std::int32_t start = 0; start < std::ssize(all.signs); ++start) {
+    if (all.signs[start] == 0) {
+      Piece piece = orient_piece(mesh, others, start, all.signs);
+      if (piece.volume >= largest.volume) {
+        std::swap(piece, largest);
       }
+      all.detached.insert(all.detached.end(), piece.elements.begin(), piece.elements.end());
     }
-    for (const std::int32_t element : piece) {
-      signs[element] *= volume < 0 ? -1 : 1;
-    }
-    if (std::abs(volume) > largest_volume) {
-      largest_volume = std::abs(volume);
-      std::swap(piece, largest);
-    }
-    detached.insert(detached.end(), piece.begin(), piece.end());
   }
-  return {.signs = std::move(signs), .detached = std::move(detached)};
+  return all;
 }
 
 /// The elements along a Z-order curve.
