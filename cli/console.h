@@ -17,6 +17,14 @@ using Json = nlohmann::ordered_json;
 /// One line on standard error.
 void say(std::string_view message);
 
+/// Says each as "Note: ... ."
+template <class Texts>
+void say_notes(const Texts& notes) {
+  for (const std::string& note : notes) {
+    say("Note: " + note + ".");
+  }
+}
+
 /// On one line. NaN becomes null.
 std::string to_text(const Json& value);
 

@@ -153,9 +153,7 @@ class Fit final : public Command {
     if (percent && guessed) {
       file.notes.emplace_back("the values are taken as per cent; --unit says otherwise");
     }
-    for (const std::string& note : file.notes) {
-      say(fmt::format("Note: {}.", note));
-    }
+    say_notes(file.notes);
     for (formats::NamedSpectrum& spectrum : file.spectra) {
       for (double& value : spectrum.values) {
         value /= percent ? 100 : 1;

@@ -121,9 +121,7 @@ std::vector<Flag> McmlFlags::flags() {
 }
 
 std::vector<formats::MciRun> plan_runs(const McmlFlags& flags, formats::MciFile file) {
-  for (const std::string& note : file.notes) {
-    say(fmt::format("Note: {}.", note));
-  }
+  say_notes(file.notes);
   for (formats::MciRun& each : file.runs) {
     apply(flags, each.run);
     in_context(fmt::format("{}: run {}", flags.input, each.run.stream + 1), [&] {

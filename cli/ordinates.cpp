@@ -73,9 +73,7 @@ class Ordinates final : public Command {
   void run() override {
     const formats::ProblemFile problem = formats::read_problem(problem_);
     const formats::MeshFile file = formats::read_mesh(mesh_);
-    for (const std::string& note : file.notes) {
-      say(fmt::format("Note: {}.", note));
-    }
+    say_notes(file.notes);
     const std::set labels(file.mesh.labels.begin(), file.mesh.labels.end());
     for (const ordinates::Region& region : problem.settings.regions) {
       if (!labels.contains(region.label)) {
@@ -95,9 +93,7 @@ class Ordinates final : public Command {
     catch_interrupts();
     const v1::SolveResponse response =
         connection.client.solve(to_wire(in_cm, problem.settings), with_progress_bar("sweeps"));
-    for (const std::string& note : response.notes()) {
-      say(fmt::format("Note: {}.", note));
-    }
+    say_notes(response.notes());
     const ordinates::Result result = from_wire(response);
     Json summary = summary_of(response, file.mesh);
     const auto write = [&](const char* key, const char* name, const std::string& contents) {

@@ -14,9 +14,13 @@ namespace {
 constexpr Interval kCoefficient{.low = 0, .high = 1e6};
 constexpr Interval kPower{.low = 0, .high = 1e30};
 
-void check_point(Point point) {
+/// There may be millions, so only one that is wrong has its name written out.
+void check_point(std::string_view kind, std::size_t number, Point point) {
+  constexpr Interval kCoordinate{.low = -1e6, .high = 1e6};
   for (const double coordinate : {point.x, point.y, point.z}) {
-    check_within("a coordinate in cm", coordinate, {.low = -1e6, .high = 1e6});
+    if (!kCoordinate.contains(coordinate)) {
+      check_within(fmt::format("{} {}: a coordinate in cm", kind, number), coordinate, kCoordinate);
+    }
   }
 }
 
@@ -36,7 +40,7 @@ void check(const Mesh& mesh) {
                                    mesh.labels.size(), mesh.elements.size()));
   }
   for (std::size_t node = 0; node < mesh.nodes.size(); ++node) {
-    in_context(fmt::format("node {}", node + 1), [&] { check_point(mesh.nodes[node]); });
+    check_point("node", node + 1, mesh.nodes[node]);
   }
   for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
     Tetrahedron nodes = mesh.elements[element];
@@ -75,11 +79,9 @@ void check(const Settings& settings) {
       check_within("source_per_cm3", region.source_per_cm3, kPower);
     });
   }
-  for (int place = 1; const PointSource& source : settings.point_sources) {
-    in_context(fmt::format("point source {}", place++), [&] {
-      check_point(source.position_cm);
-      check_within("power", source.power, kPower);
-    });
+  for (std::size_t place = 1; const PointSource& source : settings.point_sources) {
+    check_point("point source", place, source.position_cm);
+    check_within(fmt::format("point source {}: power", place++), source.power, kPower);
   }
 }
 

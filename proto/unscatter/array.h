@@ -32,19 +32,6 @@ Array make_array(std::span<const Element> elements, const std::vector<std::uint6
   return array;
 }
 
-/// None for an array that is not set. Throws std::invalid_argument if it has another type.
-template <class Element>
-std::vector<Element> elements(const Array& array) {
-  std::vector<Element> result(array.data().size() / sizeof(Element));
-  if (!result.empty()) {
-    if (array.type() != kElementType<Element>) {
-      throw std::invalid_argument("the array holds " + ElementType_Name(array.type()));
-    }
-    std::memcpy(result.data(), array.data().data(), result.size() * sizeof(Element));
-  }
-  return result;
-}
-
 // Arrays whose rows are structs or arrays of `Element`s. Rows of one element make a plain list.
 
 template <class Row, class Element>
@@ -64,14 +51,20 @@ Array array_of_rows(const std::vector<Row>& all) {
   return array;
 }
 
+/// None for an array that is not set. Throws std::invalid_argument if it has another type.
 template <class Row, class Element>
 std::vector<Row> rows(const Array& array) {
-  const std::vector<Element> flat = elements<Element>(array);
-  std::vector<Row> all(flat.size() * sizeof(Element) / sizeof(Row));
-  if (!all.empty()) {
-    std::memcpy(all.data(), flat.data(), std::span(all).size_bytes());
+  if (array.data().size() >= sizeof(Element) && array.type() != kElementType<Element>) {
+    throw std::invalid_argument("the array holds " + ElementType_Name(array.type()));
   }
+  std::vector<Row> all(array.data().size() / sizeof(Row));
+  array.data().copy(reinterpret_cast<char*>(all.data()), std::span(all).size_bytes());
   return all;
+}
+
+template <class Element>
+std::vector<Element> elements(const Array& array) {
+  return rows<Element, Element>(array);
 }
 
 // Fields by name, so that one table of names can drive a conversion. The field must exist.
