@@ -4,6 +4,7 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 unscatter_library(
   core
   check.cpp
+  parallel.cpp
   text.cpp
   version.cpp
   mcml/batch.cpp
@@ -16,7 +17,6 @@ unscatter_library(
   numerics/log_histogram.cpp
   optics/chromophores.cpp
   optics/colour.cpp
-  ordinates/agenda.cpp
   ordinates/ball.cpp
   ordinates/body.cpp
   ordinates/directions.cpp
@@ -25,6 +25,7 @@ unscatter_library(
   ordinates/setup.cpp
   ordinates/solver.cpp
   ordinates/transport.cpp
+  passes/agenda.cpp
   skin/adding_doubling.cpp
   skin/calibration.cpp
   skin/direct_spectra.cpp

@@ -13,9 +13,7 @@ struct Batch;
 class Walk;
 }  // namespace mcml
 
-namespace ordinates {
 class Workspace;
-}
 
 struct DeviceInfo {
   std::string kind;  ///< "cuda" or "cpu".
@@ -49,8 +47,8 @@ class Engine {
   /// `batch` must outlive the walk. Throws OutOfResources or DeviceError.
   virtual std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) = 0;
 
-  /// For one solve on a mesh. Throws OutOfResources or DeviceError.
-  virtual std::unique_ptr<ordinates::Workspace> open_workspace() = 0;
+  /// For work that is written as passes. Throws OutOfResources or DeviceError.
+  virtual std::unique_ptr<Workspace> open_workspace(Priority priority) = 0;
 };
 
 }  // namespace unscatter

@@ -6,6 +6,8 @@
 
 namespace unscatter {
 
+enum class Priority : std::uint8_t { kBatch, kRealTime };
+
 /// How long batch work may keep the device.
 struct Slice {
   double seconds;

@@ -47,7 +47,9 @@ class CpuEngine final : public Engine {
     return make_walk(batch, instructions_.walk, pool_);
   }
 
-  std::unique_ptr<ordinates::Workspace> open_workspace() override { return make_workspace(pool_); }
+  std::unique_ptr<Workspace> open_workspace(Priority /*priority*/) override {
+    return make_workspace(pool_);
+  }
 
  private:
   InstructionSet instructions_;

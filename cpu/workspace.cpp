@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 #include <Eigen/Core>
 
@@ -10,10 +11,10 @@
 namespace unscatter::cpu {
 namespace {
 
-template <class Pass>
-void run_items(const Pass& pass, std::int64_t first, std::int64_t end) {
+template <class Kind>
+void run_items(const Kind& pass, std::int64_t first, std::int64_t end) {
   for (std::int64_t item = first; item < end; ++item) {
-    pass(item);
+    run_alone(pass, item);
   }
 }
 
@@ -33,37 +34,46 @@ void run_items(const ordinates::ChangeBasis& pass, std::int64_t first, std::int6
   }
 }
 
-class ThreadedWorkspace final : public ordinates::Workspace {
+/// Does its work at once, so that `wait` has only the times left to tell.
+class ThreadedWorkspace final : public Workspace {
  public:
   explicit ThreadedWorkspace(ThreadPool& pool) : pool_(&pool) {}
 
-  [[nodiscard]] Traits traits() const override {
-    return {.is_wide = false, .bytes_per_second = 5e9 * pool_->threads()};
+  [[nodiscard]] double bytes_per_second() const override { return 5e9 * pool_->threads(); }
+
+  void run(const Pass& pass, std::int64_t first, std::int64_t count) override {
+    std::visit([&](const auto& each) { spread(each, first, count); }, pass);
   }
 
-  void run(const ordinates::Pass& pass, std::int64_t first, std::int64_t count,
-           StepObserver& observer) override {
-    // Waking a thread takes longer than a few thousand light items do.
-    const bool is_heavy = std::holds_alternative<ordinates::SweepStretch>(pass) ||
-                          std::holds_alternative<ordinates::MultiplyRows>(pass);
-    const auto parts = static_cast<int>(
-        std::clamp<std::int64_t>(is_heavy ? count : count / 256, 1, 4 * pool_->threads()));
-    std::visit(
-        [&](const auto& each) {
-          const Stopwatch stopwatch;
-          pool_->for_each(parts, [&](int part) {
-            run_items(each, first + count * part / parts, first + count * (part + 1) / parts);
-          });
-          observer.record(each.kStep, stopwatch.seconds());
-        },
-        pass);
+  void upload(void* device, const void* staged, std::size_t bytes) override {
+    copy(device, staged, bytes);
   }
 
-  void wait(StepObserver& /*observer*/) override {}
+  void download(void* staged, const void* device, std::size_t bytes) override {
+    copy(staged, device, bytes);
+  }
+
+  void wait(StepObserver& observer) override {
+    for (const auto& [step, seconds] : times_) {
+      observer.record(step, seconds);
+    }
+    times_.clear();
+  }
 
  private:
+  template <class Kind>
+  void spread(const Kind& pass, std::int64_t first, std::int64_t count) {
+    // Waking a thread takes longer than a few hundred light items do.
+    const auto parts = static_cast<int>(
+        std::clamp<std::int64_t>(TeamPass<Kind> ? count : count / 256, 1, 4 * pool_->threads()));
+    const Stopwatch stopwatch;
+    pool_->for_each(parts, [&](int part) {
+      run_items(pass, first + count * part / parts, first + count * (part + 1) / parts);
+    });
+    times_.emplace_back(Kind::kStep, stopwatch.seconds());
+  }
+
   void* allocate_bytes(std::size_t bytes) override {
-    constexpr std::size_t kAlignment = alignof(ordinates::Cell);
     Block block(std::aligned_alloc(kAlignment, (bytes / kAlignment + 1) * kAlignment), std::free);
     if (!block) {
       throw OutOfResources("out of memory");
@@ -71,22 +81,23 @@ class ThreadedWorkspace final : public ordinates::Workspace {
     return blocks_.emplace_back(std::move(block)).get();
   }
 
-  void upload(void* device, std::span<const std::byte> host) override {
-    std::ranges::copy(host, static_cast<std::byte*>(device));
-  }
+  void* stage_bytes(std::size_t bytes) override { return allocate_bytes(bytes); }
 
-  void download(std::span<double> host, const double* device) override {
-    std::copy_n(device, host.size(), host.begin());
+  void clear_bytes(void* device, std::size_t bytes) override { std::memset(device, 0, bytes); }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));
   }
 
   using Block = std::unique_ptr<void, void (*)(void*)>;
   ThreadPool* pool_;
   std::vector<Block> blocks_;
+  std::vector<std::pair<Step, double>> times_;
 };
 
 }  // namespace
 
-std::unique_ptr<ordinates::Workspace> make_workspace(ThreadPool& pool) {
+std::unique_ptr<Workspace> make_workspace(ThreadPool& pool) {
   return std::make_unique<ThreadedWorkspace>(pool);
 }
 

@@ -2,12 +2,12 @@
 
 #include <memory>
 
-#include "core/ordinates/workspace.h"
+#include "core/passes/workspace.h"
 #include "cpu/thread_pool.h"
 
 namespace unscatter::cpu {
 
 /// `pool` must outlive it.
-std::unique_ptr<ordinates::Workspace> make_workspace(ThreadPool& pool);
+std::unique_ptr<Workspace> make_workspace(ThreadPool& pool);
 
 }  // namespace unscatter::cpu

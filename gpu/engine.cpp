@@ -33,6 +33,7 @@ class CudaEngine final : public Engine {
 
     load_line_kernels();
     load_filter_kernels();
+    load_pass_kernels();
     walk_device_ = {.resident_blocks = load_walk_kernel() * properties.multiProcessorCount,
                     .cycles_per_second = 1e3 * kilohertz};
     StreamMemory::keep_a_reserve();
@@ -61,7 +62,9 @@ class CudaEngine final : public Engine {
     return make_walk(batch, walk_device_);
   }
 
-  std::unique_ptr<ordinates::Workspace> open_workspace() override { return make_workspace(); }
+  std::unique_ptr<Workspace> open_workspace(Priority priority) override {
+    return make_workspace(priority);
+  }
 
  private:
   std::string name_;

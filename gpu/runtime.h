@@ -7,6 +7,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "core/job.h"
+
 namespace unscatter::gpu {
 
 inline constexpr int kWarp = 32;
@@ -26,8 +28,6 @@ struct Releaser {
 using Stream = std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
 using PinnedMemory = std::unique_ptr<void, Releaser<cudaFreeHost>>;
-
-enum class Priority : std::uint8_t { kBatch, kRealTime };
 
 /// A stream that never waits for the default stream.
 Stream make_stream(Priority priority);

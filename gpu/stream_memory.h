@@ -70,12 +70,13 @@ class StreamMemory {
     return host;
   }
 
+  void copy(void* to, const void* from, std::size_t bytes);
+
   /// After this, other streams may use the memory too.
   void wait() { check(cudaStreamSynchronize(stream_), "copying"); }
 
  private:
   void* allocate_bytes(std::size_t bytes);
-  void copy(void* to, const void* from, std::size_t bytes);
 
   cudaStream_t stream_;
   std::vector<void*> blocks_;

@@ -6,7 +6,8 @@
 
 namespace unscatter::gpu {
 
-Timeline::Timeline(Priority priority) : stream_(make_stream(priority)) {
+Timeline::Timeline(Priority priority)
+    : stream_(make_stream(priority)), events_(kUsualSteps + 1), steps_(kUsualSteps) {
   for (Event& event : events_) {
     event = make_event();
   }
@@ -30,7 +31,11 @@ void Timeline::begin(Step step) {
   if (count_ == 0) {
     check(cudaEventRecord(events_[0].get(), stream_.get()), "recording an event");
   }
-  steps_.at(count_) = step;
+  if (count_ == steps_.size()) {
+    events_.push_back(make_event());
+    steps_.emplace_back();
+  }
+  steps_[count_] = step;
   nvtxRangePushA(info(step).name);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
+#include <vector>
 
 #include "core/timing.h"
 #include "gpu/runtime.h"
@@ -34,8 +34,8 @@ void load_kernel(void (*kernel)(Arguments), std::size_t shared_bytes = 0) {
 /// has to wait for the result anyway. For one thread at a time.
 class Timeline {
  public:
-  /// The most steps between two calls of `wait`.
-  static constexpr std::size_t kMaxSteps = 12;
+  /// More steps than this between two calls of `wait` make it allocate.
+  static constexpr std::size_t kUsualSteps = 12;
 
   explicit Timeline(Priority priority);
   ~Timeline();
@@ -65,8 +65,8 @@ class Timeline {
   void end(Step step, cudaError_t status);
 
   Stream stream_;
-  std::array<Event, kMaxSteps + 1> events_;
-  std::array<Step, kMaxSteps> steps_{};
+  std::vector<Event> events_;
+  std::vector<Step> steps_;
   std::size_t count_ = 0;
 };
 

@@ -45,7 +45,7 @@ class Walk final : public mcml::Walk {
   bool advance(const Slice& slice, StepObserver& observer) override {
     // Several launches are queued at once, so that the device does not wait for the host between.
     const double launches = std::clamp<double>(
-        std::round(slice.seconds / slice.longest_kernel_seconds), 1, Timeline::kMaxSteps);
+        std::round(slice.seconds / slice.longest_kernel_seconds), 1, Timeline::kUsualSteps);
     const double seconds = std::min({slice.seconds, slice.longest_kernel_seconds, 1.0});
     work_.cycles = static_cast<std::uint32_t>(seconds * device_.cycles_per_second);
     for (int launch = 0; launch < launches; ++launch) {

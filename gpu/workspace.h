@@ -2,10 +2,13 @@
 
 #include <memory>
 
-#include "core/ordinates/workspace.h"
+#include "core/job.h"
+#include "core/passes/workspace.h"
 
 namespace unscatter::gpu {
 
-std::unique_ptr<ordinates::Workspace> make_workspace();
+void load_pass_kernels();
+
+std::unique_ptr<Workspace> make_workspace(Priority priority);
 
 }  // namespace unscatter::gpu

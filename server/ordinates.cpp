@@ -100,7 +100,8 @@ v1::SolveResponse solve(Resources& resources, const v1::SolveRequest& request,
   const int basis_size = ordinates::Solver::basis_size(setup, basis_bytes);
   const Scheduler::Ticket memory =
       resources.scheduler.admit_memory(ordinates::Solver::device_bytes(setup, basis_size));
-  ordinates::Solver solver(setup, resources.engine->open_workspace(), basis_size, call.cancelled);
+  ordinates::Solver solver(setup, resources.engine->open_workspace(Priority::kBatch), basis_size,
+                           call.cancelled);
   try {
     const double kernel_seconds = run_job(resources, call, solver);
     fill_solution(response, solver.result());

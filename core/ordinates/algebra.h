@@ -1,6 +1,7 @@
 // Passes over long vectors. Each sums in a fixed order, so a solve gives the same bits every time.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -75,51 +76,58 @@ struct AddRows {
   }
 };
 
-/// Shares of the weighted products of a vector with some rows. An item is a share.
+/// The weighted products of a vector with some rows, in shares. An item is a share.
 struct MultiplyRows {
   static constexpr Step kStep = Step::kKrylov;
+  static constexpr int kTeam = 32;
+  static constexpr int kShare = 512;  ///< Columns.
   Rows in;
   const double* vector;
   const double* weights;
-  std::int64_t shares;
-  /// Neighbouring items take neighbouring columns, as a GPU likes, or else each takes a stretch.
-  bool interleaved;
   double* out;  ///< By row and share.
 
-  UNSCATTER_INLINE void operator()(std::int64_t item) const {
-    const std::int64_t each = (in.length + shares - 1) / shares;
-    const std::int64_t step = interleaved ? shares : 1;
-    std::int64_t column = interleaved ? item : item * each;
+  [[nodiscard]] UNSCATTER_INLINE static std::int64_t shares(std::int64_t length) {
+    return (length + kShare - 1) / kShare;
+  }
+
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    const std::int64_t end = std::min((item + 1) * kShare, in.length);
     std::array<double, kRowsAtOnce> sums{};
-    for (std::int64_t i = 0; i < each && column < in.length; ++i, column += step) {
+    for (std::int64_t column = item * kShare + team.rank(); column < end; column += team.size()) {
       const double value = weights[column] * vector[column];
       UNSCATTER_UNROLL
       for (int row = 0; row < kRowsAtOnce; ++row) {
         sums[row] += row < in.count ? value * in.at(row, column) : 0;
       }
     }
+    sums = team.total(sums);
     UNSCATTER_UNROLL
     for (int row = 0; row < kRowsAtOnce; ++row) {
-      if (row < in.count) {
-        out[row * shares + item] = sums[row];
+      if (row < in.count && team.rank() == 0) {
+        out[row * shares(in.length) + item] = sums[row];
       }
     }
   }
 };
 
-/// Folds each row into kWidth sums, which are few enough for the host. An item is one of those.
+/// Sums each row. An item is a row.
 struct FoldRows {
   static constexpr Step kStep = Step::kKrylov;
-  static constexpr int kWidth = 512;
+  static constexpr int kTeam = 512;
   Rows in;
   double* out;
 
-  UNSCATTER_INLINE void operator()(std::int64_t item) const {
-    double sum = 0;
-    for (std::int64_t column = item % kWidth; column < in.length; column += kWidth) {
-      sum += in.at(static_cast<int>(item / kWidth), column);
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    std::array<double, 1> sum{};
+    for (std::int64_t column = team.rank(); column < in.length; column += team.size()) {
+      sum[0] += in.at(static_cast<int>(item), column);
     }
-    out[item] = sum;
+    sum = team.total(sum);
+    if (team.rank() == 0) {
+      out[item] = sum[0];
+    }
   }
 };
 

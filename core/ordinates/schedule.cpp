@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "core/parallel.h"
+
 namespace unscatter::ordinates {
 namespace {
 
@@ -129,17 +131,21 @@ Schedule::Schedule(const Body& body, const Directions& directions,
                    const std::function<bool()>& cancelled)
     : tasks(body.cells.size() * directions.size()) {
   const std::size_t cells = body.cells.size();
-  std::vector<std::vector<std::uint32_t>> own_starts;
+  std::vector<std::vector<std::uint32_t>> own_starts(directions.size());
+  std::vector<std::vector<Wavefront::Inflow>> own_lags(directions.size());
+  for_each_in_parallel(
+      directions.size(),
+      [&](int m) {
+        const Wavefront wavefront(body, directions.along[m]);
+        own_starts[m] = wavefront.write(std::span(tasks).subspan(m * cells, cells));
+        own_lags[m] = wavefront.lagged();
+      },
+      cancelled);
   for (int m = 0; m < directions.size(); ++m) {
-    if (cancelled()) {
-      throw Cancelled();
-    }
-    const Wavefront wavefront(body, directions.along[m]);
-    own_starts.push_back(wavefront.write(std::span(tasks).subspan(m * cells, cells)));
-    for (const auto [cell, face] : wavefront.lagged()) {
+    for (const auto [cell, face] : own_lags[m]) {
       lags.push_back(lag_key(m, cell, face));
     }
-    widths.resize(std::max(widths.size(), own_starts.back().size() - 1));
+    widths.resize(std::max(widths.size(), own_starts[m].size() - 1));
   }
   std::ranges::sort(lags);
 

@@ -8,7 +8,6 @@
 namespace unscatter::ordinates {
 namespace {
 
-constexpr std::int64_t kWideShares = 128 * FoldRows::kWidth;
 constexpr std::int64_t kValueBytes = sizeof(double);
 
 }  // namespace
@@ -17,14 +16,14 @@ int Solver::basis_size(const Setup& setup, std::uint64_t bytes) {
   if (setup.settings.method == Method::kSourceIteration) {
     return 1;
   }
-  const std::uint64_t each = kValueBytes * (Transport::state_length(setup) + kWideShares);
+  const std::uint64_t each = kValueBytes * Transport::state_length(setup);
   return static_cast<int>(std::clamp<std::uint64_t>(bytes / each, 16, 128));
 }
 
 std::uint64_t Solver::device_bytes(const Setup& setup, int basis_size) {
+  const std::int64_t length = Transport::state_length(setup);
   return Transport::device_bytes(setup) +
-         kValueBytes * ((basis_size + 2) * Transport::state_length(setup) +
-                        basis_size * (kWideShares + FoldRows::kWidth));
+         kValueBytes * ((basis_size + 2) * length + basis_size * MultiplyRows::shares(length));
 }
 
 Solver::Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int basis_size,
@@ -34,12 +33,12 @@ Solver::Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int bas
       transport_(setup, *workspace_, cancelled),
       agenda_(*workspace_),
       basis_size_(basis_size),
-      shares_(workspace_->traits().is_wide ? kWideShares : FoldRows::kWidth),
+      shares_(MultiplyRows::shares(transport_.length())),
       state_(workspace_->allocate<double>(transport_.length())),
       swept_(workspace_->allocate<double>(transport_.length())),
       basis_(workspace_->allocate<double>(basis_size * transport_.length())),
       shares_of_products_(workspace_->allocate<double>(basis_size * shares_)),
-      folded_products_(workspace_->allocate<double>(basis_size * FoldRows::kWidth)),
+      folded_products_(workspace_->allocate<double>(basis_size)),
       target_(settings_->tolerance) {
   add_rows(state_, 0, basis_, {});
   try_state();
@@ -86,23 +85,16 @@ void Solver::multiply(const double* vector, const double* rows, int count) {
     agenda_.add(MultiplyRows{.in = some,
                              .vector = vector,
                              .weights = transport_.weights(),
-                             .shares = shares_,
-                             .interleaved = workspace_->traits().is_wide,
                              .out = shares_of_products_ + row * shares_},
-                shares_, kValueBytes * (some.count + 2) * (1 + length / shares_));
+                shares_, kValueBytes * (some.count + 2) * MultiplyRows::kShare);
   }
   agenda_.add(FoldRows{.in = {.first = shares_of_products_, .length = shares_, .count = count},
                        .out = folded_products_},
-              count * FoldRows::kWidth, kValueBytes * shares_ / FoldRows::kWidth);
+              count, kValueBytes * shares_);
 }
 
 std::vector<double> Solver::products(int count) {
-  const std::vector<double> folded = workspace_->read(folded_products_, count * FoldRows::kWidth);
-  std::vector<double> sums(count);
-  for (std::size_t i = 0; i < folded.size(); ++i) {
-    sums[i / FoldRows::kWidth] += folded[i];
-  }
-  return sums;
+  return workspace_->read(folded_products_, count);
 }
 
 void Solver::try_state() {

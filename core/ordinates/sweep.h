@@ -90,15 +90,20 @@ struct Sweep {
     Corners right = own;
     Corners outflow;
     Corners inflow;
+    std::array<const double*, 4> sources{};
     UNSCATTER_UNROLL
     for (int face = 0; face < 4; ++face) {
       outflow.at[face] = dot(directions[direction], cell.areas[face]);
       inflow.at[face] = max(-outflow.at[face], 0.0);
-      const double* values =
+      sources[face] =
           outflow.at[face] < 0 ? upwind(direction, task, face, cell.across[face]) : nullptr;
-      if (values != nullptr) {
-        take_in(cell, face, inflow.at[face], values, right);
-      }
+    }
+    // Without a branch, the four faces' loads are under way together.
+    UNSCATTER_UNROLL
+    for (int face = 0; face < 4; ++face) {
+      const bool is_lit = sources[face] != nullptr;
+      take_in(cell, face, is_lit ? inflow.at[face] : 0, is_lit ? sources[face] : own.at.data(),
+              right);
     }
 
     // A face couples every two corners but its own.
@@ -152,32 +157,25 @@ struct Scatter {
   }
 };
 
-/// One level of all directions, for a device with many threads. An item is a direction's task.
-struct SweepLevel {
+/// Some levels of every direction. An item is a direction, whose team goes from level to level
+/// in less time than a launch for each would take.
+struct SweepLevels {
   static constexpr Step kStep = Step::kSweep;
+  static constexpr int kTeam = 256;
   Sweep sweep;
-  const std::uint32_t* starts;  ///< This level's row of Schedule::starts.
-  std::uint32_t width;
+  const std::uint32_t* starts;  ///< Schedule::starts, from the first of these levels.
+  int levels;
 
-  UNSCATTER_INLINE void operator()(std::int64_t item) const {
-    const auto direction = static_cast<int>(static_cast<std::uint32_t>(item) / width);
-    const std::uint32_t place = starts[direction] + static_cast<std::uint32_t>(item) % width;
-    if (place < starts[2 * sweep.pairs + direction]) {
-      sweep.solve(direction, place);
-    }
-  }
-};
-
-/// A stretch of each direction's tasks, for a device with large caches. An item is a direction.
-struct SweepStretch {
-  static constexpr Step kStep = Step::kSweep;
-  Sweep sweep;
-  std::int64_t first;
-  std::int64_t end;
-
-  UNSCATTER_INLINE void operator()(std::int64_t item) const {
-    for (std::int64_t place = first; place < end; ++place) {
-      sweep.solve(static_cast<int>(item), place);
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    const std::uint32_t* start = starts + item;
+    for (int level = 0; level < levels; ++level) {
+      const std::uint32_t first = *start + team.rank();
+      start += 2 * sweep.pairs;
+      for (std::uint32_t place = first, end = *start; place < end; place += team.size()) {
+        sweep.solve(static_cast<int>(item), place);
+      }
+      team.sync();
     }
   }
 };

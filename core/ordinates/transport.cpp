@@ -2,33 +2,42 @@
 
 #include <algorithm>
 
+#include "core/parallel.h"
+
 namespace unscatter::ordinates {
 namespace {
 
-/// As Reflect takes them.
-std::vector<std::uint16_t> mirrors_of(const Setup& setup, const std::function<bool()>& cancelled) {
-  const Directions& directions = setup.directions;
-  std::vector<std::uint16_t> mirrors;
-  for (int pair = 0; pair < directions.pairs() && setup.reflects(); ++pair) {
-    if (cancelled()) {
-      throw Cancelled();
-    }
-    for (const BoundaryFace& face : setup.body.boundary) {
-      const double cosine = dot(directions.along[pair], face.normal);
-      const Point incoming = (cosine > 0 ? -1 : 1) * directions.along[pair];
-      const Point image = incoming + 2 * std::abs(cosine) * face.normal;
-      int nearest = 0;
-      double closeness = -2;
-      for (int m = 0; m < directions.size(); ++m) {
-        const double own = dot(directions.along[m], image);
-        if (own > closeness && dot(directions.along[m], face.normal) > 1e-12) {
-          closeness = own;
-          nearest = m;
-        }
-      }
-      mirrors.push_back(nearest);
+/// The outgoing direction that is nearest to the mirror image of a pair's incoming one.
+std::uint16_t mirror_of(const Directions& directions, int pair, Point normal) {
+  const double cosine = dot(directions.along[pair], normal);
+  const Point incoming = (cosine > 0 ? -1 : 1) * directions.along[pair];
+  const Point image = incoming + 2 * std::abs(cosine) * normal;
+  std::uint16_t nearest = 0;
+  double closeness = -2;
+  for (int m = 0; m < directions.size(); ++m) {
+    const double own = dot(directions.along[m], image);
+    if (own > closeness && dot(directions.along[m], normal) > 1e-12) {
+      closeness = own;
+      nearest = m;
     }
   }
+  return nearest;
+}
+
+/// As Reflect takes them.
+std::vector<std::uint16_t> mirrors_of(const Setup& setup, const std::function<bool()>& cancelled) {
+  const int pairs = setup.reflects() ? setup.directions.pairs() : 0;
+  const std::vector<BoundaryFace>& faces = setup.body.boundary;
+  std::vector<std::uint16_t> mirrors(pairs * faces.size());
+  for_each_in_parallel(
+      pairs,
+      [&](int pair) {
+        for (std::size_t face = 0; face < faces.size(); ++face) {
+          mirrors[pair * faces.size() + face] =
+              mirror_of(setup.directions, pair, faces[face].normal);
+        }
+      },
+      cancelled);
   return mirrors;
 }
 
@@ -160,19 +169,17 @@ void Transport::add_sweep(Agenda& agenda, const double* in, double* out, bool wi
   sweep.reflected = setup_->reflects() ? in + reflected_start_ : nullptr;
   sweep.lagged = in + lagged_start_;
   constexpr std::int64_t kTaskBytes = sizeof(Cell) + 4 * sizeof(Corners);
-  if (workspace_->traits().is_wide) {
-    for (const std::uint32_t* starts = starts_; const std::uint32_t width : widths_) {
-      agenda.add(SweepLevel{.sweep = sweep, .starts = starts, .width = width},
-                 std::int64_t{width} * directions, kTaskBytes);
-      starts += directions;
+  // Levels go together until they have so many tasks that a launch is worth its start.
+  constexpr std::int64_t kTasksAtOnce = 4096;
+  for (std::size_t first = 0, end = 0; first < widths_.size(); first = end) {
+    std::int64_t tasks = 0;
+    while (end < widths_.size() && tasks < kTasksAtOnce) {
+      tasks += widths_[end++];
     }
-  } else {
-    constexpr std::int64_t kStretch = 8192;
-    for (std::int64_t first = 0; first < cells; first += kStretch) {
-      const std::int64_t end = std::min(first + kStretch, cells);
-      agenda.add(SweepStretch{.sweep = sweep, .first = first, .end = end}, directions,
-                 (end - first) * kTaskBytes);
-    }
+    agenda.add(SweepLevels{.sweep = sweep,
+                           .starts = starts_ + first * directions,
+                           .levels = static_cast<int>(end - first)},
+               directions, tasks * kTaskBytes);
   }
 
   agenda.add(ChangeBasis{.in = {.first = radiance, .length = 4 * cells, .count = directions},

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/ordinates/agenda.h"
 #include "core/ordinates/setup.h"
+#include "core/passes/agenda.h"
 
 namespace unscatter::ordinates {
 

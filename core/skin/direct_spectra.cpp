@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <future>
 #include <numeric>
-#include <thread>
 
 #include "core/numerics/chebyshev.h"
+#include "core/parallel.h"
 #include "core/skin/adding_doubling.h"
 #include "core/skin/model.h"
 
@@ -133,18 +132,8 @@ class DirectSpectra::Band {
 DirectSpectra::DirectSpectra(std::span<const double> wavelengths_nm, const Skin<Interval>& skins)
     : bands_(wavelengths_nm.size()) {
   const Model model;
-  const std::size_t threads = std::max(1U, std::thread::hardware_concurrency());
-  std::vector<std::future<void>> workers(threads);
-  for (std::size_t first = 0; first < threads; ++first) {
-    workers[first] = std::async(std::launch::async, [&, first] {
-      for (std::size_t band = first; band < bands_.size(); band += threads) {
-        bands_[band] = Band(model, wavelengths_nm[band], skins);
-      }
-    });
-  }
-  for (std::future<void>& worker : workers) {
-    worker.get();
-  }
+  for_each_in_parallel(std::ssize(bands_),
+                       [&](int band) { bands_[band] = Band(model, wavelengths_nm[band], skins); });
 }
 
 DirectSpectra::~DirectSpectra() = default;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <future>
 
 #include <fmt/format.h>
 
 #include "core/error.h"
+#include "core/parallel.h"
 #include "core/skin/adding_doubling.h"
 
 namespace unscatter::skin {
@@ -111,14 +111,7 @@ void solve_nodes(const TransportTable::Domain& domain, int g, Grid& values) {
 
 Grid solve_all_nodes(const TransportTable::Domain& domain) {
   Grid values(kNodes);
-  std::vector<std::future<void>> workers;
-  workers.reserve(kNodes[kAnisotropy]);
-  for (int g = 0; g < kNodes[kAnisotropy]; ++g) {
-    workers.push_back(std::async(std::launch::async, solve_nodes, domain, g, std::ref(values)));
-  }
-  for (std::future<void>& worker : workers) {
-    worker.get();
-  }
+  for_each_in_parallel(kNodes[kAnisotropy], [&](int g) { solve_nodes(domain, g, values); });
   return values;
 }
 

@@ -1,5 +1,3 @@
-#include <cstring>
-#include <list>
 #include <numbers>
 
 #include "core/ordinates/solver.h"
@@ -7,6 +5,7 @@
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
 #include "tests/support/meshes.h"
+#include "tests/support/plain_workspace.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::ordinates {
@@ -14,40 +13,6 @@ namespace {
 
 using test::glowing_core;
 using test::kSmallBall;
-
-/// Takes a GPU's passes, one item at a time and last first. New memory is all NaN.
-class PlainWorkspace final : public Workspace {
- public:
-  [[nodiscard]] Traits traits() const override {
-    return {.is_wide = true, .bytes_per_second = 1e9};
-  }
-
-  void run(const Pass& pass, std::int64_t first, std::int64_t count,
-           StepObserver& /*observer*/) override {
-    std::visit(
-        [&](const auto& each) {
-          for (std::int64_t item = first + count - 1; item >= first; --item) {
-            each(item);
-          }
-        },
-        pass);
-  }
-  void wait(StepObserver& /*observer*/) override {}
-
- private:
-  void* allocate_bytes(std::size_t bytes) override {
-    void* block = blocks_.emplace_back(1 + bytes / sizeof(Cell)).data();
-    return std::memset(block, 0xFF, bytes);
-  }
-  void upload(void* device, std::span<const std::byte> host) override {
-    std::ranges::copy(host, static_cast<std::byte*>(device));
-  }
-  void download(std::span<double> host, const double* device) override {
-    std::copy_n(device, host.size(), host.begin());
-  }
-
-  std::list<std::vector<Cell>> blocks_;
-};
 
 Result solve_in(std::unique_ptr<Workspace> workspace, const Mesh& mesh, const Settings& settings,
                 Slice slice = {0.008, 0.008}, int basis_size = 128) {
@@ -70,7 +35,7 @@ void expect_alike(const Result& a, const Result& b, double share) {
 class Ordinates : public test::EngineTest {
  protected:
   [[nodiscard]] Result solve(const Mesh& mesh, const Settings& settings) const {
-    return solve_in(engine_->open_workspace(), mesh, settings);
+    return solve_in(engine_->open_workspace(Priority::kBatch), mesh, settings);
   }
 };
 
@@ -145,8 +110,9 @@ TEST_P(Ordinates, AllWaysToTheSolutionAgreeOnAMeshWithCycles) {
   Settings settings = glowing_core(0.5, 20, 0.8, 1.37);
   settings.tolerance = 1e-9;
   const Result gmres = solve(mesh, settings);
-  expect_alike(gmres, solve_in(std::make_unique<PlainWorkspace>(), mesh, settings), 1e-10);
-  expect_alike(gmres, solve_in(engine_->open_workspace(), mesh, settings, {1, 1}, 5), 1e-7);
+  expect_alike(gmres, solve_in(std::make_unique<test::PlainWorkspace>(), mesh, settings), 1e-10);
+  expect_alike(
+      gmres, solve_in(engine_->open_workspace(Priority::kBatch), mesh, settings, {1, 1}, 5), 1e-7);
   EXPECT_NEAR(
       gmres.escaped_fraction / solve(mesh_of(test::kLayeredBall), settings).escaped_fraction, 1,
       0.01);
@@ -161,7 +127,8 @@ TEST_P(Ordinates, SlicesChangeNoBitAndTheOrderOfCornersOnlyRounding) {
   Mesh mesh = mesh_of(kSmallBall);
   const Settings settings = glowing_core(0.5, 20, 0.8, 1.37);
   const Result plain = solve(mesh, settings);
-  EXPECT_EQ(solve_in(engine_->open_workspace(), mesh, settings, {3e-6, 1e-6}).fluence_per_cm2,
+  EXPECT_EQ(solve_in(engine_->open_workspace(Priority::kBatch), mesh, settings, {3e-6, 1e-6})
+                .fluence_per_cm2,
             plain.fluence_per_cm2);
 
   test::Draw draw(1);

@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "core/mcml/walk.h"
-#include "core/ordinates/workspace.h"
+#include "core/passes/workspace.h"
 #include "core/skin/line_engine.h"
 #include "cpu/engine.h"
 
@@ -38,9 +38,9 @@ class HookedEngine final : public Engine {
     before_open();
     return inner_->open_walk(batch);
   }
-  std::unique_ptr<ordinates::Workspace> open_workspace() override {
+  std::unique_ptr<Workspace> open_workspace(Priority priority) override {
     before_open();
-    return inner_->open_workspace();
+    return inner_->open_workspace(priority);
   }
 
  private:

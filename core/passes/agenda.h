@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "core/job.h"
-#include "core/ordinates/workspace.h"
+#include "core/passes/workspace.h"
 
-namespace unscatter::ordinates {
+namespace unscatter {
 
 /// Passes that wait to be run, which it cuts into pieces that fit a slice.
 class Agenda {
@@ -30,4 +30,4 @@ class Agenda {
   std::deque<Entry> entries_;
 };
 
-}  // namespace unscatter::ordinates
+}  // namespace unscatter

@@ -1,17 +1,17 @@
-#include "core/ordinates/agenda.h"
+#include "core/passes/agenda.h"
 
 #include <algorithm>
 
 #include "core/stopwatch.h"
 
-namespace unscatter::ordinates {
+namespace unscatter {
 
 void Agenda::add(const Pass& pass, std::int64_t items, std::int64_t bytes_each) {
   if (items > 0) {
     entries_.push_back(
         {.pass = pass,
          .items = items,
-         .seconds_each = static_cast<double>(bytes_each) / workspace_->traits().bytes_per_second});
+         .seconds_each = static_cast<double>(bytes_each) / workspace_->bytes_per_second()});
   }
 }
 
@@ -24,7 +24,7 @@ bool Agenda::work(const Slice& slice, StepObserver& observer) {
     Entry& entry = entries_.front();
     const auto count = static_cast<std::int64_t>(std::clamp(
         longest / entry.seconds_each, 1.0, static_cast<double>(entry.items - entry.done)));
-    workspace_->run(entry.pass, entry.done, count, observer);
+    workspace_->run(entry.pass, entry.done, count);
     guessed += static_cast<double>(count) * entry.seconds_each;
     entry.done += count;
     if (entry.done == entry.items) {
@@ -38,4 +38,4 @@ bool Agenda::work(const Slice& slice, StepObserver& observer) {
   return entries_.empty();
 }
 
-}  // namespace unscatter::ordinates
+}  // namespace unscatter

@@ -1,0 +1,33 @@
+// Work that an engine can run without knowing what it is for.
+//
+// A pass is a function of an item's number, and its items may run in any order or all at once. It
+// names its `kStep` for the metrics. If it has a `kTeam`, that many of a GPU's threads share each
+// item, and it is called with their `Team` (see core/numerics/team.h).
+#pragma once
+
+#include <variant>
+
+#include "core/numerics/team.h"
+#include "core/ordinates/algebra.h"
+#include "core/ordinates/sweep.h"
+
+namespace unscatter {
+
+using Pass = std::variant<ordinates::Scatter, ordinates::SweepLevels, ordinates::KeepLagged,
+                          ordinates::Reflect, ordinates::ChangeBasis, ordinates::AddRows,
+                          ordinates::MultiplyRows, ordinates::FoldRows>;
+
+template <class Kind>
+concept TeamPass = requires { Kind::kTeam; };
+
+/// Runs one item on this thread.
+template <class Kind>
+void run_alone(const Kind& pass, std::int64_t item) {
+  if constexpr (TeamPass<Kind>) {
+    pass(item, Alone());
+  } else {
+    pass(item);
+  }
+}
+
+}  // namespace unscatter
