@@ -11,6 +11,14 @@ target_link_libraries(
 add_executable(
   unscatter
   connection.cpp
+  droplet/fit.cpp
+  droplet/movie.cpp
+  droplet/movie_outputs.cpp
+  droplet/optics.cpp
+  droplet/optics_report.cpp
+  droplet/phantom.cpp
+  droplet/radius_report.cpp
+  droplet/theory_flags.cpp
   fit.cpp
   fit_report.cpp
   info.cpp
@@ -37,13 +45,14 @@ add_executable(
   white_advice.cpp)
 unscatter_configure(unscatter)
 unscatter_embed(unscatter live_view.html)
-target_link_libraries(unscatter PRIVATE unscatter::client unscatter::commands unscatter::http)
+target_link_libraries(unscatter PRIVATE unscatter::client unscatter::commands unscatter::http
+                                        unscatter::wire)
 
 if(UNSCATTER_CLIENT_ONLY)
   target_compile_definitions(unscatter PRIVATE UNSCATTER_CLIENT_ONLY)
 else()
-  target_sources(unscatter PRIVATE bench.cpp bench_figures.cpp bench_lines.cpp bench_mcml.cpp
-                                   bench_ordinates.cpp bench_soak.cpp bench_spectra.cpp
+  target_sources(unscatter PRIVATE bench.cpp bench_droplets.cpp bench_figures.cpp bench_lines.cpp
+                                   bench_mcml.cpp bench_ordinates.cpp bench_soak.cpp bench_spectra.cpp
                                    child_process.cpp serve.cpp)
   target_link_libraries(unscatter PRIVATE unscatter::server)
   target_sources(unscatter_commands PRIVATE engines.cpp)

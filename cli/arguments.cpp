@@ -37,7 +37,9 @@ void add_flag(CLI::App& app, const Flag& flag) {
           if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
             option->capture_default_str();
           }
-          option->allow_extra_args(false);
+          // Only a positional list takes several words.
+          option->allow_extra_args(std::is_same_v<Value, std::vector<std::string>> &&
+                                   !flag.names.starts_with('-'));
           if constexpr (std::is_same_v<Value, std::uint64_t> ||
                         std::is_same_v<Value, std::optional<std::uint64_t>>) {
             option->transform(plain_decimal);
@@ -70,7 +72,12 @@ void fill_in(CLI::App& command, const std::vector<Setting>& settings) {
 
 void add_command(CLI::App& app, const Subcommand& named) {
   const std::shared_ptr<Command> command = named.command;
-  CLI::App* subcommand = app.add_subcommand(named.name, named.summary);
+  CLI::App* parent = named.parent.empty() ? &app : app.get_subcommand(named.parent);
+  CLI::App* subcommand = parent->add_subcommand(named.name, named.summary);
+  if (!command) {
+    subcommand->require_subcommand(1);
+    return;
+  }
   const std::vector<Flag> flags = command->flags();
   for (const Flag& flag : flags) {
     add_flag(*subcommand, flag);

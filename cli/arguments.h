@@ -20,7 +20,8 @@ struct Program {
 struct Subcommand {
   std::string name;
   std::string summary;
-  std::shared_ptr<Command> command;
+  std::shared_ptr<Command> command;  ///< Null if it only gathers others.
+  std::string parent;                ///< The earlier one that gathers it, if any.
 };
 
 /// Runs the one that the arguments name, and returns the exit status unless that throws.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include "cli/bench_droplets.h"
 #include "cli/bench_lines.h"
 #include "cli/bench_mcml.h"
 #include "cli/bench_ordinates.h"
@@ -53,10 +54,12 @@ class Bench final : public Command {
         {.names = "SUITE",
          .target = &suite_,
          .help = "lines: latency and rate. mcml: Monte Carlo. spectra: spectra and fits. "
-                 "ordinates: spheres of tetrahedra. memory: 1,000 lines against 10,000, through a "
+                 "ordinates: spheres of tetrahedra. droplets: rays and frames. memory: 1,000 lines "
+                 "against 10,000, through a "
                  "5 GB temporary file. soak: cameras beside jobs, for --seconds. bare-server: the "
                  "yardstick that `lines` starts",
-         .choices = {"lines", "mcml", "spectra", "ordinates", "memory", "soak", "bare-server"}},
+         .choices = {"lines", "mcml", "spectra", "ordinates", "droplets", "memory", "soak",
+                     "bare-server"}},
         {.names = "--seconds",
          .target = &seconds_,
          .help = "About how long each measurement runs",
@@ -93,6 +96,8 @@ class Bench final : public Command {
       bench_jobs(bench_mcml);
     } else if (suite_ == "ordinates") {
       bench_jobs(bench_ordinates);
+    } else if (suite_ == "droplets") {
+      bench_jobs(bench_droplets);
     } else if (suite_ == "spectra") {
       bench_jobs(bench_spectra);
     } else {

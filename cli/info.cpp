@@ -14,8 +14,11 @@
 #include "formats/mci.h"
 #include "formats/mesh_file.h"
 #include "formats/model_file.h"
+#include "formats/movie.h"
+#include "formats/optics_file.h"
 #include "formats/problem_file.h"
 #include "formats/spectra_file.h"
+#include "formats/toml_kind.h"
 
 namespace unscatter::cli {
 namespace {
@@ -165,10 +168,47 @@ Json describe_problem(const formats::Path& path) {
           {"wavelengths_nm", Json::array()}};
 }
 
+Json describe_optics(const formats::Path& path) {
+  const mie::Optics optics = formats::read_optics(path);
+  Json wavelengths = Json::array();
+  for (const mie::Colour& colour : optics.colours) {
+    wavelengths.push_back(colour.wavelength_nm);
+  }
+  return {{"format", "optics"},
+          {"surfaces", optics.surfaces.size()},
+          {"columns", optics.sensor.columns},
+          {"rows", optics.sensor.rows},
+          {"droplet_mm", optics.droplet_mm},
+          {"sensor_centre_mm", optics.sensor.centre_mm},
+          {"wavelengths_nm", wavelengths}};
+}
+
+Json describe_movie(const formats::Path& path) {
+  formats::Movie movie = formats::Movie::open(path, std::nullopt);
+  std::uint64_t frames = 0;
+  std::uint64_t damaged = 0;
+  for (; const auto frame = movie.next(); ++frames) {
+    damaged += frame->empty() ? 1 : 0;
+  }
+  return {
+      {"format", "movie"},
+      {"columns", movie.size().columns},
+      {"rows", movie.size().rows},
+      {"frames", frames},
+      {"damaged_frames", damaged},
+      {"period_s", or_null(movie.period_s())},
+      {"wavelengths_nm", Json::array()},
+      {"notes", movie.truncation().empty() ? Json::array() : Json::array({movie.truncation()})}};
+}
+
 Json describe(const formats::Path& path, formats::SpectraLayout layout) {
   const std::string ending = lower_case(path.extension().string());
   if (ending == ".toml") {
-    return formats::is_problem_file(path) ? describe_problem(path) : describe_model(path);
+    constexpr std::array kDescribers = {describe_model, describe_problem, describe_optics};
+    return kDescribers[static_cast<int>(formats::toml_kind(path))](path);
+  }
+  if (ending == ".avi") {
+    return describe_movie(path);
   }
   if (formats::is_mesh_file(path)) {
     return describe_mesh(path);
@@ -207,13 +247,14 @@ void print_rows(const Json& object) {
 class Info final : public Command {
  public:
   std::vector<Flag> flags() override {
-    return {{.names = "FILE",
-             .target = &file_,
-             .help = "An ENVI header, its data or its capture folder, spectra, a model or problem "
-                     "file (.toml), an MCML input (.mci), or a mesh",
-             .required = true},
-            layout_flag(layout_),
-            json_flag(json_)};
+    return {
+        {.names = "FILE",
+         .target = &file_,
+         .help = "An ENVI header, its data or its capture folder, spectra, a model, problem or "
+                 "optics file (.toml), an MCML input (.mci), a mesh, or a droplet's movie (.avi)",
+         .required = true},
+        layout_flag(layout_),
+        json_flag(json_)};
   }
 
   void run() override {

@@ -8,6 +8,7 @@
 #endif
 
 #include "cli/arguments.h"
+#include "cli/droplet/commands.h"
 #include "core/error.h"
 #include "unscatter/error.h"
 
@@ -36,6 +37,13 @@ std::vector<Subcommand> subcommands() {
       {"spectrum", "Compute a skin's spectrum, as CSV", spectrum_command()},
       {"mcml", "Run an MCML input file", mcml_command()},
       {"ordinates", "Solve for the light in a mesh of tetrahedra", ordinates_command()},
+      {"droplet", "Size a droplet by the light that it scatters"},
+      {"optics", "Trace what each pixel sees, and align the optics", droplet_optics_command(),
+       "droplet"},
+      {"movie", "Turn a movie into scattering diagrams and radii", droplet_movie_command(),
+       "droplet"},
+      {"fit", "Fit radii to the diagrams in a text file", droplet_fit_command(), "droplet"},
+      {"phantom", "Make a synthetic movie, with its truth", droplet_phantom_command(), "droplet"},
       {"phantom", "Make a synthetic scan, with its references and its truth", phantom_command()},
       {"info", "Show what is understood of an input file", info_command()},
       {"status", "Ask a server how it is", status_command()},

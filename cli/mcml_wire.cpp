@@ -1,5 +1,6 @@
 #include "cli/mcml_wire.h"
 
+#include "server/wire/fields.h"
 #include "unscatter/array.h"
 
 namespace unscatter::cli {
@@ -18,8 +19,7 @@ v1::Run to_wire(const mcml::Run& run) {
   message.set_n_below(run.index_below);
 
   // The wire's enums follow core's order, after their unspecified value.
-  message.mutable_beam()->set_shape(
-      static_cast<v1::BeamShape>(static_cast<int>(run.beam.shape) + 1));
+  message.mutable_beam()->set_shape(wire::to_enum<v1::BeamShape>(run.beam.shape));
   message.mutable_beam()->set_radius_cm(run.beam.radius_cm);
   if (run.beam.numerical_aperture) {
     message.mutable_beam()->set_numerical_aperture(*run.beam.numerical_aperture);
@@ -50,7 +50,7 @@ v1::Run to_wire(const mcml::Run& run) {
   if (run.target_standard_error) {
     message.set_target_standard_error(*run.target_standard_error);
   }
-  message.set_target_result(static_cast<v1::TargetResult>(static_cast<int>(run.watched) + 1));
+  message.set_target_result(wire::to_enum<v1::TargetResult>(run.watched));
   message.set_roulette(run.mcml_roulette ? v1::ROULETTE_MCML : v1::ROULETTE_FAST);
   message.set_max_steps(run.max_steps);
   message.set_stream(run.stream);

@@ -5,6 +5,7 @@
 #include "core/mcml/run.h"
 #include "core/text.h"
 #include "formats/model_file.h"
+#include "server/wire/fields.h"
 #include "unscatter/model_parts.h"
 
 namespace unscatter::cli {
@@ -35,7 +36,7 @@ v1::Parameter wire_parameter(const skin::Fitted& given) {
 
 v1::SkinModel to_wire(const skin::ModelSettings& settings) {
   v1::SkinModel model;
-  model.set_preset(static_cast<v1::SkinPreset>(static_cast<int>(settings.preset) + 1));
+  model.set_preset(wire::to_enum<v1::SkinPreset>(settings.preset));
   v1::set_absorbers_and_probe(model, settings.chromophores, settings.probe);
   for (const auto& [name, choice] : settings.parameters) {
     (*model.mutable_parameters())[name] =
@@ -121,7 +122,7 @@ void ModelFlags::check_not_set(const std::string& name) const {
 }
 
 v1::Solver ModelFlags::wire_solver() const {
-  return static_cast<v1::Solver>(named<int>(skin::kSolverNames, solver) + 1);
+  return wire::to_enum<v1::Solver>(named<int>(skin::kSolverNames, solver));
 }
 
 void fix_parameters(std::string_view flag, const std::vector<std::string>& assignments,

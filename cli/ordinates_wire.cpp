@@ -1,5 +1,6 @@
 #include "cli/ordinates_wire.h"
 
+#include "server/wire/fields.h"
 #include "unscatter/array.h"
 
 namespace unscatter::cli {
@@ -29,7 +30,7 @@ v1::SolveRequest to_wire(const ordinates::Mesh& mesh, const ordinates::Settings&
   message.set_refractive_index(settings.refractive_index);
   message.set_directions(settings.directions);
   message.set_scattering_order(settings.scattering_order);
-  message.set_iteration(static_cast<v1::Iteration>(static_cast<int>(settings.method) + 1));
+  message.set_iteration(wire::to_enum<v1::Iteration>(settings.method));
   message.set_tolerance(settings.tolerance);
   message.set_max_sweeps(settings.max_sweeps);
   return request;

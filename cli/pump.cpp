@@ -15,10 +15,24 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+void check_answered(const v1::LineResult& result) {
+  if (!result.has_maps() && !result.has_uncalibrated()) {
+    throw std::runtime_error(
+        fmt::format("the server refused line {}: {}", result.index(), result.error()));
+  }
+}
+
+void check_answered(const v1::FrameResult& result) {
+  if (!result.has_sized()) {
+    throw std::runtime_error("the server refused a frame: " + result.error());
+  }
+}
+
+template <class Stream, class Result>
 class Pump {
  public:
-  Pump(client::LineStream& stream, int first, const Pace& pace, const LineSource& source,
-       const LineSink& sink)
+  Pump(Stream& stream, int first, const Pace& pace, const LineSource& source,
+       const Sink<Result>& sink)
       : stream_(&stream), pace_(pace), source_(&source), sink_(&sink), answered_(first) {}
 
   void run_in_turn() {
@@ -84,15 +98,12 @@ class Pump {
   }
 
   bool receive() {
-    const std::optional<v1::LineResult> result = stream_->receive();
+    const std::optional<Result> result = stream_->receive();
     if (!result) {
       return false;
     }
     const double seconds = 1e-9 * static_cast<double>(client::now_ns() - result->capture_time_ns());
-    if (!result->has_maps() && !result->has_uncalibrated()) {
-      throw std::runtime_error(
-          fmt::format("the server refused line {}: {}", result->index(), result->error()));
-    }
+    check_answered(*result);
     {
       const std::scoped_lock lock(mutex_);
       ++answered_;
@@ -102,10 +113,10 @@ class Pump {
     return wanted_;
   }
 
-  client::LineStream* stream_;
+  Stream* stream_;
   Pace pace_;
   const LineSource* source_;
-  const LineSink* sink_;
+  const Sink<Result>* sink_;
   Clock::time_point start_ = pace_.start.value_or(Clock::now());
   bool wanted_ = true;
   std::mutex mutex_;
@@ -123,6 +134,11 @@ void pump(client::LineStream& stream, int first, const Pace& pace, const LineSou
   } else {
     camera.run_overlapped();
   }
+}
+
+void pump(client::FrameStream& stream, const LineSource& source,
+          const Sink<v1::FrameResult>& sink) {
+  Pump(stream, 0, {}, source, sink).run_overlapped();
 }
 
 }  // namespace unscatter::cli

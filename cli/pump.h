@@ -5,7 +5,7 @@
 #include <span>
 #include <stop_token>
 
-#include "unscatter/line_stream.h"
+#include "unscatter/frame_stream.h"
 
 namespace unscatter::cli {
 
@@ -21,12 +21,17 @@ struct Pace {
 /// A line's samples, or none after the last line. It may wait for one until it is told to stop.
 using LineSource = std::function<std::span<const std::byte>(int line, const std::stop_token&)>;
 /// Returns false to drop the stream.
-using LineSink = std::function<bool(const v1::LineResult& result, double round_trip_seconds)>;
+template <class Result>
+using Sink = std::function<bool(const Result& result, double round_trip_seconds)>;
+using LineSink = Sink<v1::LineResult>;
 
 /// Plays a camera: sends lines from `first` on, closes the stream, and hands each answer to `sink`
 /// on the calling thread. After an interrupt it sends no more. Throws what `source`, `sink` or the
 /// stream throw, and for a line that the server refuses.
 void pump(client::LineStream& stream, int first, const Pace& pace, const LineSource& source,
           const LineSink& sink);
+
+/// The same for frames, as fast as they go.
+void pump(client::FrameStream& stream, const LineSource& source, const Sink<v1::FrameResult>& sink);
 
 }  // namespace unscatter::cli

@@ -1,4 +1,4 @@
-unscatter_library(client client.cpp line_stream.cpp link.cpp)
+unscatter_library(client client.cpp duplex.cpp frame_stream.cpp line_stream.cpp link.cpp)
 target_include_directories(unscatter_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(unscatter_client PUBLIC unscatter::proto)
 # A camera's plug-in is a shared library.

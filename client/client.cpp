@@ -1,6 +1,7 @@
 #include "unscatter/client.h"
 
 #include "client/link.h"
+#include "unscatter/v1/droplets.grpc.pb.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
 #include "unscatter/v1/ordinates.grpc.pb.h"
 #include "unscatter/v1/spectra.grpc.pb.h"
@@ -100,6 +101,26 @@ v1::FitResponse Client::fit(const v1::FitRequest& request, const JobOptions& opt
 
 v1::UnmixResponse Client::unmix(const v1::UnmixRequest& request) const {
   return call(*link_, &v1::SpectrumService::Stub::Unmix, request, {});
+}
+
+v1::TraceOpticsResponse Client::trace_optics(const v1::TraceOpticsRequest& request,
+                                             const JobOptions& options) const {
+  using Stub = v1::DropletService::Stub;
+  return run_job(*link_, &Stub::TraceOptics, &Stub::TraceOpticsWithProgress, request, options);
+}
+
+v1::FitDiagramsResponse Client::fit_diagrams(const v1::FitDiagramsRequest& request,
+                                             const JobOptions& options) const {
+  using Stub = v1::DropletService::Stub;
+  return run_job(*link_, &Stub::FitDiagrams, &Stub::FitDiagramsWithProgress, request, options);
+}
+
+v1::ComputeMieResponse Client::compute_mie(const v1::ComputeMieRequest& request) const {
+  return call(*link_, &v1::DropletService::Stub::ComputeMie, request, {});
+}
+
+FrameStream Client::open_frames(const v1::FrameSetup& setup) const {
+  return {link_, setup};
 }
 
 LineStream Client::open_lines(const v1::StreamSetup& setup) const {

@@ -13,6 +13,20 @@ unscatter_library(
   mcml/rounds.cpp
   mcml/run.cpp
   mcml/simulation.cpp
+  mie/alignment.cpp
+  mie/diagram_fit.cpp
+  mie/fan.cpp
+  mie/frame_engine.cpp
+  mie/frame_plan.cpp
+  mie/optics.cpp
+  mie/phantom.cpp
+  mie/pixel_map.cpp
+  mie/shadow.cpp
+  mie/sizing.cpp
+  mie/sphere.cpp
+  mie/table.cpp
+  mie/theory.cpp
+  mie/track.cpp
   numerics/chebyshev.cpp
   numerics/log_histogram.cpp
   optics/chromophores.cpp

@@ -25,7 +25,15 @@ enum class Step : std::uint8_t {
   kChangeBasis,
   kSweep,
   kKeepInflows,
-  kKrylov
+  kKrylov,
+  kTraceRays,
+  kBackground,
+  kDemosaic,
+  kReduce,
+  kMieTerms,
+  kMieSums,
+  kMatchDiagrams,
+  kFindMinima
 };
 
 struct StepInfo {
@@ -52,6 +60,14 @@ inline constexpr std::array kSteps = {
     StepInfo{.name = "sweep", .is_kernel = true},
     StepInfo{.name = "keep_inflows", .is_kernel = true},
     StepInfo{.name = "krylov", .is_kernel = true},
+    StepInfo{.name = "trace_rays", .is_kernel = true},
+    StepInfo{.name = "background", .is_kernel = true},
+    StepInfo{.name = "demosaic", .is_kernel = true},
+    StepInfo{.name = "reduce_to_diagram", .is_kernel = true},
+    StepInfo{.name = "mie_terms", .is_kernel = true},
+    StepInfo{.name = "mie_sums", .is_kernel = true},
+    StepInfo{.name = "match_diagrams", .is_kernel = true},
+    StepInfo{.name = "find_minima", .is_kernel = true},
 };
 
 constexpr const StepInfo& info(Step step) {

@@ -39,7 +39,9 @@ class ThreadedWorkspace final : public Workspace {
  public:
   explicit ThreadedWorkspace(ThreadPool& pool) : pool_(&pool) {}
 
-  [[nodiscard]] double bytes_per_second() const override { return 5e9 * pool_->threads(); }
+  [[nodiscard]] Effort speed() const override {
+    return {.bytes = 5e9 * pool_->threads(), .operations = 5e9 * pool_->threads()};
+  }
 
   void run(const Pass& pass, std::int64_t first, std::int64_t count) override {
     std::visit([&](const auto& each) { spread(each, first, count); }, pass);
@@ -63,9 +65,8 @@ class ThreadedWorkspace final : public Workspace {
  private:
   template <class Kind>
   void spread(const Kind& pass, std::int64_t first, std::int64_t count) {
-    // Waking a thread takes longer than a few hundred light items do.
     const auto parts = static_cast<int>(
-        std::clamp<std::int64_t>(TeamPass<Kind> ? count : count / 256, 1, 4 * pool_->threads()));
+        std::clamp<std::int64_t>(TeamPass<Kind> ? count : count / 16, 1, 4 * pool_->threads()));
     const Stopwatch stopwatch;
     pool_->for_each(parts, [&](int part) {
       run_items(pass, first + count * part / parts, first + count * (part + 1) / parts);

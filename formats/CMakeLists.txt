@@ -10,6 +10,8 @@ unscatter_library(
   checkpoint.cpp
   colour_map.cpp
   delimited.cpp
+  diagram_file.cpp
+  droplet_figure.cpp
   envi_fields.cpp
   envi_header.cpp
   envi_reader.cpp
@@ -28,11 +30,15 @@ unscatter_library(
   mesh_lines.cpp
   mesh_tables.cpp
   model_file.cpp
+  movie.cpp
+  optics_file.cpp
   problem_file.cpp
+  sensor_picture.cpp
   settings_file.cpp
   spectra_axis.cpp
   spectra_file.cpp
   spectra_layout.cpp
+  toml_kind.cpp
   vtu.cpp)
 target_link_libraries(
   unscatter_formats

@@ -6,6 +6,9 @@
 #include <stdexcept>
 
 #include <cairo.h>
+#include <fmt/format.h>
+
+#include "core/error.h"
 
 namespace unscatter::formats {
 namespace {
@@ -16,6 +19,13 @@ using Context = std::unique_ptr<cairo_t, decltype(&cairo_destroy)>;
 
 void set_colour(cairo_t* pen, Srgb colour) {
   cairo_set_source_rgb(pen, colour.red / 255.0, colour.green / 255.0, colour.blue / 255.0);
+}
+
+Surface surface_over(std::vector<std::uint32_t>& words, int width, int height) {
+  return {cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(words.data()),
+                                              CAIRO_FORMAT_RGB24, width, height,
+                                              width * static_cast<int>(sizeof(std::uint32_t))),
+          cairo_surface_destroy};
 }
 
 /// One invalid string spoils a cached font for good. Only a font's name is checked without harm.
@@ -50,11 +60,7 @@ void Canvas::draw(const Image<Srgb>& image, const Box& box) {
   std::ranges::transform(image.pixels, words.begin(), [](Srgb colour) {
     return (std::uint32_t{colour.red} << 16U) | (std::uint32_t{colour.green} << 8U) | colour.blue;
   });
-  const Surface source(
-      cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(words.data()),
-                                          CAIRO_FORMAT_RGB24, image.width, image.height,
-                                          image.width * static_cast<int>(sizeof(std::uint32_t))),
-      cairo_surface_destroy);
+  const Surface source = surface_over(words, image.width, image.height);
   cairo_t* pen = cairo_->pen.get();
   cairo_save(pen);
   cairo_translate(pen, box.left, box.top);
@@ -125,6 +131,48 @@ std::string Canvas::png() const {
                              cairo_status_to_string(status));
   }
   return png;
+}
+
+std::vector<float> grey_of_png(std::string_view png, int width, int height) {
+  // The size is checked before any memory is taken for it.
+  if (!png.starts_with("\x89PNG") || png.size() < 24) {
+    throw InvalidInput("it is not a PNG file");
+  }
+  const auto number = [&](std::size_t at) {
+    std::int64_t value = 0;
+    for (const unsigned char byte : png.substr(at, 4)) {
+      value = 256 * value + byte;
+    }
+    return value;
+  };
+  if (number(16) != width || number(20) != height) {
+    throw InvalidInput(
+        fmt::format("it is {} x {}; expected {} x {}", number(16), number(20), width, height));
+  }
+  const auto take = [](void* from, unsigned char* bytes, unsigned count) {
+    auto& rest = *static_cast<std::string_view*>(from);
+    const std::size_t copied = rest.copy(reinterpret_cast<char*>(bytes), count);
+    rest.remove_prefix(copied);
+    return copied == count ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_READ_ERROR;
+  };
+  const Surface picture(cairo_image_surface_create_from_png_stream(take, &png),
+                        cairo_surface_destroy);
+  if (cairo_surface_status(picture.get()) != CAIRO_STATUS_SUCCESS) {
+    throw InvalidInput("the PNG file is damaged or cut short");
+  }
+  // Painting it on black gives one kind of pixel, whatever the file had.
+  std::vector<std::uint32_t> words(static_cast<std::size_t>(width) * height);
+  const Surface black = surface_over(words, width, height);
+  const Context pen(cairo_create(black.get()), cairo_destroy);
+  cairo_set_source_surface(pen.get(), picture.get(), 0, 0);
+  cairo_paint(pen.get());
+  cairo_surface_flush(black.get());
+  std::vector<float> grey(words.size());
+  std::ranges::transform(words, grey.begin(), [](std::uint32_t word) {
+    return static_cast<float>((word & 0xFFU) + ((word >> 8U) & 0xFFU) + ((word >> 16U) & 0xFFU)) /
+           3;
+  });
+  return grey;
 }
 
 std::vector<double> round_ticks(double low, double high, int most) {

@@ -71,6 +71,10 @@ class Canvas {
   std::unique_ptr<Cairo> cairo_;
 };
 
+/// From 0 to 255, row by row, and 0 where it is clear. Throws InvalidInput unless the bytes are a
+/// PNG file of this size.
+std::vector<float> grey_of_png(std::string_view png, int width, int height);
+
 /// At most about `most` round numbers from `low` to `high`, to mark on an axis.
 std::vector<double> round_ticks(double low, double high, int most);
 

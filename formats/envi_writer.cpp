@@ -7,20 +7,13 @@
 #include <fmt/format.h>
 
 namespace unscatter::formats {
-namespace {
-
-void append_text(OutputFile& file, const std::string& text) {
-  file.append(std::as_bytes(std::span(text)));
-}
-
-}  // namespace
 
 EnviWriter::EnviWriter(const Path& header_path, EnviHeader header)
     : header_(std::move(header)),
       header_file_(header_path),
       data_file_(Path(header_path).replace_extension(".img")) {
   // Holds the header's room, in case the data fills the disk.
-  append_text(header_file_, format_envi_header(header_) + std::string(200, ' '));
+  header_file_.append(format_envi_header(header_) + std::string(200, ' '));
 }
 
 void EnviWriter::append(std::span<const std::byte> line) {
@@ -44,7 +37,7 @@ void EnviWriter::commit() {
   header_.lines = lines_;
   data_file_.truncate(header_.data_bytes());
   header_file_.truncate(0);
-  append_text(header_file_, format_envi_header(header_));
+  header_file_.append(format_envi_header(header_));
   data_file_.commit();
   header_file_.commit();
 }

@@ -209,7 +209,7 @@ void check_spares(const Path& output, const Path& input) {
 
 void write_file(const Path& path, std::string_view contents) {
   OutputFile file(path);
-  file.append(std::as_bytes(std::span(contents)));
+  file.append(contents);
   file.commit();
 }
 

@@ -38,6 +38,7 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void append(std::span<const std::byte> bytes);
+  void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
 
   /// Drops all but the first `bytes`, which also undoes an `append` that failed half-way.
   void truncate(std::size_t bytes);

@@ -18,7 +18,4 @@ ProblemFile parse_problem(std::string_view text);
 /// The same, with the file's name in its errors.
 ProblemFile read_problem(const Path& path);
 
-/// True of TOML that is meant as a problem, rather than as a skin model.
-bool is_problem_file(const Path& path);
-
 }  // namespace unscatter::formats

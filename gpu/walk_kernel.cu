@@ -2,6 +2,7 @@
 // run's constants are the same across a block, and its hottest tallies can stay in shared memory.
 #include <climits>
 
+#include "core/numerics/atomic.h"
 #include "gpu/walk_kernel.h"
 #include "gpu/warp.cuh"
 
@@ -18,10 +19,6 @@ constexpr std::uint32_t kReservation = 64;
 /// much as a step. Looking less often leaves ended threads idle for longer.
 constexpr int kDrawsPerLook = 5;
 
-__device__ std::uint64_t atomic_add(std::uint64_t* word, std::uint64_t amount) {
-  return atomicAdd(reinterpret_cast<unsigned long long*>(word), amount);
-}
-
 /// Only 32-bit additions are native in shared memory, so the window holds each word's low half and
 /// carries into global memory.
 struct Tally {
@@ -30,9 +27,9 @@ struct Tally {
 
   __device__ void add(std::uint32_t word, std::uint32_t units) const {
     if (word >= kWindowWords) {
-      atomic_add(words + word, units);
+      atomic_add(words[word], units);
     } else if (atomicAdd(window + word, units) > ~units) {
-      atomic_add(words + word, std::uint64_t{1} << 32U);
+      atomic_add(words[word], std::uint64_t{1} << 32U);
     }
   }
 
@@ -41,7 +38,7 @@ struct Tally {
     for (std::uint32_t word = threadIdx.x; word < count && word < kWindowWords;
          word += blockDim.x) {
       if (window[word] != 0) {
-        atomic_add(words + word, window[word]);
+        atomic_add(words[word], window[word]);
         window[word] = 0;
       }
     }
@@ -91,14 +88,14 @@ __device__ void reserve(const WalkWork& work, int run, Walker& walker) {
   const mcml::Assignment& assignment = work.assignments[run];
   std::uint64_t taken = 0;
   if (lane() == 0) {
-    taken = atomic_add(work.reserved + run, kReservation);
+    taken = atomic_add(work.reserved[run], kReservation);
   }
   walker.next_number = assignment.first + __shfl_sync(kAllLanes, taken, 0);
   if (walker.next_number < assignment.end) {
     walker.numbers_left =
         std::min<std::uint64_t>(assignment.end - walker.next_number, +kReservation);
     if (lane() == 0) {
-      atomic_add(&work.status->reserved, walker.numbers_left);
+      atomic_add(work.status->reserved, walker.numbers_left);
     }
   }
 }

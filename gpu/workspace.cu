@@ -52,7 +52,7 @@ class CudaWorkspace final : public Workspace {
   explicit CudaWorkspace(Priority priority) : timeline_(priority) {}
   ~CudaWorkspace() override { cudaStreamSynchronize(timeline_.stream()); }
 
-  [[nodiscard]] double bytes_per_second() const override { return 1e12; }
+  [[nodiscard]] Effort speed() const override { return {.bytes = 1e12, .operations = 2e13}; }
 
   void run(const Pass& pass, std::int64_t first, std::int64_t count) override {
     std::visit([&](const auto& each) { launch(each, first, count); }, pass);

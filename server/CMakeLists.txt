@@ -12,8 +12,10 @@ unscatter_library(
   server
   bare_server.cpp
   calls.cpp
+  droplets.cpp
   fit.cpp
   forward.cpp
+  frame_session.cpp
   guard.cpp
   job_call.cpp
   job_wire.cpp
@@ -28,6 +30,7 @@ unscatter_library(
   ordinates.cpp
   pages.cpp
   pipeline.cpp
+  real_time_stream.cpp
   reflection_limit.cpp
   resources.cpp
   scheduler.cpp
@@ -44,6 +47,6 @@ unscatter_library(
 unscatter_embed(unscatter_server status_page.html)
 target_link_libraries(
   unscatter_server
-  PUBLIC unscatter::core unscatter::http unscatter::proto
+  PUBLIC unscatter::core unscatter::http unscatter::proto unscatter::wire
   PRIVATE unscatter::server_parsers fmt::fmt spdlog::spdlog OpenSSL::SSL PkgConfig::PROMETHEUS
           ${GRPC_REFLECTION_LIBRARY})

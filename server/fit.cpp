@@ -30,16 +30,17 @@ std::string key_of(const google::protobuf::Message& message) {
 
 skin::LineSettings line_settings(const v1::FitSettings& settings) {
   const v1::FitOutputs& outputs = settings.outputs();
-  return {.pixels = 1,
-          .wavelengths_nm = distinct_wavelengths(settings.wavelengths_nm()),
-          .fwhm_nm = {settings.fwhm_nm().begin(), settings.fwhm_nm().end()},
-          .solver = from_wire(settings.solver()),
-          .model = from_wire(settings.model()),
-          .outputs = {.dermal_absorption = outputs.dermal_absorption(),
-                      .fitted_spectrum = outputs.fitted_reflectance(),
-                      .curvature = outputs.correlations(),
-                      .indices = outputs.indices(),
-                      .unmixing = given(outputs.has_unmixing(), from_wire(outputs.unmixing()))}};
+  return {
+      .pixels = 1,
+      .wavelengths_nm = distinct_wavelengths(settings.wavelengths_nm()),
+      .fwhm_nm = {settings.fwhm_nm().begin(), settings.fwhm_nm().end()},
+      .solver = from_wire(settings.solver()),
+      .model = from_wire(settings.model()),
+      .outputs = {.dermal_absorption = outputs.dermal_absorption(),
+                  .fitted_spectrum = outputs.fitted_reflectance(),
+                  .curvature = outputs.correlations(),
+                  .indices = outputs.indices(),
+                  .unmixing = wire::given(outputs.has_unmixing(), from_wire(outputs.unmixing()))}};
 }
 
 /// From rows of spectra, one for each band, to [spectra, bands].

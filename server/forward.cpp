@@ -33,7 +33,8 @@ std::vector<mcml::Run> runs_through(const skin::Model& model, const Stacks& stac
     run.photons = settings.has_photons()
                       ? settings.photons()
                       : std::min(mcml::kPhotonsForATarget, limits.max_photons / stacks.size());
-    run.target_standard_error = given(settings.has_standard_error(), settings.standard_error());
+    run.target_standard_error =
+        wire::given(settings.has_standard_error(), settings.standard_error());
     run.stream = runs.size();
     runs.push_back(std::move(run));
   }

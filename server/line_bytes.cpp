@@ -7,21 +7,23 @@
 
 namespace unscatter::server {
 
-void deliver(grpc::ByteBuffer& request, LineSession& session) {
-  {
-    grpc::ProtoBufferReader reader(&request);
-    google::protobuf::io::CodedInputStream input(&reader);
-    if (const std::optional<IncomingLine> line = read_line_heading(input, request.Length())) {
-      session.handle(*line);
-      return;
-    }
-  }
+bool read_in_place(grpc::ByteBuffer& request,
+                   const std::function<void(const IncomingLine&)>& handle) {
   grpc::ProtoBufferReader reader(&request);
-  v1::InvertLinesRequest message;
-  if (!message.ParseFromZeroCopyStream(&reader)) {
-    throw InvalidInput("a request is not an InvertLinesRequest; expected unscatter.v1's message");
+  google::protobuf::io::CodedInputStream input(&reader);
+  const std::optional<IncomingLine> line = read_line_heading(input, request.Length());
+  if (line) {
+    handle(*line);
   }
-  session.handle(message);
+  return line.has_value();
+}
+
+void parse(grpc::ByteBuffer& request, google::protobuf::Message& message) {
+  grpc::ProtoBufferReader reader(&request);
+  if (!message.ParseFromZeroCopyStream(&reader)) {
+    throw InvalidInput("a request is no " + message.GetDescriptor()->name() +
+                       "; expected unscatter.v1's message");
+  }
 }
 
 }  // namespace unscatter::server

@@ -2,12 +2,20 @@
 
 #include <google/protobuf/io/coded_stream.h>
 
+#include "unscatter/v1/droplets.pb.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::server {
 namespace {
 
 using google::protobuf::io::CodedInputStream;
+
+// A frame is a line on the wire, here and in the client.
+static_assert(int{v1::SizeFramesRequest::kFrameFieldNumber} ==
+                  v1::InvertLinesRequest::kLineFieldNumber &&
+              int{v1::Frame::kIndexFieldNumber} == v1::Line::kIndexFieldNumber &&
+              int{v1::Frame::kCaptureTimeNsFieldNumber} == v1::Line::kCaptureTimeNsFieldNumber &&
+              int{v1::Frame::kDataFieldNumber} == v1::Line::kDataFieldNumber);
 
 constexpr std::uint32_t number_tag(int field) {
   return 8 * field;

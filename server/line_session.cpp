@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,23 +9,18 @@
 #include "core/error.h"
 #include "core/skin/line_memory.h"
 #include "server/line_wire.h"
-#include "server/step_clock.h"
 
 namespace unscatter::server {
 
-LineSession::LineSession(Resources& resources, Call& call, Send send)
-    : resources_(&resources), call_(&call), send_(std::move(send)) {}
+LineSession::LineSession(Resources& resources, const JobCall& call, Send send)
+    : resources_(&resources),
+      send_(std::move(send)),
+      stream_(resources, *call.call, Feed::kLines, skin::LineEngine::kSlots) {}
 
 void LineSession::handle(const v1::InvertLinesRequest& request) {
-  throw_if_failed();
+  stream_.throw_if_failed();
   if (request.has_line()) {
-    const v1::Line& line = request.line();
-    handle(IncomingLine{.index = line.index(),
-                        .capture_time_ns = line.capture_time_ns(),
-                        .bytes = line.data().size(),
-                        .copy_to = [&](std::span<std::byte> to) {
-                          std::memcpy(to.data(), line.data().data(), to.size());
-                        }});
+    handle(incoming(request.line()));
   } else if (request.has_references()) {
     calibrate(request.references());
   } else if (request.has_setup()) {
@@ -85,8 +79,7 @@ void LineSession::calibrate(const v1::References& references) {
 }
 
 std::int64_t LineSession::use(const skin::Calibration& calibration) {
-  pipeline_.wait_until_idle();
-  throw_if_failed();
+  stream_.wait_until_idle();
   engine_->calibrate(calibration);
   return std::ranges::count_if(calibration, &skin::Response::dead);
 }
@@ -99,7 +92,7 @@ void LineSession::check(const IncomingLine& line) const {
 }
 
 void LineSession::handle(const IncomingLine& line) {
-  throw_if_failed();
+  stream_.throw_if_failed();
   const Stopwatch arrival;
   try {
     check(line);
@@ -132,22 +125,24 @@ void LineSession::search(const IncomingLine& line, StreamCalibration& calibratio
 void LineSession::start(const IncomingLine& line, const Stopwatch& arrival,
                         std::optional<v1::FoundPanel> panel) {
   // A line with a panel is never skipped, since all slots were emptied to calibrate.
-  const std::optional<int> slot =
-      opened_.setup().skip_when_behind() ? pipeline_.try_acquire_slot() : pipeline_.acquire_slot();
+  const std::optional<int> slot = stream_.take_slot(opened_.setup().skip_when_behind(), arrival);
   if (!slot) {
     answer_without_maps(line, LineOutcome::kSkipped);
     return;
   }
-  resources_->metrics.record_wait(Queue::kLines, arrival.seconds());
-  urgency_[*slot] = resources_->scheduler.begin_urgent();
   line.copy_to(engine_->input(*slot));
   engine_->start(*slot);
-  pipeline_.queue(
-      [this, started = Started{.index = line.index,
-                               .capture_time_ns = line.capture_time_ns,
-                               .slot = *slot,
-                               .since_arrival = arrival,
-                               .panel = std::move(panel)}] { answer_with_maps(started); });
+  Heading heading{
+      .index = line.index, .capture_time_ns = line.capture_time_ns, .panel = std::move(panel)};
+  stream_.answer({.slot = *slot,
+                  .since_arrival = arrival,
+                  .finish =
+                      [this, slot = *slot](StepObserver& observer) {
+                        fill(*maps_response_.mutable_line()->mutable_maps(),
+                             engine_->finish(slot, observer), format_, opened_.setup().outputs());
+                      },
+                  .send = [this, heading = std::move(heading)](
+                              const v1::LineTiming& timing) { send_maps(heading, timing); }});
 }
 
 void LineSession::answer_without_maps(const IncomingLine& line, LineOutcome outcome,
@@ -167,7 +162,7 @@ void LineSession::answer_without_maps(const IncomingLine& line, LineOutcome outc
   answer(std::move(response));
 }
 
-void LineSession::answer_with_maps(const Started& line) {
+void LineSession::send_maps(const Heading& line, const v1::LineTiming& timing) {
   v1::LineResult& result = *maps_response_.mutable_line();
   result.set_index(line.index);
   result.set_capture_time_ns(line.capture_time_ns);
@@ -175,44 +170,14 @@ void LineSession::answer_with_maps(const Started& line) {
   if (line.panel) {
     *result.mutable_panel() = *line.panel;
   }
-  try {
-    throw_if_failed();
-    StepClock clock(resources_->metrics);
-    fill(*result.mutable_maps(), engine_->finish(line.slot, clock), format_,
-         opened_.setup().outputs());
-    result.mutable_timing()->set_kernel_seconds(clock.kernel_seconds());
-    result.mutable_timing()->set_device_seconds(clock.device_seconds());
-  } catch (const std::exception&) {
-    call_->end(resources_->current_ending());
-    failed_ = true;
-  }
-  urgency_[line.slot].reset();
-  pipeline_.release_slot(line.slot);
-  if (failed_) {
-    return;
-  }
-  const double seconds = line.since_arrival.seconds();
-  const bool late = seconds > resources_->options.line_deadline.count();
-  result.mutable_timing()->set_server_seconds(seconds);
-  resources_->metrics.record_line_duration(seconds, late);
+  *result.mutable_timing() = timing;
   resources_->metrics.count_line(LineOutcome::kInverted);
-  call_->count_line(late);
   send_(maps_response_);
   resources_->metrics.count_pixels(result.maps().flags());
 }
 
 void LineSession::answer(v1::InvertLinesResponse response) {
-  pipeline_.queue([this, response = std::move(response)] {
-    if (!failed_) {
-      send_(response);
-    }
-  });
-}
-
-void LineSession::throw_if_failed() const {
-  if (failed_) {
-    throw Cancelled();
-  }
+  stream_.answer([this, response = std::move(response)] { send_(response); });
 }
 
 }  // namespace unscatter::server

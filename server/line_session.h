@@ -1,16 +1,14 @@
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "core/stopwatch.h"
+#include "server/job_call.h"
 #include "server/line_heading.h"
-#include "server/pipeline.h"
-#include "server/resources.h"
+#include "server/real_time_stream.h"
 #include "server/stream_calibration.h"
 #include "unscatter/v1/lines.pb.h"
 
@@ -20,23 +18,22 @@ namespace unscatter::server {
 /// answered, in order, by the time the session is destroyed.
 class LineSession {
  public:
+  using Request = v1::InvertLinesRequest;
+  using Response = v1::InvertLinesResponse;
   /// Called on the session's own thread. It may block.
   using Send = std::function<void(const v1::InvertLinesResponse&)>;
 
-  /// A line that fails on the device ends `call`, since the reading thread may be waiting.
-  LineSession(Resources& resources, Call& call, Send send);
+  LineSession(Resources& resources, const JobCall& call, Send send);
 
   /// Blocks while the stream is behind. If it throws, the call must end.
   void handle(const v1::InvertLinesRequest& request);
   void handle(const IncomingLine& line);
 
  private:
-  /// A line in a slot.
-  struct Started {
+  /// What a reply says of a line besides its maps.
+  struct Heading {
     std::uint64_t index;
     std::int64_t capture_time_ns;
-    int slot;
-    Stopwatch since_arrival;
     std::optional<v1::FoundPanel> panel;
   };
 
@@ -50,12 +47,10 @@ class LineSession {
              std::optional<v1::FoundPanel> panel = {});
   void answer_without_maps(const IncomingLine& line, LineOutcome outcome,
                            const std::string& reason = "");
-  void answer_with_maps(const Started& line);
+  void send_maps(const Heading& line, const v1::LineTiming& timing);
   void answer(v1::InvertLinesResponse response);
-  void throw_if_failed() const;
 
   Resources* resources_;
-  Call* call_;
   Send send_;
   Scheduler::Ticket memory_;
 
@@ -67,11 +62,8 @@ class LineSession {
   /// Why lines cannot be inverted now. Empty if they can.
   std::string obstacle_ = "a line came before the setup; expected the setup as the first message";
 
-  std::atomic<bool> failed_ = false;  ///< The engine must not be used any more.
-
-  std::array<Scheduler::Ticket, skin::LineEngine::kSlots> urgency_;  ///< Held by busy slots.
   v1::InvertLinesResponse maps_response_;  ///< The pipeline's thread fills it again for each line.
-  Pipeline pipeline_{skin::LineEngine::kSlots};  ///< Last, since its answers use the rest.
+  RealTimeStream stream_;
 };
 
 }  // namespace unscatter::server

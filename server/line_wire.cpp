@@ -75,8 +75,8 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits)
       .outputs = {.dermal_absorption = setup.outputs().dermal_absorption(),
                   .indices = setup.outputs().indices(),
                   .not_skin = true,
-                  .unmixing = given(setup.outputs().has_unmixing(),
-                                    from_wire(setup.outputs().unmixing()))}};
+                  .unmixing = wire::given(setup.outputs().has_unmixing(),
+                                          from_wire(setup.outputs().unmixing()))}};
   if (settings.solver == skin::Solver::kMonteCarlo) {
     throw InvalidInput(
         "solver is SOLVER_MONTE_CARLO; expected SOLVER_TRANSPORT, which gives the same without "

@@ -23,6 +23,8 @@ namespace {
 using prometheus::Counter;
 using prometheus::Histogram;
 
+constexpr std::array kQueueNames = {"lines", "jobs"};
+
 /// From a GPU's shortest kernels to a slow CPU's longest, with an edge at the camera's 30 ms.
 Histogram::BucketBoundaries latency_buckets() {
   return {1e-5, 2e-5, 3e-5, 5e-5, 1e-4, 2e-4, 3e-4, 5e-4, 1e-3, 2e-3,
@@ -118,7 +120,7 @@ struct Metrics::Series {
     }
     auto& waits = histograms("queue_duration_seconds",
                              "Time that a line waits for a slot, or a job for a turn.");
-    for (const std::string queue : {"lines", "jobs"}) {
+    for (const std::string queue : kQueueNames) {
       latencies.emplace_back("queue_of_" + queue, waits, prometheus::Labels{{"queue", queue}});
     }
     latencies.emplace_back(
@@ -126,12 +128,21 @@ struct Metrics::Series {
         histograms("line_duration_seconds",
                    "Time from a line's arrival until its maps are ready to send."),
         prometheus::Labels{});
+    latencies.emplace_back(
+        "frame",
+        histograms("frame_duration_seconds",
+                   "Time from a frame's arrival until its radius is ready to send."),
+        prometheus::Labels{});
   }
 
   void add_counts() {
     auto& outcomes = counters("lines_total", "Lines answered, by outcome.");
     for (const char* outcome : {"inverted", "refused", "skipped", "uncalibrated"}) {
       lines.push_back(&outcomes.Add({{"outcome", outcome}}));
+    }
+    auto& frame_outcomes = counters("frames_total", "Droplets' frames answered, by outcome.");
+    for (const char* outcome : {"sized", "refused", "skipped"}) {
+      frames.push_back(&frame_outcomes.Add({{"outcome", outcome}}));
     }
     late_lines =
         &counters("missed_deadlines_total", "Lines inverted later than the deadline.").Add({});
@@ -146,8 +157,9 @@ struct Metrics::Series {
   }
 
   prometheus::Registry registry;
-  std::deque<Latency> latencies;  ///< By Step, then by Queue, and last a whole line's.
+  std::deque<Latency> latencies;  ///< By Step, then by Queue, and then by Feed.
   std::vector<Counter*> lines;    ///< By LineOutcome.
+  std::vector<Counter*> frames;   ///< By FrameOutcome.
   std::vector<Counter*> flagged;  ///< By bit.
   Counter* late_lines = nullptr;
   Counter* pixels = nullptr;
@@ -180,13 +192,18 @@ void Metrics::record_wait(Queue queue, double seconds) {
   series_->latencies[kSteps.size() + static_cast<std::size_t>(queue)].add(seconds);
 }
 
-void Metrics::record_line_duration(double seconds, bool late) {
-  series_->latencies.back().add(seconds);
-  series_->late_lines->Increment(late ? 1 : 0);
+void Metrics::record_duration(Feed feed, double seconds, bool late) {
+  series_->latencies[kSteps.size() + kQueueNames.size() + static_cast<std::size_t>(feed)].add(
+      seconds);
+  series_->late_lines->Increment(late && feed == Feed::kLines ? 1 : 0);
 }
 
 void Metrics::count_line(LineOutcome outcome) {
   series_->lines[static_cast<std::size_t>(outcome)]->Increment();
+}
+
+void Metrics::count_frame(FrameOutcome outcome) {
+  series_->frames[static_cast<std::size_t>(outcome)]->Increment();
 }
 
 void Metrics::count_pixels(std::string_view flags) {

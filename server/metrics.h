@@ -16,6 +16,8 @@ class GetStatusResponse;
 namespace unscatter::server {
 
 enum class LineOutcome : std::uint8_t { kInverted, kRefused, kSkipped, kUncalibrated };
+enum class FrameOutcome : std::uint8_t { kSized, kRefused, kSkipped };
+enum class Feed : std::uint8_t { kLines, kFrames };
 enum class Queue : std::uint8_t { kLines, kJobs };
 
 /// What has happened since the start. Every series is there from then on, and no label holds
@@ -30,8 +32,9 @@ class Metrics final : public StepObserver {
 
   void record(Step step, double seconds) override;
   void record_wait(Queue queue, double seconds);
-  void record_line_duration(double seconds, bool late);
+  void record_duration(Feed feed, double seconds, bool late);
   void count_line(LineOutcome outcome);
+  void count_frame(FrameOutcome outcome);
   /// `flags` is the field of v1::SkinMaps.
   void count_pixels(std::string_view flags);
   void count_photons(std::uint64_t photons);

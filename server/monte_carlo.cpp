@@ -53,22 +53,23 @@ v1::Run run_with_defaults(v1::Run run, std::uint32_t place, const Limits& limits
 }
 
 mcml::Run run_from(const v1::Run& run) {
-  check_known("roulette", run.roulette());
+  wire::check_known("roulette", run.roulette());
   mcml::Run ours{
       .index_above = run.n_above(),
       .index_below = run.n_below(),
-      .beam = {.shape = from_enum<mcml::BeamShape>("beam.shape", run.beam().shape()),
+      .beam = {.shape = wire::from_enum<mcml::BeamShape>("beam.shape", run.beam().shape()),
                .radius_cm = run.beam().radius_cm(),
-               .numerical_aperture =
-                   given(run.beam().has_numerical_aperture(), run.beam().numerical_aperture())},
+               .numerical_aperture = wire::given(run.beam().has_numerical_aperture(),
+                                                 run.beam().numerical_aperture())},
       .grid = {.dz_cm = run.grid().dz_cm(),
                .dr_cm = run.grid().dr_cm(),
                .depths = run.grid().nz(),
                .rings = run.grid().nr(),
                .angles = run.grid().na()},
       .photons = run.photons(),
-      .target_standard_error = given(run.has_target_standard_error(), run.target_standard_error()),
-      .watched = from_enum<mcml::Watched>("target_result", run.target_result()),
+      .target_standard_error =
+          wire::given(run.has_target_standard_error(), run.target_standard_error()),
+      .watched = wire::from_enum<mcml::Watched>("target_result", run.target_result()),
       .mcml_roulette = run.roulette() == v1::ROULETTE_MCML,
       .max_steps = run.max_steps(),
       .stream = run.stream()};
@@ -77,11 +78,11 @@ mcml::Run run_from(const v1::Run& run) {
                                      [&] { return layer_from(layer); }));
   }
   for (const v1::Fibre& fibre : run.fibres()) {
-    ours.fibres.push_back(
-        {.distance_cm = fibre.distance_cm(),
-         .radius_cm = fibre.radius_cm(),
-         .numerical_aperture = given(fibre.has_numerical_aperture(), fibre.numerical_aperture()),
-         .below = fibre.below()});
+    ours.fibres.push_back({.distance_cm = fibre.distance_cm(),
+                           .radius_cm = fibre.radius_cm(),
+                           .numerical_aperture = wire::given(fibre.has_numerical_aperture(),
+                                                             fibre.numerical_aperture()),
+                           .below = fibre.below()});
   }
   for (const mcml::ProfileInfo& profile : mcml::kProfiles) {
     if (v1::switch_named(run.profiles(), profile.name)) {

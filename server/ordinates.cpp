@@ -32,8 +32,9 @@ ordinates::Mesh mesh_from(const v1::Mesh& mesh) {
 
 /// Fills the defaults into `used`.
 ordinates::Settings settings_from(v1::SolveSettings& used) {
-  ordinates::Settings ours{.method = from_enum<ordinates::Method>("iteration", used.iteration())};
-  used.set_iteration(static_cast<v1::Iteration>(static_cast<int>(ours.method) + 1));
+  ordinates::Settings ours{.method =
+                               wire::from_enum<ordinates::Method>("iteration", used.iteration())};
+  used.set_iteration(wire::to_enum<v1::Iteration>(ours.method));
   ours.refractive_index =
       used.has_refractive_index() ? used.refractive_index() : ours.refractive_index;
   ours.directions = used.has_directions() ? used.directions() : ours.directions;

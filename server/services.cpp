@@ -1,12 +1,16 @@
 // The gRPC face of each service. The work is elsewhere, in files that need no gRPC headers.
 #include "server/services.h"
 
+#include "server/droplets.h"
+#include "server/frame_session.h"
 #include "server/guard.h"
 #include "server/line_bytes.h"
+#include "server/line_session.h"
 #include "server/monte_carlo.h"
 #include "server/ordinates.h"
 #include "server/spectra.h"
 #include "server/status.h"
+#include "unscatter/v1/droplets.grpc.pb.h"
 #include "unscatter/v1/lines.grpc.pb.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
 #include "unscatter/v1/ordinates.grpc.pb.h"
@@ -16,47 +20,56 @@
 namespace unscatter::server {
 namespace {
 
-class LineService final : public v1::LineService::Service {
- public:
-  /// Replaces the generated handler with one that leaves requests unparsed.
-  explicit LineService(Resources& resources) : resources_(&resources) {
-    using Handler = grpc::internal::BidiStreamingHandler<LineService, grpc::ByteBuffer,
-                                                         v1::InvertLinesResponse>;
-    MarkMethodStreamed(0, new Handler(&LineService::invert_lines, this));
-  }
-
- private:
-  grpc::Status invert_lines(
-      grpc::ServerContext* context,
-      grpc::ServerReaderWriter<v1::InvertLinesResponse, grpc::ByteBuffer>* stream) {
-    return guarded(*resources_, *context, "InvertLines", Needs::kStream, [&](Call& call) {
-      // A write fails only once the client has gone, and then the next read fails too.
-      LineSession session(*resources_, call, [&](const v1::InvertLinesResponse& reply) {
-        call.set_sending(true);
-        stream->Write(reply);
-        call.set_sending(false);
-        call.count_answer();
-      });
-      bool dropped = false;
-      for (grpc::ByteBuffer request; stream->Read(&request); request.Clear()) {
-        if (call.accept_request()) {
-          deliver(request, session);
-        } else {
-          dropped = true;
-        }
-      }
-      if (dropped) {
-        throw Refusal(Calls::stopping());
-      }
-    });
-  }
-
-  Resources* resources_;
-};
-
 JobCall job_call(const grpc::ServerContext& context, Call& call) {
   return {.call = &call, .cancelled = [&] { return context.IsCancelled() || call.ending(); }};
 }
+
+template <class Session>
+using RawStream = grpc::ServerReaderWriter<typename Session::Response, grpc::ByteBuffer>;
+
+template <class Session>
+void feed(Resources& resources, const JobCall& job, RawStream<Session>& stream) {
+  Call& call = *job.call;
+  // A write fails only once the client has gone, and then the next read fails too.
+  Session session(resources, job, [&](const typename Session::Response& reply) {
+    call.set_sending(true);
+    stream.Write(reply);
+    call.set_sending(false);
+    call.count_answer();
+  });
+  bool dropped = false;
+  for (grpc::ByteBuffer request; stream.Read(&request); request.Clear()) {
+    if (call.accept_request()) {
+      deliver(request, session);
+    } else {
+      dropped = true;
+    }
+  }
+  if (dropped) {
+    throw Refusal(Calls::stopping());
+  }
+}
+
+/// In place of a real-time stream's generated handler: one that leaves requests unparsed.
+template <class Session>
+grpc::internal::MethodHandler* stream_handler(const char* method, Resources& resources) {
+  using Handler =
+      grpc::internal::BidiStreamingHandler<Resources, grpc::ByteBuffer, typename Session::Response>;
+  return new Handler(
+      [method](Resources* shared, grpc::ServerContext* context, RawStream<Session>* stream) {
+        return guarded(*shared, *context, method, Needs::kStream, [&](Call& call) {
+          feed<Session>(*shared, job_call(*context, call), *stream);
+        });
+      },
+      &resources);
+}
+
+class LineService final : public v1::LineService::Service {
+ public:
+  explicit LineService(Resources& resources) {
+    MarkMethodStreamed(0, stream_handler<LineSession>("InvertLines", resources));
+  }
+};
 
 /// A batch job's unary call. `job` is a function like `simulate`.
 template <class Request, class Response>
@@ -90,6 +103,45 @@ grpc::Status answer(const char* method, Resources& resources, grpc::ServerContex
     send(last);
   });
 }
+
+class DropletService final : public v1::DropletService::Service {
+ public:
+  explicit DropletService(Resources& resources) : resources_(&resources) {
+    MarkMethodStreamed(0, stream_handler<FrameSession>("SizeFrames", resources));
+  }
+
+  grpc::Status TraceOptics(grpc::ServerContext* context, const v1::TraceOpticsRequest* request,
+                           v1::TraceOpticsResponse* response) override {
+    return answer("TraceOptics", *resources_, *context, trace_optics, *request, *response);
+  }
+
+  grpc::Status TraceOpticsWithProgress(grpc::ServerContext* context,
+                                       const v1::TraceOpticsRequest* request,
+                                       grpc::ServerWriter<v1::TraceOpticsUpdate>* writer) override {
+    return answer("TraceOpticsWithProgress", *resources_, *context, trace_optics, *request,
+                  *writer);
+  }
+
+  grpc::Status FitDiagrams(grpc::ServerContext* context, const v1::FitDiagramsRequest* request,
+                           v1::FitDiagramsResponse* response) override {
+    return answer("FitDiagrams", *resources_, *context, fit_diagrams, *request, *response);
+  }
+
+  grpc::Status FitDiagramsWithProgress(grpc::ServerContext* context,
+                                       const v1::FitDiagramsRequest* request,
+                                       grpc::ServerWriter<v1::FitDiagramsUpdate>* writer) override {
+    return answer("FitDiagramsWithProgress", *resources_, *context, fit_diagrams, *request,
+                  *writer);
+  }
+
+  grpc::Status ComputeMie(grpc::ServerContext* context, const v1::ComputeMieRequest* request,
+                          v1::ComputeMieResponse* response) override {
+    return answer("ComputeMie", *resources_, *context, compute_mie, *request, *response);
+  }
+
+ private:
+  Resources* resources_;
+};
 
 class MonteCarloService final : public v1::MonteCarloService::Service {
  public:
@@ -184,6 +236,7 @@ class StatusService final : public v1::StatusService::Service {
 
 std::vector<NamedService> make_services(Resources& resources) {
   return {
+      {v1::DropletService::service_full_name(), std::make_shared<DropletService>(resources)},
       {v1::LineService::service_full_name(), std::make_shared<LineService>(resources)},
       {v1::MonteCarloService::service_full_name(), std::make_shared<MonteCarloService>(resources)},
       {v1::OrdinatesService::service_full_name(), std::make_shared<OrdinatesService>(resources)},

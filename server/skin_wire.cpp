@@ -33,27 +33,28 @@ static_assert(same(skin::kTooFewBands, v1::PIXEL_FLAG_TOO_FEW_BANDS) &&
 }  // namespace
 
 skin::Solver from_wire(v1::Solver solver) {
-  return from_enum<skin::Solver>("solver", solver);
+  return wire::from_enum<skin::Solver>("solver", solver);
 }
 
 v1::Solver to_wire(skin::Solver solver) {
-  return static_cast<v1::Solver>(static_cast<int>(solver) + 1);
+  return wire::to_enum<v1::Solver>(solver);
 }
 
 skin::ModelSettings from_wire(const v1::SkinModel& model) {
   skin::ModelSettings settings{
-      .preset = from_enum<skin::Preset>("model.preset", model.preset()),
-      .window_min_nm = given(model.has_window_min_nm(), model.window_min_nm()),
-      .window_max_nm = given(model.has_window_max_nm(), model.window_max_nm()),
+      .preset = wire::from_enum<skin::Preset>("model.preset", model.preset()),
+      .window_min_nm = wire::given(model.has_window_min_nm(), model.window_min_nm()),
+      .window_max_nm = wire::given(model.has_window_max_nm(), model.window_max_nm()),
       .noise_sd = {model.noise_sd().begin(), model.noise_sd().end()}};
   for (const auto& [name, parameter] : model.parameters()) {
     if (parameter.has_fixed()) {
       settings.parameters[name] = parameter.fixed();
     } else if (parameter.has_fitted()) {
       const v1::Parameter::Fitted& fitted = parameter.fitted();
-      settings.parameters[name] = skin::Fitted{.start = given(fitted.has_start(), fitted.start()),
-                                               .min = given(fitted.has_min(), fitted.min()),
-                                               .max = given(fitted.has_max(), fitted.max())};
+      settings.parameters[name] =
+          skin::Fitted{.start = wire::given(fitted.has_start(), fitted.start()),
+                       .min = wire::given(fitted.has_min(), fitted.min()),
+                       .max = wire::given(fitted.has_max(), fitted.max())};
     } else {
       throw InvalidInput(
           fmt::format("model.parameters[{}] is empty; expected fixed or fitted", quote(name)));
@@ -66,12 +67,12 @@ skin::ModelSettings from_wire(const v1::SkinModel& model) {
         .in_epidermis = each.in_epidermis()};
   }
   if (const v1::Probe& probe = model.probe(); model.has_probe()) {
-    settings.probe = {
-        .distance_cm = probe.distance_cm(),
-        .source_radius_cm = probe.source_radius_cm(),
-        .detector_radius_cm = probe.detector_radius_cm(),
-        .numerical_aperture = given(probe.has_numerical_aperture(), probe.numerical_aperture()),
-        .index_above = probe.has_n_above() ? probe.n_above() : 1};
+    settings.probe = {.distance_cm = probe.distance_cm(),
+                      .source_radius_cm = probe.source_radius_cm(),
+                      .detector_radius_cm = probe.detector_radius_cm(),
+                      .numerical_aperture =
+                          wire::given(probe.has_numerical_aperture(), probe.numerical_aperture()),
+                      .index_above = probe.has_n_above() ? probe.n_above() : 1};
   }
   return settings;
 }
@@ -87,7 +88,7 @@ skin::UnmixSettings from_wire(const v1::Unmixing& unmixing) {
 
 v1::SkinModel to_wire(const skin::Model& model, skin::Solver solver) {
   v1::SkinModel message;
-  message.set_preset(static_cast<v1::SkinPreset>(static_cast<int>(model.preset()) + 1));
+  message.set_preset(wire::to_enum<v1::SkinPreset>(model.preset()));
   message.set_window_min_nm(model.window_nm().low);
   message.set_window_max_nm(model.window_nm().high);
   message.mutable_noise_sd()->Assign(model.noise_sd().begin(), model.noise_sd().end());

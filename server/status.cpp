@@ -50,7 +50,7 @@ v1::OpenCall wire_call(const CallFacts& facts) {
 v1::GetStatusResponse status_of(const Resources& resources) {
   v1::GetStatusResponse status;
   status.set_version(version());
-  status.set_state(static_cast<v1::ServerState>(static_cast<int>(resources.state()) + 1));
+  status.set_state(wire::to_enum<v1::ServerState>(resources.state()));
   *status.mutable_device() = to_wire(resources.engine->device());
   status.set_uptime_seconds(resources.uptime.seconds());
   *status.mutable_limits() = wire_limits(resources.limits);

@@ -6,12 +6,14 @@
 
 namespace unscatter {
 
-void Agenda::add(const Pass& pass, std::int64_t items, std::int64_t bytes_each) {
+void Agenda::add(const Pass& pass, std::int64_t items, std::int64_t bytes_each,
+                 std::int64_t operations_each) {
   if (items > 0) {
-    entries_.push_back(
-        {.pass = pass,
-         .items = items,
-         .seconds_each = static_cast<double>(bytes_each) / workspace_->bytes_per_second()});
+    const Effort speed = workspace_->speed();
+    const double seconds = std::max(static_cast<double>(bytes_each) / speed.bytes,
+                                    static_cast<double>(operations_each) / speed.operations);
+    entries_.push_back({.pass = pass, .items = items, .seconds_each = seconds});
+    seconds_added_ += static_cast<double>(items) * seconds;
   }
 }
 
@@ -35,7 +37,19 @@ bool Agenda::work(const Slice& slice, StepObserver& observer) {
     }
   }
   workspace_->wait(observer);
+  seconds_done_ = entries_.empty() ? seconds_added_ : seconds_done_ + guessed;
   return entries_.empty();
+}
+
+void Agenda::start_all() const {
+  for (const Entry& entry : entries_) {
+    workspace_->run(entry.pass, 0, entry.items);
+  }
+}
+
+Progress Agenda::progress() const {
+  return {.done = static_cast<std::uint64_t>(1e6 * seconds_done_),
+          .total = static_cast<std::uint64_t>(1e6 * seconds_added_)};
 }
 
 }  // namespace unscatter

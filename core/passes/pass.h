@@ -7,6 +7,10 @@
 
 #include <variant>
 
+#include "core/mie/match.h"
+#include "core/mie/reduction.h"
+#include "core/mie/series.h"
+#include "core/mie/trace.h"
 #include "core/numerics/team.h"
 #include "core/ordinates/algebra.h"
 #include "core/ordinates/sweep.h"
@@ -15,7 +19,9 @@ namespace unscatter {
 
 using Pass = std::variant<ordinates::Scatter, ordinates::SweepLevels, ordinates::KeepLagged,
                           ordinates::Reflect, ordinates::ChangeBasis, ordinates::AddRows,
-                          ordinates::MultiplyRows, ordinates::FoldRows>;
+                          ordinates::MultiplyRows, ordinates::FoldRows, mie::TraceRays,
+                          mie::MeasureBackground, mie::Demosaic, mie::Reduce, mie::FindTerms,
+                          mie::SumSeries, mie::ApplyResponse, mie::MatchDiagrams, mie::FindMinima>;
 
 template <class Kind>
 concept TeamPass = requires { Kind::kTeam; };

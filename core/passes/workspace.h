@@ -7,6 +7,11 @@
 
 namespace unscatter {
 
+struct Effort {
+  double bytes;  ///< Read and written.
+  double operations = 0;
+};
+
 /// Memory on a device, and a way to run passes on it in order. For one thread at a time. Any call
 /// may throw OutOfResources or DeviceError.
 class Workspace {
@@ -17,8 +22,8 @@ class Workspace {
   /// Waits for what is under way.
   virtual ~Workspace() = default;
 
-  /// A cautious guess, by which passes are cut to fit a slice.
-  [[nodiscard]] virtual double bytes_per_second() const = 0;
+  /// What it does in a second: a cautious guess, by which passes are cut to fit a slice.
+  [[nodiscard]] virtual Effort speed() const = 0;
 
   /// Starts these items of the pass.
   virtual void run(const Pass& pass, std::int64_t first, std::int64_t count) = 0;

@@ -12,7 +12,7 @@ namespace unscatter::test {
 /// New memory is all NaN.
 class PlainWorkspace final : public Workspace {
  public:
-  [[nodiscard]] double bytes_per_second() const override { return 1e9; }
+  [[nodiscard]] Effort speed() const override { return {.bytes = 1e9, .operations = 1e9}; }
 
   void run(const Pass& pass, std::int64_t first, std::int64_t count) override {
     std::visit(

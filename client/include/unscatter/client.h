@@ -10,6 +10,7 @@
 
 #include "unscatter/array.h"
 #include "unscatter/error.h"
+#include "unscatter/frame_stream.h"
 #include "unscatter/line_stream.h"
 #include "unscatter/v1/monte_carlo.pb.h"
 #include "unscatter/v1/ordinates.pb.h"
@@ -74,6 +75,15 @@ class Client {
   [[nodiscard]] v1::UnmixResponse unmix(const v1::UnmixRequest& request) const;
   [[nodiscard]] v1::SolveResponse solve(const v1::SolveRequest& request,
                                         const JobOptions& options = {}) const;
+
+  /// Returns when the server has traced the optics, computed the table, and is ready for frames.
+  [[nodiscard]] FrameStream open_frames(const v1::FrameSetup& setup) const;
+
+  [[nodiscard]] v1::TraceOpticsResponse trace_optics(const v1::TraceOpticsRequest& request,
+                                                     const JobOptions& options = {}) const;
+  [[nodiscard]] v1::FitDiagramsResponse fit_diagrams(const v1::FitDiagramsRequest& request,
+                                                     const JobOptions& options = {}) const;
+  [[nodiscard]] v1::ComputeMieResponse compute_mie(const v1::ComputeMieRequest& request) const;
 
  private:
   std::shared_ptr<const Link> link_;

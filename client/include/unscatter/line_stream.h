@@ -15,6 +15,8 @@
 namespace unscatter::client {
 
 struct Link;
+template <class Response>
+class Duplex;
 
 /// Nanoseconds on this machine's steady clock: the default capture time.
 std::int64_t now_ns();
@@ -54,8 +56,7 @@ class LineStream {
   friend class Client;
   LineStream(std::shared_ptr<const Link> link, const v1::StreamSetup& setup);
 
-  struct Call;
-  std::unique_ptr<Call> call_;
+  std::unique_ptr<Duplex<v1::InvertLinesResponse>> call_;
 };
 
 /// The values in one of the `bytes` fields of v1::SkinMaps: floats, or std::uint32_t for `flags`.

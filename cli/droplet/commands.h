@@ -1,0 +1,13 @@
+// The commands of `unscatter droplet`.
+#pragma once
+
+#include "cli/command.h"
+
+namespace unscatter::cli {
+
+std::unique_ptr<Command> droplet_optics_command();
+std::unique_ptr<Command> droplet_movie_command();
+std::unique_ptr<Command> droplet_fit_command();
+std::unique_ptr<Command> droplet_phantom_command();
+
+}  // namespace unscatter::cli

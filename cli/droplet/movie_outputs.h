@@ -1,0 +1,44 @@
+#pragma once
+
+#include "cli/droplet/radius_report.h"
+#include "core/mie/track.h"
+#include "formats/envi_writer.h"
+#include "unscatter/v1/droplets.pb.h"
+
+namespace unscatter::cli {
+
+/// Writes a movie's diagrams and radii as they come, in bounded memory. No file appears before
+/// `commit`.
+class MovieOutputs {
+ public:
+  /// If the stream has no scatterers, there are only diagrams.
+  MovieOutputs(formats::Path folder, const v1::FramesOpened& opened, std::optional<double> period_s,
+               bool track);
+
+  /// The frames before it that were not added are damaged.
+  void add(std::uint64_t index, const v1::SizedFrame& frame);
+  void add_damaged_until(std::uint64_t end);
+
+  /// An incomplete movie's diagrams say so in their header.
+  void commit(const std::string& title, bool is_complete);
+
+  [[nodiscard]] std::uint64_t frames() const { return frames_; }
+  [[nodiscard]] bool has_whole_frames() const { return has_whole_frames_; }
+  [[nodiscard]] const RadiusReport& report() const { return report_; }
+
+ private:
+  void add_next(std::span<const std::byte> diagrams, mie::Sizing sizing);
+  void write(const std::vector<mie::Track::Entry>& entries);
+
+  formats::Path folder_;
+  std::string angles_csv_;
+  std::vector<float> missing_;  ///< A damaged frame's diagrams.
+  formats::EnviWriter diagrams_;
+  std::optional<formats::OutputFile> radii_;
+  std::optional<mie::Track> track_;
+  RadiusReport report_;
+  std::uint64_t frames_ = 0;
+  bool has_whole_frames_ = false;
+};
+
+}  // namespace unscatter::cli

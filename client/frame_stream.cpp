@@ -1,0 +1,48 @@
+#include "unscatter/frame_stream.h"
+
+#include "client/duplex.h"
+
+namespace unscatter::client {
+
+FrameStream::FrameStream(std::shared_ptr<const Link> link, const v1::FrameSetup& setup) {
+  v1::SizeFramesRequest request;
+  *request.mutable_setup() = setup;
+  call_ = std::make_unique<Duplex<v1::SizeFramesResponse>>(
+      std::move(link), "/unscatter.v1.DropletService/SizeFrames", request);
+}
+
+FrameStream::FrameStream(FrameStream&&) noexcept = default;
+FrameStream& FrameStream::operator=(FrameStream&&) noexcept = default;
+FrameStream::~FrameStream() = default;
+
+const v1::FramesOpened& FrameStream::opened() const {
+  return call_->opened();
+}
+
+const std::string& FrameStream::call_id() const {
+  return call_->id();
+}
+
+bool FrameStream::send(std::uint64_t index, std::span<const std::byte> frame,
+                       std::int64_t capture_time_ns) {
+  return call_->write(serialise(index, capture_time_ns, frame));
+}
+
+void FrameStream::close() {
+  call_->close();
+}
+
+void FrameStream::cancel() {
+  call_->cancel();
+}
+
+std::optional<v1::FrameResult> FrameStream::receive() {
+  for (v1::SizeFramesResponse response; call_->read(response);) {
+    if (response.has_frame()) {
+      return std::move(*response.mutable_frame());
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace unscatter::client
