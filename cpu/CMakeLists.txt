@@ -6,6 +6,9 @@ unscatter_library(cpu engine.cpp line_engine.cpp noise_filter.cpp simd.cpp threa
 target_link_libraries(unscatter_cpu PUBLIC unscatter::core PRIVATE Eigen3::Eigen hwy::hwy fmt::fmt
                                                                    Threads::Threads)
 
+# Lets the compiler use SIMD for roots and for comparisons. No result changes.
+set_source_files_properties(workspace.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+
 # The kernels are compiled once for each instruction set, and simd.cpp chooses among them at run
 # time. Highway's own dispatch cannot serve: it marks functions with a target, and core's templates
 # carry no mark.

@@ -99,6 +99,7 @@ class DiagramTable {
     const auto best = std::ranges::max_element(above, {}, rank);
     if (best != above.end() && ((*best)->cells.size() >= columns_ || std::get<1>(rank(*best)))) {
       heading_ = *best;
+      columns_ = std::max(columns_, std::min(heading_->cells.size(), rows_.front()->written));
     }
     // pandas and R put row numbers first.
     if (heading_ != nullptr && !names_angles(plain_name(*heading_, 0)) &&

@@ -19,6 +19,7 @@ add_executable(
   cli/serve_cli_test.cpp
   cli/spectra_cli_test.cpp
   core/dealer_test.cpp
+  core/droplet_test.cpp
   core/forward_test.cpp
   core/mesh_test.cpp
   core/model_test.cpp
@@ -26,6 +27,7 @@ add_executable(
   core/photon_test.cpp
   core/numerics_test.cpp
   core/solvers_test.cpp
+  engines/droplet_engine_test.cpp
   engines/line_accuracy_test.cpp
   engines/line_engine_test.cpp
   engines/ordinates_test.cpp
@@ -33,6 +35,7 @@ add_executable(
   engines/walk_accuracy_test.cpp
   engines/walk_engine_test.cpp
   formats/checkpoint_test.cpp
+  formats/droplet_files_test.cpp
   formats/envi_test.cpp
   formats/mcml_files_test.cpp
   formats/mesh_files_test.cpp
@@ -40,6 +43,7 @@ add_executable(
   formats/model_and_picture_test.cpp
   fuzz/parsers_test.cpp
   server/admission_test.cpp
+  server/frame_stream_test.cpp
   server/lifecycle_test.cpp
   server/line_stream_test.cpp
   server/monte_carlo_test.cpp

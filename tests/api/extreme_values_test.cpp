@@ -161,6 +161,37 @@ v1::SolveRequest one_tetrahedron() {
   return request;
 }
 
+std::map<std::string, Requests> droplet_requests() {
+  std::array<v1::SizeFramesRequest, 2> stream;
+  v1::FrameSetup& setup = *stream[0].mutable_setup() = test::binned_setup();
+  setup.set_rays(60'000);
+  setup.set_track(true);
+  setup.mutable_radii()->set_step_nm(50);
+  stream[1].mutable_frame()->set_data(std::string(38'400, 7));
+  v1::TraceOpticsRequest trace;
+  *trace.mutable_optics() = setup.optics();
+  trace.set_rays(10'000);
+  trace.add_probes();
+  v1::FitDiagramsRequest fit;
+  *fit.mutable_radii() = setup.radii();
+  fit.set_track(true);
+  v1::Diagrams& diagrams = *fit.add_colours();
+  diagrams.set_wavelength_nm(500);
+  *diagrams.mutable_scatterer() = setup.scatterers(0);
+  diagrams.mutable_scattering_angles_deg()->Resize(9, 80);
+  diagrams.mutable_sensor_weights()->Resize(9, 1);
+  *diagrams.mutable_intensities() = v1::make_array<float>(std::vector(27, 1.0F), {3, 9});
+  v1::ComputeMieRequest sphere;
+  sphere.set_radius_nm(900);
+  sphere.set_wavelength_nm(500);
+  sphere.set_index(1.4);
+  sphere.add_scattering_angles_deg(30);
+  return {{"SizeFramesRequest", requests_of(stream[0], stream[1], stream[1])},
+          {"TraceOpticsRequest", requests_of(trace)},
+          {"FitDiagramsRequest", requests_of(fit)},
+          {"ComputeMieRequest", requests_of(sphere)}};
+}
+
 /// Good requests, by their type. A new RPC fails the test until it has some here.
 std::map<std::string, Requests> good_requests() {
   const test::Camera camera(5, 1);
@@ -232,7 +263,8 @@ class ExtremeValues : public test::EngineTest {
 
 TEST_P(ExtremeValues, GetAResultOrAClearStatusFromEveryRpc) {
   const test::Served served(engine_);
-  const std::map<std::string, Requests> good = good_requests();
+  std::map<std::string, Requests> good = good_requests();
+  good.merge(droplet_requests());
   // Longer searches set these.
   const char* trials = std::getenv("UNSCATTER_TRIALS");
   const char* seed = std::getenv("UNSCATTER_SEED");

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <source_location>
+#include <sstream>
 #include <stdexcept>
 
 #include <google/protobuf/io/coded_stream.h>
@@ -11,10 +12,13 @@
 #include "core/check.h"
 #include "core/ordinates/body.h"
 #include "formats/checkpoint.h"
+#include "formats/diagram_file.h"
 #include "formats/envi_header.h"
 #include "formats/mci.h"
 #include "formats/mesh_file.h"
 #include "formats/model_file.h"
+#include "formats/movie.h"
+#include "formats/optics_file.h"
 #include "formats/problem_file.h"
 #include "formats/settings_file.h"
 #include "formats/spectra_file.h"
@@ -100,6 +104,32 @@ void check_problem(std::string_view bytes) {
   require(!formats::parse_problem(formats::decode_text(bytes)).settings.regions.empty());
 }
 
+void check_optics(std::string_view bytes) {
+  const std::string text =
+      formats::format_optics(formats::parse_optics(formats::decode_text(bytes)));
+  require(formats::format_optics(formats::parse_optics(text)) == text);
+}
+
+void check_diagrams(std::string_view bytes) {
+  const formats::DiagramFile file = formats::parse_diagrams(formats::decode_text(bytes));
+  require(file.intensities.size() == file.names.size() * file.angles_deg.size());
+}
+
+constexpr mie::Mosaic kFourByFour{4, 4};
+
+void check_movie(std::string_view bytes) {
+  formats::Movie movie(std::make_unique<std::istringstream>(std::string(bytes)), kFourByFour);
+  for (std::size_t count = 0; const auto frame = movie.next(); ++count) {
+    require((frame->empty() || frame->size() == 32) && count <= bytes.size() / 8);
+  }
+}
+
+std::string small_movie() {
+  const std::string frame = formats::avi_frame_heading(kFourByFour) + std::string(35, 'x');
+  return formats::avi_heading(kFourByFour, 3, 0.04) + frame + std::string("JUNK\2\0\0\0ab", 10) +
+         frame + frame;
+}
+
 void check_model(std::string_view bytes) {
   // A chromophore's file may be named by its whole path, and the fuzzer must open none.
   if (bytes.find_first_of("/\\") == std::string_view::npos) {
@@ -177,6 +207,14 @@ const std::vector<Parser>& parsers() {
       {"gmsh", {kGmsh2, kGmsh4}, check_gmsh},
       {"tetgen", {std::string(kTetgenNodes) + "|" + kTetgenElements}, check_tetgen},
       {"problem", {kProblem}, check_problem},
+      {"optics",
+       {formats::format_optics(mie::preset("pike")), "preset = 'pike'\n[sensor]\nrows = 99\n"},
+       check_optics},
+      {"diagrams",
+       {"angle,sensor_weight,a\n80,1,2\n81,1,2\n82,1,\n83,1,2\n84,1,2\n85,1,2\n86,1,2\n87,1,2\n88,"
+        "1,2\n"},
+       check_diagrams},
+      {"movie", {small_movie()}, check_movie},
       {"model",
        {"skin = \"standard\"\nwindow_nm = [450, 800]\nnoise_sd = 0.002\n[parameters]\n"
         "gain = { min = 0.5, max = 2 }\nwater_fraction = 0.7\n"},

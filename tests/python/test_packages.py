@@ -41,6 +41,8 @@ def test_the_deb_names_what_it_needs_and_has_its_service(packages, unpacked):
         (["in"], ["invert", "info"]),
         (["invert", "--whi"], ["--white", "--white-lines"]),
         (["serve", "--device", "c"], ["cuda", "cpu"]),
+        (["droplet", "m"], ["movie"]),
+        (["droplet", "fit", "--polarisation", "pa"], ["parallel"]),
     ],
 )
 def test_the_shell_completes(unpacked, words, offered):

@@ -6,7 +6,10 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <httplib.h>
 
+#include "core/mie/phantom.h"
 #include "core/stopwatch.h"
+#include "server/wire/droplets.h"
+#include "tests/support/droplets.h"
 #include "unscatter/array.h"
 
 namespace unscatter::test {
@@ -22,6 +25,20 @@ v1::SimulateRequest slab_walk(std::uint64_t photons) {
   layer.set_g(0.75);
   layer.set_thickness_cm(0.02);
   return request;
+}
+
+v1::FrameSetup binned_setup() {
+  v1::FrameSetup setup;
+  *setup.mutable_optics() = wire::to_wire(binned_optics());
+  setup.set_packing(v1::PACKING_PIKE);
+  setup.set_rays(300'000);
+  for (const mie::Scatterer& scatterer : mie::glycol()) {
+    *setup.add_scatterers() = wire::to_wire(scatterer);
+  }
+  setup.mutable_radii()->set_min_nm(2000);
+  setup.mutable_radii()->set_max_nm(3000);
+  setup.mutable_radii()->set_step_nm(4);
+  return setup;
 }
 
 v1::FitRequest one_spectrum() {

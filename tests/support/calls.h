@@ -12,6 +12,8 @@ namespace unscatter::test {
 
 v1::SimulateRequest slab_walk(std::uint64_t photons);
 v1::FitRequest one_spectrum();
+/// For `binned_optics` and a glycol droplet of 2 to 3 um.
+v1::FrameSetup binned_setup();
 
 /// What `call` throws, if anything.
 std::optional<client::Error> error_of(const std::function<void()>& call);

@@ -5,6 +5,7 @@ Start with `connect` or `local`, and call the methods of the `Server` that they 
 
 from importlib.metadata import version
 
+from unscatter.droplets import Diagrams, Frame, Mie, Radii, Scatterer, SizingFlag
 from unscatter.errors import (
     Cancelled,
     DeadlineExceeded,
@@ -19,6 +20,7 @@ from unscatter.lines import References
 from unscatter.maps import Fit, Flag, Line, Maps, Panel
 from unscatter.model import Chromophore, Fitted, Model, Probe, Unmixing
 from unscatter.monte_carlo import Beam, Fibre, Grid, Layer, Run, Simulation
+from unscatter.optics import Colour, Optics, PixelMaps, Sensor, Surface
 from unscatter.ordinates import Light, PointSource, Region
 from unscatter.server import Server
 from unscatter.spectra import LayerOptics, Spectrum, Unmixed
@@ -31,12 +33,15 @@ __all__ = [
     "Beam",
     "Cancelled",
     "Chromophore",
+    "Colour",
     "DeadlineExceeded",
     "Denied",
+    "Diagrams",
     "Fibre",
     "Fit",
     "Fitted",
     "Flag",
+    "Frame",
     "Grid",
     "InvalidInput",
     "Latency",
@@ -45,20 +50,28 @@ __all__ = [
     "Light",
     "Line",
     "Maps",
+    "Mie",
     "Model",
     "NoRoom",
     "NotConverged",
     "OpenCall",
+    "Optics",
     "Panel",
+    "PixelMaps",
     "PointSource",
     "Probe",
+    "Radii",
     "References",
     "Region",
     "Run",
+    "Scatterer",
+    "Sensor",
     "Server",
     "Simulation",
+    "SizingFlag",
     "Spectrum",
     "Status",
+    "Surface",
     "Unavailable",
     "Unmixed",
     "Unmixing",

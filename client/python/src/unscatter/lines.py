@@ -1,24 +1,23 @@
-"""A camera's stream: its references, its requests, and the thread that feeds it."""
+"""A camera's stream: its references, its requests and its answers."""
 
+import contextlib
 import itertools
-import threading
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from unscatter._arrays import Axes, arranged, axes_of, names_in, numbers, unmasked, vector
+from unscatter._feeder import exchange
 from unscatter._link import Link
 from unscatter._wire import Fields, Message, from_bytes, message
 from unscatter.errors import InvalidInput
 from unscatter.maps import NAMES, Line, Panel, map_fields
 from unscatter.result import signature
 
-# Enough to keep the server busy, and few enough that a slow reader holds the camera's iterator up.
-_MOST_UNANSWERED = 8
 _SAMPLE_TYPES = {"uint8": 1, "uint16": 2, "float32": 3}
 _BIL, _BIP = 1, 2
 
@@ -148,51 +147,6 @@ def _line_from(result: Message, opened: Message, shared: Fields) -> Line:
     )
 
 
-class _Feeder:
-    """gRPC runs `requests` on a thread of its own, where an exception would only be logged."""
-
-    def __init__(self, camera: Camera, items: Iterator[Any], keep_looking: bool) -> None:
-        self._camera = camera
-        self._items = items
-        self._keep_looking = keep_looking
-        self._room = threading.Semaphore(_MOST_UNANSWERED)
-        self._reading = threading.Lock()
-        self._stopped = False
-        self.failure: BaseException | None = None
-
-    def requests(self, setup: Message) -> Iterator[Message]:
-        yield setup
-        indices = itertools.count()
-        try:
-            while self._room.acquire() and not self._stopped:
-                with self._reading:
-                    item = self if self._stopped else next(self._items, self)
-                if item is self:
-                    return
-                yield self._request(item, indices)
-        except GeneratorExit:
-            raise
-        except BaseException as error:
-            self.failure = error
-
-    def count_answer(self) -> None:
-        self._room.release()
-
-    def stop(self) -> None:
-        """Gives a read that is under way a second, so that the user may then close the camera."""
-        self._stopped = True
-        self._room.release()
-        if self._reading.acquire(timeout=1):
-            self._reading.release()
-
-    def _request(self, item: Any, indices: Iterator[int]) -> Message:
-        if not isinstance(item, References):
-            return message("InvertLinesRequest", line=self._camera.line_fields(next(indices), item))
-        fields = self._camera.references_fields(item)
-        fields["find_panel"] |= self._keep_looking
-        return message("InvertLinesRequest", references=fields)
-
-
 def invert_lines(
     link: Link,
     items: Iterable[ArrayLike | References],
@@ -214,20 +168,25 @@ def invert_lines(
     if camera.holds_counts and len(start) == 1:
         raise InvalidInput("the lines hold integers, which are raw counts; expected a white")
 
-    feeder = _Feeder(camera, itertools.chain(start, rest), keep_looking)
-    requests = feeder.requests(message("InvertLinesRequest", setup=camera.setup))
-    try:
-        with link.stream("LineService/InvertLines", requests) as responses:
-            opened = next(responses).opened
-            shared = signature(opened, opened.setup)
-            shared["wavelengths_nm"] = np.array(setup["wavelengths_nm"])
-            for response in responses:
-                feeder.count_answer()
-                if response.references.error:
-                    raise InvalidInput(response.references.error)
-                if response.HasField("line"):
-                    yield _line_from(response.line, opened, shared)
-    finally:
-        feeder.stop()
-    if feeder.failure is not None:
-        raise feeder.failure
+    indices = itertools.count()
+
+    def request_of(item: ArrayLike | References) -> Message:
+        if not isinstance(item, References):
+            return message("InvertLinesRequest", line=camera.line_fields(next(indices), item))
+        fields = camera.references_fields(item)
+        fields["find_panel"] |= keep_looking
+        return message("InvertLinesRequest", references=fields)
+
+    first = message("InvertLinesRequest", setup=camera.setup)
+    answers = exchange(
+        link, "LineService/InvertLines", first, itertools.chain(start, rest), request_of
+    )
+    with contextlib.closing(answers) as responses:
+        opened = next(responses).opened
+        shared = signature(opened, opened.setup)
+        shared["wavelengths_nm"] = np.array(setup["wavelengths_nm"])
+        for response in responses:
+            if response.references.error:
+                raise InvalidInput(response.references.error)
+            if response.HasField("line"):
+                yield _line_from(response.line, opened, shared)

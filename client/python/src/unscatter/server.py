@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from unscatter import lines as line_stream
 from unscatter._arrays import Axes, vector
+from unscatter._droplet_methods import DropletMethods
 from unscatter._link import Link, Progress, reporter
 from unscatter._wire import Fields, choice, message, whole
 from unscatter.errors import InvalidInput
@@ -43,7 +44,7 @@ _QUERY_SECONDS = 10
 _MANY_SPECTRA = 1000
 
 
-class Server:
+class Server(DropletMethods):
     """A connection, from `connect` or `local`. Thread-safe.
 
     Keyword arguments that a method does not name are parameters of the skin: a number fixes one,

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstring>
+
+#include "core/job.h"
+#include "core/mie/optics.h"
+#include "tests/support/files.h"
+
+namespace unscatter::test {
+
+/// The preset, with each 4 x 4 pixels as one.
+inline mie::Optics binned_optics() {
+  mie::Optics optics = mie::preset("pike");
+  optics.sensor.columns /= 4;
+  optics.sensor.rows /= 4;
+  optics.sensor.pixel_mm *= 4;
+  return optics;
+}
+
+template <class Value>
+std::vector<Value> binary_values(const Path& path) {
+  const std::string bytes = contents(path);
+  std::vector<Value> values(bytes.size() / sizeof(Value));
+  std::memcpy(values.data(), bytes.data(), bytes.size());
+  return values;
+}
+
+inline void run_to_the_end(Job& job, Slice slice = {0.008, 0.008}) {
+  Unobserved nobody;
+  while (!job.advance(slice, nobody)) {
+  }
+}
+
+}  // namespace unscatter::test
