@@ -42,6 +42,9 @@ add_executable(
   scan_summary.cpp
   spectrum.cpp
   status.cpp
+  superres/envi_frames.cpp
+  superres/nifti_frames.cpp
+  superres/superres.cpp
   white_advice.cpp)
 unscatter_configure(unscatter)
 unscatter_embed(unscatter live_view.html)
@@ -53,7 +56,7 @@ if(UNSCATTER_CLIENT_ONLY)
 else()
   target_sources(unscatter PRIVATE bench.cpp bench_droplets.cpp bench_figures.cpp bench_lines.cpp
                                    bench_mcml.cpp bench_ordinates.cpp bench_soak.cpp bench_spectra.cpp
-                                   child_process.cpp serve.cpp)
+                                   bench_superres.cpp child_process.cpp serve.cpp)
   target_link_libraries(unscatter PRIVATE unscatter::server)
   target_sources(unscatter_commands PRIVATE engines.cpp)
   target_link_libraries(unscatter_commands PUBLIC unscatter::cpu unscatter::gpu)

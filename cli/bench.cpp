@@ -11,6 +11,7 @@
 #include "cli/bench_ordinates.h"
 #include "cli/bench_soak.h"
 #include "cli/bench_spectra.h"
+#include "cli/bench_superres.h"
 #include "cli/child_process.h"
 #include "cli/command.h"
 #include "cli/connection.h"
@@ -54,12 +55,13 @@ class Bench final : public Command {
         {.names = "SUITE",
          .target = &suite_,
          .help = "lines: latency and rate. mcml: Monte Carlo. spectra: spectra and fits. "
-                 "ordinates: spheres of tetrahedra. droplets: rays and frames. memory: 1,000 lines "
+                 "ordinates: spheres of tetrahedra. droplets: rays and frames. superres: an fMRI "
+                 "series. memory: 1,000 lines "
                  "against 10,000, through a "
                  "5 GB temporary file. soak: cameras beside jobs, for --seconds. bare-server: the "
                  "yardstick that `lines` starts",
-         .choices = {"lines", "mcml", "spectra", "ordinates", "droplets", "memory", "soak",
-                     "bare-server"}},
+         .choices = {"lines", "mcml", "spectra", "ordinates", "droplets", "superres", "memory",
+                     "soak", "bare-server"}},
         {.names = "--seconds",
          .target = &seconds_,
          .help = "About how long each measurement runs",
@@ -98,6 +100,8 @@ class Bench final : public Command {
       bench_jobs(bench_ordinates);
     } else if (suite_ == "droplets") {
       bench_jobs(bench_droplets);
+    } else if (suite_ == "superres") {
+      bench_jobs(bench_superres);
     } else if (suite_ == "spectra") {
       bench_jobs(bench_spectra);
     } else {

@@ -55,6 +55,7 @@ std::unique_ptr<Command> phantom_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> spectrum_command();
 std::unique_ptr<Command> status_command();
+std::unique_ptr<Command> superres_command();
 
 inline Flag setting_flag(const char* name, Flag::Target target, const char* placeholder,
                          const char* help) {

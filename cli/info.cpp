@@ -15,6 +15,7 @@
 #include "formats/mesh_file.h"
 #include "formats/model_file.h"
 #include "formats/movie.h"
+#include "formats/nifti.h"
 #include "formats/optics_file.h"
 #include "formats/problem_file.h"
 #include "formats/spectra_file.h"
@@ -183,6 +184,18 @@ Json describe_optics(const formats::Path& path) {
           {"wavelengths_nm", wavelengths}};
 }
 
+Json describe_nifti(const formats::Path& path) {
+  const formats::NiftiHeader header = formats::NiftiReader(path).header();
+  const auto [x, y, z, volumes] = header.size();
+  return {{"format", "nifti"},
+          {"voxels", {x, y, z}},
+          {"volumes", volumes},
+          {"type", header.type_name()},
+          {"voxel_size", header.voxel_size()},
+          {"affine", header.affine()},
+          {"wavelengths_nm", Json::array()}};
+}
+
 Json describe_movie(const formats::Path& path) {
   formats::Movie movie = formats::Movie::open(path, std::nullopt);
   std::uint64_t frames = 0;
@@ -206,6 +219,9 @@ Json describe(const formats::Path& path, formats::SpectraLayout layout) {
   if (ending == ".toml") {
     constexpr std::array kDescribers = {describe_model, describe_problem, describe_optics};
     return kDescribers[static_cast<int>(formats::toml_kind(path))](path);
+  }
+  if (formats::is_nifti(path)) {
+    return describe_nifti(path);
   }
   if (ending == ".avi") {
     return describe_movie(path);
@@ -247,14 +263,14 @@ void print_rows(const Json& object) {
 class Info final : public Command {
  public:
   std::vector<Flag> flags() override {
-    return {
-        {.names = "FILE",
-         .target = &file_,
-         .help = "An ENVI header, its data or its capture folder, spectra, a model, problem or "
-                 "optics file (.toml), an MCML input (.mci), a mesh, or a droplet's movie (.avi)",
-         .required = true},
-        layout_flag(layout_),
-        json_flag(json_)};
+    return {{.names = "FILE",
+             .target = &file_,
+             .help = "An ENVI header, its data or its capture folder, spectra, a model, problem or "
+                     "optics file (.toml), an MCML input (.mci), a mesh, a NIfTI image, or a "
+                     "droplet's movie (.avi)",
+             .required = true},
+            layout_flag(layout_),
+            json_flag(json_)};
   }
 
   void run() override {

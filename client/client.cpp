@@ -1,11 +1,14 @@
 #include "unscatter/client.h"
 
+#include <future>
+
 #include "client/link.h"
 #include "unscatter/v1/droplets.grpc.pb.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
 #include "unscatter/v1/ordinates.grpc.pb.h"
 #include "unscatter/v1/spectra.grpc.pb.h"
 #include "unscatter/v1/status.grpc.pb.h"
+#include "unscatter/v1/superres.grpc.pb.h"
 
 namespace unscatter::client {
 namespace {
@@ -55,6 +58,25 @@ Response run_job(const Link& link, Unary<Stub, Request, Response> unary,
   }
   link.check(updates->Finish(), context);
   return response;
+}
+
+/// Stops early if the call has ended, whose status then says why.
+void send_series(grpc::internal::WriterInterface<v1::ResolveSeriesRequest>& stream,
+                 const v1::SeriesSetup& setup,
+                 const std::function<std::span<const float>()>& source) {
+  constexpr std::size_t kChunkValues = 200'000;  // Under the least limit that a server can have.
+  v1::ResolveSeriesRequest request;
+  *request.mutable_setup() = setup;
+  for (std::span<const float> values; stream.Write(request);) {
+    values = values.empty() ? source() : values;
+    if (values.empty()) {
+      return;
+    }
+    const std::span<const float> chunk = values.first(std::min(values.size(), kChunkValues));
+    request.mutable_values()->assign(reinterpret_cast<const char*>(chunk.data()),
+                                     chunk.size_bytes());
+    values = values.subspan(chunk.size());
+  }
 }
 
 }  // namespace
@@ -117,6 +139,55 @@ v1::FitDiagramsResponse Client::fit_diagrams(const v1::FitDiagramsRequest& reque
 
 v1::ComputeMieResponse Client::compute_mie(const v1::ComputeMieRequest& request) const {
   return call(*link_, &v1::DropletService::Stub::ComputeMie, request, {});
+}
+
+v1::ResolveResponse Client::resolve(const v1::ResolveRequest& request,
+                                    const JobOptions& options) const {
+  using Stub = v1::SuperResolutionService::Stub;
+  return run_job(*link_, &Stub::Resolve, &Stub::ResolveWithProgress, request, options);
+}
+
+v1::ResolveReport Client::resolve_series(const v1::SeriesSetup& setup,
+                                         const std::function<std::span<const float>()>& source,
+                                         const std::function<void(std::span<const float>)>& sink,
+                                         const JobOptions& options) const {
+  grpc::ClientContext context;
+  prepare(*link_, options, context);
+  v1::SuperResolutionService::Stub stub(link_->channel);
+  const auto stream = stub.ResolveSeries(&context);
+  const auto failure_of = [&](const auto& work) -> std::exception_ptr {
+    try {
+      work();
+      return nullptr;
+    } catch (...) {
+      context.TryCancel();
+      return std::current_exception();
+    }
+  };
+  std::future<std::exception_ptr> sending = std::async(std::launch::async, failure_of, [&] {
+    send_series(*stream, setup, source);
+    stream->WritesDone();
+  });
+  v1::ResolveReport report;
+  const std::exception_ptr sink_failure = failure_of([&] {
+    for (v1::ResolveSeriesResponse response; stream->Read(&response);) {
+      if (const std::string& bytes = response.values(); !bytes.empty()) {
+        sink({reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)});
+      } else if (response.has_report()) {
+        report = response.report();
+      } else if (response.has_progress() && options.on_progress &&
+                 !options.on_progress(response.progress())) {
+        context.TryCancel();
+      }
+    }
+  });
+  const std::exception_ptr source_failure = sending.get();
+  const grpc::Status status = stream->Finish();
+  if (sink_failure || source_failure) {
+    std::rethrow_exception(sink_failure ? sink_failure : source_failure);
+  }
+  link_->check(status, context);
+  return report;
 }
 
 FrameStream Client::open_frames(const v1::FrameSetup& setup) const {

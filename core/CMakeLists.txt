@@ -58,7 +58,13 @@ unscatter_library(
   skin/transport_table.cpp
   skin/uncalibrated.cpp
   skin/uncertainty.cpp
-  skin/unmixing.cpp)
+  skin/unmixing.cpp
+  superres/imaging.cpp
+  superres/registration.cpp
+  superres/series.cpp
+  superres/settings.cpp
+  superres/survey.cpp
+  superres/volume.cpp)
 target_include_directories(unscatter_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(unscatter_core PRIVATE Eigen3::Eigen fmt::fmt Threads::Threads)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -33,7 +33,11 @@ enum class Step : std::uint8_t {
   kMieTerms,
   kMieSums,
   kMatchDiagrams,
-  kFindMinima
+  kFindMinima,
+  kProject,
+  kBackProject,
+  kDescend,
+  kResolveEnds
 };
 
 struct StepInfo {
@@ -68,6 +72,10 @@ inline constexpr std::array kSteps = {
     StepInfo{.name = "mie_sums", .is_kernel = true},
     StepInfo{.name = "match_diagrams", .is_kernel = true},
     StepInfo{.name = "find_minima", .is_kernel = true},
+    StepInfo{.name = "project", .is_kernel = true},
+    StepInfo{.name = "back_project", .is_kernel = true},
+    StepInfo{.name = "descend", .is_kernel = true},
+    StepInfo{.name = "resolve_ends", .is_kernel = true},
 };
 
 constexpr const StepInfo& info(Step step) {

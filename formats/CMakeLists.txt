@@ -1,5 +1,9 @@
 find_package(tomlplusplus REQUIRED)
 pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
+# Debian's NIFTIConfig.cmake names files that no package has.
+find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
+find_library(NIFTI_LIBRARY nifti2 REQUIRED)
+find_library(ZNZ_LIBRARY znz REQUIRED)
 
 unscatter_library(
   formats
@@ -31,8 +35,10 @@ unscatter_library(
   mesh_tables.cpp
   model_file.cpp
   movie.cpp
+  nifti.cpp
   optics_file.cpp
   problem_file.cpp
+  resolved_figure.cpp
   sensor_picture.cpp
   settings_file.cpp
   spectra_axis.cpp
@@ -43,4 +49,5 @@ unscatter_library(
 target_link_libraries(
   unscatter_formats
   PUBLIC unscatter::core
-  PRIVATE fmt::fmt tomlplusplus::tomlplusplus PkgConfig::CAIRO)
+  PRIVATE fmt::fmt tomlplusplus::tomlplusplus PkgConfig::CAIRO ${NIFTI_LIBRARY} ${ZNZ_LIBRARY})
+target_include_directories(unscatter_formats SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})

@@ -16,11 +16,12 @@ struct OklabPath {
   std::array<double, 3> chroma;
 };
 
-constexpr std::array<OklabPath, 4> kPaths = {{
+constexpr std::array<OklabPath, 5> kPaths = {{
     {.lightness = {0.96, 0.24}, .hue_degrees = {90, 35}, .chroma = {0.035, 0.115, 0.04}},
     {.lightness = {0.96, 0.28}, .hue_degrees = {55, 5}, .chroma = {0.015, 0.165, 0.09}},
     {.lightness = {0.27, 0.93}, .hue_degrees = {275, 462}, .chroma = {0.12, 0.15, 0.10}},
     {.lightness = {0.28, 0.92}, .hue_degrees = {305, 105}, .chroma = {0.10, 0.09, 0.16}},
+    {.lightness = {0.08, 1}, .hue_degrees = {}, .chroma = {}},
 }};
 
 /// By the matrices of B. Ottosson's definition of Oklab (2020).

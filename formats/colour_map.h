@@ -21,6 +21,7 @@ enum class Palette : std::uint8_t {
   kRed,    ///< Pale to dark red.
   kFlame,  ///< Dark blue through red to yellow.
   kSea,    ///< Dark violet through green to yellow.
+  kGrey,   ///< Black to white.
 };
 
 /// The colour at `position`, which is clamped to [0, 1]. Each palette is a path through the Oklab

@@ -178,6 +178,7 @@ EnviHeader parse_envi_header(std::string_view text) {
   read_meaning(fields, header);
   read_gains(fields, header);
   read_wavelengths(fields, header);
+  header.map_info = fields.names("map info");
   return header;
 }
 
@@ -192,7 +193,12 @@ std::string format_envi_header(const EnviHeader& header) {
       text += fmt::format("{} = {{\n {}}}\n", key, fmt::join(values, ",\n "));
     }
   };
-  add_list("band names", header.band_names);
+  const auto add_words = [&](const char* key, std::vector<std::string> words) {
+    std::ranges::transform(words, words.begin(), inert);
+    add_list(key, words);
+  };
+  add_words("band names", header.band_names);
+  add_words("map info", header.map_info);
   if (!header.wavelengths_nm.empty()) {
     text += "wavelength units = Nanometers\n";
   }

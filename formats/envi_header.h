@@ -48,7 +48,8 @@ struct EnviHeader {
   std::vector<double> gains;
   std::vector<double> offsets;
   bool gains_give_reflectance = false;
-  std::optional<double> exposure;  ///< Specim's `tint`.
+  std::optional<double> exposure;     ///< Specim's `tint`.
+  std::vector<std::string> map_info;  ///< Its items, as they are written.
   std::string description;
 
   /// What was assumed or passed over, to be shown to the user.

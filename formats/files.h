@@ -40,6 +40,9 @@ class OutputFile {
   void append(std::span<const std::byte> bytes);
   void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
 
+  /// Where it is until `commit`, for a library that opens files itself.
+  [[nodiscard]] const Path& draft() const { return draft_; }
+
   /// Drops all but the first `bytes`, which also undoes an `append` that failed half-way.
   void truncate(std::size_t bytes);
 

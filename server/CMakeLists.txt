@@ -41,6 +41,7 @@ unscatter_library(
   spectra_wire.cpp
   status.cpp
   stream_calibration.cpp
+  superres.cpp
   tls.cpp
   unmix.cpp
   warm_up.cpp)

@@ -55,6 +55,12 @@ void Call::set_sending(bool sending) {
   quiet_ = {};
 }
 
+void Call::set_receiving(bool receiving) {
+  const std::scoped_lock lock(mutex_);
+  receiving_ = receiving;
+  quiet_ = {};
+}
+
 void Call::look_after(double idle_seconds) {
   // Time for a job to notice, and for a client to read its last answers before the status.
   constexpr double kAbortAfterSeconds = 0.1;
@@ -66,7 +72,8 @@ void Call::look_after(double idle_seconds) {
     return;
   }
   since_ending_ = {};
-  const bool is_working = !sending_ && (facts_.kind == CallKind::kJob || unanswered_ > 0);
+  const bool is_working =
+      !sending_ && !receiving_ && (facts_.kind == CallKind::kJob || unanswered_ > 0);
   if (draining_ && facts_.kind == CallKind::kStream && unanswered_ == 0) {
     ending_ = Calls::stopping();
   } else if (idle_seconds > 0 && !is_working && quiet_.seconds() > idle_seconds) {

@@ -53,6 +53,8 @@ class Call {
   void set_progress(const Progress& progress);
   /// To be called around each write, which a client that does not read would hold up for good.
   void set_sending(bool sending);
+  /// Likewise around each read of a job that is fed in chunks.
+  void set_receiving(bool receiving);
 
  private:
   friend class Calls;
@@ -65,6 +67,7 @@ class Call {
   Stopwatch since_ending_;
   bool draining_ = false;
   bool sending_ = false;
+  bool receiving_ = false;
   int unanswered_ = 0;
   Stopwatch quiet_;
   Stopwatch since_rate_;

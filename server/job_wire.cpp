@@ -9,4 +9,11 @@ v1::Device to_wire(const DeviceInfo& device) {
   return message;
 }
 
+v1::Progress to_wire(const Progress& progress) {
+  v1::Progress message;
+  message.set_done(progress.done);
+  message.set_total(progress.total);
+  return message;
+}
+
 }  // namespace unscatter::server

@@ -11,6 +11,7 @@
 namespace unscatter::server {
 
 v1::Device to_wire(const DeviceInfo& device);
+v1::Progress to_wire(const Progress& progress);
 
 /// Fills the fields that every job's response has.
 template <class Response>

@@ -4,24 +4,34 @@
 #include "server/droplets.h"
 #include "server/frame_session.h"
 #include "server/guard.h"
+#include "server/job_wire.h"
 #include "server/line_bytes.h"
 #include "server/line_session.h"
 #include "server/monte_carlo.h"
 #include "server/ordinates.h"
 #include "server/spectra.h"
 #include "server/status.h"
+#include "server/superres.h"
 #include "unscatter/v1/droplets.grpc.pb.h"
 #include "unscatter/v1/lines.grpc.pb.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
 #include "unscatter/v1/ordinates.grpc.pb.h"
 #include "unscatter/v1/spectra.grpc.pb.h"
 #include "unscatter/v1/status.grpc.pb.h"
+#include "unscatter/v1/superres.grpc.pb.h"
 
 namespace unscatter::server {
 namespace {
 
 JobCall job_call(const grpc::ServerContext& context, Call& call) {
   return {.call = &call, .cancelled = [&] { return context.IsCancelled() || call.ending(); }};
+}
+
+template <class Stream, class Message>
+void write_to(Stream& stream, Call& call, const Message& message) {
+  call.set_sending(true);
+  stream.Write(message);
+  call.set_sending(false);
 }
 
 template <class Session>
@@ -32,9 +42,7 @@ void feed(Resources& resources, const JobCall& job, RawStream<Session>& stream) 
   Call& call = *job.call;
   // A write fails only once the client has gone, and then the next read fails too.
   Session session(resources, job, [&](const typename Session::Response& reply) {
-    call.set_sending(true);
-    stream.Write(reply);
-    call.set_sending(false);
+    write_to(stream, call, reply);
     call.count_answer();
   });
   bool dropped = false;
@@ -86,21 +94,15 @@ grpc::Status answer(const char* method, Resources& resources, grpc::ServerContex
                     Response (*job)(Resources&, const Request&, const JobCall&),
                     const Request& request, grpc::ServerWriter<Update>& writer) {
   return guarded(resources, context, method, Needs::kJob, [&](Call& call) {
-    const auto send = [&](const Update& update) {
-      call.set_sending(true);
-      writer.Write(update);
-      call.set_sending(false);
-    };
     JobCall reporting = job_call(context, call);
     reporting.report = [&](const Progress& progress) {
       Update update;
-      update.mutable_progress()->set_done(progress.done);
-      update.mutable_progress()->set_total(progress.total);
-      send(update);
+      *update.mutable_progress() = to_wire(progress);
+      write_to(writer, call, update);
     };
     Update last;
     *last.mutable_response() = job(resources, request, reporting);
-    send(last);
+    write_to(writer, call, last);
   });
 }
 
@@ -213,6 +215,40 @@ class SpectrumService final : public v1::SpectrumService::Service {
   Resources* resources_;
 };
 
+class SuperResolutionService final : public v1::SuperResolutionService::Service {
+ public:
+  explicit SuperResolutionService(Resources& resources) : resources_(&resources) {}
+
+  grpc::Status Resolve(grpc::ServerContext* context, const v1::ResolveRequest* request,
+                       v1::ResolveResponse* response) override {
+    return answer("Resolve", *resources_, *context, resolve, *request, *response);
+  }
+
+  grpc::Status ResolveWithProgress(grpc::ServerContext* context, const v1::ResolveRequest* request,
+                                   grpc::ServerWriter<v1::ResolveUpdate>* writer) override {
+    return answer("ResolveWithProgress", *resources_, *context, resolve, *request, *writer);
+  }
+
+  grpc::Status ResolveSeries(grpc::ServerContext* context,
+                             grpc::ServerReaderWriter<v1::ResolveSeriesResponse,
+                                                      v1::ResolveSeriesRequest>* stream) override {
+    return guarded(*resources_, *context, "ResolveSeries", Needs::kJob, [&](Call& call) {
+      const auto read = [&](v1::ResolveSeriesRequest& request) {
+        call.set_receiving(true);
+        const bool came = stream->Read(&request);
+        call.set_receiving(false);
+        return came;
+      };
+      resolve_series(
+          *resources_, job_call(*context, call), read,
+          [&](const v1::ResolveSeriesResponse& reply) { write_to(*stream, call, reply); });
+    });
+  }
+
+ private:
+  Resources* resources_;
+};
+
 class StatusService final : public v1::StatusService::Service {
  public:
   explicit StatusService(Resources& resources) : resources_(&resources) {}
@@ -242,6 +278,8 @@ std::vector<NamedService> make_services(Resources& resources) {
       {v1::OrdinatesService::service_full_name(), std::make_shared<OrdinatesService>(resources)},
       {v1::SpectrumService::service_full_name(), std::make_shared<SpectrumService>(resources)},
       {v1::StatusService::service_full_name(), std::make_shared<StatusService>(resources)},
+      {v1::SuperResolutionService::service_full_name(),
+       std::make_shared<SuperResolutionService>(resources)},
   };
 }
 

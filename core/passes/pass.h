@@ -14,14 +14,19 @@
 #include "core/numerics/team.h"
 #include "core/ordinates/algebra.h"
 #include "core/ordinates/sweep.h"
+#include "core/superres/descent.h"
 
 namespace unscatter {
 
-using Pass = std::variant<ordinates::Scatter, ordinates::SweepLevels, ordinates::KeepLagged,
-                          ordinates::Reflect, ordinates::ChangeBasis, ordinates::AddRows,
-                          ordinates::MultiplyRows, ordinates::FoldRows, mie::TraceRays,
-                          mie::MeasureBackground, mie::Demosaic, mie::Reduce, mie::FindTerms,
-                          mie::SumSeries, mie::ApplyResponse, mie::MatchDiagrams, mie::FindMinima>;
+using Pass = std::variant<
+    ordinates::Scatter, ordinates::SweepLevels, ordinates::KeepLagged, ordinates::Reflect,
+    ordinates::ChangeBasis, ordinates::AddRows, ordinates::MultiplyRows, ordinates::FoldRows,
+    mie::TraceRays, mie::MeasureBackground, mie::Demosaic, mie::Reduce, mie::FindTerms,
+    mie::SumSeries, mie::ApplyResponse, mie::MatchDiagrams, mie::FindMinima, superres::Begin,
+    superres::Project<superres::AnyLoops>, superres::Project<superres::UsualLoops>,
+    superres::ChooseStep, superres::TakeStep, superres::Differentiate<superres::AnyLoops>,
+    superres::Differentiate<superres::UsualLoops>, superres::ChooseDirection, superres::Turn,
+    superres::Finish>;
 
 template <class Kind>
 concept TeamPass = requires { Kind::kTeam; };

@@ -16,6 +16,7 @@
 #include "unscatter/v1/ordinates.pb.h"
 #include "unscatter/v1/spectra.pb.h"
 #include "unscatter/v1/status.pb.h"
+#include "unscatter/v1/superres.pb.h"
 
 namespace grpc {
 class Channel;
@@ -84,6 +85,17 @@ class Client {
   [[nodiscard]] v1::FitDiagramsResponse fit_diagrams(const v1::FitDiagramsRequest& request,
                                                      const JobOptions& options = {}) const;
   [[nodiscard]] v1::ComputeMieResponse compute_mie(const v1::ComputeMieRequest& request) const;
+
+  [[nodiscard]] v1::ResolveResponse resolve(const v1::ResolveRequest& request,
+                                            const JobOptions& options = {}) const;
+
+  /// For a series of any length. `source` gives the frames' next values, and at last none; it is
+  /// called on another thread. `sink` takes the results' next values. What either throws ends the
+  /// call, and is thrown here.
+  v1::ResolveReport resolve_series(const v1::SeriesSetup& setup,
+                                   const std::function<std::span<const float>()>& source,
+                                   const std::function<void(std::span<const float>)>& sink,
+                                   const JobOptions& options = {}) const;
 
  private:
   std::shared_ptr<const Link> link_;

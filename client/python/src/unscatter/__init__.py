@@ -26,6 +26,7 @@ from unscatter.server import Server
 from unscatter.spectra import LayerOptics, Spectrum, Unmixed
 from unscatter.start import connect, local
 from unscatter.status import Latency, OpenCall, Status
+from unscatter.superres import Resolved
 
 __version__ = version("unscatter")
 
@@ -63,6 +64,7 @@ __all__ = [
     "Radii",
     "References",
     "Region",
+    "Resolved",
     "Run",
     "Scatterer",
     "Sensor",

@@ -39,12 +39,13 @@ from unscatter.result import signature
 from unscatter.scan import invert_cube
 from unscatter.spectra import Batch, Spectrum, Unmixed, fit_from, spectrum_from
 from unscatter.status import Status, status_from
+from unscatter.superres import SuperResolutionMethods
 
 _QUERY_SECONDS = 10
 _MANY_SPECTRA = 1000
 
 
-class Server(DropletMethods):
+class Server(DropletMethods, SuperResolutionMethods):
     """A connection, from `connect` or `local`. Thread-safe.
 
     Keyword arguments that a method does not name are parameters of the skin: a number fixes one,

@@ -1,0 +1,185 @@
+#include <fmt/format.h>
+
+#include "cli/superres/frame_files.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "formats/envi_reader.h"
+#include "formats/nifti.h"
+
+namespace unscatter::cli {
+namespace {
+
+/// Bands of our maps that describe one frame's fit, and are no image of the scene.
+bool describes_the_fit(const std::string& name) {
+  return name == "flags" || name == "residual_rms" || name.ends_with("_sd");
+}
+
+std::string size_text(const formats::EnviHeader& header) {
+  return fmt::format("{} samples x {} lines x {} bands", header.samples, header.lines,
+                     header.bands);
+}
+
+/// ENVI's `map info` ties a place in pixels, counted from 1 at the corner, to one on the ground.
+std::vector<std::string> split_map_info(std::vector<std::string> items, int scale) {
+  for (const std::size_t at : {1, 2, 5, 6}) {
+    const std::optional<double> value = at < items.size() ? parse_number(items[at]) : std::nullopt;
+    if (!value) {
+      return {};
+    }
+    items[at] = fmt::format("{}", at < 3 ? 1 + (*value - 1) * scale : *value / scale);
+  }
+  return items;
+}
+
+class EnviFrames final : public FrameFiles {
+ public:
+  explicit EnviFrames(const std::vector<formats::Path>& paths) {
+    for (const formats::Path& path : paths) {
+      const formats::EnviFile& file = files_.emplace_back(formats::EnviFile::open(path));
+      file.check_data();
+      if (size_text(file.header) != size_text(first())) {
+        throw InvalidInput(fmt::format("the frames have different shapes: {} has {}, and {} has {}",
+                                       paths[0].string(), size_text(first()), path.string(),
+                                       size_text(file.header)));
+      }
+      if (file.header.band_names != first().band_names ||
+          file.header.wavelengths_nm != first().wavelengths_nm) {
+        throw InvalidInput(fmt::format(
+            "the bands of {} are not those of {}; expected the same names and wavelengths",
+            path.string(), paths[0].string()));
+      }
+    }
+    description_ = {.files = std::ssize(paths), .notes = first().notes};
+    for (int band = 0; band < first().bands; ++band) {
+      const std::string name =
+          first().band_names.empty() ? fmt::format("band {}", band + 1) : first().band_names[band];
+      if (!describes_the_fit(name)) {
+        resolved_bands_.push_back(band);
+        description_.channel_names.push_back(name);
+      }
+    }
+    description_.shape = {.frames = std::ssize(paths),
+                          .channels = std::ssize(resolved_bands_),
+                          .voxels = {first().samples, first().lines, 1}};
+  }
+
+  [[nodiscard]] const Description& description() const override { return description_; }
+
+  std::span<const float> read() override {
+    values_ = frames_read_ < files_.size() ? planes_of(files_[frames_read_++], resolved_bands_)
+                                           : std::vector<float>();
+    return values_;
+  }
+
+  formats::Path create(const formats::Path& output, const superres::Settings& settings) override {
+    if (formats::is_nifti(output)) {
+      throw InvalidInput(output.string() +
+                         " would be NIfTI; expected a .hdr, as the frames are, or a folder");
+    }
+    if (settings.resolved(description_.shape).frames > 1) {
+      throw InvalidInput(
+          "--window is less than the frames; an ENVI file holds one result, so expected all of "
+          "them");
+    }
+    const std::string ending = lower_case(output.extension().string());
+    path_ = ending == ".hdr" || ending == ".img" ? formats::Path(output).replace_extension(".hdr")
+                                                 : output / "resolved.hdr";
+    const formats::Path data_path = formats::Path(path_).replace_extension(".img");
+    for (const formats::EnviFile& input : files_) {
+      formats::check_spares(path_, input.header_path);
+      formats::check_spares(data_path, input.data_path.value_or(input.header_path));
+    }
+    scale_ = settings.scale;
+    data_ = std::make_unique<formats::OutputFile>(data_path);
+    return path_;
+  }
+
+  void write(std::span<const float> values) override {
+    const std::size_t each = description_.shape.channel_values() * scale_ * scale_;
+    while (!values.empty()) {
+      enlarge_until(resolved_bands_.at(written_ / each));
+      const std::span<const float> some =
+          values.first(std::min(values.size(), each - written_ % each));
+      data_->append(std::as_bytes(some));
+      written_ += some.size();
+      next_band_ += written_ % each == 0 ? 1 : 0;
+      values = values.subspan(some.size());
+    }
+  }
+
+  void commit() override {
+    enlarge_until(first().bands);
+    const bool has_others = std::ssize(resolved_bands_) < first().bands;
+    const formats::EnviHeader header{
+        .samples = first().samples * scale_,
+        .lines = first().lines * scale_,
+        .bands = first().bands,
+        .interleave = formats::Interleave::kBsq,
+        .wavelengths_nm = first().wavelengths_nm,
+        .fwhm_nm = first().fwhm_nm,
+        .band_names = first().band_names,
+        .bad_bands = first().bad_bands,
+        .map_info = split_map_info(first().map_info, scale_),
+        .description = fmt::format(
+            "Resolved {} times from {} frames by unscatter {}.{}", scale_, files_.size(), version(),
+            has_others ? " Flags, residuals and standard deviations are the first frame's." : "")};
+    data_->commit();
+    formats::write_file(path_, formats::format_envi_header(header));
+  }
+
+ private:
+  [[nodiscard]] const formats::EnviHeader& first() const { return files_.front().header; }
+
+  static std::vector<float> planes_of(const formats::EnviFile& file,
+                                      const std::vector<int>& bands) {
+    formats::EnviReader reader(file, {});
+    const std::size_t samples = file.header.samples;
+    const std::size_t lines = file.header.lines;
+    std::vector<float> values(bands.size() * lines * samples);
+    for (std::size_t line = 0; line < lines; ++line) {
+      const LineView view = reader.read(static_cast<int>(line));
+      for (std::size_t plane = 0; plane < bands.size(); ++plane) {
+        for (int sample = 0; sample < file.header.samples; ++sample) {
+          values[(plane * lines + line) * samples + sample] = view(sample, bands[plane]);
+        }
+      }
+    }
+    return values;
+  }
+
+  /// Writes the first frame's own bands up to this one, each pixel repeated.
+  void enlarge_until(int band) {
+    for (; next_band_ < band; ++next_band_) {
+      const std::vector<float> plane = planes_of(files_.front(), {next_band_});
+      std::vector<float> row(first().samples * scale_);
+      for (std::size_t line = 0; line < static_cast<std::size_t>(first().lines) * scale_; ++line) {
+        for (std::size_t sample = 0; sample < row.size(); ++sample) {
+          row[sample] = plane[line / scale_ * first().samples + sample / scale_];
+        }
+        data_->append(std::as_bytes(std::span(row)));
+      }
+    }
+  }
+
+  std::vector<formats::EnviFile> files_;
+  std::vector<int> resolved_bands_;
+  Description description_;
+
+  std::size_t frames_read_ = 0;
+  std::vector<float> values_;
+
+  formats::Path path_;
+  std::unique_ptr<formats::OutputFile> data_;
+  int scale_ = 1;
+  std::size_t written_ = 0;  ///< Of the resolved values.
+  int next_band_ = 0;        ///< The first that is not whole in the file.
+};
+
+}  // namespace
+
+std::unique_ptr<FrameFiles> open_envi_frames(const std::vector<formats::Path>& paths) {
+  return std::make_unique<EnviFrames>(paths);
+}
+
+}  // namespace unscatter::cli

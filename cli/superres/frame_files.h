@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "core/superres/settings.h"
+#include "formats/files.h"
+
+namespace unscatter::cli {
+
+/// The files of a series' frames, and a result of their kind. One thread may read while another
+/// writes.
+class FrameFiles {
+ public:
+  struct Description {
+    superres::Shape shape;
+    std::int64_t files;
+    std::vector<std::string> channel_names;  ///< Empty for one channel without a name.
+    std::vector<std::string> notes;
+    // For a picture.
+    double aspect = 1;
+    bool y_rises = false;
+  };
+
+  virtual ~FrameFiles() = default;
+
+  [[nodiscard]] virtual const Description& description() const = 0;
+
+  /// The frames' next values, valid until the next call, and at last none. Throws InvalidInput.
+  virtual std::span<const float> read() = 0;
+
+  /// `output` is a file of their kind, or a folder for one. Returns the file, which appears at
+  /// `commit`. Throws InvalidInput for the other kind, or if it would replace an input.
+  virtual formats::Path create(const formats::Path& output, const superres::Settings& settings) = 0;
+  virtual void write(std::span<const float> values) = 0;
+  virtual void commit() = 0;
+};
+
+/// Both throw InvalidInput, as for frames of different shapes. Several 4-D files are read a moment
+/// of each at a time.
+std::unique_ptr<FrameFiles> open_nifti_frames(const std::vector<formats::Path>& paths);
+std::unique_ptr<FrameFiles> open_envi_frames(const std::vector<formats::Path>& paths);
+
+}  // namespace unscatter::cli

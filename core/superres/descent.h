@@ -1,0 +1,276 @@
+// The passes that solve a batch. An item is a tile of an image, unless it is said to be an image.
+#pragma once
+
+#include "core/superres/batch.h"
+#include "core/timing.h"
+
+namespace unscatter::superres {
+
+/// The differences from a fine voxel to its next along each axis, or 0 at the grid's end.
+template <class Loops>
+struct Slope {
+  UNSCATTER_INLINE Slope(const Grid& grid, const float* voxel, Triple<int> at) {
+    UNSCATTER_UNROLL
+    for (int axis = 0; axis < Loops::kAxes; ++axis) {
+      along[axis] = voxel[at[axis] + 1 < grid.fine[axis] ? stride(grid, axis) : 0] - *voxel;
+      squared += along[axis] * along[axis];
+    }
+  }
+
+  UNSCATTER_INLINE static int stride(const Grid& grid, int axis) {
+    return (axis > 0 ? grid.fine[0] : 1) * (axis > 1 ? grid.fine[1] : 1);
+  }
+
+  [[nodiscard]] UNSCATTER_INLINE float stiffness(const Weighing& weighing) const {
+    return 1 / sqrt(1 + squared * weighing.edge_sharpness);
+  }
+
+  Triple<float> along{};
+  float squared = 0;
+};
+
+/// Starts from nothing, with the frames' mean as a whole first step.
+struct Begin {
+  static constexpr Step kStep = Step::kResolveEnds;
+  static constexpr int kTeam = Batch::kTileThreads;
+  Batch batch;
+
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    const Tile tile(batch, item, team);
+    const Problem problem = batch.problems[tile.number];
+    const Grid& grid = batch.grid;
+    tile.for_each(grid.fine_count(), [&](int i) {
+      // The margin starts as the border does, and the rim of a hole as what is around it.
+      Triple<int> at = place_of(i, grid.fine);
+      for (int axis = 0; axis < 3; ++axis) {
+        at[axis] = std::min(std::max(at[axis], grid.margin[axis]),
+                            grid.fine[axis] - 1 - grid.margin[axis]);
+      }
+      float mean = kNaN;
+      for (int reach = 0; reach < 4 && std::isnan(mean); reach = 2 * reach + 1) {
+        mean = batch.mean_near(problem, at, reach);
+      }
+      batch.direction[tile.voxels + i] = std::isnan(mean) ? 0 : mean;
+      batch.image[tile.voxels + i] = batch.gradient[tile.voxels + i] =
+          batch.stiffness[tile.voxels + i] = 0;
+    });
+    tile.for_each(batch.sample_count(), [&](int i) {
+      const int frame = i / grid.coarse_count();
+      const Triple<int> at = place_of(i % grid.coarse_count(), grid.coarse);
+      const Triple<int> by = batch.imagings[problem.first_frame + frame].whole_shift;
+      const float value =
+          batch.value(problem, frame, {at[0] - by[0], at[1] - by[1], at[2] - by[2]});
+      batch.known[tile.samples + i] = std::isnan(value) ? 0 : 1;
+      batch.residuals[tile.samples + i] = std::isnan(value) ? 0 : value;
+    });
+    tile.for_each(1, [&](int /*i*/) { batch.searches[tile.number] = {.step = 1}; });
+  }
+};
+
+/// Applies the frames' operators to the direction, and sums the objective's slope along it and a
+/// curvature that is nowhere too small.
+template <class Loops>
+struct Project {
+  static constexpr Step kStep = Step::kProject;
+  static constexpr int kTeam = Batch::kTileThreads;
+  Batch batch;
+
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    const Tile tile(batch, item, team);
+    const Problem problem = batch.problems[tile.number];
+    const Grid& grid = batch.grid;
+    const float* direction = batch.direction + tile.voxels;
+    float slope = 0;
+    float curvature = 0;
+    tile.for_each(grid.fine_count(), [&](int i) {
+      slope += batch.gradient[tile.voxels + i] * direction[i];
+      curvature += batch.stiffness[tile.voxels + i] *
+                   Slope<Loops>(grid, direction + i, place_of(i, grid.fine)).squared;
+    });
+    curvature *= problem.weighing.prior_weight;
+    for (int frame = 0; frame < batch.window; ++frame) {
+      const Imaging& imaging = batch.imagings[problem.first_frame + frame];
+      const std::int64_t first = tile.samples + frame * grid.coarse_count();
+      tile.for_each(grid.coarse_count(), [&](int i) {
+        const float seen =
+            imaging.template observe<Loops>(grid, direction, place_of(i, grid.coarse));
+        const float change = batch.known[first + i] != 0 ? seen : 0;
+        batch.changes[first + i] = change;
+        curvature += change * change;
+      });
+    }
+    tile.keep({slope, curvature, 0});
+  }
+};
+
+/// The sums over an image's tiles.
+template <class Team>
+UNSCATTER_INLINE Triple<double> sums_of(const Batch& batch, std::int64_t image, Team team) {
+  Triple<double> sums{};
+  for (int tile = team.rank(); tile < batch.tiles(); tile += team.size()) {
+    UNSCATTER_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      sums[i] += batch.sums[image * batch.tiles() + tile][i];
+    }
+  }
+  return team.total(sums);
+}
+
+/// Goes to the least of a parabola that lies above the objective, which so cannot rise. An item is
+/// an image.
+struct ChooseStep {
+  static constexpr Step kStep = Step::kDescend;
+  static constexpr int kTeam = 32;
+  Batch batch;
+
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    // A smaller gain could be lost to float's rounding.
+    constexpr double kLeastGain = 2e-6;
+    const auto [slope, curvature, unused] = sums_of(batch, item, team);
+    if (Search& search = batch.searches[item]; team.rank() == 0) {
+      const bool gains = curvature > 0 && slope * slope > kLeastGain * search.objective * curvature;
+      search.step = gains ? static_cast<float>(-slope / curvature) : 0;
+    }
+  }
+};
+
+struct TakeStep {
+  static constexpr Step kStep = Step::kDescend;
+  static constexpr int kTeam = Batch::kTileThreads;
+  Batch batch;
+
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    const Tile tile(batch, item, team);
+    const float step = batch.searches[tile.number].step;
+    tile.for_each(batch.grid.fine_count(), [&](int i) {
+      batch.image[tile.voxels + i] += step * batch.direction[tile.voxels + i];
+    });
+    tile.for_each(batch.sample_count(), [&](int i) {
+      batch.residuals[tile.samples + i] -= step * batch.changes[tile.samples + i];
+    });
+  }
+};
+
+/// Finds the gradient, and sums its square, its product with the last one, and the objective.
+template <class Loops>
+struct Differentiate {
+  static constexpr Step kStep = Step::kBackProject;
+  static constexpr int kTeam = Batch::kTileThreads;
+  Batch batch;
+
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    const Tile tile(batch, item, team);
+    const Problem problem = batch.problems[tile.number];
+    const Grid& grid = batch.grid;
+    const float* residuals = batch.residuals + tile.samples;
+    float squares = 0;
+    float products = 0;
+    float objective = 0;
+    tile.for_each(grid.fine_count(), [&](int i) {
+      const Triple<int> at = place_of(i, grid.fine);
+      const float* voxel = batch.image + tile.voxels + i;
+      const Slope<Loops> own(grid, voxel, at);
+      const float stiffness = own.stiffness(problem.weighing);
+      float gradient = problem.weighing.prior_weight *
+                       (pull_from_before(problem.weighing, voxel, at) -
+                        stiffness * (own.along[0] + own.along[1] + own.along[2]));
+      for (int frame = 0; frame < batch.window; ++frame) {
+        gradient -= batch.imagings[problem.first_frame + frame].template spread<Loops>(
+            grid, residuals + frame * grid.coarse_count(), at);
+      }
+      squares += gradient * gradient;
+      products += gradient * batch.gradient[tile.voxels + i];
+      objective += problem.weighing.prior_weight * 2 * own.squared * stiffness / (1 + stiffness);
+      batch.gradient[tile.voxels + i] = gradient;
+      batch.stiffness[tile.voxels + i] = stiffness;
+    });
+    tile.for_each(batch.sample_count(), [&](int i) { objective += residuals[i] * residuals[i]; });
+    tile.keep({squares, products, objective});
+  }
+
+  /// A voxel is in the slopes of those before it too.
+  [[nodiscard]] UNSCATTER_INLINE float pull_from_before(const Weighing& weighing,
+                                                        const float* voxel, Triple<int> at) const {
+    float pull = 0;
+    UNSCATTER_UNROLL
+    for (int axis = 0; axis < Loops::kAxes; ++axis) {
+      if (at[axis] > 0) {
+        Triple<int> before = at;
+        --before[axis];
+        const Slope<Loops> slope(batch.grid, voxel - Slope<Loops>::stride(batch.grid, axis),
+                                 before);
+        pull += slope.stiffness(weighing) * slope.along[axis];
+      }
+    }
+    return pull;
+  }
+};
+
+/// By Polak and Ribiere, which for the quadratic prior is the linear method. An item is an image.
+struct ChooseDirection {
+  static constexpr Step kStep = Step::kDescend;
+  static constexpr int kTeam = 32;
+  Batch batch;
+  double* objectives;  ///< For each image.
+
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    const auto [squares, products, objective] = sums_of(batch, item, team);
+    if (Search& search = batch.searches[item]; team.rank() == 0) {
+      const double before = search.gradient_squared;
+      search = {
+          .kept = before > 0 ? static_cast<float>(max((squares - products) / before, 0.0)) : 0,
+          .gradient_squared = squares,
+          .objective = objective};
+      objectives[item] = objective;
+    }
+  }
+};
+
+struct Turn {
+  static constexpr Step kStep = Step::kDescend;
+  static constexpr int kTeam = Batch::kTileThreads;
+  Batch batch;
+
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    const Tile tile(batch, item, team);
+    const float kept = batch.searches[tile.number].kept;
+    tile.for_each(batch.grid.fine_count(), [&](int i) {
+      float& direction = batch.direction[tile.voxels + i];
+      direction = kept * direction - batch.gradient[tile.voxels + i];
+    });
+  }
+};
+
+/// Cuts the margin off, and gives the values their units back. A voxel that no frame has is NaN.
+struct Finish {
+  static constexpr Step kStep = Step::kResolveEnds;
+  static constexpr int kTeam = Batch::kTileThreads;
+  Batch batch;
+  float* out;
+
+  template <class Team>
+  UNSCATTER_INLINE void operator()(std::int64_t item, Team team) const {
+    const Tile tile(batch, item, team);
+    const Problem problem = batch.problems[tile.number];
+    const Grid& grid = batch.grid;
+    tile.for_each(grid.kept_count(), [&](int i) {
+      const Triple<int> kept = place_of(i, grid.kept());
+      const Triple<int> at{kept[0] + grid.margin[0], kept[1] + grid.margin[1],
+                           kept[2] + grid.margin[2]};
+      const float value = batch.image[tile.voxels + index_of(at, grid.fine)];
+      out[std::int64_t{tile.number} * grid.kept_count() + i] =
+          std::isnan(batch.mean_near(problem, at, 0))
+              ? kNaN
+              : problem.weighing.offset + problem.weighing.unit * value;
+    });
+  }
+};
+
+}  // namespace unscatter::superres

@@ -1,0 +1,270 @@
+#include "core/superres/registration.h"
+
+#include <Eigen/Dense>
+
+#include "core/numerics/quantile.h"
+#include "core/superres/imaging.h"
+
+namespace unscatter::superres {
+namespace {
+
+Contrast contrast_of(std::span<const float> values, Triple<int> size, int axes) {
+  std::vector<float> known;
+  double squares = 0;
+  double steps = 0;
+  for (int i = 0; i < std::ssize(values); ++i) {
+    if (!is_finite(values[i])) {
+      continue;
+    }
+    known.push_back(values[i]);
+    const Triple<int> at = place_of(i, size);
+    for (int axis = 0, stride = 1; axis < axes; stride *= size[axis++]) {
+      if (at[axis] > 0 && is_finite(values[i - stride])) {
+        squares += std::pow(double{values[i]} - values[i - stride], 2);
+        ++steps;
+      }
+    }
+  }
+  return {.level = known.empty() ? 0 : quantile(std::move(known), 0.5),
+          .slope = std::sqrt(squares / std::max(steps, 1.0))};
+}
+
+/// Sums over the voxels that two volumes both know.
+struct Overlap {
+  using Row = Eigen::Map<const Eigen::ArrayXf>;
+
+  void add(const Row& first, const Row& second) {
+    for (Eigen::Index i = 0; i < first.size(); ++i) {
+      if (const float a = first[i], b = second[i]; !std::isnan(a + b)) {
+        count += 1;
+        sums += Eigen::Array2d(a, b);
+        squares += Eigen::Array2d(a * a, b * b);
+        products += a * b;
+      }
+    }
+  }
+
+  /// 0 if either is even.
+  [[nodiscard]] double correlation() const {
+    const double spread = (count * squares - sums.square()).prod();
+    return spread > 0 ? (count * products - sums.prod()) / std::sqrt(spread) : 0;
+  }
+
+  double count = 0;
+  Eigen::Array2d sums = Eigen::Array2d::Zero();
+  Eigen::Array2d squares = Eigen::Array2d::Zero();
+  double products = 0;
+};
+
+/// Of the frame's voxel i with the first frame's i + shift.
+double correlation_at(const Volume& first, const Volume& frame, Triple<int> shift) {
+  const Triple<int> size = first.size;
+  const auto begin = [&](int axis) { return std::max(-shift[axis], 0); };
+  const auto end = [&](int axis) { return std::min(size[axis] - shift[axis], size[axis]); };
+  Overlap overlap;
+  for (int z = begin(2); z < end(2) && begin(0) < end(0); ++z) {
+    for (int y = begin(1); y < end(1); ++y) {
+      const int at = index_of({begin(0), y, z}, size);
+      overlap.add({&first.values[at + index_of(shift, size)], end(0) - begin(0)},
+                  {&frame.values[at], end(0) - begin(0)});
+    }
+  }
+  return overlap.correlation();
+}
+
+/// Within `reach` of `centre`.
+Triple<int> best_shift(const std::vector<Volume>& first, const std::vector<Volume>& frame,
+                       Triple<int> centre, Triple<int> reach) {
+  // Along stripes, or in a pattern that repeats, the least shift is the likeliest.
+  constexpr double kPriceOfAVoxel = 1e-3;
+  const Triple<int> box{2 * reach[0] + 1, 2 * reach[1] + 1, 2 * reach[2] + 1};
+  Triple<int> best = centre;
+  double best_score = -kInfinity;
+  for (int i = 0; i < box[0] * box[1] * box[2]; ++i) {
+    Triple<int> shift = place_of(i, box);
+    double score = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      shift[axis] += centre[axis] - reach[axis];
+      score -= kPriceOfAVoxel * std::abs(shift[axis]) / first.front().size[axis];
+    }
+    for (std::size_t channel = 0; channel < first.size(); ++channel) {
+      score += correlation_at(first[channel], frame[channel], shift);
+    }
+    if (score > best_score) {
+      best_score = score;
+      best = shift;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+/// Of one channel at one shift: the products of the difference, the first frame's slopes, its
+/// values and 1, summed over the voxels that both frames know.
+struct Registrar::Misfit {
+  static constexpr int kDifference = 3;
+  static constexpr int kValue = 4;
+  static constexpr int kOne = 5;
+
+  [[nodiscard]] double count() const { return products(kOne, kOne); }
+  [[nodiscard]] double mean_square() const { return products(kDifference, kDifference) / count(); }
+  [[nodiscard]] double variance_of_values() const {
+    return products(kValue, kValue) / count() - std::pow(products(kValue, kOne) / count(), 2);
+  }
+
+  Eigen::Matrix<double, 6, 6> products = Eigen::Matrix<double, 6, 6>::Zero();
+};
+
+Registrar::Registrar(std::span<const float> first, const Shape& shape, int axes)
+    : size_{}, axes_(axes) {
+  std::ranges::copy(shape.voxels, size_.begin());
+  for (std::int64_t channel = 0; channel < shape.channels; ++channel) {
+    contrasts_.push_back(contrast_of(
+        first.subspan(channel * shape.channel_values(), shape.channel_values()), size_, axes));
+  }
+  pyramid_ = pyramid_of(prepared(first));
+  for (const Volume& channel : pyramid_.front()) {
+    Channels& slopes = slopes_.emplace_back();
+    for (int axis = 0; axis < axes; ++axis) {
+      slopes.push_back(filtered(channel, axis, std::array{-0.5F, 0.0F, 0.5F}, -1, kNaN));
+    }
+  }
+}
+
+Registrar::Channels Registrar::prepared(std::span<const float> frame) const {
+  const std::size_t count = frame.size() / contrasts_.size();
+  Channels channels;
+  for (const Contrast& contrast : contrasts_) {
+    Volume own{.size = size_, .values = std::vector<float>(count)};
+    const double gain = 1 / contrast.unit();
+    std::ranges::transform(
+        frame.subspan(channels.size() * count, count), own.values.begin(),
+        [&](float value) { return static_cast<float>((value - contrast.level) * gain); });
+    channels.push_back(smoothed(own, axes_));
+  }
+  return channels;
+}
+
+std::vector<Registrar::Channels> Registrar::pyramid_of(Channels channels) const {
+  constexpr int kSmallEnough = 24;
+  std::vector<Channels> pyramid;
+  pyramid.push_back(std::move(channels));
+  while (true) {
+    Channels next;
+    for (int axis = 0; axis < axes_; ++axis) {
+      const Channels& last = next.empty() ? pyramid.back() : next;
+      if (last.front().size[axis] > kSmallEnough) {
+        Channels smaller(last.size());
+        std::ranges::transform(last, smaller.begin(),
+                               [&](const Volume& each) { return halved(each, axis); });
+        next = std::move(smaller);
+      }
+    }
+    if (next.empty()) {
+      return pyramid;
+    }
+    pyramid.push_back(std::move(next));
+  }
+}
+
+Shift Registrar::whole_shift(const std::vector<Channels>& pyramid) const {
+  Triple<int> shift{};
+  // Gauss-Newton can do the finest level's part, unless that is the only one.
+  const int finest = pyramid.size() > 1 ? 1 : 0;
+  Triple<int> size = pyramid.back().front().size;
+  const auto grow_to = [&](Triple<int> larger) {
+    for (int axis = 0; axis < 3; ++axis) {
+      shift[axis] *= larger[axis] > size[axis] ? 2 : 1;
+    }
+    size = larger;
+  };
+  for (auto level = std::ssize(pyramid) - 1; level >= finest; --level) {
+    grow_to(pyramid[level].front().size);
+    Triple<int> reach{};
+    for (int axis = 0; axis < axes_; ++axis) {
+      reach[axis] = level + 1 == std::ssize(pyramid) ? size[axis] / 4 : 1;
+    }
+    shift = best_shift(pyramid_[level], pyramid[level], shift, reach);
+  }
+  grow_to(size_);
+  return {1.0 * shift[0], 1.0 * shift[1], 1.0 * shift[2]};
+}
+
+Registrar::Misfit Registrar::misfit(std::size_t channel, const Volume& frame,
+                                    const Shift& shift) const {
+  constexpr int kAtOnce = 256;  // Few enough for float's sums.
+  const std::vector<float> placed = moved(frame, {-shift[0], -shift[1], -shift[2]}, axes_).values;
+  const std::vector<float>& first = pyramid_.front()[channel].values;
+  const Channels& slopes = slopes_[channel];
+  Misfit misfit;
+  Eigen::Matrix<float, kAtOnce, 6> terms = Eigen::Matrix<float, kAtOnce, 6>::Zero();
+  for (std::size_t start = 0; start < first.size(); start += kAtOnce) {
+    const auto count = static_cast<int>(std::min<std::size_t>(kAtOnce, first.size() - start));
+    for (int i = 0; i < count; ++i) {
+      const std::size_t at = start + i;
+      const float x = slopes[0].values[at];
+      const float y = slopes[1].values[at];
+      const float z = axes_ == 3 ? slopes[2].values[at] : 0;
+      const float difference = placed[at] - first[at];
+      if (is_finite(x + y + z + difference)) {
+        terms.row(i) << x, y, z, difference, first[at], 1;
+      } else {
+        terms.row(i).setZero();
+      }
+    }
+    for (int row = 0; row < 6; ++row) {
+      for (int column = row; column < 6; ++column) {
+        misfit.products(column, row) = misfit.products(row, column) +=
+            terms.col(row).head(count).dot(terms.col(column).head(count));
+      }
+    }
+  }
+  return misfit;
+}
+
+Registration Registrar::match(std::span<const float> frame, const Shift* given) const {
+  constexpr int kMostSteps = 12;
+  constexpr double kSettled = 2e-3;
+  constexpr double kSureWithin = 0.05;
+  constexpr double kFloatsRounding = 1e-10;
+  const std::vector<Channels> pyramid = pyramid_of(prepared(frame));
+  Registration result{.shift = given != nullptr ? *given : whole_shift(pyramid),
+                      .noise_sd = std::vector<double>(contrasts_.size())};
+  for (int step = 0; step < kMostSteps; ++step) {
+    // Without any detail, the shift stays where it is.
+    Eigen::Matrix3d curvature = Eigen::Vector3d(1, 1, axes_ == 3 ? 1 : 1e12).asDiagonal();
+    Eigen::Vector3d descent = Eigen::Vector3d::Zero();
+    bool is_alike = false;
+    for (std::size_t channel = 0; channel < contrasts_.size(); ++channel) {
+      const Misfit own = misfit(channel, pyramid.front()[channel], result.shift);
+      const double variance = own.mean_square() / smoothed_variance(axes_);
+      result.noise_sd[channel] = contrasts_[channel].unit() * std::sqrt(variance / 2);
+      if (std::isfinite(variance)) {
+        curvature += own.products.topLeftCorner<3, 3>() / (variance + kFloatsRounding);
+        descent += own.products.col(Misfit::kDifference).head<3>() / (variance + kFloatsRounding);
+        is_alike = is_alike || own.mean_square() < own.variance_of_values() / 2;
+      }
+    }
+    if (given != nullptr) {
+      return result;
+    }
+    const Eigen::Matrix3d covariance = curvature.inverse();
+    const Eigen::Vector3d change = (covariance * descent).cwiseMax(-1).cwiseMin(1);
+    if (!change.allFinite()) {
+      break;
+    }
+    for (int axis = 0; axis < axes_; ++axis) {
+      result.shift[axis] =
+          std::clamp(result.shift[axis] + change[axis], -size_[axis] / 2.0, size_[axis] / 2.0);
+    }
+    if (change.norm() < kSettled) {
+      result.is_sure = is_alike && covariance.diagonal().maxCoeff() < kSureWithin * kSureWithin;
+      return result;
+    }
+  }
+  result.is_sure = false;
+  return result;
+}
+
+}  // namespace unscatter::superres

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/superres/volume.h"
+
+namespace unscatter::superres {
+
+/// Of one channel of the first frame, in its own units.
+struct Contrast {
+  double level;  ///< The median.
+  double slope;  ///< The root mean square of the steps between neighbours.
+
+  /// A step that float can square, in which the channel is measured.
+  [[nodiscard]] double unit() const {
+    return slope > 1e-30 ? std::min(slope, 1e30) : std::max(std::abs(level), 1.0);
+  }
+};
+
+struct Registration {
+  Shift shift{};
+  /// For each channel, from what the two frames do not share. NaN if they have no voxel in common.
+  std::vector<double> noise_sd;
+  /// False if the frames lack the detail to place one on the other, or do not look alike.
+  bool is_sure = true;
+};
+
+/// Finds how frames lie on the first one. Thread-safe.
+///
+/// Both are smoothed. The whole part of a shift is searched for from coarse to fine, within a
+/// quarter of the frame, and the rest is found by Gauss-Newton. Each channel counts by its noise.
+class Registrar {
+ public:
+  Registrar(std::span<const float> first, const Shape& shape, int axes);
+
+  [[nodiscard]] const std::vector<Contrast>& contrasts() const { return contrasts_; }
+
+  /// With a shift that is `given`, it only measures the noise.
+  [[nodiscard]] Registration match(std::span<const float> frame, const Shift* given) const;
+
+ private:
+  using Channels = std::vector<Volume>;
+  struct Misfit;
+
+  [[nodiscard]] Channels prepared(std::span<const float> frame) const;
+  [[nodiscard]] std::vector<Channels> pyramid_of(Channels channels) const;
+  [[nodiscard]] Shift whole_shift(const std::vector<Channels>& pyramid) const;
+  [[nodiscard]] Misfit misfit(std::size_t channel, const Volume& frame, const Shift& shift) const;
+
+  Triple<int> size_;
+  int axes_;
+  std::vector<Contrast> contrasts_;
+  std::vector<Channels> pyramid_;  ///< From the finest.
+  std::vector<Channels> slopes_;   ///< Of the finest, by channel and axis.
+};
+
+}  // namespace unscatter::superres

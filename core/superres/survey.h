@@ -1,0 +1,48 @@
+// What is learnt of a series as its frames come: their shifts, and how each channel is weighed.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/superres/batch.h"
+#include "core/superres/registration.h"
+
+namespace unscatter::superres {
+
+struct ChannelFindings {
+  double noise_sd;
+  double prior_weight;
+  std::optional<double> edge_slope;  ///< For each fine voxel, where the prior has one.
+};
+
+class Survey {
+ public:
+  /// Both must be checked, and outlive it.
+  Survey(const Shape& shape, const Settings& settings) : shape_(&shape), settings_(&settings) {}
+
+  /// The next frames. The first call has at least a window of them, which alone decides the
+  /// channels' weighing. Asks `cancelled`, and throws Cancelled.
+  void add(std::span<const std::span<const float>> frames, const std::function<bool()>& cancelled);
+
+  /// From the first frame, for each frame so far.
+  [[nodiscard]] const std::vector<Shift>& shifts() const { return shifts_; }
+  [[nodiscard]] const std::vector<ChannelFindings>& channels() const { return channels_; }
+  [[nodiscard]] Weighing weighing(std::size_t channel) const;
+
+  /// Those that sample the same places as an earlier frame of their window.
+  [[nodiscard]] std::vector<std::int64_t> redundant_frames() const;
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+ private:
+  void weigh_channels(std::span<const Registration> window);
+  [[nodiscard]] bool samples_alike(std::int64_t frame, std::int64_t other, int axis) const;
+
+  const Shape* shape_;
+  const Settings* settings_;
+  std::optional<Registrar> registrar_;
+  std::vector<Shift> shifts_;
+  std::vector<std::int64_t> unsure_frames_;
+  std::vector<ChannelFindings> channels_;
+};
+
+}  // namespace unscatter::superres
