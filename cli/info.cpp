@@ -203,15 +203,14 @@ Json describe_movie(const formats::Path& path) {
   for (; const auto frame = movie.next(); ++frames) {
     damaged += frame->empty() ? 1 : 0;
   }
-  return {
-      {"format", "movie"},
-      {"columns", movie.size().columns},
-      {"rows", movie.size().rows},
-      {"frames", frames},
-      {"damaged_frames", damaged},
-      {"period_s", or_null(movie.period_s())},
-      {"wavelengths_nm", Json::array()},
-      {"notes", movie.truncation().empty() ? Json::array() : Json::array({movie.truncation()})}};
+  return {{"format", "movie"},
+          {"columns", movie.size().columns},
+          {"rows", movie.size().rows},
+          {"frames", frames},
+          {"damaged_frames", damaged},
+          {"period_s", or_null(movie.period_s())},
+          {"wavelengths_nm", Json::array()},
+          {"notes", movie.notes()}};
 }
 
 Json describe(const formats::Path& path, formats::SpectraLayout layout) {

@@ -1,6 +1,7 @@
 #include "formats/diagram_file.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -39,7 +40,7 @@ class DiagramTable {
     std::vector<const TableRow*> above;
     for (const TableRow& row : table_.rows()) {
       const bool is_comment = row.cells.front().starts_with('#');
-      if (rows_.empty() && (is_comment || !is_numbers(row))) {
+      if (rows_.empty() && (is_comment || !is_numbers(row) || counts_columns(row))) {
         above.push_back(&row);
       } else if (!is_comment) {
         rows_.push_back(&row);
@@ -54,6 +55,7 @@ class DiagramTable {
                       rows_.size(), mie::kLeastAngles, mie::kMaxAngles));
     }
     find_heading(above);
+    check_nothing_is_lost(above);
   }
 
   [[nodiscard]] DiagramFile read() const {
@@ -67,6 +69,7 @@ class DiagramTable {
           required_number(*row, angle_column_, "the angle", {.low = 0, .high = 180}));
     }
     check_unit(file.angles_deg);
+    check_first(file.angles_deg);
     for (std::size_t column = angle_column_ + 1; column < columns_; ++column) {
       if (heading_ != nullptr && names_weights(plain_name(*heading_, column))) {
         read_weights(column, file);
@@ -84,6 +87,28 @@ class DiagramTable {
   /// Diagrams may be headed by numbers, but the angles are not.
   [[nodiscard]] bool is_numbers(const TableRow& row) const {
     return row.cells.size() > 1 && table_.number(row, 0).has_value();
+  }
+
+  /// As pandas heads a table that has no names.
+  static bool counts_columns(const TableRow& row) {
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      if (row.cells[column] != std::to_string(column)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// A first row whose angle is mistyped would pass for a heading.
+  void check_nothing_is_lost(const std::vector<const TableRow*>& above) const {
+    for (const TableRow* row : above) {
+      const std::string first = row->text(0);
+      if (!first.empty() && std::isdigit(static_cast<unsigned char>(first[0])) != 0 &&
+          row->cells.size() >= columns_ && table_.number(*row, columns_ - 1) &&
+          !counts_columns(*row)) {
+        std::ignore = required_number(*row, 0, "the angle", {.low = 0, .high = 180});
+      }
+    }
   }
 
   /// Titles and units may stand around it.
@@ -105,6 +130,16 @@ class DiagramTable {
     if (heading_ != nullptr && !names_angles(plain_name(*heading_, 0)) &&
         names_angles(plain_name(*heading_, 1))) {
       angle_column_ = 1;
+    }
+  }
+
+  void check_first(std::span<const double> angles) const {
+    const auto [low, high] = std::ranges::minmax(angles.subspan(1));
+    if (heading_ == nullptr && std::max(low - angles[0], angles[0] - high) > high - low) {
+      throw InvalidInput(
+          fmt::format("line {}: the angle {:g} is far from the others; if the line is a heading, "
+                      "expected a name in its first cell",
+                      rows_.front()->line, angles[0]));
     }
   }
 

@@ -94,11 +94,13 @@ std::string RadiusFigure::png(const std::string& title, const std::string& subti
   std::vector<double> times;
   std::vector<double> radii;
   std::vector<double> flagged;
+  std::vector<double> moved;
   std::vector<double> ambiguities;
   for (const Sample& sample : samples_) {
     times.push_back(sample.time);
     radii.push_back(1e-3 * sample.radius_nm);
     flagged.push_back(sample.is_flagged ? radii.back() : NAN);
+    moved.push_back(sample.is_moved ? radii.back() : NAN);
     ambiguities.push_back(std::min(sample.ambiguity, 1.2));
   }
   Canvas canvas(1000, 800);
@@ -110,6 +112,10 @@ std::string RadiusFigure::png(const std::string& title, const std::string& subti
   radius.dots(times, flagged, series_colour(1));
   if (std::ranges::any_of(samples_, &Sample::is_flagged)) {
     radius.key("flagged", series_colour(1));
+  }
+  radius.dots(times, moved, series_colour(3));
+  if (std::ranges::any_of(samples_, &Sample::is_moved)) {
+    radius.key("moved by the track", series_colour(3));
   }
   Chart doubt(canvas, {.left = 10, .top = 544, .width = 980, .height = 250}, "Ambiguity", time,
               {.label = "residual over the runner-up's", .range = {.low = 0, .high = 1.25}});

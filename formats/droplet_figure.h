@@ -26,6 +26,7 @@ class RadiusFigure {
     double radius_nm;  ///< These two may be NaN.
     double ambiguity;
     bool is_flagged;
+    bool is_moved;  ///< By a track.
   };
 
   void add(const Sample& sample);

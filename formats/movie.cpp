@@ -39,6 +39,11 @@ bool may_hold_a_tag(const char* bytes, std::size_t count) {
   return found != 0;
 }
 
+/// A recorder that crashed leaves its first guess as the size.
+std::uint64_t end_promised(std::uint64_t at, std::uint32_t size) {
+  return size == 0 || size == UINT32_MAX ? 0 : at + kTagBytes + size;
+}
+
 std::string words(std::initializer_list<std::uint64_t> values) {
   std::string bytes;
   for (const std::uint64_t value : values) {
@@ -89,7 +94,7 @@ Movie Movie::open(const Path& path, std::optional<mie::Mosaic> size) {
 
 void Movie::read_header() {
   const std::string_view start = view(0, 1 << 20).substr(0, 1 << 20);
-  promised_end_ = std::uint64_t{word_at(start, 4)} + kTagBytes;
+  promised_end_ = end_promised(0, word_at(start, 4));
   // Indices before the frames hold what looks like their tags.
   const std::size_t frames = start.find("movi");
   place_ = frames == std::string_view::npos ? kLongestTag : frames + 4;
@@ -100,6 +105,7 @@ void Movie::read_header() {
   if (const std::uint32_t microseconds = word_at(start, header + 8); microseconds > 0) {
     period_s_ = 1e-6 * microseconds;
   }
+  promised_frames_ = word_at(start, header + 24);
   const std::int64_t columns = word_at(start, header + 40);
   const std::int64_t rows =
       std::abs(std::int64_t{static_cast<std::int32_t>(word_at(start, header + 44))});
@@ -136,17 +142,18 @@ std::optional<Movie::Tag> Movie::tag_in(std::string_view bytes, std::uint64_t at
   const std::string_view name = bytes.substr(0, 4);
   const std::string_view kind = bytes.substr(kTagBytes, 4);
   const std::uint32_t size = word_at(bytes, 4);
-  if ((name == "00db" || name == "00dc") && (size == frame_bytes_ || size == 0)) {
+  if ((name == "00db" || name == "00dc") &&
+      (size == frame_bytes_ || size == 0 || sure_end(at, size))) {
     return Tag{.kind = size == 0 ? Kind::kDroppedFrame : Kind::kFrame, .at = at, .size = size};
   }
   const std::uint64_t longest_index = kMostGarbage + 32 * (at / frame_bytes_);
-  if ((name == "JUNK" && size < std::max(frame_bytes_, kMostGarbage)) ||
+  if ((name == "JUNK" && (size < std::max(frame_bytes_, kMostGarbage) || sure_end(at, size))) ||
       ((name == "idx1" || name == "ix00") && size < 8 * longest_index && size % 8 == 0)) {
     return Tag{.kind = Kind::kPadding, .at = at, .size = size};
   }
   if ((name == "RIFF" && kind == "AVIX") ||
       (name == "LIST" && (kind == "movi" || kind == "rec "))) {
-    return Tag{.kind = Kind::kList, .at = at, .size = name == "RIFF" ? size : 0};
+    return Tag{.kind = Kind::kList, .at = at, .size = size};
   }
   return std::nullopt;
 }
@@ -198,23 +205,31 @@ std::optional<std::span<const std::byte>> Movie::next() {
     } else if (tag.kind == Kind::kDroppedFrame) {
       frame = kDamaged;
     } else if (tag.kind == Kind::kList) {
-      promised_end_ = std::max(promised_end_, place_ + tag.size);
+      promised_end_ =
+          view(tag.at, 1).starts_with('R') ? end_promised(tag.at, tag.size) : promised_end_;
     } else if (tag.kind == Kind::kPadding) {
-      pass_over(tag);
+      place_ = sure_end(tag.at, tag.size).value_or(place_);
     }
   }
   frames_ += frame ? 1 : 0;
   return frame;
 }
 
-/// Its size is believed only if it ends at a tag, or with the file.
-void Movie::pass_over(const Tag& padding) {
-  const std::uint64_t end = padding.at + kTagBytes + padding.size;
-  for (const std::uint64_t at : {end, end + end % 2}) {
-    if (at == file_bytes_ || tag_in(view(at, kLongestTag), at)) {
-      place_ = at;
+/// Where a chunk ends, if the file does there or another chunk begins. It leaves the buffer alone.
+std::optional<std::uint64_t> Movie::sure_end(std::uint64_t at, std::uint32_t size) const {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"00db", "00dc", "JUNK", "idx1", "ix00", "RIFF", "LIST"});
+  const std::uint64_t end = at + kTagBytes + size;
+  for (const std::uint64_t padded : {end, end + size % 2}) {
+    std::string name(4, 0);
+    if (padded + name.size() <= file_bytes_) {
+      input_->seekg(static_cast<std::streamoff>(padded)).read(name.data(), std::ssize(name));
+    }
+    if (padded == file_bytes_ || std::ranges::count(kNames, name) > 0) {
+      return padded;
     }
   }
+  return std::nullopt;
 }
 
 std::optional<std::span<const std::byte>> Movie::frame_after(const Tag& heading) {
@@ -229,24 +244,54 @@ std::optional<std::span<const std::byte>> Movie::frame_after(const Tag& heading)
     start = std::min(after, end.at);
     has_padding = true;
   }
-  if (end.kind == Kind::kEnd &&
-      (promised_end_ > file_bytes_ || (!has_padding && file_bytes_ - start < frame_bytes_))) {
-    // With garbage before it, a frame that was cut could pass for a whole one.
-    const std::string_view rest = view(start + frame_bytes_, kLongestTag).substr(0, 2);
-    const bool is_whole = file_bytes_ - start >= frame_bytes_ &&
-                          file_bytes_ - start < frame_bytes_ + kLongestTag &&
-                          (rest.size() < 2 || may_hold_a_tag(rest.data(), 1));
-    place_ = file_bytes_;
-    ends_in_a_frame_ = !is_whole;
-    return is_whole ? std::optional(frame_at(start)) : std::nullopt;
-  }
   place_ = end.at;
   const std::uint64_t room = end.at - start;
+  if (end.kind == Kind::kEnd) {
+    const std::string_view rest = view(start + frame_bytes_, kLongestTag).substr(0, 2);
+    if (room > frame_bytes_ && room < frame_bytes_ + kLongestTag && promised_end_ > file_bytes_ &&
+        (rest.size() < 2 || may_hold_a_tag(rest.data(), 1))) {
+      return frame_at(start);  // The cut is inside the next tag.
+    }
+    // With garbage before it, a frame that was cut could pass for a whole one.
+    doubts_the_last_frame_ =
+        room > frame_bytes_ && (promised_end_ == 0 || promised_end_ > file_bytes_);
+    ends_in_a_frame_ = promised_end_ > file_bytes_
+                           ? room != frame_bytes_
+                           : room < frame_bytes_ && !has_padding && promised_end_ == 0;
+    if (ends_in_a_frame_) {
+      return std::nullopt;
+    }
+  }
   if (room >= frame_bytes_ && room < 2 * frame_bytes_) {
+    frames_after_garbage_ += room > frame_bytes_ ? 1 : 0;
     return frame_at(end.at - frame_bytes_);
   }
   lost_frames_ = std::max<std::uint64_t>(room / frame_bytes_, 1) - 1;
   return std::span<const std::byte>();
+}
+
+std::vector<std::string> Movie::notes() const {
+  std::vector<std::string> notes;
+  if (std::string cut = truncation(); !cut.empty()) {
+    notes.push_back(std::move(cut));
+  } else if (frames_ < promised_frames_) {
+    notes.push_back(
+        fmt::format("the movie's header counts {} frames, and {} were found; times after a lost "
+                    "one are too early",
+                    promised_frames_, frames_));
+  }
+  if (doubts_the_last_frame_) {
+    notes.push_back(
+        fmt::format("no tag follows the last frame, which may be whole or cut; it is {}",
+                    ends_in_a_frame_ ? "left out" : "taken as whole"));
+  }
+  if (frames_after_garbage_ > 0) {
+    notes.push_back(
+        fmt::format("{} frames have surplus bytes, which are taken to come before the pixels; any "
+                    "that come after would displace the picture",
+                    frames_after_garbage_));
+  }
+  return notes;
 }
 
 std::string Movie::truncation() const {

@@ -37,6 +37,8 @@ class Movie {
 
   /// Once `next` has given none: where the movie was cut short, or nothing if it was not.
   [[nodiscard]] std::string truncation() const;
+  /// Likewise: that, and any other doubt.
+  [[nodiscard]] std::vector<std::string> notes() const;
   /// For an error, if it gave no whole frame.
   [[nodiscard]] std::string why_empty() const;
 
@@ -52,8 +54,8 @@ class Movie {
   std::string_view view(std::uint64_t at, std::size_t count);
   void read_header();
   [[nodiscard]] std::optional<Tag> tag_in(std::string_view bytes, std::uint64_t at) const;
+  [[nodiscard]] std::optional<std::uint64_t> sure_end(std::uint64_t at, std::uint32_t size) const;
   Tag next_tag(std::uint64_t from);
-  void pass_over(const Tag& padding);
   std::optional<std::span<const std::byte>> frame_after(const Tag& heading);
   std::span<const std::byte> frame_at(std::uint64_t at);
 
@@ -67,10 +69,13 @@ class Movie {
   std::string buffer_;
   std::uint64_t buffer_at_ = 0;
   std::uint64_t place_ = 0;         ///< Where the search for the next frame begins.
-  std::uint64_t promised_end_ = 0;  ///< By the last RIFF heading.
+  std::uint64_t promised_end_ = 0;  ///< By the last RIFF heading. 0 if that was never finished.
+  std::uint64_t promised_frames_ = 0;
   std::uint64_t frames_ = 0;
   std::uint64_t lost_frames_ = 0;  ///< Still to be given as damaged.
+  std::uint64_t frames_after_garbage_ = 0;
   bool ends_in_a_frame_ = false;
+  bool doubts_the_last_frame_ = false;
 };
 
 /// The start of an AVI, and of each of its frames, as the Pike's driver writes them.

@@ -66,6 +66,17 @@ v1::ColourMaps colour_maps(const mie::PixelMap& map, const mie::Optics& optics,
   return maps;
 }
 
+/// As when lenses were left out.
+bool spills_over(const v1::ColourMaps& maps, const mie::Sensor& sensor) {
+  const auto outline = v1::rows<mie::Spot<double>, double>(maps.outline());
+  return 2 * std::ranges::count_if(outline,
+                                   [&](mie::Spot<double> spot) {
+                                     return spot.column < 0 || spot.column > sensor.columns ||
+                                            spot.row < 0 || spot.row > sensor.rows;
+                                   }) >
+         std::ssize(outline);
+}
+
 mie::Theory theory_from(const v1::FitDiagramsRequest& request) {
   mie::Theory theory{.radii = wire::from_wire(request.radii())};
   for (const v1::Diagrams& colour : request.colours()) {
@@ -127,6 +138,12 @@ v1::TraceOpticsResponse trace_optics(Resources& resources, const v1::TraceOptics
   const std::vector<mie::PixelMap> maps = trace_maps(resources, call, optics, rays, kernel_seconds);
   for (std::size_t i = 0; i < maps.size(); ++i) {
     *response.add_colours() = colour_maps(maps[i], optics, optics.colours[i], request);
+  }
+  if (spills_over(response.colours(0), optics.sensor)) {
+    response.add_notes(
+        fmt::format("most of the light's outline lies beside the sensor; are the optics' {} "
+                    "surfaces all that they have?",
+                    optics.surfaces.size()));
   }
   *response.mutable_used() = wire::to_wire(optics);
   sign(response, resources, kernel_seconds, stopwatch);

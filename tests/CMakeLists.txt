@@ -1,3 +1,4 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
@@ -32,6 +33,7 @@ add_executable(
   engines/line_engine_test.cpp
   engines/ordinates_test.cpp
   engines/real_scene_test.cpp
+  engines/superres_test.cpp
   engines/walk_accuracy_test.cpp
   engines/walk_engine_test.cpp
   formats/checkpoint_test.cpp
@@ -51,6 +53,7 @@ add_executable(
   server/scheduler_test.cpp
   server/security_test.cpp
   server/spectra_test.cpp
+  server/superres_service_test.cpp
   support/calls.cpp
   support/engines.cpp
   support/files.cpp
@@ -60,7 +63,8 @@ unscatter_configure(unscatter_tests)
 target_link_libraries(
   unscatter_tests
   PRIVATE unscatter::client unscatter::cpu unscatter::formats unscatter::gpu unscatter::parsers
-          unscatter::server GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
+          unscatter::server Eigen3::Eigen GTest::gmock_main nlohmann_json::nlohmann_json
+          PkgConfig::HTTPLIB)
 set_source_files_properties(
   support/files.cpp PROPERTIES COMPILE_DEFINITIONS
                                UNSCATTER_REFERENCE_DIR="${UNSCATTER_REFERENCE_DIR}")

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -105,6 +107,13 @@ class DropletFit final : public Command {
       throw InvalidInput(fmt::format(
           "{} has {} diagrams, and {} has {}; expected as many of each colour", paths_.front(),
           files_.front().names.size(), paths_.back(), files_.back().names.size()));
+    }
+    if (files_.front().names != files_.back().names &&
+        std::multiset(files_.front().names.begin(), files_.front().names.end()) ==
+            std::multiset(files_.back().names.begin(), files_.back().names.end())) {
+      throw InvalidInput(
+          "the two files have the same diagrams in another order; expected one order, since they "
+          "are paired by place");
     }
     return request;
   }

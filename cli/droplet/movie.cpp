@@ -115,7 +115,9 @@ class DropletMovie final : public Command {
     v1::FrameSetup setup = setup_of(optics, packing);
     const std::optional<double> period_s = period_ms_ ? period_s_of(period_ms_) : movie.period_s();
     const formats::Path folder = output_;
-    formats::check_spares(folder / "optics.toml", optics_path_);
+    if (!as_given_) {
+      formats::check_spares(folder / "optics.toml", optics_path_);
+    }
     {
       const formats::OutputFile trial(folder / "angles.csv");
     }
@@ -134,7 +136,7 @@ class DropletMovie final : public Command {
       }
     } catch (const std::exception&) {
       if (outputs.has_whole_frames()) {
-        outputs.commit(title(), false);
+        commit(outputs, movie, stream.opened(), std::nullopt);
         say(fmt::format("The first {} frames are kept in {}.", outputs.frames(), output_));
       }
       throw;
@@ -143,8 +145,15 @@ class DropletMovie final : public Command {
     if (!outputs.has_whole_frames()) {
       throw InvalidInput(path_ + ": " + movie.why_empty());
     }
-    outputs.commit(title(), true);
-    report(outputs, movie, stream.opened(), seconds);
+    const Json summary = commit(outputs, movie, stream.opened(), seconds);
+    if (json_) {
+      print_json(summary);
+    } else {
+      fmt::print("{} frames became {} at {:.0f} a second on {}. The files are in {}\n",
+                 outputs.frames(),
+                 theory_.is_given() ? "radii" : "diagrams, but without --radius-nm no radii,",
+                 summary["frames_per_s"].get<double>(), stream.opened().device().name(), output_);
+    }
   }
 
  private:
@@ -161,7 +170,7 @@ class DropletMovie final : public Command {
     return optics;
   }
 
-  /// All of it is checked here, since the alignment reads the whole movie first.
+  /// What needs no rays is checked here, since the alignment reads the whole movie first.
   [[nodiscard]] v1::FrameSetup setup_of(const mie::Optics& optics, mie::Packing packing) const {
     mie::FrameSettings settings{
         .packing = packing, .smoothing_deg = smoothing_deg_, .background = background_};
@@ -224,39 +233,44 @@ class DropletMovie final : public Command {
     say(alignment_text(response) + ".");
     notes_.assign(response.notes().begin(), response.notes().end());
     alignment_ = alignment_json(response);
-    const formats::Path folder = output_;
-    formats::write_file(folder / "optics.toml",
-                        formats::format_optics(wire::from_wire(response.used())));
-    formats::write_file(folder / "optics.png", optics_picture(title(), response, summed));
+    optics_files_ = {{"optics.toml", formats::format_optics(wire::from_wire(response.used()))},
+                     {"optics.png", optics_picture(title(), response, summed)}};
     return response.used();
   }
 
-  void report(const MovieOutputs& outputs, const formats::Movie& movie,
-              const v1::FramesOpened& opened, double seconds) {
-    const std::string truncation = movie.truncation();
-    if (!truncation.empty()) {
-      notes_.push_back(truncation);
+  /// Leaves nothing in the folder that an earlier run wrote, and returns the summary. A run that
+  /// did not come to the movie's end has no `seconds`.
+  Json commit(MovieOutputs& outputs, const formats::Movie& movie, const v1::FramesOpened& opened,
+              std::optional<double> seconds) {
+    const formats::Path folder = output_;
+    for (const char* name :
+         {"radii.csv", "radii.png", "optics.toml", "optics.png", "result.json"}) {
+      std::error_code absent;
+      if (!std::filesystem::equivalent(folder / "optics.toml", optics_path_, absent) ||
+          !std::string_view(name).starts_with("optics")) {
+        std::filesystem::remove(folder / name, absent);
+      }
+    }
+    outputs.commit(title(), seconds.has_value());
+    for (const auto& [name, contents] : optics_files_) {
+      formats::write_file(folder / name, contents);
+    }
+    if (seconds) {
+      std::ranges::copy(movie.notes(), std::back_inserter(notes_));
     }
     std::ranges::copy(outputs.report().notes(), std::back_inserter(notes_));
     say_notes(notes_);
-    const double rate = static_cast<double>(outputs.frames()) / seconds;
-    const Json summary = {{"frames", outputs.frames()},
-                          {"truncated", !truncation.empty()},
-                          {"flagged", outputs.report().flag_counts()},
-                          {"alignment", alignment_},
-                          {"notes", notes_},
-                          {"frames_per_s", rate},
-                          {"device", opened.device().name()},
-                          {"version", opened.version()}};
-    formats::write_file(formats::Path(output_) / "result.json", to_text(summary) + "\n");
-    if (json_) {
-      print_json(summary);
-    } else {
-      fmt::print("{} frames became {} at {:.0f} a second on {}. The files are in {}\n",
-                 outputs.frames(),
-                 theory_.is_given() ? "radii" : "diagrams, but without --radius-nm no radii,", rate,
-                 opened.device().name(), output_);
-    }
+    Json summary = {{"frames", outputs.frames()},
+                    {"complete", seconds.has_value()},
+                    {"truncated", seconds && !movie.truncation().empty()},
+                    {"flagged", outputs.report().flag_counts()},
+                    {"alignment", alignment_},
+                    {"notes", notes_},
+                    {"frames_per_s", static_cast<double>(outputs.frames()) / seconds.value_or(NAN)},
+                    {"device", opened.device().name()},
+                    {"version", opened.version()}};
+    formats::write_file(folder / "result.json", to_text(summary) + "\n");
+    return summary;
   }
 
   std::string path_;
@@ -276,6 +290,7 @@ class DropletMovie final : public Command {
   ConnectionFlags connection_;
 
   Json alignment_;
+  std::map<std::string, std::string> optics_files_;
   std::vector<std::string> notes_;
 };
 

@@ -18,11 +18,15 @@ constexpr auto kFlagWords = std::to_array<FlagWords>({
     {mie::kNoSignal, "no_signal", "have no signal, and so no radius"},
     {mie::kOnTheEdge, "on_the_edge", "lie on the table's edge; widen --radius-nm"},
     {mie::kAmbiguous, "ambiguous",
-     "are ambiguous: another radius fits nearly as well. If most are, check the index, the "
-     "polarisation, the angles and the range of radii"},
+     "are ambiguous: another radius fits nearly as well. A wrong index, polarisation or angle does "
+     "that, and so do blurred fringes"},
     {mie::kSaturated, "saturated", "have saturated pixels, whose angles were left out"},
     {mie::kMovedByTrack, "moved_by_track", "were moved to another solution by the track"},
     {mie::kDamaged, "damaged", "are damaged in the movie, and have no radius"},
+    {mie::kNoFringes, "no_fringes",
+     "fit even light nearly as well: the droplet may be gone, or its fringes blurred"},
+    {mie::kOneColourDark, "one_colour_dark",
+     "have no signal in one colour; if that laser is off, fit the other alone"},
 });
 
 std::vector<std::string> names_of(std::uint32_t flags) {
@@ -58,7 +62,8 @@ std::string RadiusReport::add(const mie::Sizing& sizing, const std::string& name
   figure_.add({.time = time,
                .radius_nm = radius_of(sizing.answer()),
                .ambiguity = ambiguity,
-               .is_flagged = flags != 0});
+               .is_flagged = (flags & ~mie::kMovedByTrack) != 0,
+               .is_moved = sizing.chosen != 0});
   for (const FlagWords& words : kFlagWords) {
     flagged_[words.flag] += (flags & words.flag) != 0 ? 1 : 0;
   }

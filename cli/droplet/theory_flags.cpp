@@ -75,6 +75,10 @@ std::vector<v1::Scatterer> TheoryFlags::scatterers(const std::vector<std::string
 }
 
 v1::RadiusGrid TheoryFlags::radii() const {
+  if (radius_nm.empty()) {
+    throw InvalidInput(
+        "--radius-nm is missing; expected it with --index, --polarisation and --track");
+  }
   const std::vector<double> numbers =
       parse_numbers("--radius-nm", radius_nm, ':', 3, "MIN:MAX:STEP, such as 1000:16000:2");
   v1::RadiusGrid grid;

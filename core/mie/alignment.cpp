@@ -233,10 +233,11 @@ Alignment align(const Optics& optics, const SummedFrame& summed,
   Alignment best = std::ranges::max(
       tries, {}, [](const Alignment& each) { return each.edge_share / (1 + each.edge_rms_px); });
   if (best.edge_share < kLeastShare) {
-    throw InvalidInput(fmt::format(
-        "the summed frame shows no shadow of the port: an edge was found along only {:.0f}% of the "
-        "outline; expected {:.0f}%. Sum more frames, or give the optics' positions more nearly",
-        100 * best.edge_share, 100 * kLeastShare));
+    throw InvalidInput(
+        fmt::format("the summed frame shows no shadow of the port: an edge was found along only "
+                    "{:.0f}% of the outline; expected {:.0f}%. Check the surfaces and the packing, "
+                    "sum more frames, or do without aligning",
+                    100 * best.edge_share, 100 * kLeastShare));
   }
   if (best.edge_rms_px > 0.5 || best.edge_share < 0.7) {
     best.notes.push_back(fmt::format(

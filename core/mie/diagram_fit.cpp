@@ -7,19 +7,21 @@ namespace {
 
 /// Copies a diagram at a peak of 1, so that its squares stay within float's range. One with too
 /// few angles would fit any radius, and is made dark.
-void copy_scaled(std::span<const float> diagram, float* out) {
+void copy_scaled(std::span<const float> diagram, const std::vector<float>& weights, float* out) {
+  const auto is_known = [&](std::size_t angle) {
+    return is_finite(diagram[angle]) && (weights.empty() || weights[angle] > 0);
+  };
   double peak = 0;
   int known = 0;
-  for (const float value : diagram) {
-    if (is_finite(value)) {
-      peak = std::max<double>(peak, std::abs(value));
+  for (std::size_t angle = 0; angle < diagram.size(); ++angle) {
+    if (is_known(angle)) {
+      peak = std::max<double>(peak, std::abs(diagram[angle]));
       ++known;
     }
   }
-  if (peak > 0 && known >= kLeastAngles) {
-    std::ranges::transform(diagram, out, [&](float value) {
-      return is_finite(value) ? static_cast<float>(value / peak) : kNaN;
-    });
+  for (std::size_t angle = 0; peak > 0 && known >= kLeastAngles && angle < diagram.size();
+       ++angle) {
+    out[angle] = is_known(angle) ? static_cast<float>(diagram[angle] / peak) : kNaN;
   }
 }
 
@@ -51,7 +53,8 @@ bool DiagramFit::advance(const Slice& slice, StepObserver& observer) {
     const std::size_t each = matcher_.minima_each();
     std::vector<Minimum> minima = workspace_->read(matcher_.minima(), started_ * each);
     for (int i = 0; i < started_; ++i) {
-      sizings_.push_back(matcher_.sizing(std::span(minima).subspan(i * each, each)));
+      sizings_.push_back(matcher_.sizing(&rows_[i * table_.row_length()],
+                                         std::span(minima).subspan(i * each, each)));
     }
     started_ = 0;
   }
@@ -60,15 +63,16 @@ bool DiagramFit::advance(const Slice& slice, StepObserver& observer) {
 
 void DiagramFit::start_some() {
   started_ = static_cast<int>(std::min<std::size_t>(kAtOnce, count_ - sizings_.size()));
-  std::vector<float> rows(started_ * table_.row_length());
+  rows_.assign(started_ * table_.row_length(), 0);
   for (int i = 0; i < started_; ++i) {
     for (std::size_t colour = 0; colour < diagrams_.size(); ++colour) {
       const std::size_t angles = theory_->colours[colour].angles_deg.size();
       copy_scaled(diagrams_[colour].subspan((sizings_.size() + i) * angles, angles),
-                  &rows[i * table_.row_length() + table_.start_of(colour)]);
+                  theory_->colours[colour].response.weights,
+                  &rows_[i * table_.row_length() + table_.start_of(colour)]);
     }
   }
-  workspace_->write<float>(matcher_.diagrams(), rows);
+  workspace_->write<float>(matcher_.diagrams(), rows_);
   matcher_.add_passes(agenda_, started_);
 }
 

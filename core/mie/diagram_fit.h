@@ -14,7 +14,8 @@ class DiagramFit final : public Job {
   static std::uint64_t device_bytes(const Theory& theory);
 
   /// `diagrams` has the same number for each colour, one after another, in any unit. What is not
-  /// finite is left out. `theory` must be checked, and it and the diagrams must outlive the job.
+  /// finite, or has no weight, is left out. A response has no reach here. `theory` must be checked,
+  /// and it and the diagrams must outlive the job.
   DiagramFit(const Theory& theory, std::vector<std::span<const float>> diagrams,
              std::unique_ptr<Workspace> workspace);
 
@@ -40,6 +41,7 @@ class DiagramFit final : public Job {
   Agenda agenda_;
   bool has_table_ = false;
   int started_ = 0;
+  std::vector<float> rows_;  ///< Of the diagrams that are started.
   std::vector<Sizing> sizings_;
 };
 

@@ -122,10 +122,10 @@ FrameResult FrameEngine::finish(int slot, StepObserver& observer) {
   }
   // Smoothing leaves a few angles with hardly more to say than one.
   if (own.matcher && known >= kDiagramAngles / 10) {
-    result.sizing = own.matcher->sizing(own.minima);
+    result.sizing = own.matcher->sizing(own.diagrams.data(), own.minima);
   }
   result.sizing.was_fitted = own.matcher.has_value();
-  result.sizing.input_flags = is_saturated ? kSaturated : 0U;
+  result.sizing.input_flags |= is_saturated ? kSaturated : 0U;
   return result;
 }
 

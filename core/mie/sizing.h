@@ -18,6 +18,8 @@ enum SizingFlag : std::uint32_t {
   kSaturated = 1U << 3U,
   kMovedByTrack = 1U << 4U,
   kDamaged = 1U << 5U,
+  kNoFringes = 1U << 6U,
+  kOneColourDark = 1U << 7U,
 };
 
 /// A radius that fits better than those around it.
@@ -36,7 +38,7 @@ struct Sizing {
 
   std::vector<Solution> solutions;  ///< The best first. None if there is no signal.
   std::size_t chosen = 0;           ///< Only a track chooses any but the best.
-  std::uint32_t input_flags = 0;    ///< What was wrong with the frame.
+  std::uint32_t input_flags = 0;    ///< Those that do not depend on the choice.
   bool was_fitted = true;           ///< False for a frame that only became diagrams.
 
   /// Both are null if there is none. The runner-up is the best but for the chosen one.

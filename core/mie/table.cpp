@@ -94,6 +94,7 @@ Table::Table(const Theory& theory, Workspace& workspace)
       starts_(starts_of(theory)),
       reach_(reach_of(theory)),
       values_(workspace.allocate<float>(std::int64_t{row_length()} * radii_.count())),
+      even_light_(row_length()),
       agenda_(workspace) {
   for (std::size_t colour = 0; colour < colours_; ++colour) {
     add_colour(theory.colours[colour], colour, workspace);
@@ -107,7 +108,11 @@ void Table::add_colour(const ColourTheory& theory, std::size_t colour, Workspace
   Term* terms = workspace.allocate<Term>(batching.spheres * batching.orders);
   auto* intensities = workspace.allocate<float>(batching.spheres * angles);
   const Angular* angular = workspace.copy_of(angular_of(theory, batching.orders));
-  const float* weights = workspace.copy_of(weights_of(theory));
+  const std::vector<float> host_weights = weights_of(theory);
+  const float* weights = workspace.copy_of(host_weights);
+  for (std::size_t i = 0; i < host_weights.size(); ++i) {
+    even_light_[start_of(colour) + i % angles] += host_weights[i];
+  }
 
   for (int first = 0; first < radii_.count(); first += batching.spheres) {
     const int count = std::min(batching.spheres, radii_.count() - first);
@@ -163,7 +168,7 @@ void Matcher::add_passes(Agenda& agenda, int count) const {
   agenda.add(find_, std::int64_t{count} * minima_each(), 3 * sizeof(Errors) * find_.reach);
 }
 
-Sizing Matcher::sizing(std::span<Minimum> minima) const {
+Sizing Matcher::sizing(const float* diagram, std::span<Minimum> minima) const {
   // Noise alone leaves about 0.9 of itself, and a wrong radius about 0.5.
   constexpr float kOnlyNoise = 0.75;
   const auto end = std::remove_if(minima.begin(), minima.end(),
@@ -178,6 +183,20 @@ Sizing Matcher::sizing(std::span<Minimum> minima) const {
   if (best.empty() || std::ranges::min(best.front().errors.of) > kOnlyNoise) {
     return sizing;
   }
+  // A small droplet's diagram is smooth, and would pass for any glow.
+  constexpr float kNearlyAsGood = 0.8F * 0.8F;
+  const MatchDiagrams match{.starts = table_->starts_};
+  bool has_fringes = false;
+  for (std::size_t colour = 0; colour < table_->colours_; ++colour) {
+    const float own = best.front().errors.of[colour];
+    const float even =
+        match.error(reinterpret_cast<const Quad*>(table_->even_light_.data()),
+                    reinterpret_cast<const Quad*>(diagram), static_cast<int>(colour), Alone());
+    has_fringes = has_fringes || own < kNearlyAsGood * even;
+    sizing.input_flags |= own > kOnlyNoise ? kOneColourDark : 0U;
+  }
+  sizing.input_flags |= has_fringes ? 0U : kNoFringes;
+
   for (const auto& [errors, place] : best) {
     Solution& solution = sizing.solutions.emplace_back();
     solution.radius_nm = table_->radii_.at(place);

@@ -33,6 +33,7 @@ class Table final : public Job {
   std::array<int, kMaxColours + 1> starts_;  ///< In quads.
   int reach_;                                ///< Of one solution, in radii.
   float* values_;
+  std::vector<float> even_light_;  ///< A row on the host: what the instrument makes of that.
   Agenda agenda_;
 };
 
@@ -53,8 +54,8 @@ class Matcher {
   [[nodiscard]] const Minimum* minima() const { return find_.out; }
   [[nodiscard]] int minima_each() const { return find_.stretches(); }
 
-  /// From a copy of one diagram's minima, which it reorders.
-  [[nodiscard]] Sizing sizing(std::span<Minimum> minima) const;
+  /// From copies of one diagram's row, aligned as a Quad, and of its minima, which it reorders.
+  [[nodiscard]] Sizing sizing(const float* diagram, std::span<Minimum> minima) const;
 
  private:
   const Table* table_;

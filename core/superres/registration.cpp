@@ -107,12 +107,18 @@ struct Registrar::Misfit {
   static constexpr int kValue = 4;
   static constexpr int kOne = 5;
 
-  [[nodiscard]] double count() const { return products(kOne, kOne); }
-  [[nodiscard]] double mean_square() const { return products(kDifference, kDifference) / count(); }
-  [[nodiscard]] double variance_of_values() const {
-    return products(kValue, kValue) / count() - std::pow(products(kValue, kOne) / count(), 2);
+  /// Takes the means out, so that a drift in brightness is no reason to move.
+  void centre() {
+    const Eigen::Vector<double, 6> sums = products.col(kOne);
+    count = sums[kOne];
+    products -= sums * sums.transpose() / count;
   }
 
+  [[nodiscard]] double variance(int term) const {
+    return std::max(products(term, term) / count, 0.0);
+  }
+
+  double count = 0;
   Eigen::Matrix<double, 6, 6> products = Eigen::Matrix<double, 6, 6>::Zero();
 };
 
@@ -220,6 +226,7 @@ Registrar::Misfit Registrar::misfit(std::size_t channel, const Volume& frame,
       }
     }
   }
+  misfit.centre();
   return misfit;
 }
 
@@ -238,12 +245,12 @@ Registration Registrar::match(std::span<const float> frame, const Shift* given) 
     bool is_alike = false;
     for (std::size_t channel = 0; channel < contrasts_.size(); ++channel) {
       const Misfit own = misfit(channel, pyramid.front()[channel], result.shift);
-      const double variance = own.mean_square() / smoothed_variance(axes_);
+      const double variance = own.variance(Misfit::kDifference) / smoothed_variance(axes_);
       result.noise_sd[channel] = contrasts_[channel].unit() * std::sqrt(variance / 2);
       if (std::isfinite(variance)) {
         curvature += own.products.topLeftCorner<3, 3>() / (variance + kFloatsRounding);
         descent += own.products.col(Misfit::kDifference).head<3>() / (variance + kFloatsRounding);
-        is_alike = is_alike || own.mean_square() < own.variance_of_values() / 2;
+        is_alike = is_alike || own.variance(Misfit::kDifference) < own.variance(Misfit::kValue) / 2;
       }
     }
     if (given != nullptr) {

@@ -134,7 +134,9 @@ mie::RadiusGrid from_wire(const v1::RadiusGrid& radii) {
 }
 
 mie::Sizing from_wire(const v1::Sizing& sizing) {
-  mie::Sizing ours{.input_flags = sizing.flags() & (mie::kSaturated | mie::kDamaged)};
+  constexpr std::uint32_t kFlagsOfTheChoice =
+      mie::kOnTheEdge | mie::kAmbiguous | mie::kMovedByTrack;
+  mie::Sizing ours{.input_flags = sizing.flags() & ~kFlagsOfTheChoice};
   for (const v1::Solution& solution : sizing.solutions()) {
     if (ours.solutions.size() == mie::Sizing::kMostSolutions) {
       break;

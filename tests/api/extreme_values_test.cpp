@@ -2,6 +2,7 @@
 #include <cfloat>
 #include <climits>
 #include <cmath>
+#include <numeric>
 
 #include <gmock/gmock.h>
 #include <grpcpp/create_channel.h>
@@ -192,6 +193,20 @@ std::map<std::string, Requests> droplet_requests() {
           {"ComputeMieRequest", requests_of(sphere)}};
 }
 
+std::map<std::string, Requests> superres_requests() {
+  std::vector<float> values(3 * 4 * 6 * 5);
+  std::iota(values.begin(), values.end(), 0.0F);
+  v1::ResolveRequest whole;
+  *whole.mutable_frames() = v1::make_array<float>(values, {3, 1, 4, 6, 5});
+  whole.mutable_settings()->set_iterations(3);
+  std::array<v1::ResolveSeriesRequest, 2> series;
+  *series[0].mutable_setup()->mutable_shape() = whole.frames().shape();
+  *series[0].mutable_setup()->mutable_settings() = whole.settings();
+  series[1].set_values(whole.frames().data());
+  return {{"ResolveRequest", requests_of(whole)},
+          {"ResolveSeriesRequest", requests_of(series[0], series[1])}};
+}
+
 /// Good requests, by their type. A new RPC fails the test until it has some here.
 std::map<std::string, Requests> good_requests() {
   const test::Camera camera(5, 1);
@@ -265,6 +280,7 @@ TEST_P(ExtremeValues, GetAResultOrAClearStatusFromEveryRpc) {
   const test::Served served(engine_);
   std::map<std::string, Requests> good = good_requests();
   good.merge(droplet_requests());
+  good.merge(superres_requests());
   // Longer searches set these.
   const char* trials = std::getenv("UNSCATTER_TRIALS");
   const char* seed = std::getenv("UNSCATTER_SEED");

@@ -179,6 +179,27 @@ TEST_P(Droplets, ExactDiagramsOfAnyScaleFindTheirRadiiAndTheEdgeIsFlagged) {
   }
 }
 
+TEST_P(Droplets, AGlowADarkColourAndAnglesWithoutWeightAreToldFromFringes) {
+  ColourTheory red{658, glycol()[0]};
+  for (int i = 0; i < 300; ++i) {
+    red.angles_deg.push_back(75 + 0.1 * i);
+  }
+  const std::vector<float> fringes = exact_diagram(red, 5000, 1);
+  std::vector<float> glow = fringes;
+  const float mean = std::reduce(fringes.begin(), fringes.end()) / 300;
+  std::ranges::transform(fringes, glow.begin(), [&](float value) { return value + 3 * mean; });
+  const RadiusGrid radii{500, 6000, 4};
+  EXPECT_NE(fit({radii, {red}}, {glow})[0].flags() & kNoFringes, 0);
+
+  const Sizing one = fit({radii, {red, red}}, {fringes, std::vector<float>(300)})[0];
+  EXPECT_EQ(one.flags(), kOneColourDark);
+  EXPECT_EQ(one.answer()->radius_nm, 5000);
+
+  red.response.weights.resize(40, 1);
+  red.response.weights.resize(300, 0);
+  EXPECT_LT(fit({radii, {red}}, {fringes})[0].solutions.at(0).residuals[0], 1.5e-3);
+}
+
 std::vector<double> csv_column(const test::Path& path, int column) {
   const std::string text = test::contents(path);
   const formats::Delimited table(text);

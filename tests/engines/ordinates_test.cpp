@@ -18,9 +18,7 @@ Result solve_in(std::unique_ptr<Workspace> workspace, const Mesh& mesh, const Se
                 Slice slice = {0.008, 0.008}, int basis_size = 128) {
   const Setup setup(mesh, settings);
   Solver solver(setup, std::move(workspace), basis_size, [] { return false; });
-  Unobserved nobody;
-  while (!solver.advance(slice, nobody)) {
-  }
+  test::run_to_the_end(solver, slice);
   EXPECT_NEAR(solver.result().escaped_fraction + solver.result().absorbed_fraction, 1, 1e-5);
   return solver.result();
 }

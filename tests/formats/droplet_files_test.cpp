@@ -38,6 +38,7 @@ std::string as_avi(const std::string& body) {
 struct Played {
   std::vector<std::string> frames;
   std::string truncation;
+  std::vector<std::string> notes;
 };
 
 Played play(const std::string& bytes) {
@@ -47,6 +48,7 @@ Played play(const std::string& bytes) {
     played.frames.emplace_back(reinterpret_cast<const char*>(frame->data()), frame->size());
   }
   played.truncation = movie.truncation();
+  played.notes = movie.notes();
   return played;
 }
 
@@ -113,12 +115,29 @@ TEST(Movie, DamagedFramesKeepTheirPlacesInTime) {
   EXPECT_EQ(between(tag + frame.substr(0, 2) + junk(500) + frame.substr(2)), "oxo");
   EXPECT_EQ(between(tag + frame.substr(100)), "oxo");
   EXPECT_EQ(between(sized_tag("00db", 0)), "oxo");
+  EXPECT_EQ(between(sized_tag("00db", 1001) + frame.substr(0, 1002)), "oxo");
+  EXPECT_EQ(between(sized_tag("00db", kFrameBytes + 6) + "garbag" + frame), "ooo");
+  EXPECT_EQ(between(junk(100'000)), "oo");
   EXPECT_EQ(between(junk(8) + "lost tag" + frame), "oxo");
   EXPECT_EQ(between("lost tag" + frame), "xxo");
   EXPECT_EQ(between(tag + junk(40) + frame), "ooo");
   EXPECT_EQ(between(sized_tag("ix00", 8) + sized_tag("00db", 0) + sized_tag("RIFF", 9) + "AVIX" +
                     sized_tag("LIST", 9) + "movi"),
             "oo");
+}
+
+TEST(Movie, OneThatWasNeverFinishedKeepsItsLastFrameWithADoubt) {
+  const std::string frame(kFrameBytes, 1);
+  for (const std::uint32_t size : {0U, UINT32_MAX}) {
+    const std::string bytes = sized_tag("RIFF", size) +
+                              as_avi(avi_frame_heading(kTinySensor) + "garbage" + frame).substr(8);
+    const Played played = play(bytes);
+    EXPECT_THAT(played.frames, testing::ElementsAre(frame));
+    EXPECT_THAT(played.notes, testing::ElementsAre(testing::HasSubstr("whole or cut"),
+                                                   testing::HasSubstr("surplus")));
+    EXPECT_THAT(play(bytes.substr(0, bytes.size() - 100)).truncation,
+                testing::HasSubstr("inside frame 0"));
+  }
 }
 
 TEST(Movie, BareFramesAndOtherSizes) {
@@ -174,6 +193,7 @@ TEST(DiagramFile, HeadingsWeightsAndGapsAreUnderstood) {
     EXPECT_TRUE(std::isnan(file.intensities.at(10)));
   }
   EXPECT_THAT(parse_diagrams(diagram_rows("A 1 2\n")).names, testing::ElementsAre("0", "1"));
+  EXPECT_EQ(parse_diagrams("0,1,2\n" + diagram_rows("A,1,2\n")).angles_deg.front(), 80);
 }
 
 TEST(DiagramFile, FaultsAreNamed) {
@@ -183,6 +203,8 @@ TEST(DiagramFile, FaultsAreNamed) {
   EXPECT_THAT(parsing(diagram_rows("A,1,2\n") + "90,1"), refuses("line 11", "cut short"));
   EXPECT_THAT(parsing(diagram_rows("A,1,2\n") + "90,1,two"), refuses("line 11, column 3", "two"));
   EXPECT_THAT(parsing("angle,sensor_weight\n" + diagram_rows("A,1\n")), refuses("no diagram"));
+  EXPECT_THAT(parsing("79.O,1\n" + diagram_rows("A,1\n")), refuses("line 1", "79.O"));
+  EXPECT_THAT(parsing("0,0.5,1.5\n" + diagram_rows("A,1,2\n")), refuses("line 1", "heading"));
   EXPECT_THAT(parsing(""), refuses("0 rows"));
 }
 

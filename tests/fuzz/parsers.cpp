@@ -18,6 +18,7 @@
 #include "formats/mesh_file.h"
 #include "formats/model_file.h"
 #include "formats/movie.h"
+#include "formats/nifti.h"
 #include "formats/optics_file.h"
 #include "formats/problem_file.h"
 #include "formats/settings_file.h"
@@ -46,7 +47,6 @@ void check_envi(std::string_view bytes) {
     require(std::ranges::all_of(*list, [](double value) { return std::isfinite(value); }));
   }
   formats::EnviHeader written = header;
-  written.band_names.clear();  // Only our own are ever written.
   const formats::EnviHeader again =
       formats::parse_envi_header(formats::format_envi_header(written));
   require(again.data_bytes() == header.data_bytes() && again.bad_bands == header.bad_bands &&
@@ -128,6 +128,28 @@ std::string small_movie() {
   const std::string frame = formats::avi_frame_heading(kFourByFour) + std::string(35, 'x');
   return formats::avi_heading(kFourByFour, 3, 0.04) + frame + std::string("JUNK\2\0\0\0ab", 10) +
          frame + frame;
+}
+
+void check_nifti(std::string_view bytes) {
+  const formats::NiftiHeader header(bytes);
+  if (std::ranges::max(header.size()) < 100'000) {
+    const formats::NiftiHeader again(header.split({2, 2, 1}, 1, "").bytes());
+    require(again.size()[0] == 2 * header.size()[0] && again.type_name() == "float32");
+  }
+}
+
+/// Of 8 x 8 x 4 int16 voxels.
+std::string nifti_header() {
+  std::string bytes(352, 0);
+  const auto put = [&](std::size_t at, auto values) {
+    std::memcpy(&bytes[at], values.data(), sizeof values);
+  };
+  put(0, std::array{348});
+  put(40, std::array<std::int16_t, 4>{3, 8, 8, 4});
+  put(70, std::array<std::int16_t, 2>{4, 16});
+  put(76, std::array<float, 4>{1, 2, 2, 3});
+  put(252, std::array<std::int16_t, 2>{1, 1});
+  return bytes.replace(344, 3, "n+1");
 }
 
 void check_model(std::string_view bytes) {
@@ -215,6 +237,7 @@ const std::vector<Parser>& parsers() {
         "1,2\n"},
        check_diagrams},
       {"movie", {small_movie()}, check_movie},
+      {"nifti", {nifti_header()}, check_nifti},
       {"model",
        {"skin = \"standard\"\nwindow_nm = [450, 800]\nnoise_sd = 0.002\n[parameters]\n"
         "gain = { min = 0.5, max = 2 }\nwater_fraction = 0.7\n"},

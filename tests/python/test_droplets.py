@@ -144,6 +144,25 @@ def test_a_damaged_and_truncated_movie_keeps_its_whole_frames(movie, tmp_path):
     plt.imsave(tmp_path / "mask.png", np.zeros((480, 640, 3)))
     masked = [*command, "--radius-nm", "3000:7000:2", "--no-align", "--mask", tmp_path / "mask.png"]
     assert "is empty" in refusal(*masked)
+    again = [
+        "--optics",
+        tmp_path / "out/optics.toml",
+        "--no-align",
+        "--colour",
+        "red",
+        "--rays",
+        "1e6",
+    ]
+    assert (
+        run("droplet", "movie", tmp_path / "cut.avi", *again, "-o", tmp_path / "out")["frames"]
+        == 29
+    )
+    assert {each.stem for each in (tmp_path / "out").iterdir()} == {
+        "angles",
+        "diagrams",
+        "optics",
+        "result",
+    }
     (tmp_path / "cut.avi").write_bytes(whole[:300_000])
     assert "no whole frame" in refusal(*command, "--radius-nm", "3000:7000:2")
 

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "core/job.h"
 #include "core/mie/optics.h"
 #include "tests/support/files.h"
 
@@ -23,12 +22,6 @@ std::vector<Value> binary_values(const Path& path) {
   std::vector<Value> values(bytes.size() / sizeof(Value));
   std::memcpy(values.data(), bytes.data(), bytes.size());
   return values;
-}
-
-inline void run_to_the_end(Job& job, Slice slice = {0.008, 0.008}) {
-  Unobserved nobody;
-  while (!job.advance(slice, nobody)) {
-  }
 }
 
 }  // namespace unscatter::test

@@ -46,6 +46,12 @@ Inverted finish(skin::LineEngine& lines, int slot, const skin::LinePlan& plan);
 Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
                 const skin::Calibration* calibration = nullptr);
 
+inline void run_to_the_end(Job& job, Slice slice = {0.008, 0.008}) {
+  Unobserved nobody;
+  while (!job.advance(slice, nobody)) {
+  }
+}
+
 /// Remembers the steps that it is told of.
 struct StepLog final : StepObserver {
   void record(Step step, double seconds) override { steps.emplace_back(step, seconds); }

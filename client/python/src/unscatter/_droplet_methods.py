@@ -4,6 +4,7 @@ from __future__ import annotations  # Keeps help() short.
 
 import contextlib
 import itertools
+import os
 import time
 import warnings
 from collections.abc import Generator, Iterable
@@ -86,9 +87,12 @@ class DropletMethods:
         With `track` they are evenly spaced in time, and radii that change smoothly are preferred.
         """
         colours = [diagrams] if isinstance(diagrams, Diagrams) else diagrams
+        fields = [diagrams_fields(each) for each in colours]
+        if any(max(each["scattering_angles_deg"], default=180) < 3.2 for each in fields):
+            warnings.warn("angles_deg ends below 3.2, as radians would", stacklevel=2)
         request = message(
             "FitDiagramsRequest",
-            colours=[diagrams_fields(each) for each in colours],
+            colours=fields,
             radii=grid_fields(radius_nm),
             track=track,
         )
@@ -127,6 +131,10 @@ class DropletMethods:
         dark: a mean frame without a droplet, whose stray light is taken off.
         background: in counts; unless it is given, each frame's is measured in the shadow.
         """
+        if isinstance(frames, str | os.PathLike):
+            raise InvalidInput(
+                "frames is a path; expected arrays. `unscatter droplet movie` reads files"
+            )
         each_colour = [scatterers] if isinstance(scatterers, Scatterer) else scatterers
         setup = {
             "optics": optics_fields(optics),

@@ -16,7 +16,9 @@ _MOST_UNANSWERED = 8
 class _Feeder:
     """gRPC runs `requests` on a thread of its own, where an exception would only be logged."""
 
-    def __init__(self, items: Iterator[Any], request_of: Callable[[Any], Message], room: int) -> None:
+    def __init__(
+        self, items: Iterator[Any], request_of: Callable[[Any], Message], room: int
+    ) -> None:
         self._items = items
         self._request_of = request_of
         self._room = threading.Semaphore(room)

@@ -45,6 +45,8 @@ class SizingFlag(enum.IntFlag):
     AMBIGUOUS = 4
     SATURATED = 8
     MOVED_BY_TRACK = 16
+    NO_FRINGES = 64
+    ONE_COLOUR_DARK = 128
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -95,22 +95,28 @@ def _optics_of(fields: Fields) -> Optics:
 
 def _surface_fields(surface: Surface) -> Fields:
     expect("one of surfaces", surface, Surface)
-    return vars(surface) | {"glass": choice("Glass", "glass", str(surface.glass).lower())}
+    return vars(surface) | {
+        "glass": choice("Glass", "glass", str(surface.glass).lower()),
+        "radius_mm": 0 if surface.radius_mm in (np.inf, -np.inf) else surface.radius_mm,
+    }
 
 
 def _colour_fields(colour: Colour) -> Fields:
     expect("one of colours", colour, Colour)
     return vars(colour) | {
-        "channel": choice("Channel", "channel", colour.channel),
+        "channel": choice("Channel", "channel", str(colour.channel).lower()),
         "elevation_deg": vector("elevation_deg", colour.elevation_deg),
     }
 
 
 def optics_fields(optics: Optics | str) -> Fields:
-    given: Optics = Optics(optics) if isinstance(optics, str) else expect("optics", optics, Optics)
+    """A name is the preset's, or a file's."""
+    given = optics
+    if not isinstance(given, Optics):
+        given = Optics("pike") if given == "pike" else Optics.from_toml(given)
     sensor = expect("sensor", given.sensor, Sensor)
     return {
-        "preset": given.preset,
+        "preset": given.preset and given.preset.lower(),
         "surfaces": [_surface_fields(each) for each in given.surfaces],
         "sensor": vars(sensor)
         | {name: whole(name, getattr(sensor, name)) for name in ("columns", "rows")}

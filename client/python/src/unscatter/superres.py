@@ -102,7 +102,9 @@ class SuperResolutionMethods:
             "iterations": whole("iterations", iterations),
         }
         if ordered.size <= _CHUNK_VALUES:
-            request = message("ResolveRequest", frames=to_array(unmasked(ordered)), settings=settings)
+            request = message(
+                "ResolveRequest", frames=to_array(unmasked(ordered)), settings=settings
+            )
             reply = self._link.job("SuperResolutionService/Resolve", request, timeout, progress, "")
             images, report = from_array(reply.images), reply.report
         else:
@@ -130,7 +132,9 @@ def _names_for(array: NDArray[Any], axes: Axes) -> tuple[str, ...]:
     usual = ("frame", "y", "x") if array.ndim < 4 else ("frame", "z", "y", "x")
     names = names_in(axes) or usual
     distinct = set(names)
-    if not len(names) == len(distinct) == array.ndim or not {*"xy", "frame"} <= distinct <= {*_AXES}:
+    if not len(names) == len(distinct) == array.ndim or not {*"xy", "frame"} <= distinct <= {
+        *_AXES
+    }:
         raise InvalidInput(
             f"frames has the shape {array.shape} as {' '.join(names)}; expected another name for "
             "each axis: frame, y and x, and any of z and channel"
