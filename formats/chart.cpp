@@ -11,6 +11,7 @@ namespace {
 
 constexpr Srgb kGridLine{.red = 228, .green = 228, .blue = 232};
 constexpr Srgb kNoValue{.red = 150, .green = 150, .blue = 150};
+constexpr Srgb kNoGrey{.red = 70, .green = 110, .blue = 160};
 constexpr int kBarSteps = 256;
 
 /// Lines one pixel wide are sharp half-way between pixels.
@@ -159,7 +160,7 @@ void draw_coloured(Canvas& canvas, const Box& box, const Image<float>& values, P
   for (const float value : values.pixels) {
     image.pixels.push_back(std::isfinite(value)
                                ? bar.pixels[std::lround((kBarSteps - 1) * from_top(value))]
-                               : kNoValue);
+                               : (palette == Palette::kGrey ? kNoGrey : kNoValue));
   }
   canvas.draw(image, box);
 

@@ -55,7 +55,7 @@ class Chart {
   int keys_ = 0;
 };
 
-/// Draws `values` into `box`, with a colour bar to its right. NaN is grey.
+/// Draws `values` into `box`, with a colour bar to its right. NaN is grey, or among greys blue.
 void draw_coloured(Canvas& canvas, const Box& box, const Image<float>& values, Palette palette,
                    const Scale& colours);
 

@@ -40,7 +40,7 @@ constexpr std::array kTypes = {
     integer_type<std::uint64_t>(15, "uint64"),
 };
 
-int required(const EnviFields& fields, const std::string& key, std::int64_t most) {
+int required_count(const EnviFields& fields, const std::string& key, std::int64_t most) {
   const std::optional<std::int64_t> value = fields.whole_number(key, 1, most);
   if (!value) {
     throw InvalidInput(fmt::format(R"("{0}" is missing; expected a line "{0} = N")", key));
@@ -65,7 +65,7 @@ Interleave interleave_of(const EnviFields& fields, int bands) {
 EnviType type_of(const EnviFields& fields) {
   const auto named =
       std::ranges::find(kTypes, lower_case(fields.text("data type").value_or("")), &EnviType::name);
-  return named != kTypes.end() ? *named : envi_type(required(fields, "data type", 99));
+  return named != kTypes.end() ? *named : envi_type(required_count(fields, "data type", 99));
 }
 
 std::optional<std::int64_t> byte_order_of(const EnviFields& fields) {
@@ -77,9 +77,9 @@ std::optional<std::int64_t> byte_order_of(const EnviFields& fields) {
 }
 
 void read_layout(const EnviFields& fields, EnviHeader& header) {
-  header.samples = required(fields, "samples", kMaxSamples);
+  header.samples = required_count(fields, "samples", kMaxSamples);
   header.lines = static_cast<int>(fields.whole_number("lines", 0, kEnviMaxLines).value_or(0));
-  header.bands = required(fields, "bands", kMaxBands);
+  header.bands = required_count(fields, "bands", kMaxBands);
   if (std::int64_t{header.samples} * header.bands > kMaxLineSamples) {
     throw InvalidInput(fmt::format("a line has {} samples x {} bands; expected at most {} values",
                                    header.samples, header.bands, kMaxLineSamples));

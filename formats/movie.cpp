@@ -24,11 +24,11 @@ std::uint32_t word_at(std::string_view bytes, std::size_t at) {
   return word;
 }
 
-/// True if any of `count` places has a tag's first two letters. It has no branch, so that the
+/// True if a tag's first two letters are among the bytes. It has no branch, so that the
 /// compiler uses SIMD and the search keeps up with a disk.
-bool may_hold_a_tag(const char* bytes, std::size_t count) {
+bool may_hold_a_tag(std::string_view bytes) {
   std::uint8_t found = 0;
-  for (std::size_t i = 0; i < count; ++i) {
+  for (std::size_t i = 0; i + 1 < bytes.size(); ++i) {
     const auto is = [&](char first, char second) {
       return static_cast<std::uint8_t>(static_cast<std::uint8_t>(bytes[i] == first) &
                                        static_cast<std::uint8_t>(bytes[i + 1] == second));
@@ -163,7 +163,7 @@ Movie::Tag Movie::next_tag(std::uint64_t from) {
   for (std::uint64_t at = from; at + kTagBytes <= file_bytes_; at += kBlock) {
     const std::string_view bytes = view(at, kBlock + kLongestTag);
     const std::size_t count = std::min(kBlock, bytes.size() - 1);
-    if (!may_hold_a_tag(bytes.data(), count)) {
+    if (!may_hold_a_tag(bytes.substr(0, count + 1))) {
       continue;
     }
     for (std::size_t i = 0; i < count; ++i) {
@@ -249,7 +249,7 @@ std::optional<std::span<const std::byte>> Movie::frame_after(const Tag& heading)
   if (end.kind == Kind::kEnd) {
     const std::string_view rest = view(start + frame_bytes_, kLongestTag).substr(0, 2);
     if (room > frame_bytes_ && room < frame_bytes_ + kLongestTag && promised_end_ > file_bytes_ &&
-        (rest.size() < 2 || may_hold_a_tag(rest.data(), 1))) {
+        (rest.size() < 2 || may_hold_a_tag(rest))) {
       return frame_at(start);  // The cut is inside the next tag.
     }
     // With garbage before it, a frame that was cut could pass for a whole one.

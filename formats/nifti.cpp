@@ -57,13 +57,14 @@ void check_header(const Header& header, std::string_view magic) {
         "it is not a single NIfTI file; expected a .nii, and not an Analyze or NIfTI pair");
   }
   check_within("its number of axes", static_cast<double>(header.dim[0]), {.low = 2, .high = 7});
-  for (int axis = 1; axis <= header.dim[0]; ++axis) {
-    check_within(fmt::format("its size along axis {}", axis), static_cast<double>(header.dim[axis]),
-                 {.low = 1, .high = axis <= 4 ? 1e6 : 1});
-  }
   double values = 1;
   for (int axis = 1; axis <= header.dim[0]; ++axis) {
-    values *= static_cast<double>(header.dim[axis]);
+    const auto size = static_cast<double>(header.dim[axis]);
+    check_within(fmt::format("its size along axis {}", axis), size, {.low = 1, .high = 1e6});
+    if (axis > 4 && size > 1) {
+      throw InvalidInput(fmt::format("it has {} axes; expected at most x, y, z and time", axis));
+    }
+    values *= size;
   }
   check_within("its number of values", values, {.low = 1, .high = 1e15});
   check_within("its vox_offset", static_cast<double>(header.vox_offset), {.low = 0, .high = 1e9});
@@ -117,22 +118,42 @@ std::string header_bytes(nifti_image image, int (*convert)(const nifti_image*, H
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + std::string(4, 0);
 }
 
+znzFile handle_of(const CompressedFile& file) {
+  return static_cast<znzFile>(file.get());
+}
+
+bool close_handle(void* handle) {
+  auto* file = static_cast<znzFile>(handle);
+  return Xznzclose(&file) == 0;
+}
+
+CompressedFile open_file(const Path& path, const char* mode, bool is_compressed) {
+  return {znzopen(path.c_str(), mode, is_compressed ? 1 : 0),
+          [](void* handle) { close_handle(handle); }};
+}
+
 /// It reads a plain file too, whatever its name.
-znzptr* open_compressed(const Path& path) {
+CompressedFile open_to_read(const Path& path) {
   open_input(path);
-  znzptr* file = znzopen(path.c_str(), "rb", 1);
-  if (file == nullptr) {
+  CompressedFile file = open_file(path, "rb", true);
+  if (!file) {
     throw InvalidInput("cannot open " + path.string());
   }
   return file;
 }
 
-/// The library gives -1 for damage.
-std::int64_t read_some(znzptr* file, void* bytes, std::size_t count) {
-  return static_cast<std::int64_t>(znzread(bytes, 1, count, file));
+/// Floats hardly shrink, so the quickest level does as well as any.
+CompressedFile open_to_write(const Path& draft, const Path& name) {
+  const bool compresses = lower_case(name.extension().string()) == ".gz";
+  return open_file(draft, compresses ? "wb1" : "wb", compresses);
 }
 
-NiftiHeader header_in(znzptr* file, const Path& path) {
+/// The library gives -1 for damage.
+std::int64_t read_some(const CompressedFile& file, void* bytes, std::size_t count) {
+  return static_cast<std::int64_t>(znzread(bytes, 1, count, handle_of(file)));
+}
+
+NiftiHeader header_in(const CompressedFile& file, const Path& path) {
   std::string bytes(NiftiHeader::kMostBytes, 0);
   bytes.resize(std::max<std::int64_t>(read_some(file, bytes.data(), bytes.size()), 0));
   return in_context(path.string(), [&] { return NiftiHeader(bytes); });
@@ -171,7 +192,7 @@ std::string NiftiHeader::type_name() const {
   return lower_case(nifti_datatype_string(fields_->datatype));
 }
 
-NiftiHeader NiftiHeader::split(std::array<int, 3> parts, std::int64_t volumes,
+NiftiHeader NiftiHeader::split(std::array<int, 3> parts, std::int64_t volumes, std::int64_t stride,
                                const std::string& description) const {
   Fields image = *fields_;
   for (int axis = 0; axis < 3; ++axis) {
@@ -192,6 +213,7 @@ NiftiHeader NiftiHeader::split(std::array<int, 3> parts, std::int64_t volumes,
     }
   }
   image.dim[4] = volumes;
+  image.dt = image.pixdim[4] *= static_cast<double>(stride);
   image.ndim = image.dim[0] = volumes > 1 ? 4 : std::min<std::int64_t>(image.dim[0], 3);
   std::tie(image.nx, image.ny, image.nz, image.nt) =
       std::tuple(image.dim[1], image.dim[2], image.dim[3], image.dim[4]);
@@ -220,14 +242,8 @@ std::string NiftiHeader::bytes() const {
   return header_bytes(image, nifti_convert_nim2n2hdr, {"n+2\0\r\n\032\n", 8});
 }
 
-void CloseCompressed::operator()(znzptr* file) const {
-  Xznzclose(&file);
-}
-
 NiftiReader::NiftiReader(Path path)
-    : path_(std::move(path)),
-      file_(open_compressed(path_)),
-      header_(header_in(file_.get(), path_)) {
+    : path_(std::move(path)), file_(open_to_read(path_)), header_(header_in(file_, path_)) {
   const nifti_image& image = *header_.fields_;
   if (open_input(path_).get() != 0x1F) {
     const auto present =
@@ -237,7 +253,7 @@ NiftiReader::NiftiReader(Path path)
       refuse_as_cut(std::max<std::int64_t>(present, 0));
     }
   }
-  if (znzseek(file_.get(), image.iname_offset, SEEK_SET) < 0) {
+  if (znzseek(handle_of(file_), image.iname_offset, SEEK_SET) < 0) {
     refuse_as_cut(0);
   }
 }
@@ -252,14 +268,14 @@ void NiftiReader::refuse_as_cut(std::int64_t values_present) const {
 void NiftiReader::read(std::span<float> values) {
   const nifti_image& image = *header_.fields_;
   stored_.resize(values.size() * image.nbyper);
-  const std::int64_t count = read_some(file_.get(), stored_.data(), stored_.size());
+  const std::int64_t count = read_some(file_, stored_.data(), stored_.size());
   if (count >= 0 && count < std::ssize(stored_)) {
     refuse_as_cut(values_read_ + count / image.nbyper);
   }
   values_read_ += std::ssize(values);
   // The checksum is compared only at the end.
   if (char beyond = 0;
-      count < 0 || (values_read_ == image.nvox && read_some(file_.get(), &beyond, 1) < 0)) {
+      count < 0 || (values_read_ == image.nvox && read_some(file_, &beyond, 1) < 0)) {
     throw InvalidInput(path_.string() + " is damaged: its compressed data is faulty");
   }
   if (image.swapsize > 1) {
@@ -268,16 +284,14 @@ void NiftiReader::read(std::span<float> values) {
   converter_of(image.datatype)(stored_.data(), image, values);
 }
 
-NiftiWriter::NiftiWriter(const Path& path, const NiftiHeader& header) : path_(path), output_(path) {
-  // Floats hardly shrink, so the quickest level does as well as any.
-  const bool compresses = lower_case(path.extension().string()) == ".gz";
-  file_.reset(znzopen(output_.draft().c_str(), compresses ? "wb1" : "wb", compresses ? 1 : 0));
+NiftiWriter::NiftiWriter(const Path& path, const NiftiHeader& header)
+    : path_(path), output_(path), file_(open_to_write(output_.draft(), path)) {
   const std::string bytes = header.bytes();
   write(std::as_bytes(std::span(bytes)));
 }
 
 void NiftiWriter::write(std::span<const std::byte> bytes) {
-  if (!file_ || znzwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
+  if (!file_ || znzwrite(bytes.data(), 1, bytes.size(), handle_of(file_)) != bytes.size()) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
   }
 }
@@ -287,7 +301,7 @@ void NiftiWriter::append(std::span<const float> values) {
 }
 
 void NiftiWriter::commit() {
-  if (znzptr* file = file_.release(); Xznzclose(&file) != 0) {
+  if (!close_handle(file_.release())) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
   }
   output_.commit();

@@ -6,8 +6,6 @@
 
 #include "formats/files.h"
 
-struct znzptr;
-
 namespace unscatter::formats {
 
 /// By its name.
@@ -28,9 +26,9 @@ class NiftiHeader {
   [[nodiscard]] std::string type_name() const;
 
   /// Of float32 volumes in the same place, whose voxels are split so many times along each axis.
-  /// With one volume it has no axis of time.
+  /// They are `stride` steps apart in time, and a single one has no such axis.
   [[nodiscard]] NiftiHeader split(std::array<int, 3> parts, std::int64_t volumes,
-                                  const std::string& description) const;
+                                  std::int64_t stride, const std::string& description) const;
 
   /// All that comes before the values in a file without extensions.
   [[nodiscard]] std::string bytes() const;
@@ -41,9 +39,8 @@ class NiftiHeader {
   std::shared_ptr<const Fields> fields_;
 };
 
-struct CloseCompressed {
-  void operator()(znzptr* file) const;
-};
+/// A file that nifti_clib has opened, compressed or not.
+using CompressedFile = std::unique_ptr<void, void (*)(void*)>;
 
 class NiftiReader {
  public:
@@ -60,7 +57,7 @@ class NiftiReader {
   [[noreturn]] void refuse_as_cut(std::int64_t values_present) const;
 
   Path path_;
-  std::unique_ptr<znzptr, CloseCompressed> file_;
+  CompressedFile file_;
   NiftiHeader header_;
   std::int64_t values_read_ = 0;
   std::vector<std::byte> stored_;
@@ -79,7 +76,7 @@ class NiftiWriter {
 
   Path path_;
   OutputFile output_;
-  std::unique_ptr<znzptr, CloseCompressed> file_;
+  CompressedFile file_;
 };
 
 }  // namespace unscatter::formats

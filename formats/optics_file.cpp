@@ -16,7 +16,7 @@ mie::Surface surface_from(const toml::table& table) {
   return {.position_mm = number(required(table, "position_mm"), "position_mm"),
           .radius_mm = std::isinf(radius_mm) ? 0 : radius_mm,
           .glass = static_cast<mie::Glass>(
-              glass == nullptr ? 0 : choice(*glass, "glass", mie::kGlassNames)),
+              glass == nullptr ? 0 : word_among(*glass, "glass", mie::kGlassNames)),
           .index = optional_number(table, "index"),
           .diameter_mm = optional_number(table, "diameter_mm"),
           .width_mm = optional_number(table, "width_mm"),
@@ -51,7 +51,7 @@ mie::Colour laser_from(const toml::table& table) {
                         {"channel", "wavelength_nm", "beam_azimuth_deg", "elevation_deg"}));
   const auto [low, high] = fixed_list<2>(table, "elevation_deg", "[lowest, highest]", {-90, 90});
   return {.channel = static_cast<mie::Channel>(
-              choice(required(table, "channel"), "channel", mie::kChannelNames)),
+              word_among(required(table, "channel"), "channel", mie::kChannelNames)),
           .wavelength_nm = number(required(table, "wavelength_nm"), "wavelength_nm"),
           .beam_azimuth_deg = number(required(table, "beam_azimuth_deg"), "beam_azimuth_deg"),
           .elevation_deg = {.low = low, .high = high}};

@@ -52,7 +52,7 @@ ProblemFile parse_problem(std::string_view text) {
   if (!root.contains("mesh_unit")) {
     throw InvalidInput(R"(mesh_unit is missing; expected "mm" or "cm", since meshes do not say)");
   }
-  const bool in_mm = choice(*root.get("mesh_unit"), "mesh_unit", kMeshUnits) == 1;
+  const bool in_mm = word_among(*root.get("mesh_unit"), "mesh_unit", kMeshUnits) == 1;
   ProblemFile file{.mesh_unit = in_mm ? "mm" : "cm", .cm_per_unit = in_mm ? 0.1 : 1};
 
   ordinates::Settings& settings = file.settings;
@@ -62,7 +62,8 @@ ProblemFile parse_problem(std::string_view text) {
   settings.scattering_order = counted(root, "scattering_order", settings.scattering_order);
   settings.tolerance = optional_number(root, "tolerance").value_or(settings.tolerance);
   settings.max_sweeps = counted(root, "max_sweeps", settings.max_sweeps);
-  if (root.contains("iteration") && choice(*root.get("iteration"), "iteration", kIterations) == 1) {
+  if (root.contains("iteration") &&
+      word_among(*root.get("iteration"), "iteration", kIterations) == 1) {
     settings.method = ordinates::Method::kSourceIteration;
   }
   for (const toml::table* table : tables_under(root, "region", kTopKeys)) {

@@ -87,8 +87,8 @@ inline std::int64_t counted(const toml::table& table, std::string_view key,
 }
 
 /// The place of a word among `words`, whatever its case.
-inline int choice(const toml::node& node, std::string_view key,
-                  std::span<const std::string_view> words) {
+inline int word_among(const toml::node& node, std::string_view key,
+                      std::span<const std::string_view> words) {
   const std::string word = lower_case(trim(node.value_or(std::string_view())));
   const auto found = std::ranges::find(words, word);
   if (found == words.end()) {

@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "core/version.h"
 #include "formats/envi_reader.h"
-#include "formats/nifti.h"
+#include "unscatter/v1/skin.pb.h"
 
 namespace unscatter::cli {
 namespace {
@@ -36,7 +36,8 @@ class EnviFrames final : public FrameFiles {
  public:
   explicit EnviFrames(const std::vector<formats::Path>& paths) {
     for (const formats::Path& path : paths) {
-      const formats::EnviFile& file = files_.emplace_back(formats::EnviFile::open(path));
+      const formats::EnviFile& file = files_.emplace_back(
+          formats::EnviFile::open(std::filesystem::is_directory(path) ? path / "maps.hdr" : path));
       file.check_data();
       if (size_text(file.header) != size_text(first())) {
         throw InvalidInput(fmt::format("the frames have different shapes: {} has {}, and {} has {}",
@@ -54,6 +55,7 @@ class EnviFrames final : public FrameFiles {
     for (int band = 0; band < first().bands; ++band) {
       const std::string name =
           first().band_names.empty() ? fmt::format("band {}", band + 1) : first().band_names[band];
+      flags_band_ = name == "flags" ? band : flags_band_;
       if (!describes_the_fit(name)) {
         resolved_bands_.push_back(band);
         description_.channel_names.push_back(name);
@@ -67,24 +69,27 @@ class EnviFrames final : public FrameFiles {
   [[nodiscard]] const Description& description() const override { return description_; }
 
   std::span<const float> read() override {
-    values_ = frames_read_ < files_.size() ? planes_of(files_[frames_read_++], resolved_bands_)
-                                           : std::vector<float>();
+    if (frames_read_ == files_.size()) {
+      return {};
+    }
+    const formats::EnviFile& file = files_[frames_read_++];
+    values_ = planes_of(file, resolved_bands_);
+    if (flags_band_) {
+      keep_only_skin(planes_of(file, {*flags_band_}));
+    }
     return values_;
   }
 
   formats::Path create(const formats::Path& output, const superres::Settings& settings) override {
-    if (formats::is_nifti(output)) {
-      throw InvalidInput(output.string() +
-                         " would be NIfTI; expected a .hdr, as the frames are, or a folder");
-    }
     if (settings.resolved(description_.shape).frames > 1) {
       throw InvalidInput(
           "--window is less than the frames; an ENVI file holds one result, so expected all of "
           "them");
     }
     const std::string ending = lower_case(output.extension().string());
-    path_ = ending == ".hdr" || ending == ".img" ? formats::Path(output).replace_extension(".hdr")
-                                                 : output / "resolved.hdr";
+    path_ = ending == ".hdr" || ending == ".img"
+                ? formats::Path(output).replace_extension(".hdr")
+                : folder_or_refusal(output, ".hdr") / "resolved.hdr";
     const formats::Path data_path = formats::Path(path_).replace_extension(".img");
     for (const formats::EnviFile& input : files_) {
       formats::check_spares(path_, input.header_path);
@@ -101,7 +106,7 @@ class EnviFrames final : public FrameFiles {
       enlarge_until(resolved_bands_.at(written_ / each));
       const std::span<const float> some =
           values.first(std::min(values.size(), each - written_ % each));
-      data_->append(std::as_bytes(some));
+      data_->append(std::as_bytes(within_range(some, written_ / each)));
       written_ += some.size();
       next_band_ += written_ % each == 0 ? 1 : 0;
       values = values.subspan(some.size());
@@ -148,6 +153,33 @@ class EnviFrames final : public FrameFiles {
     return values;
   }
 
+  /// What is not skin lies at the fit's bounds, and its steps would ring far into the skin.
+  void keep_only_skin(const std::vector<float>& flags) {
+    ranges_.resize(resolved_bands_.size(), {kInfinity, -kInfinity});
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      const float bits = flags[i % flags.size()];
+      const bool is_skin = bits >= 0 && bits < 0x1p24F &&
+                           (static_cast<std::uint32_t>(bits) & v1::PIXEL_FLAG_NOT_SKIN) == 0;
+      values_[i] = is_skin ? values_[i] : kNaN;
+      auto& [least, most] = ranges_[i / flags.size()];
+      least = std::fmin(least, values_[i]);
+      most = std::fmax(most, values_[i]);
+    }
+  }
+
+  /// Sharpening overshoots, and a saturation above 1 is no result.
+  std::span<const float> within_range(std::span<const float> values, std::size_t channel) {
+    if (!flags_band_) {
+      return values;
+    }
+    const std::pair range = ranges_[channel];
+    clamped_.resize(values.size());
+    std::ranges::transform(values, clamped_.begin(), [&](float value) {
+      return std::min(std::max(value, range.first), range.second);
+    });
+    return clamped_;
+  }
+
   /// Writes the first frame's own bands up to this one, each pixel repeated.
   void enlarge_until(int band) {
     for (; next_band_ < band; ++next_band_) {
@@ -164,12 +196,16 @@ class EnviFrames final : public FrameFiles {
 
   std::vector<formats::EnviFile> files_;
   std::vector<int> resolved_bands_;
+  std::optional<int> flags_band_;  ///< Only our own maps have one.
   Description description_;
+  /// Of each resolved band of our maps, over all frames. It is whole before any result comes.
+  std::vector<std::pair<float, float>> ranges_;
 
   std::size_t frames_read_ = 0;
   std::vector<float> values_;
 
   formats::Path path_;
+  std::vector<float> clamped_;
   std::unique_ptr<formats::OutputFile> data_;
   int scale_ = 1;
   std::size_t written_ = 0;  ///< Of the resolved values.

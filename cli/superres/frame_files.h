@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cctype>
 #include <memory>
 
+#include "core/error.h"
 #include "core/superres/settings.h"
+#include "core/text.h"
 #include "formats/files.h"
 
 namespace unscatter::cli {
@@ -34,6 +37,19 @@ class FrameFiles {
   virtual void write(std::span<const float> values) = 0;
   virtual void commit() = 0;
 };
+
+/// Throws InvalidInput if its name promises a file, but not one of those `expected`.
+inline const formats::Path& folder_or_refusal(const formats::Path& output,
+                                              const std::string& expected) {
+  const std::string ending = lower_case(output.extension().string());
+  const bool names_a_file =
+      ending.size() > 1 && std::isalpha(static_cast<unsigned char>(ending[1])) != 0;
+  if (names_a_file && !std::filesystem::is_directory(output)) {
+    throw InvalidInput("the output is " + output.string() +
+                       "; expected a folder, or as the frames are, a " + expected);
+  }
+  return output;
+}
 
 /// Both throw InvalidInput, as for frames of different shapes. Several 4-D files are read a moment
 /// of each at a time.

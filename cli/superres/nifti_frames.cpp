@@ -2,7 +2,6 @@
 
 #include "cli/superres/frame_files.h"
 #include "core/error.h"
-#include "core/text.h"
 #include "core/version.h"
 #include "formats/nifti.h"
 
@@ -64,22 +63,21 @@ class NiftiFrames final : public FrameFiles {
   }
 
   formats::Path create(const formats::Path& output, const superres::Settings& settings) override {
-    if (const std::string ending = lower_case(output.extension().string());
-        ending == ".hdr" || ending == ".img") {
-      throw InvalidInput(
-          output.string() +
-          " would be ENVI; expected a .nii or .nii.gz, as the frames are, or a folder");
-    }
-    formats::Path path = formats::is_nifti(output) ? output : output / "resolved.nii.gz";
+    formats::Path path = formats::is_nifti(output)
+                             ? output
+                             : folder_or_refusal(output, ".nii or .nii.gz") / "resolved.nii.gz";
     for (const formats::Path& input : paths_) {
       formats::check_spares(path, input);
     }
     const int scale = settings.scale;
     writer_ = std::make_unique<formats::NiftiWriter>(
-        path, first().split({scale, scale, settings.in_three_dimensions ? scale : 1},
-                            settings.resolved(description_.shape).frames,
-                            fmt::format("unscatter {} superres, scale {}, from {} frames each",
-                                        version(), scale, settings.window)));
+        path,
+        first().split(
+            {scale, scale, settings.in_three_dimensions ? scale : 1},
+            settings.resolved(description_.shape).frames,
+            settings.slides ? 1 : std::max<std::int64_t>(settings.window / description_.files, 1),
+            fmt::format("unscatter {} superres, scale {}, from {} frames each", version(), scale,
+                        settings.window)));
     return path;
   }
 

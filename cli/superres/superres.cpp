@@ -234,21 +234,25 @@ class Superres final : public Command {
     const std::vector<formats::Path> paths(paths_.begin(), paths_.end());
     const auto nifti = std::ranges::count_if(paths, formats::is_nifti);
     if (nifti > 0 && nifti < std::ssize(paths)) {
-      throw InvalidInput(
-          "only some of the frames are .nii or .nii.gz; expected all NIfTI, or all ENVI");
+      throw InvalidInput(fmt::format(
+          "{} is not a .nii or .nii.gz, as other frames are; expected all NIfTI, or all ENVI",
+          quote(std::ranges::find_if_not(paths, formats::is_nifti)->string())));
     }
     return nifti > 0 ? open_nifti_frames(paths) : open_envi_frames(paths);
   }
 
   [[nodiscard]] v1::ResolveSettings settings_for(const FrameFiles::Description& frames) const {
-    constexpr Interval kCounts{.low = 1, .high = 1e9};
+    constexpr Interval kWindows{.low = 2, .high = 64};
     v1::ResolveSettings settings;
     settings.set_scale(whole_number("--scale", scale_, {.low = 2, .high = 4}));
     settings.set_three_dimensions(three_dimensions_);
     settings.set_prior(prior_ == "quadratic" ? v1::PRIOR_QUADRATIC : v1::PRIOR_EDGE_PRESERVING);
     settings.set_blur(blur_ == "box" ? v1::BLUR_BOX : v1::BLUR_GAUSSIAN);
-    settings.set_iterations(whole_number("--iterations", iterations_, kCounts));
+    settings.set_iterations(whole_number("--iterations", iterations_, {.low = 1, .high = 1000}));
     if (fwhm_voxels_) {
+      if (blur_ == "box") {
+        throw InvalidInput("--fwhm is given, and the blur is a box; expected --blur gaussian");
+      }
       settings.set_fwhm_voxels(*fwhm_voxels_);
     }
     if (noise_sd_) {
@@ -259,12 +263,17 @@ class Superres final : public Command {
     }
 
     // Files are the shifted frames, unless there is only one or a window is to slide over them.
-    const bool is_one_series =
-        frames.files == 1 ||
-        (window_ && frames.shape.frames == frames.files && *window_ != frames.files);
+    const bool is_one_series = frames.files == 1 || window_;
+    if (window_ && frames.files > 1 && frames.shape.frames > frames.files) {
+      throw InvalidInput(
+          "--window is given with several series, whose windows are a moment of each; expected one "
+          "series");
+    }
     settings.set_slides(is_one_series && !no_slide_);
     if (window_ || !is_one_series) {
-      settings.set_window(whole_number("--window", window_.value_or(frames.files), kCounts));
+      settings.set_window(
+          whole_number(window_ ? "--window" : "the number of files, without --window,",
+                       window_.value_or(frames.files), kWindows));
     }
     v1::ResolveSettings filled = settings;
     add_shifts(wire::settings_from(filled, frames.shape).window, frames.shape.frames, settings);

@@ -148,10 +148,9 @@ class Aligner {
       const Train<double> train = train_at(move, view);
       const Fan fan = fan_of(train);
       const std::vector<EdgePoint> points = with_normals(outline_of(train, fan, kOutlinePoints));
-      std::vector<std::vector<Spot<double>>> nudged;
+      std::vector<std::vector<Spot<double>>> nudged(move.size());
       for (int i = 0; i < move.size(); ++i) {
-        nudged.push_back(
-            outline_of(train_at(move + kNudge * Move::Unit(i), view), fan, kOutlinePoints));
+        nudged[i] = outline_of(train_at(move + kNudge * Move::Unit(i), view), fan, kOutlinePoints);
       }
       for (int point = 0; point < kOutlinePoints; ++point) {
         const auto& [at, inward] = points[point];

@@ -171,8 +171,8 @@ void Matcher::add_passes(Agenda& agenda, int count) const {
 Sizing Matcher::sizing(const float* diagram, std::span<Minimum> minima) const {
   // Noise alone leaves about 0.9 of itself, and a wrong radius about 0.5.
   constexpr float kOnlyNoise = 0.75;
-  const auto end = std::remove_if(minima.begin(), minima.end(),
-                                  [](const Minimum& each) { return each.radius < 0; });
+  const auto end =
+      std::ranges::remove_if(minima, [](const Minimum& each) { return each.radius < 0; }).begin();
   const auto best =
       minima.first(std::min<std::size_t>(end - minima.begin(), Sizing::kMostSolutions));
   std::ranges::partial_sort(minima.begin(), best.end(), end, {}, [](const Minimum& each) {

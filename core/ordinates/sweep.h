@@ -172,7 +172,8 @@ struct SweepLevels {
     for (int level = 0; level < levels; ++level) {
       const std::uint32_t first = *start + team.rank();
       start += 2 * sweep.pairs;
-      for (std::uint32_t place = first, end = *start; place < end; place += team.size()) {
+      const std::uint32_t end = *start;
+      for (std::uint32_t place = first; place < end; place += team.size()) {
         sweep.solve(static_cast<int>(item), place);
       }
       team.sync();

@@ -21,6 +21,7 @@ struct Problem {
   int first_frame;  ///< Of its window, among the batch's frames.
   int part;         ///< Which of a frame's slices or volumes it is.
   Weighing weighing;
+  float gain;  ///< The frames are as bright as the first of all, and the result as its own window.
 };
 
 /// Where an image's search stands.
@@ -31,7 +32,8 @@ struct Search {
   double objective;
 };
 
-/// Views of all that the passes read and write.
+/// Views of all that the passes read and write. An iteration writes only what it has just read,
+/// and so to lines that a GPU's cache holds.
 struct Batch {
   static constexpr int kTileVoxels = 2048;
   static constexpr int kTileThreads = 256;
@@ -49,12 +51,10 @@ struct Batch {
   float* image;
   float* direction;
   float* gradient;
-  float* stiffness;  ///< The penalty's slope. The quadratic with it lies above the penalty.
 
   // By problem, frame and sample.
   float* residuals;
-  float* changes;  ///< What each sample sees of the direction.
-  std::uint8_t* known;
+  float* changes;  ///< What each sample sees of the direction, or NaN if it has no value.
 
   Sums* sums;  ///< By problem and tile.
 

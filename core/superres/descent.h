@@ -21,6 +21,7 @@ struct Slope {
     return (axis > 0 ? grid.fine[0] : 1) * (axis > 1 ? grid.fine[1] : 1);
   }
 
+  /// The penalty's derivative. The quadratic that has it lies above the penalty.
   [[nodiscard]] UNSCATTER_INLINE float stiffness(const Weighing& weighing) const {
     return 1 / sqrt(1 + squared * weighing.edge_sharpness);
   }
@@ -52,8 +53,7 @@ struct Begin {
         mean = batch.mean_near(problem, at, reach);
       }
       batch.direction[tile.voxels + i] = std::isnan(mean) ? 0 : mean;
-      batch.image[tile.voxels + i] = batch.gradient[tile.voxels + i] =
-          batch.stiffness[tile.voxels + i] = 0;
+      batch.image[tile.voxels + i] = batch.gradient[tile.voxels + i] = 0;
     });
     tile.for_each(batch.sample_count(), [&](int i) {
       const int frame = i / grid.coarse_count();
@@ -61,7 +61,7 @@ struct Begin {
       const Triple<int> by = batch.imagings[problem.first_frame + frame].whole_shift;
       const float value =
           batch.value(problem, frame, {at[0] - by[0], at[1] - by[1], at[2] - by[2]});
-      batch.known[tile.samples + i] = std::isnan(value) ? 0 : 1;
+      batch.changes[tile.samples + i] = value;
       batch.residuals[tile.samples + i] = std::isnan(value) ? 0 : value;
     });
     tile.for_each(1, [&](int /*i*/) { batch.searches[tile.number] = {.step = 1}; });
@@ -86,8 +86,10 @@ struct Project {
     float curvature = 0;
     tile.for_each(grid.fine_count(), [&](int i) {
       slope += batch.gradient[tile.voxels + i] * direction[i];
-      curvature += batch.stiffness[tile.voxels + i] *
-                   Slope<Loops>(grid, direction + i, place_of(i, grid.fine)).squared;
+      const Triple<int> at = place_of(i, grid.fine);
+      curvature +=
+          Slope<Loops>(grid, batch.image + tile.voxels + i, at).stiffness(problem.weighing) *
+          Slope<Loops>(grid, direction + i, at).squared;
     });
     curvature *= problem.weighing.prior_weight;
     for (int frame = 0; frame < batch.window; ++frame) {
@@ -96,9 +98,9 @@ struct Project {
       tile.for_each(grid.coarse_count(), [&](int i) {
         const float seen =
             imaging.template observe<Loops>(grid, direction, place_of(i, grid.coarse));
-        const float change = batch.known[first + i] != 0 ? seen : 0;
-        batch.changes[first + i] = change;
-        curvature += change * change;
+        const bool is_known = !std::isnan(batch.changes[first + i]);
+        batch.changes[first + i] = is_known ? seen : kNaN;
+        curvature += is_known ? seen * seen : 0;
       });
     }
     tile.keep({slope, curvature, 0});
@@ -150,7 +152,8 @@ struct TakeStep {
       batch.image[tile.voxels + i] += step * batch.direction[tile.voxels + i];
     });
     tile.for_each(batch.sample_count(), [&](int i) {
-      batch.residuals[tile.samples + i] -= step * batch.changes[tile.samples + i];
+      const float change = batch.changes[tile.samples + i];
+      batch.residuals[tile.samples + i] -= std::isnan(change) ? 0 : step * change;
     });
   }
 };
@@ -168,29 +171,60 @@ struct Differentiate {
     const Problem problem = batch.problems[tile.number];
     const Grid& grid = batch.grid;
     const float* residuals = batch.residuals + tile.samples;
+    const Triple<int> patches{grid.fine[0] / Loops::kPatch, grid.fine[1] / Loops::kPatch,
+                              grid.fine[2]};
     float squares = 0;
     float products = 0;
     float objective = 0;
-    tile.for_each(grid.fine_count(), [&](int i) {
-      const Triple<int> at = place_of(i, grid.fine);
-      const float* voxel = batch.image + tile.voxels + i;
-      const Slope<Loops> own(grid, voxel, at);
-      const float stiffness = own.stiffness(problem.weighing);
-      float gradient = problem.weighing.prior_weight *
-                       (pull_from_before(problem.weighing, voxel, at) -
-                        stiffness * (own.along[0] + own.along[1] + own.along[2]));
+    // Frame by frame, this also brings the tile's own samples into the cache.
+    tile.for_each(grid.coarse_count(), [&](int i) {
       for (int frame = 0; frame < batch.window; ++frame) {
-        gradient -= batch.imagings[problem.first_frame + frame].template spread<Loops>(
-            grid, residuals + frame * grid.coarse_count(), at);
+        const float residual = residuals[frame * grid.coarse_count() + i];
+        objective += residual * residual;
       }
-      squares += gradient * gradient;
-      products += gradient * batch.gradient[tile.voxels + i];
-      objective += problem.weighing.prior_weight * 2 * own.squared * stiffness / (1 + stiffness);
-      batch.gradient[tile.voxels + i] = gradient;
-      batch.stiffness[tile.voxels + i] = stiffness;
     });
-    tile.for_each(batch.sample_count(), [&](int i) { objective += residuals[i] * residuals[i]; });
+    tile.for_each(patches[0] * patches[1] * patches[2], [&](int patch) {
+      const Triple<int> place = place_of(patch, patches);
+      const Triple<int> first{Loops::kPatch * place[0], Loops::kPatch * place[1], place[2]};
+      Patch<Loops> before{};
+      Patch<Loops> descents{};
+      for_each_voxel(first, [&](int down, int right, Triple<int> at) {
+        const std::int64_t i = tile.voxels + index_of(at, grid.fine);
+        before[down][right] = batch.gradient[i];
+        descents[down][right] = prior_descent(problem.weighing, batch.image + i, at, objective);
+      });
+      for (int frame = 0; frame < batch.window; ++frame) {
+        batch.imagings[problem.first_frame + frame].template spread<Loops>(
+            grid, residuals + frame * grid.coarse_count(), first, descents);
+      }
+      for_each_voxel(first, [&](int down, int right, Triple<int> at) {
+        const float gradient = -descents[down][right];
+        squares += gradient * gradient;
+        products += gradient * before[down][right];
+        batch.gradient[tile.voxels + index_of(at, grid.fine)] = gradient;
+      });
+    });
     tile.keep({squares, products, objective});
+  }
+
+  template <class Visit>
+  UNSCATTER_INLINE static void for_each_voxel(Triple<int> first, Visit visit) {
+    UNSCATTER_UNROLL
+    for (int i = 0; i < Loops::kPatch * Loops::kPatch; ++i) {
+      const int down = i / Loops::kPatch;
+      const int right = i % Loops::kPatch;
+      visit(down, right, Triple<int>{first[0] + right, first[1] + down, first[2]});
+    }
+  }
+
+  /// Also adds the voxel's penalty to `objective`.
+  UNSCATTER_INLINE float prior_descent(const Weighing& weighing, const float* voxel, Triple<int> at,
+                                       float& objective) const {
+    const Slope<Loops> own(batch.grid, voxel, at);
+    const float stiffness = own.stiffness(weighing);
+    objective += weighing.prior_weight * 2 * own.squared * stiffness / (1 + stiffness);
+    return weighing.prior_weight * (stiffness * (own.along[0] + own.along[1] + own.along[2]) -
+                                    pull_from_before(weighing, voxel, at));
   }
 
   /// A voxel is in the slopes of those before it too.
@@ -268,7 +302,7 @@ struct Finish {
       out[std::int64_t{tile.number} * grid.kept_count() + i] =
           std::isnan(batch.mean_near(problem, at, 0))
               ? kNaN
-              : problem.weighing.offset + problem.weighing.unit * value;
+              : problem.gain * (problem.weighing.offset + problem.weighing.unit * value);
     });
   }
 };

@@ -50,20 +50,22 @@ Grid::Grid(const Shape& shape, const Settings& settings) {
 }
 
 Imaging::Imaging(const Grid& grid, const Settings& settings, const Shift& frame_shift) {
-  weights[2][0] = 1;
+  weights[2][0] = settings.in_three_dimensions ? 0 : 1;
   for (int axis = 0; axis < settings.axes(); ++axis) {
     shift[axis] = static_cast<float>(frame_shift[axis]);
     whole_shift[axis] = static_cast<int>(frame_shift[axis]);
     const double fine_shift = settings.scale * (frame_shift[axis] - whole_shift[axis]);
     const int below = std::min(static_cast<int>(std::floor(fine_shift)), settings.scale - 1);
-    start[axis] = settings.scale + below;
+    start[axis] = below < 0 ? 0 : settings.scale;
+    lead[axis] = settings.scale + below - start[axis];
 
     std::vector<double> taps(grid.taps[axis]);
     for (int tap = 0; tap < grid.taps[axis]; ++tap) {
-      taps[tap] = blur_weight(settings, start[axis] + tap - grid.margin[axis] - fine_shift);
+      taps[tap] =
+          blur_weight(settings, start[axis] + lead[axis] + tap - grid.margin[axis] - fine_shift);
     }
     const double sum = std::reduce(taps.begin(), taps.end());
-    std::ranges::transform(taps, weights[axis].begin(),
+    std::ranges::transform(taps, weights[axis].begin() + lead[axis],
                            [&](double tap) { return static_cast<float>(tap / sum); });
   }
 }

@@ -46,15 +46,18 @@ UNSCATTER_INLINE Triple<int> place_of(int index, Triple<int> size) {
 }
 
 /// A grid's counts for the loops below. Those of the usual case are known to the compiler, which
-/// then unrolls the loops.
+/// then unrolls the loops. There a thread also takes a patch of 2 x 2 fine voxels, which share
+/// their samples.
 struct AnyLoops {
   static constexpr int kAxes = 3;
+  static constexpr int kPatch = 1;
   UNSCATTER_INLINE static int scale(const Grid& grid, int axis) { return grid.scale[axis]; }
   UNSCATTER_INLINE static int taps(const Grid& grid, int axis) { return grid.taps[axis]; }
 };
 
 struct UsualLoops {
   static constexpr int kAxes = 2;
+  static constexpr int kPatch = 2;
   UNSCATTER_INLINE static constexpr int scale(const Grid& /*grid*/, int axis) {
     return axis < 2 ? 2 : 1;
   }
@@ -65,6 +68,10 @@ struct UsualLoops {
     return grid.scale == Triple<int>{2, 2, 1} && grid.taps == Triple<int>{5, 5, 1};
   }
 };
+
+/// A value for each voxel of a patch, by y and x.
+template <class Loops>
+using Patch = std::array<std::array<float, Loops::kPatch>, Loops::kPatch>;
 
 /// One frame's operator. Its samples are the frame's voxels, moved by the shift's whole part.
 struct alignas(16) Imaging {
@@ -77,7 +84,12 @@ struct alignas(16) Imaging {
   template <class Loops>
   [[nodiscard]] UNSCATTER_INLINE float observe(const Grid& grid, const float* fine,
                                                Triple<int> at) const {
-    const auto first = [&](int axis) { return start[axis] + Loops::scale(grid, axis) * at[axis]; };
+    const auto first = [&](int axis) {
+      return start[axis] + lead[axis] + Loops::scale(grid, axis) * at[axis];
+    };
+    const auto weight = [&](int axis, int tap) {
+      return axis < Loops::kAxes ? weights[axis][lead[axis] + tap] : 1;
+    };
     const float* corner = fine + index_of({first(0), first(1), first(2)}, grid.fine);
     float sum = 0;
     for (int z = 0; z < Loops::taps(grid, 2); ++z) {
@@ -85,68 +97,75 @@ struct alignas(16) Imaging {
         const float* row = corner + index_of({0, y, z}, grid.fine);
         float along = 0;
         for (int x = 0; x < Loops::taps(grid, 0); ++x) {
-          along += weights[0][x] * row[x];
+          along += weight(0, x) * row[x];
         }
-        sum += along * weights[1][y] * (Loops::kAxes == 3 ? weights[2][z] : 1);
+        sum += along * weight(1, y) * weight(2, z);
       }
     }
     return sum;
   }
 
-  /// The adjoint: what the samples give back to the fine voxel at `at`.
+  /// The adjoint: adds what the samples give back to the patch whose first voxel is at `at`.
   template <class Loops>
-  [[nodiscard]] UNSCATTER_INLINE float spread(const Grid& grid, const float* samples,
-                                              Triple<int> at) const {
+  UNSCATTER_INLINE void spread(const Grid& grid, const float* samples, Triple<int> at,
+                               Patch<Loops>& sums) const {
     const Watchers<Loops> xs(*this, grid, at, 0);
     const Watchers<Loops> ys(*this, grid, at, 1);
     const Watchers<Loops> zs(*this, grid, at, 2);
-    float sum = 0;
     for (int z = 0; z < zs.count; ++z) {
       for (int y = 0; y < ys.count; ++y) {
-        const float* row = samples + index_of({0, ys.sample(y), zs.sample(z)}, grid.coarse);
-        float along = 0;
+        const int row = index_of({0, ys.last - y, zs.last - z}, grid.coarse);
+        std::array<float, Loops::kPatch> along{};
         for (int x = 0; x < xs.count; ++x) {
-          along += xs.weight(x) * row[xs.sample(x)];
+          const float sample =
+              xs.exists(x) && ys.exists(y) && zs.exists(z) ? samples[row + xs.last - x] : 0;
+          for (int right = 0; right < Loops::kPatch; ++right) {
+            along[right] += xs.weight(x, right) * sample;
+          }
         }
-        sum += along * ys.weight(y) * (Loops::kAxes == 3 ? zs.weight(z) : 1);
+        for (int i = 0; i < Loops::kPatch * Loops::kPatch; ++i) {
+          const int down = i / Loops::kPatch;
+          sums[down][i % Loops::kPatch] += along[i % Loops::kPatch] * ys.weight(y, down) *
+                                           (Loops::kAxes == 3 ? zs.weight(z, 0) : 1);
+        }
       }
     }
-    return sum;
   }
 
-  Triple<std::array<float, kMostTaps>> weights{};  ///< Zeros follow each axis's taps.
-  Triple<int> start{};        ///< The fine voxel of the first sample's first tap.
+  Triple<std::array<float, kMostTaps>> weights{};  ///< Zeros stand before and after the taps.
+  Triple<int> start{};  ///< The fine voxel of the first sample's first weight: 0 or the scale.
+  Triple<int> lead{};   ///< The zeros before the taps.
   Triple<int> whole_shift{};  ///< Sample i is the frame's voxel i - this.
   Triple<float> shift{};
 
  private:
-  /// The samples along one axis whose filters may cover a fine voxel. Those beyond the frame stand
-  /// in as its nearest, with no weight.
+  /// The samples along one axis whose filters may cover a patch: `last`, and those before it.
   template <class Loops>
   struct Watchers {
     UNSCATTER_INLINE Watchers(const Imaging& imaging, const Grid& grid, Triple<int> at, int axis)
         : scale(Loops::scale(grid, axis)),
-          count((Loops::taps(grid, axis) + scale - 1) / scale),
-          end(axis < Loops::kAxes ? grid.coarse[axis] : 1) {
-      // A filter starts less than two samples into the grid, so this is not negative.
-      const auto ahead = static_cast<unsigned>(at[axis] - imaging.start[axis] + 2 * scale);
-      last = static_cast<int>(ahead / scale) - 2;
-      taps = &imaging.weights[axis][ahead % scale];
+          count((Loops::taps(grid, axis) + 2 * scale - 2) / scale),
+          taps(imaging.weights[axis].data()) {
+      if (axis < Loops::kAxes) {
+        end = grid.coarse[axis];
+        last = static_cast<int>(static_cast<unsigned>(at[axis]) / scale) -
+               (imaging.start[axis] > 0 ? 1 : 0);
+        taps += Loops::kPatch == 1 ? static_cast<unsigned>(at[axis]) % scale : 0;
+      }
     }
 
-    [[nodiscard]] UNSCATTER_INLINE int sample(int i) const {
-      return std::min(std::max(last - i, 0), end - 1);
+    [[nodiscard]] UNSCATTER_INLINE bool exists(int i) const {
+      return static_cast<unsigned>(last - i) < end;
     }
-    [[nodiscard]] UNSCATTER_INLINE float weight(int i) const {
-      const float tap = taps[i * scale];
-      return sample(i) == last - i ? tap : 0;
+    [[nodiscard]] UNSCATTER_INLINE float weight(int i, int voxel) const {
+      return taps[i * scale + voxel];
     }
 
     int scale;
     int count;
-    int end;
-    int last;
     const float* taps;
+    unsigned end = 1;
+    int last = 0;
   };
 };
 

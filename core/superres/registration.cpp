@@ -10,23 +10,30 @@ namespace {
 
 Contrast contrast_of(std::span<const float> values, Triple<int> size, int axes) {
   std::vector<float> known;
+  std::ranges::copy_if(values, std::back_inserter(known), is_finite<float>);
+  if (known.empty()) {
+    return {.usual = {.low = -kInfinity, .high = kInfinity}};
+  }
+  const double low = quantile(known, 0.002);
+  const double high = quantile(known, 0.998);
+  const double room = high > low ? high - low : kInfinity;
+  Contrast contrast{.usual = {.low = low - room, .high = high + room},
+                    .level = quantile(std::move(known), 0.5)};
+
   double squares = 0;
   double steps = 0;
   for (int i = 0; i < std::ssize(values); ++i) {
-    if (!is_finite(values[i])) {
-      continue;
-    }
-    known.push_back(values[i]);
     const Triple<int> at = place_of(i, size);
     for (int axis = 0, stride = 1; axis < axes; stride *= size[axis++]) {
-      if (at[axis] > 0 && is_finite(values[i - stride])) {
-        squares += std::pow(double{values[i]} - values[i - stride], 2);
+      const double step = at[axis] > 0 ? double{values[i]} - values[i - stride] : kNaN;
+      if (std::isfinite(step) && std::abs(step) < 2 * room) {
+        squares += step * step;
         ++steps;
       }
     }
   }
-  return {.level = known.empty() ? 0 : quantile(std::move(known), 0.5),
-          .slope = std::sqrt(squares / std::max(steps, 1.0))};
+  contrast.slope = std::sqrt(squares / std::max(steps, 1.0));
+  return contrast;
 }
 
 /// Sums over the voxels that two volumes both know.
@@ -44,10 +51,10 @@ struct Overlap {
     }
   }
 
-  /// 0 if either is even.
+  /// 0 if either is even, or if they have so little in common that chance would decide.
   [[nodiscard]] double correlation() const {
     const double spread = (count * squares - sums.square()).prod();
-    return spread > 0 ? (count * products - sums.prod()) / std::sqrt(spread) : 0;
+    return spread > 0 && count >= 16 ? (count * products - sums.prod()) / std::sqrt(spread) : 0;
   }
 
   double count = 0;
@@ -76,7 +83,7 @@ double correlation_at(const Volume& first, const Volume& frame, Triple<int> shif
 Triple<int> best_shift(const std::vector<Volume>& first, const std::vector<Volume>& frame,
                        Triple<int> centre, Triple<int> reach) {
   // Along stripes, or in a pattern that repeats, the least shift is the likeliest.
-  constexpr double kPriceOfAVoxel = 1e-3;
+  constexpr double kPriceOfAFrame = 0.05;
   const Triple<int> box{2 * reach[0] + 1, 2 * reach[1] + 1, 2 * reach[2] + 1};
   Triple<int> best = centre;
   double best_score = -kInfinity;
@@ -85,7 +92,7 @@ Triple<int> best_shift(const std::vector<Volume>& first, const std::vector<Volum
     double score = 0;
     for (int axis = 0; axis < 3; ++axis) {
       shift[axis] += centre[axis] - reach[axis];
-      score -= kPriceOfAVoxel * std::abs(shift[axis]) / first.front().size[axis];
+      score -= kPriceOfAFrame * std::abs(shift[axis]) / first.front().size[axis];
     }
     for (std::size_t channel = 0; channel < first.size(); ++channel) {
       score += correlation_at(first[channel], frame[channel], shift);
@@ -111,6 +118,7 @@ struct Registrar::Misfit {
   void centre() {
     const Eigen::Vector<double, 6> sums = products.col(kOne);
     count = sums[kOne];
+    means = sums / count;
     products -= sums * sums.transpose() / count;
   }
 
@@ -118,7 +126,31 @@ struct Registrar::Misfit {
     return std::max(products(term, term) / count, 0.0);
   }
 
+  /// The ratio of the frames' root mean squares, which their noise does not bias. `level` was taken
+  /// off both.
+  [[nodiscard]] double gain(double level) const {
+    const double first = std::pow(level + means[kValue], 2) + variance(kValue);
+    const double frame = std::pow(level + means[kValue] + means[kDifference], 2) +
+                         variance(kValue) + variance(kDifference) +
+                         2 * products(kValue, kDifference) / count;
+    // What is lost in the noise, or in a few voxels, is no difference.
+    const bool is_clear =
+        count > 100 && std::pow(std::sqrt(frame) - std::sqrt(first), 2) > variance(kDifference) / 4;
+    return is_clear ? std::sqrt(frame / first) : 1;
+  }
+
+  /// As if the frame had been divided by it.
+  void take_out(double gain) {
+    Eigen::Matrix<double, 6, 6> change = Eigen::Matrix<double, 6, 6>::Identity();
+    change(kDifference, kDifference) = 1 / gain;
+    change(kDifference, kValue) = 1 / gain - 1;
+    products = change * products * change.transpose();
+  }
+
+  [[nodiscard]] bool is_alike() const { return variance(kDifference) < variance(kValue) / 2; }
+
   double count = 0;
+  Eigen::Vector<double, 6> means;
   Eigen::Matrix<double, 6, 6> products = Eigen::Matrix<double, 6, 6>::Zero();
 };
 
@@ -145,8 +177,14 @@ Registrar::Channels Registrar::prepared(std::span<const float> frame) const {
     Volume own{.size = size_, .values = std::vector<float>(count)};
     const double gain = 1 / contrast.unit();
     std::ranges::transform(
-        frame.subspan(channels.size() * count, count), own.values.begin(),
-        [&](float value) { return static_cast<float>((value - contrast.level) * gain); });
+        frame.subspan(channels.size() * count, count), own.values.begin(), [&](float value) {
+          return is_finite(value)
+                     ? static_cast<float>(
+                           (std::clamp<double>(value, contrast.usual.low, contrast.usual.high) -
+                            contrast.level) *
+                           gain)
+                     : kNaN;
+        });
     channels.push_back(smoothed(own, axes_));
   }
   return channels;
@@ -230,47 +268,72 @@ Registrar::Misfit Registrar::misfit(std::size_t channel, const Volume& frame,
   return misfit;
 }
 
+struct Registrar::Judgement {
+  Eigen::Vector3d change;  ///< Gauss-Newton's step.
+  double shift_sd;         ///< Along the least sure axis.
+  bool is_alike;
+};
+
+Registrar::Judgement Registrar::judge(const Channels& frame, Registration& registration) const {
+  constexpr double kFloatsRounding = 1e-10;
+  constexpr Interval kLikelyGains{.low = 0.5, .high = 2};
+  // Without any detail, the shift stays where it is.
+  Eigen::Matrix3d curvature = Eigen::Vector3d(1, 1, axes_ == 3 ? 1 : 1e12).asDiagonal();
+  Eigen::Vector3d descent = Eigen::Vector3d::Zero();
+  bool is_alike = false;
+  for (std::size_t channel = 0; channel < contrasts_.size(); ++channel) {
+    const Contrast& contrast = contrasts_[channel];
+    Misfit own = misfit(channel, frame[channel], registration.shift);
+    const double gain = own.gain(contrast.level / contrast.unit());
+    registration.gains[channel] = own.is_alike() && kLikelyGains.contains(gain) ? gain : 1;
+    own.take_out(registration.gains[channel]);
+
+    const double variance = own.variance(Misfit::kDifference) / smoothed_variance(axes_);
+    registration.noise_sd[channel] = contrast.unit() * std::sqrt(variance / 2);
+    if (std::isfinite(variance)) {
+      curvature += own.products.topLeftCorner<3, 3>() / (variance + kFloatsRounding);
+      descent += own.products.col(Misfit::kDifference).head<3>() / (variance + kFloatsRounding);
+      is_alike = is_alike || own.is_alike();
+    }
+  }
+  const Eigen::Matrix3d covariance = curvature.inverse();
+  const Eigen::Vector3d change = covariance * descent;
+  return {.change = change.allFinite() ? change.cwiseMax(-1).cwiseMin(1).eval()
+                                       : Eigen::Vector3d::Zero().eval(),
+          .shift_sd = std::sqrt(covariance.diagonal().maxCoeff()),
+          .is_alike = is_alike};
+}
+
 Registration Registrar::match(std::span<const float> frame, const Shift* given) const {
   constexpr int kMostSteps = 12;
   constexpr double kSettled = 2e-3;
   constexpr double kSureWithin = 0.05;
-  constexpr double kFloatsRounding = 1e-10;
   const std::vector<Channels> pyramid = pyramid_of(prepared(frame));
   Registration result{.shift = given != nullptr ? *given : whole_shift(pyramid),
-                      .noise_sd = std::vector<double>(contrasts_.size())};
-  for (int step = 0; step < kMostSteps; ++step) {
-    // Without any detail, the shift stays where it is.
-    Eigen::Matrix3d curvature = Eigen::Vector3d(1, 1, axes_ == 3 ? 1 : 1e12).asDiagonal();
-    Eigen::Vector3d descent = Eigen::Vector3d::Zero();
-    bool is_alike = false;
-    for (std::size_t channel = 0; channel < contrasts_.size(); ++channel) {
-      const Misfit own = misfit(channel, pyramid.front()[channel], result.shift);
-      const double variance = own.variance(Misfit::kDifference) / smoothed_variance(axes_);
-      result.noise_sd[channel] = contrasts_[channel].unit() * std::sqrt(variance / 2);
-      if (std::isfinite(variance)) {
-        curvature += own.products.topLeftCorner<3, 3>() / (variance + kFloatsRounding);
-        descent += own.products.col(Misfit::kDifference).head<3>() / (variance + kFloatsRounding);
-        is_alike = is_alike || own.variance(Misfit::kDifference) < own.variance(Misfit::kValue) / 2;
-      }
-    }
-    if (given != nullptr) {
-      return result;
-    }
-    const Eigen::Matrix3d covariance = curvature.inverse();
-    const Eigen::Vector3d change = (covariance * descent).cwiseMax(-1).cwiseMin(1);
-    if (!change.allFinite()) {
-      break;
-    }
+                      .noise_sd = std::vector<double>(contrasts_.size()),
+                      .gains = Gains(contrasts_.size())};
+  Judgement last = judge(pyramid.front(), result);
+  if (given != nullptr) {
+    result.doubt = last.change.norm() > 0.1 + 3 * last.shift_sd ? Doubt::kOtherShift : Doubt::kNone;
+    return result;
+  }
+  for (int step = 1;; ++step) {
     for (int axis = 0; axis < axes_; ++axis) {
       result.shift[axis] =
-          std::clamp(result.shift[axis] + change[axis], -size_[axis] / 2.0, size_[axis] / 2.0);
+          std::clamp(result.shift[axis] + last.change[axis], -size_[axis] / 2.0, size_[axis] / 2.0);
     }
-    if (change.norm() < kSettled) {
-      result.is_sure = is_alike && covariance.diagonal().maxCoeff() < kSureWithin * kSureWithin;
-      return result;
+    if (last.change.norm() < kSettled || step == kMostSteps) {
+      break;
     }
+    last = judge(pyramid.front(), result);
   }
-  result.is_sure = false;
+  const bool has_detail =
+      std::ranges::any_of(contrasts_, [](const Contrast& each) { return each.slope > 0; });
+  if (has_detail && !last.is_alike) {
+    result.doubt = Doubt::kUnlike;
+  } else if (last.shift_sd + last.change.norm() > kSureWithin) {
+    result.doubt = Doubt::kLittleDetail;
+  }
   return result;
 }
 

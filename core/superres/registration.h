@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/check.h"
 #include "core/superres/volume.h"
 
 namespace unscatter::superres {
 
 /// Of one channel of the first frame, in its own units.
 struct Contrast {
-  double level;  ///< The median.
-  double slope;  ///< The root mean square of the steps between neighbours.
+  Interval usual;  ///< Values beyond it are taken for faults of the sensor.
+  double level;    ///< The median.
+  double slope;    ///< The root mean square of the steps between neighbours.
 
   /// A step that float can square, in which the channel is measured.
   [[nodiscard]] double unit() const {
@@ -18,12 +20,22 @@ struct Contrast {
   }
 };
 
+/// For each channel: how bright a frame is, over the first.
+using Gains = std::vector<double>;
+
+enum class Doubt : std::uint8_t {
+  kNone,
+  kLittleDetail,
+  kUnlike,
+  kOtherShift,  ///< The frames do not bear out the shift that was given.
+};
+
 struct Registration {
   Shift shift{};
   /// For each channel, from what the two frames do not share. NaN if they have no voxel in common.
   std::vector<double> noise_sd;
-  /// False if the frames lack the detail to place one on the other, or do not look alike.
-  bool is_sure = true;
+  Gains gains;
+  Doubt doubt = Doubt::kNone;
 };
 
 /// Finds how frames lie on the first one. Thread-safe.
@@ -36,17 +48,21 @@ class Registrar {
 
   [[nodiscard]] const std::vector<Contrast>& contrasts() const { return contrasts_; }
 
-  /// With a shift that is `given`, it only measures the noise.
+  /// With a shift that is `given`, it measures the rest.
   [[nodiscard]] Registration match(std::span<const float> frame, const Shift* given) const;
 
  private:
   using Channels = std::vector<Volume>;
   struct Misfit;
+  struct Judgement;
 
   [[nodiscard]] Channels prepared(std::span<const float> frame) const;
   [[nodiscard]] std::vector<Channels> pyramid_of(Channels channels) const;
   [[nodiscard]] Shift whole_shift(const std::vector<Channels>& pyramid) const;
   [[nodiscard]] Misfit misfit(std::size_t channel, const Volume& frame, const Shift& shift) const;
+
+  /// Fills in the noise and the gains at its shift.
+  Judgement judge(const Channels& frame, Registration& registration) const;
 
   Triple<int> size_;
   int axes_;

@@ -3,8 +3,8 @@
 namespace unscatter::superres {
 namespace {
 
-constexpr int kFineArrays = 4;
-constexpr int kSampleBytes = 2 * sizeof(float) + 1;
+constexpr int kFineArrays = 3;
+constexpr int kSampleBytes = 2 * sizeof(float);
 
 std::int64_t problem_bytes(const Batch& batch) {
   return std::int64_t{kFineArrays} * sizeof(float) * batch.grid.fine_count() +
@@ -46,13 +46,12 @@ void Series::take_memory() {
   batch_.imagings = device_imagings_ = memory.allocate<Imaging>(group_frames_);
   batch_.problems = device_problems_ = memory.allocate<Problem>(capacity_);
   batch_.searches = memory.allocate<Search>(capacity_);
-  for (float** array : {&batch_.image, &batch_.direction, &batch_.gradient, &batch_.stiffness}) {
+  for (float** array : {&batch_.image, &batch_.direction, &batch_.gradient}) {
     *array = memory.allocate<float>(std::int64_t{capacity_} * batch_.grid.fine_count());
   }
   const std::int64_t samples = std::int64_t{capacity_} * batch_.sample_count();
   batch_.residuals = memory.allocate<float>(samples);
   batch_.changes = memory.allocate<float>(samples);
-  batch_.known = memory.allocate<std::uint8_t>(samples);
   batch_.sums = memory.allocate<Batch::Sums>(capacity_ * batch_.tiles());
   device_objectives_ = memory.allocate<double>(capacity_ * objectives_.size());
 }
@@ -84,11 +83,21 @@ void Series::load_group(const std::function<bool()>& cancelled) {
     take_memory();
   }
   const std::vector<std::span<const float>> frames(frames_.begin(), frames_.end());
-  survey_.add(std::span(frames).subspan(survey_.shifts().size() - first_frame_), cancelled);
+  const std::size_t surveyed = survey_.shifts().size();
+  std::ranges::move(survey_.add(std::span(frames).subspan(surveyed - first_frame_), cancelled),
+                    std::back_inserter(gains_));
   std::vector<Imaging> imagings;
-  for (const std::span<const float> frame : frames) {
-    workspace_->write(device_frames_ + imagings.size() * frame.size(), frame);
-    imagings.emplace_back(batch_.grid, settings_, survey_.shifts()[first_frame_ + imagings.size()]);
+  for (std::vector<float>& frame : frames_) {
+    const std::size_t number = first_frame_ + imagings.size();
+    for (std::int64_t channel = 0; number >= surveyed && channel < shape_.channels; ++channel) {
+      const auto factor = static_cast<float>(1 / gains_[imagings.size()][channel]);
+      for (float& value :
+           std::span(frame).subspan(channel * shape_.channel_values(), shape_.channel_values())) {
+        value *= factor;
+      }
+    }
+    workspace_->write<float>(device_frames_ + imagings.size() * frame.size(), frame);
+    imagings.emplace_back(batch_.grid, settings_, survey_.shifts()[number]);
   }
   workspace_->write<Imaging>(device_imagings_, imagings);
 }
@@ -105,10 +114,17 @@ bool Series::start_batch(const std::function<bool()>& cancelled) {
   for (std::int64_t next = solved_;
        next < std::min(solved_ + capacity_, group_end() * batch_.parts); ++next) {
     const auto part = static_cast<int>(next % batch_.parts);
-    problems_.push_back({.first_frame = static_cast<int>(
-                             settings_.first_frame(next / batch_.parts, shape_) - first_frame_),
+    const std::size_t channel = part / parts_of_a_channel;
+    const auto first =
+        static_cast<int>(settings_.first_frame(next / batch_.parts, shape_) - first_frame_);
+    double gains = 0;
+    for (int frame = first; frame < first + batch_.window; ++frame) {
+      gains += gains_[frame][channel];
+    }
+    problems_.push_back({.first_frame = first,
                          .part = part,
-                         .weighing = survey_.weighing(part / parts_of_a_channel)});
+                         .weighing = survey_.weighing(channel),
+                         .gain = static_cast<float>(gains / batch_.window)});
   }
   workspace_->write<Problem>(device_problems_, problems_);
   agenda_ = Agenda(*workspace_);
@@ -166,6 +182,7 @@ bool Series::advance(const Slice& slice, StepObserver& observer) {
     group_start_ = group_end();
     for (; first_frame_ < settings_.first_frame(group_start_, shape_); ++first_frame_) {
       frames_.pop_front();
+      gains_.pop_front();
     }
   }
   return true;

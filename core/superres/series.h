@@ -64,7 +64,8 @@ class Series final : public Job {
   int capacity_;      ///< Of a batch, in problems.
 
   std::deque<std::vector<float>> frames_;  ///< On the host. The last may still be filling.
-  std::int64_t first_frame_ = 0;           ///< Of those, and of the group.
+  std::deque<Gains> gains_;       ///< Of those that are surveyed, which have been divided by them.
+  std::int64_t first_frame_ = 0;  ///< Of those, and of the group.
   std::int64_t values_missing_;
   std::int64_t group_start_ = 0;   ///< In results.
   std::int64_t solved_ = 0;        ///< Problems.

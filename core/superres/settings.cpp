@@ -20,6 +20,9 @@ void check_count(std::string_view what, std::int64_t count, Interval allowed) {
 void check_size(const Shape& shape, const Settings& settings) {
   constexpr Triple<const char*> kNames = {"the size along x", "the size along y",
                                           "the size along z"};
+  if (settings.in_three_dimensions && shape.voxels[2] == 1) {
+    throw InvalidInput("the frames are single slices; three dimensions need at least 4");
+  }
   check_count("the number of channels", shape.channels, {.low = 1, .high = 4096});
   double at_once = 1;
   for (int axis = 0; axis < 3; ++axis) {
@@ -74,7 +77,8 @@ std::int64_t Settings::first_frame(std::int64_t result, const Shape& shape) cons
 void check(const Shape& shape, const Settings& settings) {
   if (shape.frames == 1) {
     throw InvalidInput(
-        "there is only one frame; expected at least two, shifted against each other");
+        "there is only one frame; expected at least two, shifted against each other: as files, or "
+        "along a series' axis of time");
   }
   check_count("the number of frames", shape.frames, {.low = 2, .high = 100'000});
   check_count("the window, in frames,", settings.window,

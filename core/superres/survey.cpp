@@ -20,14 +20,14 @@ std::string list_of(const std::vector<std::int64_t>& frames) {
 
 }  // namespace
 
-void Survey::add(std::span<const std::span<const float>> frames,
-                 const std::function<bool()>& cancelled) {
+std::vector<Gains> Survey::add(std::span<const std::span<const float>> frames,
+                               const std::function<bool()>& cancelled) {
   const std::size_t first = shifts_.size();
   if (first == 0) {
     registrar_.emplace(frames.front(), *shape_, settings_->axes());
   }
   const std::vector<Shift>& given = settings_->shifts;
-  std::vector<Registration> found(frames.size());
+  std::vector<Registration> found(frames.size(), {.gains = Gains(shape_->channels, 1)});
   for_each_in_parallel(
       static_cast<int>(frames.size()),
       [&](int i) {
@@ -35,20 +35,21 @@ void Survey::add(std::span<const std::span<const float>> frames,
         for (int axis = 0; axis < 3 && !given.empty(); ++axis) {
           found[i].shift[axis] = given[frame][axis] - given[0][axis];
         }
-        if (frame > 0 && (given.empty() || std::cmp_less(frame, settings_->window))) {
+        if (frame > 0) {
           found[i] = registrar_->match(frames[i], given.empty() ? nullptr : &found[i].shift);
         }
       },
       cancelled);
-  for (const Registration& each : found) {
-    if (!each.is_sure) {
-      unsure_frames_.push_back(std::ssize(shifts_));
-    }
-    shifts_.push_back(each.shift);
-  }
   if (first == 0) {
     weigh_channels(std::span(found).subspan(1, settings_->window - 1));
   }
+  std::vector<Gains> gains;
+  for (Registration& each : found) {
+    shifts_.push_back(each.shift);
+    doubts_.push_back(each.doubt);
+    gains.push_back(std::move(each.gains));
+  }
+  return gains;
 }
 
 // The weight is the noise's variance over that of the image's slopes, which the first frame shows.
@@ -58,9 +59,9 @@ void Survey::weigh_channels(std::span<const Registration> window) {
   constexpr double kEdgePreservingFactor = 12;
   const bool keeps_edges = settings_->prior == Prior::kEdgePreserving;
   for (const Contrast& contrast : registrar_->contrasts()) {
-    std::vector<double> estimates;
+    std::vector<double> estimates;  // But for a frame that was given twice.
     for (const Registration& each : window) {
-      if (const double own = each.noise_sd[channels_.size()]; std::isfinite(own)) {
+      if (const double own = each.noise_sd[channels_.size()]; own > 1e-5 * contrast.unit()) {
         estimates.push_back(own);
       }
     }
@@ -116,12 +117,24 @@ std::vector<std::int64_t> Survey::redundant_frames() const {
 
 std::vector<std::string> Survey::notes() const {
   std::vector<std::string> notes;
-  if (!unsure_frames_.empty()) {
-    notes.push_back(
-        fmt::format("the shift is unsure for {}, for want of detail or of likeness to the first "
-                    "frame; give the shifts if you know them",
-                    list_of(unsure_frames_)));
-  }
+  const auto note = [&](Doubt doubt, fmt::format_string<std::string> words) {
+    std::vector<std::int64_t> frames;
+    for (std::int64_t frame = 0; frame < std::ssize(doubts_); ++frame) {
+      if (doubts_[frame] == doubt) {
+        frames.push_back(frame);
+      }
+    }
+    if (!frames.empty()) {
+      notes.push_back(fmt::format(words, list_of(frames)));
+    }
+  };
+  note(Doubt::kUnlike,
+       "no shift makes {} look like the first frame, which may spoil the result; leave out what is "
+       "faulty, or give the shifts");
+  note(Doubt::kLittleDetail,
+       "the shift is unsure for {}, for want of detail; give the shifts if you know them");
+  note(Doubt::kOtherShift,
+       "the given shift does not fit {}; check its sign, and that x comes first");
   const std::vector<std::int64_t> redundant = redundant_frames();
   if (!redundant.empty()) {
     notes.push_back(

@@ -21,8 +21,9 @@ class Survey {
   Survey(const Shape& shape, const Settings& settings) : shape_(&shape), settings_(&settings) {}
 
   /// The next frames. The first call has at least a window of them, which alone decides the
-  /// channels' weighing. Asks `cancelled`, and throws Cancelled.
-  void add(std::span<const std::span<const float>> frames, const std::function<bool()>& cancelled);
+  /// channels' weighing. Returns their gains. Asks `cancelled`, and throws Cancelled.
+  std::vector<Gains> add(std::span<const std::span<const float>> frames,
+                         const std::function<bool()>& cancelled);
 
   /// From the first frame, for each frame so far.
   [[nodiscard]] const std::vector<Shift>& shifts() const { return shifts_; }
@@ -41,7 +42,7 @@ class Survey {
   const Settings* settings_;
   std::optional<Registrar> registrar_;
   std::vector<Shift> shifts_;
-  std::vector<std::int64_t> unsure_frames_;
+  std::vector<Doubt> doubts_;
   std::vector<ChannelFindings> channels_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/numerics/quantile.h"
 #include "core/superres/imaging.h"
 
 namespace unscatter::superres {
@@ -27,6 +28,34 @@ Volume blurred(Volume volume, int axes) {
     volume = filtered(volume, axis, kSmoothing, -static_cast<int>(kSmoothing.size() / 2), 0);
   }
   return volume;
+}
+
+/// A mean over one side only, as at a hole's rim, is off-centre. But with small holes all over,
+/// every mean lacks some, and only those that lack more than by chance are left out.
+float least_weight(const Volume& volume, const Volume& weights, int axes) {
+  if (std::ranges::all_of(volume.values, is_finite<float>)) {
+    return 0;
+  }
+  std::vector<float> known{1};
+  for (std::size_t i = 0; i < volume.values.size(); ++i) {
+    if (is_finite(volume.values[i])) {
+      known.push_back(weights.values[i]);
+    }
+  }
+  const double usual = std::min(quantile(std::move(known), 0.5), 1.0F);
+  const double scatter = std::sqrt(usual * (1 - usual) * smoothed_variance(axes));
+  return static_cast<float>(std::max(0.97 * usual - 3 * scatter, usual / 4));
+}
+
+/// As much of it as a thin volume can spare.
+void forget_border(Volume& volume, int axis) {
+  const Slabs slabs(volume.size, axis);
+  const int border = std::clamp(slabs.length / 4 - 1, 0, 2) * slabs.width;
+  const int slab = slabs.length * slabs.width;
+  for (auto start = volume.values.begin(); start != volume.values.end(); start += slab) {
+    std::fill_n(start, border, kNaN);
+    std::fill_n(start + slab - border, border, kNaN);
+  }
 }
 
 }  // namespace
@@ -64,12 +93,12 @@ Volume smoothed(const Volume& volume, int axes) {
   }
   sums = blurred(std::move(sums), axes);
   weights = blurred(std::move(weights), axes);
-  // A mean over one side only is off-centre. But with holes all over, every mean lacks some.
-  const float least =
-      0.95F * std::reduce(weights.values.begin(), weights.values.end()) /
-      std::max(static_cast<float>(std::ranges::count_if(volume.values, is_finite<float>)), 1.0F);
+  const float least = least_weight(volume, weights, axes);
   for (std::size_t i = 0; i < volume.values.size(); ++i) {
     sums.values[i] = weights.values[i] > least ? sums.values[i] / weights.values[i] : kNaN;
+  }
+  for (int axis = 0; axis < axes; ++axis) {
+    forget_border(sums, axis);
   }
   return sums;
 }
@@ -105,7 +134,8 @@ Volume halved(const Volume& volume, int axis) {
     for (int pair = 0; pair < result.size[axis]; ++pair) {
       const float* in = &volume.values[start + 2 * pair * slabs.width];
       for (int i = 0; i < slabs.width; ++i) {
-        *out++ = (in[i] + in[i + slabs.width]) / 2;
+        const float other = in[i + slabs.width];
+        *out++ = std::isnan(in[i] + other) ? std::fmax(in[i], other) : (in[i] + other) / 2;
       }
     }
   }

@@ -28,7 +28,7 @@ double smoothed_variance(int axes);
 /// Voxel i becomes the value at i + by.
 Volume moved(const Volume& volume, const Shift& by, int axes);
 
-/// The means of pairs along one axis.
+/// The means of pairs along one axis, or the one of them that is known.
 Volume halved(const Volume& volume, int axis);
 
 }  // namespace unscatter::superres

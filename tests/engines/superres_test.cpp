@@ -121,7 +121,12 @@ void expect_adjoint(const Shape& shape, const Settings& settings, test::Draw& dr
     forward += samples[i] * imaging.observe<Loops>(grid, fine.data(), place_of(i, grid.coarse));
   }
   for (int i = 0; i < grid.fine_count(); ++i) {
-    backward += fine[i] * imaging.spread<Loops>(grid, samples.data(), place_of(i, grid.fine));
+    const auto [x, y, z] = place_of(i, grid.fine);
+    const int right = x % Loops::kPatch;
+    const int down = y % Loops::kPatch;
+    Patch<Loops> sums{};
+    imaging.spread<Loops>(grid, samples.data(), {x - right, y - down, z}, sums);
+    backward += fine[i] * sums[down][right];
   }
   EXPECT_NEAR(forward, backward, 1e-5);  // Float's rounding, in sums of about 1.
 }
@@ -155,7 +160,7 @@ TEST(Registrar, FindsLargeAndFractionalShiftsAndTheNoiseAmongHoles) {
       const Registration found = Registrar(std::span(frames).first(each), shape, axes)
                                      .match(std::span(frames).last(each), nullptr);
       EXPECT_THAT(found.shift, testing::Pointwise(testing::DoubleNear(0.025), truth));
-      EXPECT_TRUE(found.is_sure);
+      EXPECT_EQ(found.doubt, Doubt::kNone);
       // What decimation folds counts as noise too.
       EXPECT_THAT(found.noise_sd[0], testing::AllOf(testing::Gt(0.45), testing::Lt(0.8)));
     }
@@ -329,7 +334,40 @@ TEST_P(SuperResolution, ShiftsThatAddNothingAndFramesThatDoNotMatchGetNotes) {
   test::Draw draw(1);
   std::ranges::copy(noise_of(1200, draw), frames.begin() + 1200);
   EXPECT_THAT(solve(shape, {.iterations = 1}, frames).notes,
-              testing::Contains(HasSubstr("unsure for frame 1 ")));
+              testing::Contains(HasSubstr("no shift makes frame 1 ")));
+  frames = frames_of(shape.voxels, {{}, {0.5, 0, 0}, {0, 0.5, 0}});
+  EXPECT_THAT(
+      solve(shape, {.iterations = 1, .shifts = {{}, {0.5, 0, 0}, {0, -0.5, 0}}}, frames).notes,
+      testing::ElementsAre(HasSubstr("does not fit frame 2 ")));
+}
+
+TEST_P(SuperResolution, ABrighterFrameAHotVoxelAndManyHolesLeaveTheShiftsAlone) {
+  const Shape shape{4, 1, {90, 80, 1}};
+  const Values clean = frames_of(shape.voxels, halves());
+  const auto solved_right = [&](const Values& frames, double within) {
+    const Solved solved = solve(shape, {}, frames);
+    for (int frame = 0; frame < 4; ++frame) {
+      EXPECT_THAT(solved.shifts[frame],
+                  testing::Pointwise(testing::DoubleNear(within), halves()[frame]));
+    }
+    return solved.values;
+  };
+  Values expected = solved_right(clean, 0.025);
+
+  Values frames = clean;
+  std::transform(frames.begin(), frames.begin() + 7200, frames.begin(),
+                 [](float value) { return 1.04F * value; });
+  std::ranges::transform(expected, expected.begin(), [](float value) { return 1.01F * value; });
+  EXPECT_LT(rms_between(solved_right(frames, 0.025), expected), 0.1);  // The noise.
+
+  frames = clean;
+  frames[3333] = 3e4;
+  solved_right(frames, 0.025);
+
+  frames = clean;
+  test::Draw draw(1);
+  std::ranges::replace_if(frames, [&](float /*value*/) { return draw.below(5) == 0; }, kNaN);
+  solved_right(frames, 0.1);  // A fifth of a fine voxel.
 }
 
 INSTANTIATE_TEST_SUITE_P(Engines, SuperResolution, testing::ValuesIn(test::main_engines()),

@@ -105,9 +105,11 @@ TEST(Movie, DamagedFramesKeepTheirPlacesInTime) {
   const std::string frame = random_bytes(kFrameBytes, draw);
   const std::string tag = avi_frame_heading(kTinySensor);
   const auto between = [&](const std::string& middle) {
+    const std::string bytes = as_avi(tag + frame + middle + tag + frame);
     std::string states;
-    for (const std::string& each : play(as_avi(tag + frame + middle + tag + frame)).frames) {
-      states += each.empty() ? 'x' : static_cast<char>(each == frame ? 'o' : '?');
+    for (const std::string& each : play(bytes).frames) {
+      EXPECT_TRUE(each.empty() || each == frame);
+      states += each.empty() ? 'x' : 'o';
     }
     return states;
   };

@@ -46,9 +46,7 @@ void check_envi(std::string_view bytes) {
     require(list->empty() || std::ssize(*list) == header.bands);
     require(std::ranges::all_of(*list, [](double value) { return std::isfinite(value); }));
   }
-  formats::EnviHeader written = header;
-  const formats::EnviHeader again =
-      formats::parse_envi_header(formats::format_envi_header(written));
+  const formats::EnviHeader again = formats::parse_envi_header(formats::format_envi_header(header));
   require(again.data_bytes() == header.data_bytes() && again.bad_bands == header.bad_bands &&
           again.wavelengths_nm == header.wavelengths_nm);
 }
@@ -133,7 +131,7 @@ std::string small_movie() {
 void check_nifti(std::string_view bytes) {
   const formats::NiftiHeader header(bytes);
   if (std::ranges::max(header.size()) < 100'000) {
-    const formats::NiftiHeader again(header.split({2, 2, 1}, 1, "").bytes());
+    const formats::NiftiHeader again(header.split({2, 2, 1}, 1, 1, "").bytes());
     require(again.size()[0] == 2 * header.size()[0] && again.type_name() == "float32");
   }
 }

@@ -102,14 +102,14 @@ def test_the_output_overlays_the_input(server, tmp_path, name, options, flags):
 
 def test_a_series_keeps_its_moments(server, tmp_path):
     series = np.concatenate([SMALL.frames()] * 7)
-    series[16:] += 100
+    series[16:] *= 1.2
     path = save(tmp_path / "series.nii.gz", series)
     run("superres", path, "--iterations", 10, "-o", tmp_path / "out")
     after = nibabel.load(tmp_path / "out/resolved.nii.gz")
     assert after.shape == (64, 64, 8, 28)
     assert after.header.get_zooms()[3] == 3
-    rise = after.get_fdata().mean(axis=(0, 1, 2)) - SMALL.truth.mean()
-    np.testing.assert_allclose(rise[12:19], [0, 0, 25, 50, 75, 100, 100], atol=3)
+    rise = after.get_fdata().mean(axis=(0, 1, 2)) / SMALL.truth.mean()
+    np.testing.assert_allclose(rise[12:19], [1, 1, 1.05, 1.1, 1.15, 1.2, 1.2], atol=0.003)
 
     seen = []
     same = server.super_resolve(
@@ -125,6 +125,7 @@ def test_a_series_keeps_its_moments(server, tmp_path):
         "superres", path, "--window", 4, "--no-slide", *pattern, "-o", tmp_path / "few.nii"
     )
     assert (report["results"], report["shifts_voxels"][-1]) == (7, HALVES[-1])
+    assert nibabel.load(tmp_path / "few.nii").header.get_zooms()[3] == 12
     moments = [save(tmp_path / f"{i}.nii", series[i::4]) for i in range(4)]
     run("superres", *moments, *pattern, "-o", tmp_path / "same.nii")
     assert (tmp_path / "same.nii").read_bytes()[352:] == (tmp_path / "few.nii").read_bytes()[352:]
@@ -132,7 +133,7 @@ def test_a_series_keeps_its_moments(server, tmp_path):
 
 def test_maps_are_resolved_band_by_band_and_keep_their_flags(tmp_path):
     paths = [tmp_path / f"{i}.hdr" for i in range(4)]
-    flags = np.random.default_rng(1).integers(0, 2**14, (32, 32))
+    flags = np.random.default_rng(1).integers(0, 2**13, (32, 32))
     header = {
         "band names": ["melanin_per_cm", "flags", "blood_fraction"],
         "map info": ["UTM", 1, 2, 500, 600, 30, 30, 33, "North"],
@@ -153,6 +154,41 @@ def test_maps_are_resolved_band_by_band_and_keep_their_flags(tmp_path):
         (1e5 * maps[8:, :, 2], SMALL.truth[4, 8:]),
     ]:
         assert gains.decibels(resolved, truth) > SMALL.cubic() + 2.5
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")  # The camera has dead samples.
+def test_the_maps_of_repeated_scans_come_nearer_to_a_finer_scans(tmp_path):
+    run("phantom", "-o", tmp_path, "--pixels", 161, "--lines", 101, "--bands", 40)
+    scan, white, dark = (
+        spectral.open_image(str(tmp_path / f"{name}.hdr")) for name in ("scan", "white", "dark")
+    )
+    level = dark.open_memmap().mean(axis=0)
+    cube = ((scan.open_memmap() - level) / (white.open_memmap().mean(axis=0) - level)).astype("f4")
+
+    def inverted(name, values):
+        spectral.envi.save_image(
+            str(tmp_path / f"{name}.hdr"), values, metadata={"wavelength": scan.bands.centers}
+        )
+        run("invert", tmp_path / f"{name}.hdr", "-o", tmp_path / name)
+        return np.array(spectral.open_image(str(tmp_path / name / "maps.hdr")).open_memmap())
+
+    fine = inverted("fine", cube[:100, :160])
+    coarse = [
+        inverted(
+            f"m{y}{x}", cube[y : y + 100, x : x + 160].reshape(50, 2, 80, 2, -1).mean(axis=(1, 3))
+        )
+        for y, x in gains.regular().astype(int)
+    ]
+    report = run("superres", *sorted(tmp_path.glob("m[01][01]")), "-o", tmp_path / "out")
+    resolved = spectral.open_image(report["output"]).open_memmap()
+    repeated = coarse[0].repeat(2, axis=0).repeat(2, axis=1)
+    skin = (fine[..., 9] == 0) & (repeated[..., 9] == 0)
+    ours, plain = (
+        np.sqrt(np.mean((each - fine)[skin][:, :4] ** 2, axis=0)) for each in (resolved, repeated)
+    )
+    print(ours / plain, report["shifts_voxels"])
+    assert (ours < plain).all()
+    assert 0 <= np.nanmin(resolved[..., 2]) <= np.nanmax(resolved[..., 2]) <= 1
 
 
 def test_bad_input_is_refused_by_name_and_leaves_nothing(server, tmp_path):

@@ -15,8 +15,8 @@ class ResolveCalls : public test::EngineTest {
     for (int i = 0; i < 6 * 20 * 30; ++i) {
       const auto [frame, voxel] = std::div(i, 600);
       const auto [y, x] = std::div(voxel, 30);
-      values_.push_back(
-          static_cast<float>(std::sin(0.4 * x + 0.1 * frame) * std::cos(0.5 * y - 0.2 * frame)));
+      const double distance = std::hypot(x + 0.25 * frame - 14, y - 0.4 * frame - 9);
+      values_.push_back(static_cast<float>(std::exp(-distance * distance / 20)));
     }
     *request_.mutable_frames() = v1::make_array<float>(values_, {6, 1, 1, 20, 30});
     request_.mutable_settings()->set_slides(true);
@@ -66,7 +66,7 @@ TEST_P(ResolveCalls, AllThreeGiveTheSameBits) {
               whole.images().data());
   EXPECT_EQ(last.done(), 6 * 50);
   EXPECT_EQ(send(served.client, values_).objective(50), whole.report().objective(50));
-  EXPECT_TRUE(results_ == v1::elements<float>(whole.images()));
+  EXPECT_TRUE(v1::make_array<float>(results_, {}).data() == whole.images().data());
 }
 
 TEST_P(ResolveCalls, FaultsAreRefusedByName) {

@@ -85,6 +85,8 @@ class SuperResolutionMethods:
         window: the frames in each result, if not all. It slides, unless `slides` is false.
         shifts_voxels: x, y and in three dimensions z for each frame; estimated unless given.
         """
+        if isinstance(frames, list | tuple) and len(shapes := {np.shape(x) for x in frames}) > 1:
+            raise InvalidInput(f"the frames have different shapes: {sorted(shapes)[:4]}")
         array = numbers("frames", frames)
         names = _names_for(array, axes)
         ordered = _in_wire_order(array, names)
