@@ -153,14 +153,23 @@ class EnviFrames final : public FrameFiles {
     return values;
   }
 
-  /// What is not skin lies at the fit's bounds, and its steps would ring far into the skin.
+  /// What is not skin lies at the fit's bounds, and its steps would ring far into the skin. So
+  /// would its neighbours, which are partly skin.
   void keep_only_skin(const std::vector<float>& flags) {
-    ranges_.resize(resolved_bands_.size(), {kInfinity, -kInfinity});
-    for (std::size_t i = 0; i < values_.size(); ++i) {
-      const float bits = flags[i % flags.size()];
+    const int samples = first().samples;
+    std::vector<bool> is_near_other(flags.size());
+    for (int pixel = 0; pixel < std::ssize(flags); ++pixel) {
+      const float bits = flags[pixel];
       const bool is_skin = bits >= 0 && bits < 0x1p24F &&
                            (static_cast<std::uint32_t>(bits) & v1::PIXEL_FLAG_NOT_SKIN) == 0;
-      values_[i] = is_skin ? values_[i] : kNaN;
+      for (int i = 0; i < 9 && !is_skin; ++i) {
+        is_near_other[std::clamp(pixel / samples + i / 3 - 1, 0, first().lines - 1) * samples +
+                      std::clamp(pixel % samples + i % 3 - 1, 0, samples - 1)] = true;
+      }
+    }
+    ranges_.resize(resolved_bands_.size(), {kInfinity, -kInfinity});
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      values_[i] = is_near_other[i % flags.size()] ? kNaN : values_[i];
       auto& [least, most] = ranges_[i / flags.size()];
       least = std::fmin(least, values_[i]);
       most = std::fmax(most, values_[i]);

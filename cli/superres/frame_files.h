@@ -39,8 +39,7 @@ class FrameFiles {
 };
 
 /// Throws InvalidInput if its name promises a file, but not one of those `expected`.
-inline const formats::Path& folder_or_refusal(const formats::Path& output,
-                                              const std::string& expected) {
+inline formats::Path folder_or_refusal(const formats::Path& output, const std::string& expected) {
   const std::string ending = lower_case(output.extension().string());
   const bool names_a_file =
       ending.size() > 1 && std::isalpha(static_cast<unsigned char>(ending[1])) != 0;

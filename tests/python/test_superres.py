@@ -183,10 +183,12 @@ def test_the_maps_of_repeated_scans_come_nearer_to_a_finer_scans(tmp_path):
     resolved = spectral.open_image(report["output"]).open_memmap()
     repeated = coarse[0].repeat(2, axis=0).repeat(2, axis=1)
     skin = (fine[..., 9] == 0) & (repeated[..., 9] == 0)
+    assert np.isfinite(resolved[skin, 0]).mean() > 0.95
+    skin &= np.isfinite(resolved[..., 0])
     ours, plain = (
         np.sqrt(np.mean((each - fine)[skin][:, :4] ** 2, axis=0)) for each in (resolved, repeated)
     )
-    print(ours / plain, report["shifts_voxels"])
+    np.testing.assert_allclose(report["shifts_voxels"], HALVES, atol=0.025)
     assert (ours < plain).all()
     assert 0 <= np.nanmin(resolved[..., 2]) <= np.nanmax(resolved[..., 2]) <= 1
 
