@@ -132,8 +132,8 @@ class Link:
             return self.call(name, request, timeout)
         response = None
         with (
-            self.stream(name + "WithProgress", request, timeout) as updates,
             reporter(progress, unit) as report,
+            self.stream(name + "WithProgress", request, timeout) as updates,
         ):
             for update in updates:
                 if update.HasField("response"):
