@@ -155,12 +155,13 @@ void draw_coloured(Canvas& canvas, const Box& box, const Image<float>& values, P
   const auto from_top = [&](double value) {
     return 1 - colours.position(std::clamp(value, colours.range.low, colours.range.high));
   };
+  const Srgb missing = palette == Palette::kGrey ? kNoGrey : kNoValue;
   Image<Srgb> image{.width = values.width, .height = values.height};
   image.pixels.reserve(values.pixels.size());
   for (const float value : values.pixels) {
     image.pixels.push_back(std::isfinite(value)
                                ? bar.pixels[std::lround((kBarSteps - 1) * from_top(value))]
-                               : (palette == Palette::kGrey ? kNoGrey : kNoValue));
+                               : missing);
   }
   canvas.draw(image, box);
 

@@ -172,7 +172,7 @@ NiftiHeader::NiftiHeader(std::string_view bytes) {
   if (!image) {
     throw InvalidInput("it does not begin with a NIfTI header");
   }
-  fields_ = std::make_shared<Fields>(*image);
+  fields_ = std::make_shared<Fields>(Fields{*image});
 }
 
 std::array<std::int64_t, 4> NiftiHeader::size() const {
