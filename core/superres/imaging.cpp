@@ -1,5 +1,6 @@
 #include "core/superres/imaging.h"
 
+#include <numbers>
 #include <numeric>
 
 namespace unscatter::superres {
@@ -7,7 +8,7 @@ namespace {
 
 /// In fine voxels.
 double gaussian_sd(const Settings& settings) {
-  return settings.fwhm_voxels * settings.scale / std::sqrt(8 * std::log(2));
+  return settings.fwhm_voxels * settings.scale / std::sqrt(8 * std::numbers::ln2);
 }
 
 /// How many fine voxels a filter reaches beyond its own coarse one.

@@ -154,8 +154,7 @@ struct Registrar::Misfit {
   Eigen::Matrix<double, 6, 6> products = Eigen::Matrix<double, 6, 6>::Zero();
 };
 
-Registrar::Registrar(std::span<const float> first, const Shape& shape, int axes)
-    : size_{}, axes_(axes) {
+Registrar::Registrar(std::span<const float> first, const Shape& shape, int axes) : axes_(axes) {
   std::ranges::copy(shape.voxels, size_.begin());
   for (std::int64_t channel = 0; channel < shape.channels; ++channel) {
     contrasts_.push_back(contrast_of(

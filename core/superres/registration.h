@@ -64,7 +64,7 @@ class Registrar {
   /// Fills in the noise and the gains at its shift.
   Judgement judge(const Channels& frame, Registration& registration) const;
 
-  Triple<int> size_;
+  Triple<int> size_{};
   int axes_;
   std::vector<Contrast> contrasts_;
   std::vector<Channels> pyramid_;  ///< From the finest.

@@ -24,7 +24,7 @@ std::vector<Gains> Survey::add(std::span<const std::span<const float>> frames,
                                const std::function<bool()>& cancelled) {
   const std::size_t first = shifts_.size();
   if (first == 0) {
-    registrar_.emplace(frames.front(), *shape_, settings_->axes());
+    registrar_ = std::make_unique<Registrar>(frames.front(), *shape_, settings_->axes());
   }
   const std::vector<Shift>& given = settings_->shifts;
   std::vector<Registration> found(frames.size(), {.gains = Gains(shape_->channels, 1)});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "core/superres/batch.h"
@@ -40,7 +41,7 @@ class Survey {
 
   const Shape* shape_;
   const Settings* settings_;
-  std::optional<Registrar> registrar_;
+  std::unique_ptr<const Registrar> registrar_;  ///< Null before the first frames.
   std::vector<Shift> shifts_;
   std::vector<Doubt> doubts_;
   std::vector<ChannelFindings> channels_;
