@@ -7,7 +7,7 @@
 #include "cli/connection.h"
 #include "cli/pump.h"
 #include "core/numerics/log_histogram.h"
-#include "core/skin/phantom.h"
+#include "core/skin/phantom/phantom.h"
 #include "formats/files.h"
 
 namespace unscatter::cli {

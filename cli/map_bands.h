@@ -4,7 +4,7 @@
 #include <bit>
 #include <string>
 
-#include "core/line.h"
+#include "core/imaging/line.h"
 #include "core/text.h"
 #include "unscatter/v1/lines.pb.h"
 

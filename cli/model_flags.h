@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "core/skin/model.h"
+#include "core/skin/model/model.h"
 #include "unscatter/v1/spectra.pb.h"
 
 namespace unscatter::cli {

@@ -1,4 +1,4 @@
-#include "core/skin/phantom.h"
+#include "core/skin/phantom/phantom.h"
 
 #include <deque>
 #include <future>
@@ -9,7 +9,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
-#include "core/skin/model.h"
+#include "core/skin/model/model.h"
 #include "formats/envi_writer.h"
 
 namespace unscatter::cli {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "cli/map_bands.h"
-#include "core/skin/model.h"
+#include "core/skin/model/model.h"
 #include "unscatter/line_stream.h"
 
 namespace unscatter::cli {

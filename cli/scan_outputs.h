@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/line.h"
+#include "core/imaging/line.h"
 #include "formats/envi_reader.h"
 #include "formats/envi_writer.h"
 #include "unscatter/v1/lines.pb.h"

@@ -13,16 +13,16 @@ namespace {
 constexpr int kMaxColumns = 800;
 constexpr int kMaxRows = 600;
 
-skin::Calibration calibration_of(const LineFormat& format, float saturation_level,
+Calibration calibration_of(const LineFormat& format, float saturation_level,
                                  const std::optional<v1::References>& references) {
   if (!references) {
-    return skin::Calibration(format.samples());
+    return Calibration(format.samples());
   }
   const auto view = [&](const v1::Samples& samples) {
     return LineView{.format = {.pixels = format.pixels, .bands = format.bands},
                     .data = samples.data().data()};
   };
-  return skin::make_calibration(
+  return make_calibration(
       format, saturation_level,
       {.white = view(references->white()),
        .dark = references->has_dark() ? std::optional(view(references->dark())) : std::nullopt,
@@ -70,13 +70,13 @@ int ScanPreview::columns_for(int pixels) {
   return std::min(pixels, kMaxColumns);
 }
 
-skin::CalibratedLine ScanPreview::calibrated(int line) const {
+CalibratedLine ScanPreview::calibrated(int line) const {
   return {.raw = scan_.read(line),
           .calibration = calibration_.data(),
           .saturation_level = saturation_level_};
 }
 
-formats::Srgb ScanPreview::colour_of(const skin::CalibratedLine& line, int pixel) const {
+formats::Srgb ScanPreview::colour_of(const CalibratedLine& line, int pixel) const {
   LinearRgb colour;
   float reflectance = 0;
   for (const Band& band : visible_bands_) {
@@ -104,7 +104,7 @@ void ScanPreview::add(const LineView& maps) {
     cells.resize(cells.size() / 2);
     rows_.lines_per_row *= 2;
   }
-  const skin::CalibratedLine raw = calibrated(line);
+  const CalibratedLine raw = calibrated(line);
   for (int column = 0; column < columns_; ++column) {
     const int pixel = static_cast<int>(std::int64_t{column} * pixels_ / columns_);
     Cell& cell =
@@ -127,7 +127,7 @@ std::vector<float> ScanPreview::reflectance(int line, int pixel) const {
   const std::scoped_lock lock(mutex_);
   check_within("line", line, {.low = 0, .high = lines_ - 1.0});
   check_within("pixel", pixel, {.low = 0, .high = pixels_ - 1.0});
-  const skin::CalibratedLine raw = calibrated(line);
+  const CalibratedLine raw = calibrated(line);
   std::vector<float> spectrum(raw.raw.format.bands, kNaN);
   for (const int band : used_bands_) {
     spectrum[band] = raw(pixel, band);

@@ -8,7 +8,7 @@
 #include "cli/map_bands.h"
 #include "cli/scan_input.h"
 #include "core/optics/colour.h"
-#include "core/skin/calibration.h"
+#include "core/imaging/calibration.h"
 #include "formats/map_figure.h"
 
 namespace unscatter::cli {
@@ -54,8 +54,8 @@ class ScanPreview {
     LinearRgb weight;
   };
 
-  [[nodiscard]] skin::CalibratedLine calibrated(int line) const;
-  [[nodiscard]] formats::Srgb colour_of(const skin::CalibratedLine& line, int pixel) const;
+  [[nodiscard]] CalibratedLine calibrated(int line) const;
+  [[nodiscard]] formats::Srgb colour_of(const CalibratedLine& line, int pixel) const;
 
   std::string title_;
   int pixels_;
@@ -66,7 +66,7 @@ class ScanPreview {
 
   mutable std::mutex mutex_;
   mutable formats::EnviReader scan_;
-  skin::Calibration calibration_;
+  Calibration calibration_;
   int lines_ = 0;
   Rows rows_;
 };

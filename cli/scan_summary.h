@@ -8,7 +8,7 @@
 #include "cli/console.h"
 #include "cli/map_bands.h"
 #include "core/numerics/log_histogram.h"
-#include "core/skin/optics.h"
+#include "core/skin/model/optics.h"
 #include "formats/envi_reader.h"
 
 namespace unscatter::cli {

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "cli/console.h"
-#include "core/skin/uncalibrated.h"
+#include "core/numerics/quantile.h"
 #include "unscatter/line_stream.h"
 
 namespace unscatter::cli {
@@ -27,7 +27,7 @@ void advise_on_white(const v1::References& references, const v1::StreamOpened& s
         across.push_back(above);
       }
     }
-    light.push_back(skin::quantile(std::move(across), 0.75));
+    light.push_back(quantile(std::move(across), 0.75));
   }
   const auto share_at = [&](float count) {
     return static_cast<double>(std::ranges::count(counts, count)) /

@@ -40,25 +40,25 @@ unscatter_library(
   ordinates/solver.cpp
   ordinates/transport.cpp
   passes/agenda.cpp
-  skin/adding_doubling.cpp
-  skin/calibration.cpp
-  skin/direct_spectra.cpp
-  skin/forward.cpp
-  skin/indices.cpp
-  skin/layered_diffusion.cpp
+  skin/solvers/adding_doubling.cpp
+  imaging/calibration.cpp
+  skin/phantom/direct_spectra.cpp
+  skin/fit/forward.cpp
+  skin/derived/indices.cpp
+  skin/solvers/layered_diffusion.cpp
   skin/line_plan.cpp
-  skin/model.cpp
-  skin/model_optics.cpp
-  skin/panel_finder.cpp
-  skin/panel_white.cpp
-  skin/phantom.cpp
-  skin/reweighted_table.cpp
-  skin/scene.cpp
-  skin/spectrum.cpp
-  skin/transport_table.cpp
-  skin/uncalibrated.cpp
-  skin/uncertainty.cpp
-  skin/unmixing.cpp
+  skin/model/model.cpp
+  skin/model/model_optics.cpp
+  imaging/panel_finder.cpp
+  imaging/panel_white.cpp
+  skin/phantom/phantom.cpp
+  skin/solvers/reweighted_table.cpp
+  skin/phantom/scene.cpp
+  skin/solvers/spectrum.cpp
+  skin/solvers/transport_table.cpp
+  imaging/uncalibrated.cpp
+  skin/fit/uncertainty.cpp
+  skin/derived/unmixing.cpp
   superres/imaging.cpp
   superres/registration.cpp
   superres/series.cpp
@@ -71,5 +71,5 @@ set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
                                                    UNSCATTER_VERSION="${PROJECT_VERSION}")
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize")
   # Its small matrices would take half a minute for every table and phantom.
-  set_source_files_properties(skin/adding_doubling.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
+  set_source_files_properties(skin/solvers/adding_doubling.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
 endif()

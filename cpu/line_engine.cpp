@@ -16,7 +16,7 @@ struct Inverter {
   LineKernel kernel;
   ThreadPool* pool;
 
-  void run(const skin::CalibratedLine& line, const skin::LineResult& result, StepObserver& observer,
+  void run(const CalibratedLine& line, const skin::LineResult& result, StepObserver& observer,
            const float* removed_variance = nullptr) const {
     const LineWork work{
         .fit = plan->fit,
@@ -58,7 +58,7 @@ class LineEngine final : public skin::LineEngine {
     }
   }
 
-  void calibrate(const skin::Calibration& calibration) override { calibration_ = calibration; }
+  void calibrate(const Calibration& calibration) override { calibration_ = calibration; }
 
   std::span<std::byte> input(int slot) override { return slots_[slot].input; }
 
@@ -66,12 +66,12 @@ class LineEngine final : public skin::LineEngine {
 
   skin::LineResult finish(int slot, StepObserver& observer) override {
     const skin::LineResult result(slots_[slot].output.data(), plan_.format.pixels, plan_.layout);
-    const skin::CalibratedLine line{
+    const CalibratedLine line{
         .raw = {.format = plan_.format, .data = slots_[slot].input.data()},
         .calibration = calibration_.data(),
         .saturation_level = plan_.saturation_level};
     if (filter_) {
-      const skin::FilteredLine filtered = filter_->run(line, observer);
+      const FilteredLine filtered = filter_->run(line, observer);
       inverter_.run(filtered.line(), result, observer, filtered.removed_variance());
     } else {
       inverter_.run(line, result, observer);
@@ -87,8 +87,8 @@ class LineEngine final : public skin::LineEngine {
 
   skin::LinePlan plan_;
   Inverter inverter_;
-  skin::Calibration calibration_;
-  std::optional<NoiseFilter> filter_;
+  Calibration calibration_;
+  std::optional<LineFilter> filter_;
   std::array<Slot, kSlots> slots_;
 };
 

@@ -28,7 +28,7 @@ struct Pixels {
     return Lanes::load(values.data());
   }
 
-  [[nodiscard]] Lanes reflectance(const skin::CalibratedLine& line, int band) const {
+  [[nodiscard]] Lanes reflectance(const CalibratedLine& line, int band) const {
     return gather([&](int pixel) { return line(pixel, band); });
   }
 

@@ -8,7 +8,7 @@
 namespace unscatter::cpu {
 namespace {
 
-void multiply(const skin::NoiseFilter& filter, int slice) {
+void multiply(const NoiseFilter& filter, int slice) {
   const int first = filter.slice_start(slice);
   const int count = filter.slice_start(slice + 1) - first;
   const Eigen::Map<const Eigen::MatrixXf> spectra(filter.spectra + (first * filter.bands),
@@ -24,13 +24,13 @@ void multiply(const skin::NoiseFilter& filter, int slice) {
 
 }  // namespace
 
-NoiseFilter::NoiseFilter(const skin::LinePlan& plan, ThreadPool& pool)
+LineFilter::LineFilter(const skin::LinePlan& plan, ThreadPool& pool)
     : pool_(&pool),
-      filter_(skin::NoiseFilter::allocate(memory_, plan.format.pixels, plan.filter_bands)),
+      filter_(NoiseFilter::allocate(memory_, plan.format.pixels, plan.filter_bands)),
       filtered_{.camera = plan.format,
-                .block = memory_.zeros<float>(skin::FilteredLine::words(plan.format))} {}
+                .block = memory_.zeros<float>(FilteredLine::words(plan.format))} {}
 
-skin::FilteredLine NoiseFilter::run(const skin::CalibratedLine& line, StepObserver& observer) {
+FilteredLine LineFilter::run(const CalibratedLine& line, StepObserver& observer) {
   const auto spread = [&](Step step, int items, int per_task, auto work) {
     const Stopwatch stopwatch;
     pool_->for_each((items + per_task - 1) / per_task, [&](int task) {
@@ -43,12 +43,12 @@ skin::FilteredLine NoiseFilter::run(const skin::CalibratedLine& line, StepObserv
   constexpr int kTaskBands = 16;
   spread(Step::kFilterGather, filter_.pixels, kTaskPixels,
          [&](int pixel) { filter_.gather(Alone{}, line, pixel); });
-  spread(Step::kFilterProducts, skin::NoiseFilter::kSlices, 1,
+  spread(Step::kFilterProducts, NoiseFilter::kSlices, 1,
          [&](int slice) { multiply(filter_, slice); });
   spread(Step::kFilterUpdate, filter_.bands, kTaskBands,
          [&](int band) { filter_.update(Alone{}, band); });
   spread(Step::kFilterBasis, 1, 1, [&](int /*only*/) {
-    for (int k = 0; k < skin::NoiseFilter::kComponents; ++k) {
+    for (int k = 0; k < NoiseFilter::kComponents; ++k) {
       for (int earlier = 0; earlier < k; ++earlier) {
         filter_.orthogonalise(Alone{}, k, earlier);
       }

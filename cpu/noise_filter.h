@@ -9,13 +9,13 @@
 
 namespace unscatter::cpu {
 
-/// One stream's skin::NoiseFilter, on the pool.
-class NoiseFilter {
+/// One stream's NoiseFilter, on the pool.
+class LineFilter {
  public:
-  NoiseFilter(const skin::LinePlan& plan, ThreadPool& pool);
+  LineFilter(const skin::LinePlan& plan, ThreadPool& pool);
 
   /// Lines come in the camera's order. The result is valid until the next call.
-  skin::FilteredLine run(const skin::CalibratedLine& line, StepObserver& observer);
+  FilteredLine run(const CalibratedLine& line, StepObserver& observer);
 
  private:
   /// Owns arrays of any type.
@@ -38,8 +38,8 @@ class NoiseFilter {
 
   ThreadPool* pool_;
   Memory memory_;
-  skin::NoiseFilter filter_;
-  skin::FilteredLine filtered_;
+  NoiseFilter filter_;
+  FilteredLine filtered_;
 };
 
 }  // namespace unscatter::cpu

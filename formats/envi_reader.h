@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/line.h"
+#include "core/imaging/line.h"
 #include "formats/envi_header.h"
 #include "formats/files.h"
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/skin/model.h"
+#include "core/skin/model/model.h"
 #include "formats/files.h"
 
 namespace unscatter::formats {

@@ -18,7 +18,7 @@ class LineEngine final : public skin::LineEngine {
         kernels_(plan.kernels),
         result_words_(plan.layout.words(plan.format.pixels)),
         work_(upload_plan(plan, [&](const auto& table) { return memory_.copy_of(table); })),
-        calibration_(memory_.copy_of(skin::Calibration(plan.format.samples()))) {
+        calibration_(memory_.copy_of(Calibration(plan.format.samples()))) {
     work_.line = {.raw = {.format = format_},
                   .calibration = calibration_,
                   .saturation_level = plan.saturation_level};
@@ -26,15 +26,15 @@ class LineEngine final : public skin::LineEngine {
       slots_.emplace_back(memory_, format_.bytes(), result_words_);
     }
     if (!plan.filter_bands.empty()) {
-      filter_ = skin::NoiseFilter::allocate(memory_, format_.pixels, plan.filter_bands);
+      filter_ = NoiseFilter::allocate(memory_, format_.pixels, plan.filter_bands);
       for (Slot& slot : slots_) {
-        slot.filtered = memory_.allocate<float>(skin::FilteredLine::words(format_));
+        slot.filtered = memory_.allocate<float>(FilteredLine::words(format_));
       }
     }
     memory_.wait();
   }
 
-  void calibrate(const skin::Calibration& calibration) override {
+  void calibrate(const Calibration& calibration) override {
     memory_.write(calibration_, std::span(calibration));
     memory_.wait();
   }
@@ -54,7 +54,7 @@ class LineEngine final : public skin::LineEngine {
     }
     slot.timeline.upload(slot.input, slot.host_input.get(), format_.bytes());
     if (filter_) {
-      const skin::FilteredLine filtered{.camera = format_, .block = slot.filtered};
+      const FilteredLine filtered{.camera = format_, .block = slot.filtered};
       launch_filter(slot.timeline, *filter_, work.line, filtered);
       check(cudaEventRecord(filter_free_.get(), slot.timeline.stream()), "ordering lines");
       work.line = filtered.line();
@@ -97,8 +97,8 @@ class LineEngine final : public skin::LineEngine {
   Stream setup_ = make_stream(Priority::kRealTime);
   StreamMemory memory_{setup_.get()};
   LineWork work_;
-  skin::Response* calibration_;
-  std::optional<skin::NoiseFilter> filter_;
+  Response* calibration_;
+  std::optional<NoiseFilter> filter_;
   Event filter_free_ = make_event();
   std::deque<Slot> slots_;
 };

@@ -14,7 +14,7 @@ struct Pixel {
 
   int index;
 
-  __device__ float reflectance(const skin::CalibratedLine& line, int band) const {
+  __device__ float reflectance(const CalibratedLine& line, int band) const {
     return line(index, band);
   }
   __device__ float load(const float* row) const { return row[index]; }

@@ -12,9 +12,9 @@ constexpr int kTileThreads = kTile / 2;
 constexpr int kTilePixels = 64;
 
 struct FilterWork {
-  skin::NoiseFilter filter;
-  skin::CalibratedLine line;
-  skin::FilteredLine filtered;
+  NoiseFilter filter;
+  CalibratedLine line;
+  FilteredLine filtered;
 };
 
 __device__ int warps_pixel() {
@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(kTileThreads* kTileThreads)
   if (blockIdx.x > blockIdx.y) {
     return;
   }
-  const skin::NoiseFilter& filter = work.filter;
+  const NoiseFilter& filter = work.filter;
   const int first_column = blockIdx.x * kTile;
   const int first_row = blockIdx.y * kTile;
   const int end = filter.slice_start(blockIdx.z + 1);
@@ -80,11 +80,11 @@ __global__ void __launch_bounds__(kBlockThreads)
 }
 
 /// One block, with a warp for each component.
-__global__ void __launch_bounds__(kWarp* skin::NoiseFilter::kComponents)
+__global__ void __launch_bounds__(kWarp* NoiseFilter::kComponents)
     filter_basis(const __grid_constant__ FilterWork work) {
   const int component = threadIdx.y;
 #pragma unroll 1
-  for (int earlier = 0; earlier + 1 < skin::NoiseFilter::kComponents; ++earlier) {
+  for (int earlier = 0; earlier + 1 < NoiseFilter::kComponents; ++earlier) {
     if (earlier < component) {
       work.filter.orthogonalise(WarpTeam{}, component, earlier);
     }
@@ -109,21 +109,21 @@ void load_filter_kernels() {
   }
 }
 
-void launch_filter(Timeline& timeline, const skin::NoiseFilter& filter,
-                   const skin::CalibratedLine& line, const skin::FilteredLine& filtered) {
+void launch_filter(Timeline& timeline, const NoiseFilter& filter,
+                   const CalibratedLine& line, const FilteredLine& filtered) {
   const FilterWork work{.filter = filter, .line = line, .filtered = filtered};
   const LaunchShape by_pixel{.blocks = blocks_for(filter.pixels, kPixelsPerBlock),
                              .threads = dim3(kWarp, kPixelsPerBlock)};
   const unsigned tiles = blocks_for(filter.bands, kTile);
   timeline.launch(Step::kFilterGather, filter_gather, by_pixel, work);
   timeline.launch(Step::kFilterProducts, filter_products,
-                  {.blocks = dim3(tiles, tiles, skin::NoiseFilter::kSlices),
+                  {.blocks = dim3(tiles, tiles, NoiseFilter::kSlices),
                    .threads = dim3(kTileThreads, kTileThreads)},
                   work);
   timeline.launch(Step::kFilterUpdate, filter_update,
                   {.blocks = filter.bands, .threads = kBlockThreads}, work);
   timeline.launch(Step::kFilterBasis, filter_basis,
-                  {.blocks = 1, .threads = dim3(kWarp, skin::NoiseFilter::kComponents)}, work);
+                  {.blocks = 1, .threads = dim3(kWarp, NoiseFilter::kComponents)}, work);
   timeline.launch(Step::kFilterApply, filter_apply, by_pixel, work);
 }
 

@@ -5,8 +5,8 @@
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include "core/skin/line_memory.h"
-#include "core/skin/reweighted_table.h"
-#include "core/skin/uncertainty.h"
+#include "core/skin/solvers/reweighted_table.h"
+#include "core/skin/fit/uncertainty.h"
 #include "server/job_wire.h"
 #include "server/skin_wire.h"
 #include "server/spectra.h"

@@ -1,4 +1,4 @@
-#include "core/skin/spectrum.h"
+#include "core/skin/solvers/spectrum.h"
 #include "server/job_wire.h"
 #include "server/skin_wire.h"
 #include "server/spectra.h"

@@ -78,10 +78,10 @@ void LineSession::calibrate(const v1::References& references) {
   answer(std::move(response));
 }
 
-std::int64_t LineSession::use(const skin::Calibration& calibration) {
+std::int64_t LineSession::use(const Calibration& calibration) {
   stream_.wait_until_idle();
   engine_->calibrate(calibration);
-  return std::ranges::count_if(calibration, &skin::Response::dead);
+  return std::ranges::count_if(calibration, &Response::dead);
 }
 
 void LineSession::check(const IncomingLine& line) const {

@@ -40,7 +40,7 @@ class LineSession {
   void open(const v1::StreamSetup& setup);
   void calibrate(const v1::References& references);
   /// Returns how many samples it leaves dead.
-  std::int64_t use(const skin::Calibration& calibration);
+  std::int64_t use(const Calibration& calibration);
   void check(const IncomingLine& line) const;
   void search(const IncomingLine& line, StreamCalibration& calibration, const Stopwatch& arrival);
   void start(const IncomingLine& line, const Stopwatch& arrival,

@@ -91,8 +91,8 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits)
   return settings;
 }
 
-skin::References from_wire(const v1::References& references) {
-  skin::References result{
+References from_wire(const v1::References& references) {
+  References result{
       .white = references.has_white() ? view("white", references.white()) : LineView{},
       .panel_reflectance = {references.panel_reflectance().begin(),
                             references.panel_reflectance().end()},

@@ -12,7 +12,7 @@ namespace unscatter::server {
 skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits);
 
 /// The result views `references`. Without a white there, its own has no pixels.
-skin::References from_wire(const v1::References& references);
+References from_wire(const v1::References& references);
 
 /// Checks that one line of this format has so many bytes. `name` is its field.
 void check_size(std::string_view name, std::size_t bytes, const LineFormat& format);

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "core/engine.h"
-#include "core/skin/transport_table.h"
+#include "core/skin/solvers/transport_table.h"
 #include "core/stopwatch.h"
 #include "server/calls.h"
 #include "server/device_watch.h"

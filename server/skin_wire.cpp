@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/error.h"
-#include "core/skin/flags.h"
+#include "core/skin/fit/flags.h"
 #include "core/text.h"
 #include "server/job_wire.h"
 #include "unscatter/model_parts.h"

@@ -1,7 +1,7 @@
 // The skin model, from and to its messages.
 #pragma once
 
-#include "core/skin/unmixing.h"
+#include "core/skin/derived/unmixing.h"
 #include "unscatter/v1/skin.pb.h"
 
 namespace unscatter::server {

@@ -10,11 +10,11 @@
 namespace unscatter::server {
 namespace {
 
-skin::UncalibratedCamera camera_of(const LineFormat& format, const v1::StreamOpened& stream,
-                                   const skin::References& references) {
+UncalibratedCamera camera_of(const LineFormat& format, const v1::StreamOpened& stream,
+                                   const References& references) {
   const v1::StreamSetup& setup = stream.setup();
-  const std::vector<double> panel = skin::check_without_white(format, references);
-  skin::UncalibratedCamera camera{
+  const std::vector<double> panel = check_without_white(format, references);
+  UncalibratedCamera camera{
       .format = format,
       .saturation_level = setup.saturation_level(),
       .wavelengths_nm = {setup.wavelengths_nm().begin(), setup.wavelengths_nm().end()},
@@ -48,7 +48,7 @@ StreamCalibration::StreamCalibration(const LineFormat& format, const v1::StreamO
         "find_panel is set with an exposure_ratio; expected none, since the panel "
         "is exposed as the lines are");
   }
-  const skin::References given = from_wire(references_);
+  const References given = from_wire(references_);
   finder_.emplace(camera_of(format, stream, given));
   if (has_white()) {
     std::ignore = calibration();
@@ -56,13 +56,13 @@ StreamCalibration::StreamCalibration(const LineFormat& format, const v1::StreamO
   }
 }
 
-skin::Calibration StreamCalibration::calibration() const {
-  return skin::make_calibration(format_, saturation_level_, from_wire(references_));
+Calibration StreamCalibration::calibration() const {
+  return make_calibration(format_, saturation_level_, from_wire(references_));
 }
 
 std::optional<v1::FoundPanel> StreamCalibration::look_at(std::uint64_t index,
                                                          const LineView& line) {
-  const std::optional<skin::FoundPanel> found = finder_ ? finder_->add(index, line) : std::nullopt;
+  const std::optional<FoundPanel> found = finder_ ? finder_->add(index, line) : std::nullopt;
   if (!found) {
     return std::nullopt;
   }

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/skin/calibration.h"
-#include "core/skin/panel_finder.h"
+#include "core/imaging/calibration.h"
+#include "core/imaging/panel_finder.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::server {
@@ -18,7 +18,7 @@ class StreamCalibration {
   /// False until a panel is found, if no white was given.
   [[nodiscard]] bool has_white() const { return references_.has_white(); }
   /// Needs a white. Throws InvalidInput.
-  [[nodiscard]] skin::Calibration calibration() const;
+  [[nodiscard]] Calibration calibration() const;
 
   [[nodiscard]] bool looks_for_panel() const { return finder_ && finder_->is_looking(); }
   /// Returns the panel that ended before this line, which is the white from now on.
@@ -30,7 +30,7 @@ class StreamCalibration {
   LineFormat format_;
   float saturation_level_;
   v1::References references_;
-  std::optional<skin::PanelFinder> finder_;
+  std::optional<PanelFinder> finder_;
 };
 
 }  // namespace unscatter::server

@@ -24,7 +24,7 @@ void warm_lines(Resources& resources, const skin::ModelSettings& model) {
   }
   const skin::LinePlan plan = skin::plan_lines(settings, resources.tables.source());
   const std::unique_ptr<skin::LineEngine> lines = resources.engine->open_lines(plan);
-  lines->calibrate(skin::Calibration(plan.format.samples(), {.gain = 0.01F}));
+  lines->calibrate(Calibration(plan.format.samples(), {.gain = 0.01F}));
   std::ranges::fill(lines->input(0), std::byte{40});
   lines->start(0);
   Unobserved nobody;

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/job.h"
-#include "core/skin/calibration.h"
+#include "core/imaging/calibration.h"
 #include "core/skin/line_plan.h"
 #include "core/skin/line_result.h"
 

@@ -3,14 +3,14 @@
 #include <optional>
 #include <vector>
 
-#include "core/line.h"
-#include "core/skin/fit.h"
-#include "core/skin/forward.h"
-#include "core/skin/indices.h"
+#include "core/imaging/line.h"
+#include "core/skin/fit/fit.h"
+#include "core/skin/fit/forward.h"
+#include "core/skin/derived/indices.h"
 #include "core/skin/line_result.h"
-#include "core/skin/noise_filter.h"
-#include "core/skin/recognition.h"
-#include "core/skin/unmixing.h"
+#include "core/imaging/noise_filter.h"
+#include "core/skin/fit/recognition.h"
+#include "core/skin/derived/unmixing.h"
 #include "core/timing.h"
 
 namespace unscatter::skin {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/line.h"
-#include "core/skin/fit.h"
+#include "core/imaging/line.h"
+#include "core/skin/fit/fit.h"
 
 namespace unscatter::skin {
 

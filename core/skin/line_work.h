@@ -7,11 +7,11 @@
 //   load(row), store(x, row)  read and write a row of a LineResult
 #pragma once
 
-#include "core/skin/calibration.h"
-#include "core/skin/indices.h"
+#include "core/imaging/calibration.h"
+#include "core/skin/derived/indices.h"
 #include "core/skin/line_result.h"
-#include "core/skin/recognition.h"
-#include "core/skin/unmixing.h"
+#include "core/skin/fit/recognition.h"
+#include "core/skin/derived/unmixing.h"
 
 namespace unscatter::skin {
 

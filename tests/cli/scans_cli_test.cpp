@@ -1,7 +1,7 @@
 // `invert` on what cameras really leave behind, and while things go wrong.
 #include <gmock/gmock.h>
 
-#include "core/skin/flags.h"
+#include "core/skin/fit/flags.h"
 #include "formats/envi_reader.h"
 #include "tests/support/shell.h"
 #include "tests/support/skins.h"

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "core/skin/layered_diffusion.h"
-#include "core/skin/spectrum.h"
+#include "core/skin/solvers/layered_diffusion.h"
+#include "core/skin/solvers/spectrum.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
 

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/skin/calibration.h"
+#include "core/imaging/calibration.h"
 #include "core/skin/line_plan.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"

@@ -3,9 +3,9 @@
 
 #include <gmock/gmock.h>
 
-#include "core/skin/forward.h"
-#include "core/skin/panel_finder.h"
-#include "core/skin/phantom.h"
+#include "core/skin/fit/forward.h"
+#include "core/imaging/panel_finder.h"
+#include "core/skin/phantom/phantom.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::skin {

@@ -4,8 +4,8 @@
 
 #include <gmock/gmock.h>
 
-#include "core/skin/adding_doubling.h"
-#include "core/skin/forward.h"
+#include "core/skin/solvers/adding_doubling.h"
+#include "core/skin/fit/forward.h"
 #include "tests/support/files.h"
 #include "tests/support/skins.h"
 

@@ -4,8 +4,8 @@
 
 #include <gmock/gmock.h>
 
-#include "core/skin/flags.h"
-#include "core/skin/phantom.h"
+#include "core/skin/fit/flags.h"
+#include "core/skin/phantom/phantom.h"
 #include "cpu/engine.h"
 #include "formats/spectra_file.h"
 #include "tests/support/engines.h"

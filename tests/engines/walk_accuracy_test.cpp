@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "core/mcml/results.h"
-#include "core/skin/forward.h"
+#include "core/skin/fit/forward.h"
 #include "formats/mci.h"
 #include "tests/support/files.h"
 #include "tests/support/skins.h"

@@ -42,7 +42,7 @@ skin::LinePlan plan(const skin::LineSettings& settings) {
 }
 
 Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
-                const skin::Calibration* calibration) {
+                const Calibration* calibration) {
   const std::unique_ptr<skin::LineEngine> lines = engine.open_lines(plan);
   if (calibration != nullptr) {
     lines->calibrate(*calibration);

@@ -44,7 +44,7 @@ Inverted finish(skin::LineEngine& lines, int slot, const skin::LinePlan& plan);
 
 /// Sends one line through a new stream.
 Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
-                const skin::Calibration* calibration = nullptr);
+                const Calibration* calibration = nullptr);
 
 inline void run_to_the_end(Job& job, Slice slice = {0.008, 0.008}) {
   Unobserved nobody;

@@ -47,7 +47,7 @@ class HookedEngine final : public Engine {
   struct Lines final : skin::LineEngine {
     Lines(std::unique_ptr<skin::LineEngine> lines, std::function<void()> before_finish)
         : inner(std::move(lines)), hook(std::move(before_finish)) {}
-    void calibrate(const skin::Calibration& calibration) override { inner->calibrate(calibration); }
+    void calibrate(const Calibration& calibration) override { inner->calibrate(calibration); }
     std::span<std::byte> input(int slot) override { return inner->input(slot); }
     void start(int slot) override { inner->start(slot); }
     skin::LineResult finish(int slot, StepObserver& observer) override {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/skin/phantom.h"
+#include "core/skin/phantom/phantom.h"
 #include "server/server.h"
 #include "unscatter/client.h"
 

@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "core/skin/model.h"
+#include "core/skin/model/model.h"
 
 namespace unscatter::test {
 

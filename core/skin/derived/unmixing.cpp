@@ -1,0 +1,119 @@
+#include "core/skin/derived/unmixing.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/text.h"
+
+namespace unscatter::skin {
+namespace {
+
+constexpr std::size_t kMaxWindows = 16;
+
+std::vector<Quantity> other_components(const UnmixSettings& settings, const Model& model) {
+  std::vector<Quantity> others;
+  for (const std::string& name : settings.chromophores) {
+    const Quantity quantity = model.quantity_named(name);
+    if (model[quantity].effect != Effect::kAbsorber || std::ranges::count(others, quantity) > 0) {
+      throw InvalidInput(
+          fmt::format("{} is repeated or is no absorber; expected names such as \"lipid_fraction\"",
+                      quote(name)));
+    }
+    others.push_back(quantity);
+  }
+  if (others.empty()) {
+    others = {Quantity::kBilirubin, Quantity::kWaterFraction, Quantity::kBackgroundAbsorption};
+    for (const auto& [name, chromophore] : model.chromophores()) {
+      if (!chromophore.in_epidermis) {
+        others.push_back(model.quantity_named(name));
+      }
+    }
+  }
+  whole_number("the number of chromophores besides haemoglobin", static_cast<double>(others.size()),
+               {.low = 0, .high = kMaxComponents - 2});
+  return others;
+}
+
+float peak_within(const Model& model, Quantity quantity, Interval range_nm) {
+  float peak = 0;
+  for (int step = 0; range_nm.contains(range_nm.low + step); ++step) {
+    peak = std::max(peak, model.spectrum_of(quantity, range_nm.low + step).dermis);
+  }
+  return peak;
+}
+
+void add_window(UnmixPlan& plan, Interval range, const std::vector<Quantity>& others,
+                const Model& model, std::span<const Band> bands) {
+  check_within("its start", range.low, kModelledNm);
+  check_within("its end", range.high, {.low = range.low, .high = kModelledNm.high});
+  UnmixWindow window{.first = static_cast<int>(plan.bands.size())};
+  window.rows.fill(-1);
+  const auto use = [&](std::size_t component, std::string_view name, float most) {
+    std::string row = fmt::format("{}_{:g}_{:g}", name, range.low, range.high);
+    if (std::ranges::count(plan.names, row) > 0) {
+      throw InvalidInput("it is repeated");
+    }
+    window.amounts[component] = {.low = 0, .high = most, .longest_step = most};
+    window.rows[component] = static_cast<int>(plan.names.size());
+    plan.names.push_back(std::move(row));
+    ++window.components;
+  };
+  constexpr float kUnbounded = 1e20F;
+  use(0, "oxyhaemoglobin_g_per_l", kUnbounded);
+  use(1, "deoxyhaemoglobin_g_per_l", kUnbounded);
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    // A user's own table may have a tail that is faint beside its peak, but not beside the blood.
+    const float faint = static_cast<int>(others[i]) < kQuantities ? 0.02F : 0.001F;
+    if (peak_within(model, others[i], range) > faint * peak_within(model, others[i], kModelledNm)) {
+      const bool is_fraction =
+          others[i] == Quantity::kWaterFraction || others[i] == Quantity::kLipidFraction;
+      use(2 + i, model[others[i]].name, is_fraction ? 1 : kUnbounded);
+    }
+  }
+
+  std::vector<double> one_gram = model.values();
+  one_gram[static_cast<std::size_t>(Quantity::kHaemoglobin)] = 1;
+  for (int band = 0; band < std::ssize(bands); ++band) {
+    if (range.contains(bands[band].nm)) {
+      model.check_covers(bands[band].nm);
+      const BandOptics optics = model.optics_at(bands[band], one_gram);
+      UnmixBand& entry = plan.bands.emplace_back(
+          UnmixBand{band, {optics.oxygenated_blood, optics.deoxygenated_blood}});
+      for (std::size_t i = 0; i < others.size(); ++i) {
+        entry.absorption[2 + i] = model.spectrum_of(others[i], bands[band].nm).dermis;
+      }
+      ++window.count;
+    }
+  }
+  plan.windows.push_back(window);
+}
+
+}  // namespace
+
+UnmixPlan plan_unmixing(const UnmixSettings& settings, const Model& model,
+                        std::span<const Band> bands) {
+  return in_context("unmixing", [&] {
+    const std::vector<Quantity> others = other_components(settings, model);
+    // Longer wavelengths reach deeper into the dermis.
+    const std::vector<Interval> usual = {{460, 530}, {510, 590}, {690, 820}};
+    whole_number("the number of windows", static_cast<double>(settings.windows_nm.size()),
+                 {.low = 0, .high = kMaxWindows});
+    UnmixPlan plan;
+    for (const Interval& range : settings.windows_nm.empty() ? usual : settings.windows_nm) {
+      in_context(fmt::format("the window from {:g} to {:g} nm", range.low, range.high), [&] {
+        add_window(plan, range, others, model, bands);
+        // A default window that the bands miss only gives NaN.
+        const UnmixWindow& window = plan.windows.back();
+        if (!settings.windows_nm.empty() && window.count <= window.components) {
+          throw InvalidInput(
+              fmt::format("it holds {} bands; expected more than its {} chromophores", window.count,
+                          window.components));
+        }
+      });
+    }
+    return plan;
+  });
+}
+
+}  // namespace unscatter::skin

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/imaging/line.h"
+#include "core/skin/phantom/direct_spectra.h"
+#include "core/skin/phantom/scene.h"
+
+namespace unscatter::skin {
+
+/// A synthetic scan: a Scene seen by a 16-bit camera under an uneven halogen lamp. For the forearm,
+/// the sensor has dead and hot samples. Thread-safe.
+class Phantom {
+ public:
+  struct Options {
+    Scene::Options scene;
+    int bands = 160;  ///< Evenly spaced from 400 to 1000 nm.
+    /// Of reflectance, in every sample. Unless given, there is a good camera's shot and read noise.
+    std::optional<double> noise_sd;
+    std::uint64_t seed = 1;  ///< Of the noise; the scene is always the same.
+  };
+
+  /// Throws InvalidInput.
+  explicit Phantom(const Options& options);
+
+  /// Lines are uint16 and BIL.
+  [[nodiscard]] LineFormat format() const;
+  [[nodiscard]] const std::vector<double>& wavelengths_nm() const { return wavelengths_nm_; }
+  [[nodiscard]] const Scene& scene() const { return scene_; }
+
+  /// Without noise.
+  [[nodiscard]] double reflectance(const Spot& spot, int band) const;
+  [[nodiscard]] std::vector<std::uint16_t> raw_line(int line) const;
+
+  /// The references, of a panel that reflects everything. They have no noise, as if averaged.
+  [[nodiscard]] const std::vector<std::uint16_t>& white() const { return white_; }
+  [[nodiscard]] const std::vector<std::uint16_t>& dark() const { return dark_; }
+
+ private:
+  void add_faults();
+
+  Options options_;
+  Scene scene_;
+  std::vector<double> wavelengths_nm_;
+  DirectSpectra spectra_;
+  std::vector<std::uint16_t> white_;
+  std::vector<std::uint16_t> dark_;
+};
+
+}  // namespace unscatter::skin

@@ -1,0 +1,118 @@
+#include "core/skin/solvers/spectrum.h"
+
+#include <cmath>
+
+#include "core/optics/fresnel.h"
+#include "core/skin/solvers/adding_doubling.h"
+#include "core/skin/solvers/layered_diffusion.h"
+#include "core/stopwatch.h"
+
+namespace unscatter::skin {
+namespace {
+
+double reduced(const mcml::Layer& layer) {
+  return layer.mus_per_cm * (1 - layer.anisotropy);
+}
+
+double darkness_of(const mcml::Layer& layer) {
+  return std::sqrt(layer.mua_per_cm / (layer.mua_per_cm + reduced(layer)));
+}
+
+double solve_directly(const std::vector<mcml::Layer>& layers) {
+  const AddingDoubling solver(layers[0].refractive_index, layers[0].anisotropy);
+  AddingDoubling::Matrix below = solver.half_space(darkness_of(layers.back()));
+  for (std::size_t i = layers.size() - 1; i-- > 0;) {
+    const double thickness = layers[i].thickness_cm;
+    below = solver.cover(
+        solver.slab(layers[i].mua_per_cm * thickness, reduced(layers[i]) * thickness), below);
+  }
+  return solver.seen_from_air(below);
+}
+
+}  // namespace
+
+std::vector<mcml::Layer> layers_at(const Model& model, double wavelength_nm) {
+  const BandOptics optics = model.optics_at(wavelength_nm);
+  const auto value = [&](Quantity quantity) { return model[quantity].value; };
+  const auto layer = [&](double absorption, double reduced_scattering, double thickness) {
+    return mcml::Layer{.refractive_index = value(Quantity::kRefractiveIndex),
+                       .mua_per_cm = absorption,
+                       .mus_per_cm = reduced_scattering / (1 - optics.anisotropy),
+                       .anisotropy = optics.anisotropy,
+                       .thickness_cm = thickness};
+  };
+  const auto with_blood = [&](Quantity fraction, Quantity saturation) {
+    return layers_of(optics, Skin<double>{value(Quantity::kMelanin), value(fraction),
+                                          value(saturation), value(Quantity::kReducedScattering)});
+  };
+
+  std::vector<mcml::Layer> layers;
+  Layers<double> skin = with_blood(Quantity::kBloodFraction, Quantity::kOxygenSaturation);
+  if (model.preset() != Preset::kHomogeneous) {
+    layers.push_back(layer(skin.epidermis_absorption, skin.epidermis_reduced_scattering,
+                           value(Quantity::kEpidermisThickness)));
+  }
+  if (model.has_three_layers()) {
+    layers.push_back(layer(skin.dermis_absorption, skin.dermis_reduced_scattering,
+                           value(Quantity::kUpperDermisThickness)));
+    skin = with_blood(Quantity::kLowerBloodFraction, Quantity::kLowerOxygenSaturation);
+  }
+  layers.push_back(layer(skin.dermis_absorption, skin.dermis_reduced_scattering, HUGE_VAL));
+  return layers;
+}
+
+mcml::Run run_through(const Model& model, std::vector<mcml::Layer> layers) {
+  mcml::Run run{.layers = std::move(layers)};
+  if (const std::optional<Probe>& probe = model.probe()) {
+    run.index_above = probe->index_above;
+    run.beam = {.radius_cm = probe->source_radius_cm,
+                .numerical_aperture = probe->numerical_aperture};
+    if (probe->numerical_aperture) {
+      run.beam.shape = mcml::BeamShape::kDiffuse;
+    } else if (probe->source_radius_cm > 0) {
+      run.beam.shape = mcml::BeamShape::kFlat;
+    }
+    run.fibres = {{probe->distance_cm, probe->detector_radius_cm, probe->numerical_aperture}};
+    run.watched = mcml::Watched::kFibres;
+  }
+  return run;
+}
+
+SpectrumJob::SpectrumJob(const Model& model, Solver solver,
+                         std::vector<std::vector<mcml::Layer>> layers, TransportTableCache& tables)
+    : model_(&model),
+      solver_(solver),
+      layers_(std::move(layers)),
+      table_(solver == Solver::kTransport ? &tables.standard_table() : nullptr) {}
+
+bool SpectrumJob::advance(const Slice& slice, StepObserver& /*observer*/) {
+  const Stopwatch stopwatch;
+  while (reflectance_.size() < layers_.size()) {
+    reflectance_.push_back(solve(layers_[reflectance_.size()]));
+    if (stopwatch.seconds() > slice.seconds) {
+      break;
+    }
+  }
+  return reflectance_.size() == layers_.size();
+}
+
+double SpectrumJob::solve(const std::vector<mcml::Layer>& layers) const {
+  const mcml::Layer& top = layers[0];
+  if (solver_ != Solver::kTransport) {
+    const auto source = solver_ == Solver::kDiffusion ? DiffusionSource::kIsotropic
+                                                      : DiffusionSource::kDeltaEddington;
+    return (1 - refract(1.0, top.refractive_index).reflectance) *
+           diffuse_flux(layers, (*model_)[Quantity::kDiffusionBoundary].value, source);
+  }
+  if (layers.size() == 2 && top.refractive_index == table_->domain().refractive_index) {
+    const Similarity<double> skin{.absorption_depth = top.mua_per_cm * top.thickness_cm,
+                                  .scattering_depth = reduced(top) * top.thickness_cm,
+                                  .darkness = darkness_of(layers[1])};
+    if (const std::optional<double> tabulated = table_->reflectance(skin, top.anisotropy)) {
+      return *tabulated;
+    }
+  }
+  return solve_directly(layers);
+}
+
+}  // namespace unscatter::skin
