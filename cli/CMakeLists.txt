@@ -33,6 +33,7 @@ add_executable(
   phantom.cpp
   pump.cpp
   scan_input.cpp
+  scan_mask.cpp
   scan_outputs.cpp
   scan_preview.cpp
   scan_record.cpp
@@ -54,7 +55,7 @@ target_link_libraries(unscatter PRIVATE unscatter::client unscatter::commands un
 if(UNSCATTER_CLIENT_ONLY)
   target_compile_definitions(unscatter PRIVATE UNSCATTER_CLIENT_ONLY)
 else()
-  target_sources(unscatter PRIVATE bench.cpp bench_droplets.cpp bench_figures.cpp bench_lines.cpp
+  target_sources(unscatter PRIVATE bench.cpp bench_accuracy.cpp bench_band_shape.cpp bench_droplets.cpp bench_figures.cpp bench_lines.cpp
                                    bench_mcml.cpp bench_ordinates.cpp bench_soak.cpp bench_spectra.cpp
                                    bench_superres.cpp child_process.cpp serve.cpp)
   target_link_libraries(unscatter PRIVATE unscatter::server)

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include "cli/bench_accuracy.h"
 #include "cli/bench_droplets.h"
 #include "cli/bench_lines.h"
 #include "cli/bench_mcml.h"
@@ -54,14 +55,15 @@ class Bench final : public Command {
     std::vector<Flag> flags = {
         {.names = "SUITE",
          .target = &suite_,
-         .help = "lines: latency and rate. mcml: Monte Carlo. spectra: spectra and fits. "
+         .help = "lines: latency and rate. accuracy: the fit's errors by skin tone. mcml: Monte "
+                 "Carlo. spectra: spectra and fits. "
                  "ordinates: spheres of tetrahedra. droplets: rays and frames. superres: an fMRI "
                  "series. memory: 1,000 lines "
                  "against 10,000, through a "
                  "5 GB temporary file. soak: cameras beside jobs, for --seconds. bare-server: the "
                  "yardstick that `lines` starts",
-         .choices = {"lines", "mcml", "spectra", "ordinates", "droplets", "superres", "memory",
-                     "soak", "bare-server"}},
+         .choices = {"lines", "accuracy", "mcml", "spectra", "ordinates", "droplets", "superres",
+                     "memory", "soak", "bare-server"}},
         {.names = "--seconds",
          .target = &seconds_,
          .help = "About how long each measurement runs",
@@ -70,6 +72,14 @@ class Bench final : public Command {
          .target = &cameras_,
          .help = "How many the soak has",
          .placeholder = "N"},
+        {.names = "--people",
+         .target = &people_,
+         .help = "How many of each tone the accuracy is measured on",
+         .placeholder = "N"},
+        {.names = "--data",
+         .target = &data_,
+         .help = "A folder with the measured spectra that docs/accuracy.md lists",
+         .placeholder = "DIR"},
         json_flag(json_)};
     connection_.add_to(flags);
     return flags;
@@ -94,6 +104,10 @@ class Bench final : public Command {
       check_own_server();
       Figures figures(json_);
       bench_soak(start_server().endpoint, cameras_, seconds_, figures);
+    } else if (suite_ == "accuracy") {
+      check_within("--people", people_, {.low = 1, .high = 10'000});
+      Figures figures(json_);
+      bench_accuracy(connect(connection_).client, people_, data_, figures);
     } else if (suite_ == "mcml") {
       bench_jobs(bench_mcml);
     } else if (suite_ == "ordinates") {
@@ -151,19 +165,26 @@ class Bench final : public Command {
     const auto [maps, bare_maps] = both({.lines = lines});
     const Measurement dermal =
         camera.measure(server, {.lines = lines, .dermal_absorption = true, .warm_up = warm_up});
-    figures.add("maps_kernels_ms", 1e3 * maps.kernels.median());
+    const auto add_kernels = [&](const std::string& name, const Measurement& measured) {
+      figures.add(name + "_kernels_ms", 1e3 * measured.kernels.median());
+      figures.add(name + "_kernels_p99_ms", 1e3 * measured.kernels.percentile(0.99));
+    };
+    const auto briefly = [&](Load load) {
+      load.lines = 32 + lines / 8;
+      load.warm_up = warm_up;
+      return camera.measure(server, load);
+    };
+    add_kernels("maps", maps);
     figures.add("maps_upload_to_download_ms", 1e3 * maps.device.median());
-    figures.add("with_dermal_kernels_ms", 1e3 * dermal.kernels.median());
-    figures.add("with_dermal_kernels_p99_ms", 1e3 * dermal.kernels.percentile(0.99));
+    add_kernels("with_dermal", dermal);
     figures.add("with_dermal_upload_to_download_ms", 1e3 * dermal.device.median());
-
+    add_kernels("maps_13_nm", briefly({.fwhm_nm = 13}));
     for (const int fwhm_nm : {5, 9, 13}) {
-      const Measurement everything = camera.measure(
-          server, {.lines = 1 + lines / 8, .everything_with_fwhm_nm = fwhm_nm, .warm_up = warm_up});
-      const std::string name = fmt::format("everything_{}_nm_kernels", fwhm_nm);
-      figures.add(name + "_ms", 1e3 * everything.kernels.median());
-      figures.add(name + "_p99_ms", 1e3 * everything.kernels.percentile(0.99));
+      add_kernels(fmt::format("everything_{}_nm", fwhm_nm),
+                  briefly({.everything = true, .fwhm_nm = fwhm_nm}));
     }
+    add_kernels("plain", briefly({.plain = true}));
+    add_kernels("plain_with_dermal", briefly({.dermal_absorption = true, .plain = true}));
 
     figures.heading("Through gRPC: round trips, maps only unless named");
     figures.add("back_to_back_median_ms", 1e3 * maps.round_trip.median(),
@@ -218,6 +239,8 @@ class Bench final : public Command {
   std::string suite_ = "lines";
   double seconds_ = 3;
   int cameras_ = 32;
+  int people_ = 2000;
+  std::string data_;
   bool json_ = false;
   ConnectionFlags connection_;
 };

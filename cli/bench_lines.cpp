@@ -20,7 +20,8 @@ skin::Phantom::Options phantom_of(skin::Scene::Kind kind, double melanin_per_cm)
   return {.scene = {.kind = kind,
                     .lines = kLinesOfEachTone,
                     .melanin_per_cm = melanin_per_cm,
-                    .panel_lines = 0}};
+                    .panel_lines = 0},
+          .ideal = kind == skin::Scene::Kind::kPatch};
 }
 
 std::vector<std::vector<std::uint16_t>> in_both_tones(const skin::Phantom& light,
@@ -43,7 +44,7 @@ BenchCamera::BenchCamera()
       forearm_lines_(in_both_tones(forearm_, skin::Scene::Kind::kForearm)) {}
 
 std::span<const std::byte> BenchCamera::line(int index, const Load& load) const {
-  return bytes_of((load.everything_with_fwhm_nm ? forearm_lines_ : lines_)[index % lines_.size()]);
+  return bytes_of((load.plain ? lines_ : forearm_lines_)[index % lines_.size()]);
 }
 
 client::LineStream BenchCamera::open(const Endpoint& server, const Load& load) const {
@@ -55,15 +56,18 @@ client::LineStream BenchCamera::open(const Endpoint& server, const Load& load) c
   setup.set_layout(v1::LAYOUT_BIL);
   setup.mutable_outputs()->set_standard_deviations(true);
   setup.mutable_outputs()->set_dermal_absorption(load.dermal_absorption);
-  if (load.everything_with_fwhm_nm) {
-    setup.add_fwhm_nm(*load.everything_with_fwhm_nm);
+  setup.mutable_model()->set_priors(load.plain ? v1::PRIORS_NONE : v1::PRIORS_DEFAULT);
+  if (load.fwhm_nm) {
+    setup.add_fwhm_nm(*load.fwhm_nm);
+  }
+  if (load.everything) {
     setup.set_noise_filter(true);
-    (*setup.mutable_model()->mutable_parameters())["gain"].mutable_fitted();
+    setup.mutable_outputs()->add_parameters("all");
     setup.mutable_outputs()->set_dermal_absorption(true);
     setup.mutable_outputs()->set_indices(true);
     setup.mutable_outputs()->mutable_unmixing();
   }
-  const skin::Phantom& phantom = load.everything_with_fwhm_nm ? forearm_ : phantom_;
+  const skin::Phantom& phantom = load.plain ? phantom_ : forearm_;
   v1::References references;
   *references.mutable_white() = client::samples_like(setup, bytes_of(phantom.white()));
   *references.mutable_dark() = client::samples_like(setup, bytes_of(phantom.dark()));
@@ -139,8 +143,8 @@ void BenchCamera::write_scan(const formats::Path& folder, int lines) const {
     }
     writer.commit();
   };
-  write("white.hdr", 1, [&](int) { return bytes_of(phantom_.white()); });
-  write("dark.hdr", 1, [&](int) { return bytes_of(phantom_.dark()); });
+  write("white.hdr", 1, [&](int) { return bytes_of(forearm_.white()); });
+  write("dark.hdr", 1, [&](int) { return bytes_of(forearm_.dark()); });
   write("scan.hdr", lines, [&](int index) { return line(index, {}); });
 }
 

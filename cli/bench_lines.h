@@ -18,8 +18,10 @@ struct Load {
   int streams = 1;
   Pace pace = {.window = 1};
   bool dermal_absorption = false;
-  /// Lines of the forearm, with the noise filter, the gain, band widths and every output.
-  std::optional<double> everything_with_fwhm_nm;
+  /// The plain fit of flat skin that follows the model, in place of the default fit of the forearm.
+  bool plain = false;
+  bool everything = false;  ///< The noise filter, and every output.
+  std::optional<double> fwhm_nm;
   int warm_up = 0;  ///< Lines before the others, which are not measured.
 };
 

@@ -40,6 +40,18 @@ void trim_to_model(formats::SpectraFile& file) {
   }
 }
 
+/// The others are too many to stand side by side.
+std::vector<std::string> shown_parameters(const skin::ModelSettings& settings) {
+  const skin::Model model(settings);
+  std::vector<std::string> names;
+  for (const skin::Quantity quantity : model.fitted()) {
+    if (!model[quantity].by_default_priors) {
+      names.push_back(model[quantity].name);
+    }
+  }
+  return names;
+}
+
 class Fit final : public Command {
  public:
   std::vector<Flag> flags() override {
@@ -64,7 +76,7 @@ class Fit final : public Command {
          .choices = {"auto", "fraction", "percent", "relative"}},
         {.names = "--fwhm-nm",
          .target = &fwhm_nm_,
-         .help = "The width of the instrument's bands",
+         .help = "The width of the instrument's bands (default: their spacing; 0 without priors)",
          .placeholder = "NM"},
         {.names = "--calibrate-on",
          .target = &calibrate_on_,
@@ -112,11 +124,15 @@ class Fit final : public Command {
 
     FitReport report(file);
     // Keeps a response with every output under the server's limit.
-    const std::size_t batch = 16'000'000 / (2 * file.wavelengths_nm.size() + 400);
+    const std::size_t batch = 16'000'000 / (2 * file.wavelengths_nm.size() + 750);
     for (std::span<const formats::NamedSpectrum> rest = file.spectra; !rest.empty();
          rest = rest.subspan(std::min(batch, rest.size()))) {
       *request.mutable_reflectance() = as_array(rest.first(std::min(batch, rest.size())));
-      report.add(call(connection.client, request));
+      const v1::FitResponse response = call(connection.client, request);
+      if (rest.size() == file.spectra.size()) {
+        say_notes(response.notes());
+      }
+      report.add(response);
     }
     if (!folder_.empty()) {
       report.save(folder_, formats::Path(input_).filename().string());
@@ -124,7 +140,7 @@ class Fit final : public Command {
     if (json_) {
       fmt::print("{}", report.json());
     } else {
-      report.print_table();
+      report.print_table(shown_parameters(model));
     }
   }
 

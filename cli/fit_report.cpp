@@ -74,7 +74,10 @@ std::vector<std::string> FitReport::at_bounds(std::size_t spectrum) const {
     const auto is_on = [&](double bound) {
       return std::abs(column(name)[spectrum] - bound) <= 3e-6 * std::abs(bound);
     };
-    if (is_on(bounds.min()) || is_on(bounds.max())) {
+    // A prior often holds a pigment that is absent on its bound, which is no news.
+    const bool is_news =
+        !bounds.has_prior_centre() || std::ranges::count(kMapBands, name, &MapBand::name) > 0;
+    if (is_news && (is_on(bounds.min()) || is_on(bounds.max()))) {
       names.push_back(name);
     }
   }
@@ -96,7 +99,7 @@ std::string FitReport::remarks(std::size_t spectrum) const {
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
-void FitReport::print_table() const {
+void FitReport::print_table(const std::vector<std::string>& parameters) const {
   constexpr std::size_t kWidest = 32;
   std::size_t width = 8;
   for (const formats::NamedSpectrum& spectrum : file_->spectra) {
@@ -106,13 +109,13 @@ void FitReport::print_table() const {
     return std::max<std::size_t>(name.size(), 18);
   };
   fmt::print("{:<{}}", "spectrum", width);
-  for (const std::string& name : fitted_) {
+  for (const std::string& name : parameters) {
     fmt::print("  {:>{}}", name, cell_width(name));
   }
   fmt::print("  residual_rms\n");
   for (std::size_t i = 0; i < flags_.size(); ++i) {
     fmt::print("{:<{}}", file_->spectra[i].name, width);
-    for (const std::string& name : fitted_) {
+    for (const std::string& name : parameters) {
       const float value = column(name)[i];
       fmt::print(
           "  {:>{}}",

@@ -16,7 +16,7 @@ class FitReport {
   /// The next spectra's.
   void add(const v1::FitResponse& response);
 
-  void print_table() const;
+  void print_table(const std::vector<std::string>& parameters) const;
   /// A list, with one object for each spectrum.
   [[nodiscard]] std::string json() const;
   /// fits.csv, fits.json and fits.png, and a CSV of each kind of curve.

@@ -68,9 +68,14 @@ Json describe_model(const formats::Path& path) {
         each.fitted()
             ? Json{{"start", each.value}, {"min", each.bounds.low}, {"max", each.bounds.high}}
             : Json(each.value);
+    if (each.prior) {
+      parameters[each.name].update(
+          {{"prior_centre", each.prior->centre}, {"prior_sd", each.prior->sd}});
+    }
   }
   return {{"format", "model"},
           {"skin", skin::kPresetNames[static_cast<std::size_t>(model.preset())]},
+          {"priors", skin::kPriorsNames[static_cast<std::size_t>(model.priors())]},
           {"window_nm", {model.window_nm().low, model.window_nm().high}},
           {"noise_sd", model.noise_sd()},
           {"wavelengths_nm", Json::array()},

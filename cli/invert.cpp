@@ -47,11 +47,11 @@ class Invert final : public Command {
                       {.line_period = std::chrono::duration<double, std::milli>(line_period_ms_),
                        .follow_timeout_s = scan_.follow_timeout_s,
                        .reconnect_s = reconnect_s_});
+    say_notes(stream.opened().notes());
     catch_interrupts();
     std::unique_ptr<LiveView> live;
     if (live_ || live_port_ != 0) {
-      live = std::make_unique<LiveView>(input, stream.client(), stream.opened().device().name(),
-                                        live_port_);
+      live = std::make_unique<LiveView>(input, stream.client(), stream.opened(), live_port_);
       say(fmt::format("Live view: {}", live->address()));
     }
     record.record(stream, live.get());

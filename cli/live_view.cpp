@@ -47,10 +47,12 @@ v1::FitRequest fit_request(const v1::StreamSetup& setup, std::span<const float> 
 
 }  // namespace
 
-LiveView::LiveView(const ScanInput& input, client::Client client, std::string device, int port)
+LiveView::LiveView(const ScanInput& input, client::Client client, const v1::StreamOpened& opened,
+                   int port)
     : input_(&input),
       client_(std::move(client)),
-      device_(std::move(device)),
+      device_(opened.device().name()),
+      panels_(ScanPreview::panels(opened)),
       http_({.host = "127.0.0.1", .port = port}, routes(),
             server::HttpServer::Audience::kLocalBrowser) {}
 
@@ -117,10 +119,11 @@ server::HttpServer::Routes LiveView::routes() {
 HttpReply LiveView::layout() const {
   const formats::EnviHeader& scan = input_->scan.header;
   Json maps;
-  for (const formats::MapPanel& panel : ScanPreview::panels()) {
+  for (const formats::MapPanel& panel : panels_) {
     maps.push_back({{"title", panel.title},
                     {"unit", panel.unit},
                     {"scale", panel.scale},
+                    {"fades", panel.fades},
                     {"colours", colours_of(panel.palette)}});
   }
   return HttpReply::json(to_text({{"title", input_->scan.header_path.filename().string()},
@@ -149,8 +152,8 @@ HttpReply LiveView::progress() {
 HttpReply LiveView::rows(const Query& query) const {
   const ScanPreview::Rows rows = preview()->rows_from(whole_parameter(query, "from"));
   std::string bytes(reinterpret_cast<const char*>(&rows.lines_per_row), sizeof rows.lines_per_row);
-  bytes.append(reinterpret_cast<const char*>(rows.cells.data()),
-               std::span(rows.cells).size_bytes());
+  bytes.append(reinterpret_cast<const char*>(rows.words.data()),
+               std::span(rows.words).size_bytes());
   return {.media_type = "application/octet-stream", .body = std::move(bytes)};
 }
 

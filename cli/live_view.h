@@ -18,7 +18,7 @@ class LiveView {
  public:
   /// `input` must outlive this. `client` fits the spectra that the user clicks on. A port of 0
   /// takes any free one.
-  LiveView(const ScanInput& input, client::Client client, std::string device, int port);
+  LiveView(const ScanInput& input, client::Client client, const v1::StreamOpened& opened, int port);
 
   [[nodiscard]] std::string address() const;
 
@@ -55,6 +55,7 @@ class LiveView {
   const ScanInput* input_;
   client::Client client_;
   std::string device_;
+  std::vector<formats::MapPanel> panels_;
   mutable std::mutex mutex_;
   State state_;
   server::HttpServer http_;  ///< Last, since its threads use the rest.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <string>
@@ -35,8 +36,14 @@ inline constexpr int kResidualBand = 8;
 inline constexpr int kFlagsBand = 9;
 inline constexpr int kFlagBits = 24;
 
-/// The bands that the picture and the summary show.
-inline constexpr std::array kShownBands = {0, 1, kOxygenBand, 3, kResidualBand};
+/// The names of all bands of maps.img.
+inline std::vector<std::string> map_names(const v1::StreamOpened& opened) {
+  std::vector<std::string> names(kMapBands.size());
+  std::ranges::transform(kMapBands, names.begin(), &MapBand::name);
+  names.emplace_back("flags");
+  names.insert(names.end(), opened.other_maps().begin(), opened.other_maps().end());
+  return names;
+}
 
 /// These two read a line of maps.img.
 inline std::uint32_t flags_at(const LineView& maps, int pixel) {

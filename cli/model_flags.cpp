@@ -29,6 +29,12 @@ v1::Parameter wire_parameter(const skin::Fitted& given) {
   if (given.max) {
     fitted.set_max(*given.max);
   }
+  if (given.prior_centre) {
+    fitted.set_prior_centre(*given.prior_centre);
+  }
+  if (given.prior_sd) {
+    fitted.set_prior_sd(*given.prior_sd);
+  }
   return parameter;
 }
 
@@ -37,6 +43,9 @@ v1::Parameter wire_parameter(const skin::Fitted& given) {
 v1::SkinModel to_wire(const skin::ModelSettings& settings) {
   v1::SkinModel model;
   model.set_preset(wire::to_enum<v1::SkinPreset>(settings.preset));
+  if (settings.priors) {
+    model.set_priors(wire::to_enum<v1::Priors>(*settings.priors));
+  }
   v1::set_absorbers_and_probe(model, settings.chromophores, settings.probe);
   for (const auto& [name, choice] : settings.parameters) {
     (*model.mutable_parameters())[name] =
@@ -72,9 +81,14 @@ void ModelFlags::add_to(std::vector<Flag>& flags, std::vector<std::string> solve
 }
 
 void ModelFlags::add_fit_flags(std::vector<Flag>& flags) {
+  flags.push_back({.names = "--priors",
+                   .target = &priors,
+                   .help = "none is the plain least-squares fit, for spectra that follow the model "
+                           "(default: the model file's, or none for a preset other than standard)",
+                   .choices = {"default", "none"}});
   flags.push_back({.names = "--free",
                    .target = &freed,
-                   .help = "Fit one of the model's numbers; may be repeated",
+                   .help = "Fit one of the model's numbers, and show it; may be repeated",
                    .placeholder = "NAME[=MIN:MAX]"});
   flags.push_back({.names = "--window",
                    .target = &window,
@@ -88,7 +102,17 @@ void ModelFlags::add_fit_flags(std::vector<Flag>& flags) {
 
 skin::ModelSettings ModelFlags::settings() const {
   skin::ModelSettings model = file.empty() ? skin::ModelSettings{} : formats::read_model(file);
-  model.preset = skin::preset_named(skin).value_or(model.preset);
+  if (!skin.empty()) {
+    model.preset = named<skin::Preset>(skin::kPresetNames, skin);
+  }
+  if (!priors.empty()) {
+    model.priors = named<skin::Priors>(skin::kPriorsNames, priors);
+  }
+  for (auto& [name, choice] : model.parameters) {
+    if (auto* fitted = std::get_if<skin::Fitted>(&choice); fitted != nullptr && priors == "none") {
+      fitted->prior_centre = fitted->prior_sd = std::nullopt;
+    }
+  }
   fix_parameters("--set", fixed, model);
   for (const std::string& each : freed) {
     const std::size_t equals = each.find('=');

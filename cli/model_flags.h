@@ -11,6 +11,7 @@ namespace unscatter::cli {
 struct ModelFlags {
   std::string solver = "transport";
   std::string skin;
+  std::string priors;
   std::string file;
   std::vector<std::string> fixed;
   std::vector<std::string> freed;

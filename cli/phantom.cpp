@@ -21,7 +21,7 @@ void append(formats::EnviWriter& writer, const std::vector<Sample>& line) {
 }
 
 /// The members of Skin, then the gain and the material.
-constexpr int kTruthBands = skin::kParameters + 2;
+constexpr int kTruthBands = skin::kMainMaps + 2;
 
 std::vector<float> truth_line(const skin::Phantom& phantom, int line) {
   constexpr skin::Skin<double> kNone{kNaN, kNaN, kNaN, kNaN};
@@ -32,7 +32,7 @@ std::vector<float> truth_line(const skin::Phantom& phantom, int line) {
     const auto [melanin, blood, oxygen, scattering] =
         spot.material == skin::Material::kSkin ? spot.skin.value_or(kNone) : kNone;
     int band = 0;
-    for (const double value : {melanin, blood, oxygen, scattering, spot.irradiance,
+    for (const double value : {melanin, blood, oxygen, scattering, phantom.gain(spot),
                                static_cast<double>(spot.material)}) {
       values[format.position(pixel, band++)] = static_cast<float>(value);
     }
@@ -80,6 +80,9 @@ class MakePhantom final : public Command {
              .target = &options_.seed,
              .help = "The seed of the noise",
              .placeholder = "N"},
+            {.names = "--ideal",
+             .target = &options_.ideal,
+             .help = "Skin that follows the fit's model, under a camera without faults"},
             json_flag(json_)};
   }
 
@@ -131,7 +134,7 @@ class MakePhantom final : public Command {
                                .lines = options_.scene.lines,
                                .bands = kTruthBands,
                                .description = "Synthetic skin by unscatter: the true parameters"};
-    for (int band = 0; band < skin::kParameters; ++band) {
+    for (int band = 0; band < skin::kMainMaps; ++band) {
       header.band_names.emplace_back(skin::Model()[static_cast<skin::Quantity>(band)].name);
     }
     header.band_names.insert(header.band_names.end(), {"gain", "material"});

@@ -106,9 +106,20 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
         .placeholder = "COUNT"},
        {.names = "--fwhm-nm",
         .target = &fwhm_nm,
-        .help = "The width of the camera's bands (default: the header's, or none)",
+        .help = "The width of the camera's bands (default: the header's, or their spacing)",
         .placeholder = "NM"},
-       {.names = "--gain", .target = &gain, .help = "Fit a gain for each pixel, for curved skin"},
+       {.names = "--gain",
+        .target = &gain,
+        .help = "Map each pixel's gain; without priors, this also makes it fitted"},
+       {.names = "--map",
+        .target = &maps,
+        .help = "Also map a number that the default priors fit; may be repeated",
+        .placeholder = "NAME|all"},
+       {.names = "--mask",
+        .target = &mask,
+        .help = "A PNG or ENVI picture that is not 0 on skin, in place of the fit's own judgement; "
+                "none takes every pixel for skin",
+        .placeholder = "FILE|none"},
        {.names = "--denoise",
         .target = &denoise,
         .help = "Remove noise first, by a minimum-noise-fraction filter"},
@@ -126,7 +137,8 @@ ScanInput::ScanInput(const ScanFlags& flags)
     : reading{.saturation_level = flags.saturation_level, .growing = flags.follow},
       scan(flags.follow ? wait_for_scan(flags)
                         : formats::EnviFile::open(formats::scan_at(flags.scan))),
-      white_lines(flags.white_lines) {
+      white_lines(flags.white_lines),
+      mask(flags.mask, scan.header) {
   if (flags.saturation_level) {
     check_within("--saturation-level", *flags.saturation_level, {.low = 1e-30, .high = 1e30});
   }
@@ -152,6 +164,8 @@ ScanInput::ScanInput(const ScanFlags& flags)
   setup.set_solver(flags.model.wire_solver());
   *setup.mutable_model() = to_wire(model);
   flags.outputs.apply_to(*setup.mutable_outputs());
+  setup.mutable_outputs()->mutable_parameters()->Assign(flags.maps.begin(), flags.maps.end());
+  setup.mutable_outputs()->set_skin_mask(flags.mask.empty());
 
   references = make_references(scan, reference_files, flags, skin::Model(model).window_nm());
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/model_flags.h"
+#include "cli/scan_mask.h"
 #include "formats/capture_folder.h"
 #include "formats/envi_reader.h"
 #include "unscatter/v1/lines.pb.h"
@@ -20,6 +21,8 @@ struct ScanFlags {
   std::string panel_reflectance;
   std::optional<double> saturation_level;
   std::optional<double> fwhm_nm;
+  std::string mask;
+  std::vector<std::string> maps;
   bool gain = false;
   bool denoise = false;
   bool follow = false;
@@ -43,6 +46,7 @@ struct ScanInput {
   formats::EnviFile scan;
   formats::ReferenceFiles reference_files;
   std::string white_lines;
+  ScanMask mask;
   v1::StreamSetup setup;
   std::optional<v1::References> references;  ///< None for a scan that is reflectance already.
 };

@@ -13,10 +13,11 @@ namespace {
 
 std::string origin(const v1::StreamOpened& opened) {
   const v1::StreamSetup& setup = opened.setup();
-  return fmt::format("unscatter {}, {} solver, {} skin, fitted from {:g} to {:g} nm",
+  return fmt::format("unscatter {}, {} solver, {} skin, {}, fitted from {:g} to {:g} nm",
                      opened.version(),
                      setup.solver() == v1::SOLVER_DIFFUSION ? "diffusion" : "transport",
                      skin::kPresetNames.at(setup.model().preset() - 1),
+                     setup.model().priors() == v1::PRIORS_NONE ? "plain fit" : "default priors",
                      setup.model().window_min_nm(), setup.model().window_max_nm());
 }
 
@@ -25,12 +26,7 @@ formats::EnviHeader maps_header(const formats::EnviHeader& scan, const v1::Strea
                              .lines = scan.lines,
                              .bands = kFlagsBand + 1 + opened.other_maps_size(),
                              .description = "Skin maps by " + origin(opened)};
-  for (const MapBand& band : kMapBands) {
-    header.band_names.emplace_back(band.name);
-  }
-  header.band_names.emplace_back("flags");
-  header.band_names.insert(header.band_names.end(), opened.other_maps().begin(),
-                           opened.other_maps().end());
+  header.band_names = map_names(opened);
   return header;
 }
 
@@ -65,13 +61,15 @@ void ScanOutputs::check_spares(const formats::Path& folder, const formats::EnviF
   }
 }
 
-LineView ScanOutputs::add(const v1::SkinMaps& maps) {
+LineView ScanOutputs::add(const v1::SkinMaps& maps, const ScanMask& mask) {
   line_.clear();
   for (const MapBand& band : kMapBands) {
     std::ranges::copy(client::values((maps.*band.field)()), std::back_inserter(line_));
   }
-  for (const std::uint32_t flags : client::values<std::uint32_t>(maps.flags())) {
-    line_.push_back(static_cast<float>(flags));
+  for (int pixel = 0; const std::uint32_t flags : client::values<std::uint32_t>(maps.flags())) {
+    const std::uint32_t masked =
+        mask.excludes(lines_, pixel++) ? std::uint32_t{v1::PIXEL_FLAG_NOT_SKIN} : 0;
+    line_.push_back(static_cast<float>(flags | masked));
   }
   for (const std::string& other : maps.others()) {
     std::ranges::copy(client::values(other), std::back_inserter(line_));

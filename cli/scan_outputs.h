@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "cli/scan_mask.h"
 #include "core/imaging/line.h"
 #include "formats/envi_reader.h"
 #include "formats/envi_writer.h"
@@ -20,7 +21,7 @@ class ScanOutputs {
   static void check_spares(const formats::Path& folder, const formats::EnviFile& input);
 
   /// Returns the line as it was written to maps.img, valid until the next call.
-  LineView add(const v1::SkinMaps& maps);
+  LineView add(const v1::SkinMaps& maps, const ScanMask& mask);
 
   /// The lines that are in every file.
   [[nodiscard]] int lines() const { return lines_; }

@@ -1,6 +1,7 @@
 #include "cli/scan_preview.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -13,8 +14,13 @@ namespace {
 constexpr int kMaxColumns = 800;
 constexpr int kMaxRows = 600;
 
+struct Rgba {
+  formats::Srgb colour;
+  std::uint8_t opacity;
+};
+
 Calibration calibration_of(const LineFormat& format, float saturation_level,
-                                 const std::optional<v1::References>& references) {
+                           const std::optional<v1::References>& references) {
   if (!references) {
     return Calibration(format.samples());
   }
@@ -31,11 +37,24 @@ Calibration calibration_of(const LineFormat& format, float saturation_level,
        .exposure_ratio = references->has_exposure_ratio() ? references->exposure_ratio() : 1});
 }
 
+/// Fitted parameters are those that are followed by a standard deviation.
+std::vector<int> shown_bands(const v1::StreamOpened& opened) {
+  std::vector<int> bands = {0, 1, kOxygenBand, 3, kResidualBand};
+  for (int i = 0; i + 1 < opened.other_maps_size(); ++i) {
+    if (opened.other_maps(i + 1) == opened.other_maps(i) + "_sd") {
+      bands.push_back(kFlagsBand + 1 + i);
+    }
+  }
+  return bands;
+}
+
 }  // namespace
 
 ScanPreview::ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
                          const std::optional<v1::References>& references)
     : title_(input.scan.header_path.filename().string()),
+      panels_(panels(opened)),
+      shown_bands_(shown_bands(opened)),
       pixels_(input.scan.header.samples),
       columns_(columns_for(pixels_)),
       saturation_level_(opened.setup().saturation_level()),
@@ -57,13 +76,19 @@ ScanPreview::ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
   }
 }
 
-std::vector<formats::MapPanel> ScanPreview::panels() {
+std::vector<formats::MapPanel> ScanPreview::panels(const v1::StreamOpened& opened) {
   using enum formats::Palette;
-  return {{.title = "Melanin (absorption at 694 nm)", .unit = "1/cm", .palette = kBrown},
-          {.title = "Blood fraction", .unit = "%", .palette = kRed, .scale = 100},
-          {.title = "Oxygen saturation", .unit = "%", .palette = kFlame, .scale = 100},
-          {.title = "Reduced scattering (500 nm)", .unit = "1/cm", .palette = kSea},
-          {.title = "Residual (RMS reflectance)", .unit = "%", .palette = kSea, .scale = 100}};
+  std::vector<formats::MapPanel> panels = {
+      {.title = "Melanin (absorption at 694 nm)", .unit = "1/cm", .palette = kBrown},
+      {.title = "Blood fraction", .unit = "%", .palette = kRed, .scale = 100, .fades = true},
+      {.title = "Oxygen saturation", .unit = "%", .palette = kFlame, .scale = 100, .fades = true},
+      {.title = "Reduced scattering (500 nm)", .unit = "1/cm", .palette = kSea},
+      {.title = "Residual (RMS reflectance)", .unit = "%", .palette = kSea, .scale = 100}};
+  const std::vector<int> bands = shown_bands(opened);
+  for (const int band : std::span(bands).subspan(panels.size())) {
+    panels.push_back({.title = map_names(opened)[band], .palette = kSea});
+  }
+  return panels;
 }
 
 int ScanPreview::columns_for(int pixels) {
@@ -96,31 +121,32 @@ void ScanPreview::add(const LineView& maps) {
   if (line % rows_.lines_per_row != 0) {
     return;
   }
-  std::vector<Cell>& cells = rows_.cells;
-  if (std::ssize(cells) == kMaxRows * columns_) {
+  std::vector<std::uint32_t>& words = rows_.words;
+  if (std::ssize(words) == kMaxRows * row_words()) {
     for (int row = 1; row < kMaxRows / 2; ++row) {
-      std::copy_n(&cells[2 * row * columns_], columns_, &cells[row * columns_]);
+      std::copy_n(&words[2 * row * row_words()], row_words(), &words[row * row_words()]);
     }
-    cells.resize(cells.size() / 2);
+    words.resize(words.size() / 2);
     rows_.lines_per_row *= 2;
   }
   const CalibratedLine raw = calibrated(line);
   for (int column = 0; column < columns_; ++column) {
     const int pixel = static_cast<int>(std::int64_t{column} * pixels_ / columns_);
-    Cell& cell =
-        cells.emplace_back(Cell{.colour = colour_of(raw, pixel), .flags = flags_at(maps, pixel)});
-    std::ranges::transform(kShownBands, cell.values.begin(), [&](int band) {
-      return is_fitted_skin(maps, pixel) ? maps(pixel, band) : kNaN;
-    });
+    words.push_back(
+        std::bit_cast<std::uint32_t>(Rgba{.colour = colour_of(raw, pixel), .opacity = 255}));
+    words.push_back(flags_at(maps, pixel));
+    for (const int band : shown_bands_) {
+      words.push_back(
+          std::bit_cast<std::uint32_t>(is_fitted_skin(maps, pixel) ? maps(pixel, band) : kNaN));
+    }
   }
 }
 
 ScanPreview::Rows ScanPreview::rows_from(int first_row) const {
   const std::scoped_lock lock(mutex_);
-  const std::ptrdiff_t first =
-      std::min(std::ptrdiff_t{first_row} * columns_, std::ssize(rows_.cells));
+  const std::ptrdiff_t first = std::min(first_row * row_words(), std::ssize(rows_.words));
   return {.lines_per_row = rows_.lines_per_row,
-          .cells = {rows_.cells.begin() + first, rows_.cells.end()}};
+          .words = {rows_.words.begin() + first, rows_.words.end()}};
 }
 
 std::vector<float> ScanPreview::reflectance(int line, int pixel) const {
@@ -137,21 +163,23 @@ std::vector<float> ScanPreview::reflectance(int line, int pixel) const {
 
 std::string ScanPreview::picture() const {
   const std::scoped_lock lock(mutex_);
-  const int height = static_cast<int>(rows_.cells.size()) / columns_;
+  const int height = static_cast<int>(std::ssize(rows_.words) / row_words());
   formats::MapFigure figure{
       .title = title_,
-      .subtitle =
-          fmt::format("{} pixels x {} lines. Grey: not skin, or not fitted.", pixels_, lines_),
+      .subtitle = fmt::format(
+          "{} pixels x {} lines. Grey: not skin, or not fitted. Faded: the spectrum says little.",
+          pixels_, lines_),
       .aspect = static_cast<double>(pixels_) / lines_,
       .photograph = {.width = columns_, .height = height},
-      .maps = panels()};
+      .maps = panels_};
   for (formats::MapPanel& panel : figure.maps) {
     panel.values = {.width = columns_, .height = height};
   }
-  for (const Cell& cell : rows_.cells) {
-    figure.photograph.pixels.push_back(cell.colour);
-    for (std::size_t panel = 0; panel < cell.values.size(); ++panel) {
-      figure.maps[panel].values.pixels.push_back(cell.values[panel]);
+  for (auto word = rows_.words.begin(); word != rows_.words.end();) {
+    figure.photograph.pixels.push_back(std::bit_cast<Rgba>(*word++).colour);
+    figure.doubtful.push_back((*word++ & v1::PIXEL_FLAG_MOSTLY_PRIOR) != 0);
+    for (formats::MapPanel& panel : figure.maps) {
+      panel.values.pixels.push_back(std::bit_cast<float>(*word++));
     }
   }
   return formats::to_png(figure);

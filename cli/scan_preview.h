@@ -7,8 +7,8 @@
 
 #include "cli/map_bands.h"
 #include "cli/scan_input.h"
-#include "core/optics/colour.h"
 #include "core/imaging/calibration.h"
+#include "core/optics/colour.h"
 #include "formats/map_figure.h"
 
 namespace unscatter::cli {
@@ -16,27 +16,21 @@ namespace unscatter::cli {
 /// A bounded sample of a scan's pixels, whatever its length, for pictures. Thread-safe.
 class ScanPreview {
  public:
-  /// The live page reads these as they lie in memory.
-  struct Cell {
-    formats::Srgb colour;
-    std::uint8_t opacity = 255;
-    std::uint32_t flags;
-    std::array<float, kShownBands.size()> values;  ///< NaN where it is not skin, or not fitted.
-  };
-  static_assert(sizeof(Cell) == 4 * (2 + kShownBands.size()));
-
   /// Row r shows line r x `lines_per_row`, which doubles whenever the rows would be too many.
+  ///
+  /// The live page reads the words as they lie in memory. A pixel has its colour as RGBA, its
+  /// flags, and a float for each panel, which is NaN where it is not skin, or not fitted.
   struct Rows {
     int lines_per_row = 1;
-    std::vector<Cell> cells;
+    std::vector<std::uint32_t> words;
   };
 
   /// `references` are float32 and BIL, and have a white.
   ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
               const std::optional<v1::References>& references);
 
-  /// Without values, in the order of kShownBands.
-  static std::vector<formats::MapPanel> panels();
+  /// Without values: the four main maps, the residual, and any further fitted parameters.
+  static std::vector<formats::MapPanel> panels(const v1::StreamOpened& opened);
   static int columns_for(int pixels);
 
   /// Lines come in order.
@@ -57,7 +51,11 @@ class ScanPreview {
   [[nodiscard]] CalibratedLine calibrated(int line) const;
   [[nodiscard]] formats::Srgb colour_of(const CalibratedLine& line, int pixel) const;
 
+  [[nodiscard]] std::ptrdiff_t row_words() const { return columns_ * (2 + std::ssize(panels_)); }
+
   std::string title_;
+  std::vector<formats::MapPanel> panels_;
+  std::vector<int> shown_bands_;  ///< Of maps.img, for each panel.
   int pixels_;
   int columns_;
   float saturation_level_;

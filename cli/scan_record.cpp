@@ -54,7 +54,7 @@ ScanRecord::ScanRecord(const ScanInput& input, formats::Path folder, std::string
     : input_(&input),
       folder_(std::move(folder)),
       truth_(std::move(truth)),
-      summary_(std::make_unique<ScanSummary>(input.scan.header, truth_)) {
+      summary_(std::make_unique<ScanSummary>(input.scan.header, truth_, v1::StreamOpened())) {
   ScanOutputs::check_spares(folder_, input.scan);
   const formats::ReferenceFiles& files = input.reference_files;
   for (const formats::Path& other :
@@ -63,6 +63,7 @@ ScanRecord::ScanRecord(const ScanInput& input, formats::Path folder, std::string
       ScanOutputs::check_spares(folder_, formats::EnviFile::open(other));
     }
   }
+  formats::check_spares(folder_ / kPicture, input.mask.source());
 }
 
 void ScanRecord::record(ScanStream& stream, LiveView* live) {
@@ -96,7 +97,7 @@ void ScanRecord::begin(const std::optional<v1::References>& references) {
   if (references) {
     advise_on_white(*references, stream_->opened());
   }
-  summary_ = std::make_unique<ScanSummary>(input_->scan.header, truth_);
+  summary_ = std::make_unique<ScanSummary>(input_->scan.header, truth_, stream_->opened());
   outputs_ = std::make_unique<ScanOutputs>(folder_, input_->scan.header, stream_->opened());
   if (live_ != nullptr) {
     live_->show(preview_);
@@ -105,7 +106,7 @@ void ScanRecord::begin(const std::optional<v1::References>& references) {
 
 void ScanRecord::add(const v1::LineResult& result, double round_trip_seconds) {
   const int line = outputs_->lines();
-  const LineView maps = outputs_->add(result.maps());
+  const LineView maps = outputs_->add(result.maps(), input_->mask);
   preview_->add(maps);
   summary_->add(line, maps, result.timing(), round_trip_seconds);
   bar_->show(outputs_->lines(), input_->scan.header.lines);
@@ -166,6 +167,8 @@ Json ScanRecord::describe() const {
               {"peak_memory_mb", peak_megabytes()}};
   summary_->describe(run);
   run["calibration"] = describe_calibration(*input_, stream_->panel());
+  run["mask"] = input_->mask.source();
+  run["notes"] = opened.notes();
   run["settings"] = message_to_json(opened.setup());
   return run;
 }

@@ -93,6 +93,7 @@ Json setting_rows(const Json& settings) {
   };
   return {{"solver", last_word(settings["solver"])},
           {"skin", last_word(model["preset"])},
+          {"priors", last_word(model["priors"])},
           {"window_nm", {model["window_min_nm"], model["window_max_nm"]}},
           {"wavelengths_nm", settings["wavelengths_nm"]},
           {"fwhm_nm", settings["fwhm_nm"]},
@@ -107,6 +108,11 @@ Json parameter_rows(const Json& parameters) {
                      ? cell_text(choice["fixed"])
                      : fmt::format("fitted, from {} to {}", cell_text(choice["fitted"]["min"]),
                                    cell_text(choice["fitted"]["max"]));
+    if (choice.contains("fitted") && choice["fitted"].contains("prior_centre")) {
+      rows[name] = fmt::format("{}; prior at {}, sd {}", cell_text(rows[name]),
+                               cell_text(choice["fitted"]["prior_centre"]),
+                               cell_text(choice["fitted"]["prior_sd"]));
+    }
   }
   return rows;
 }
@@ -118,6 +124,7 @@ Json run_rows(const Json& run) {
                        1e3 * run[name]["p99"].get<double>());
   };
   return {{"scan", run["scan"]},
+          {"mask", run["mask"]},
           {"started", run["started"]},
           {"seconds", run["seconds"]},
           {"a line's round trip", milliseconds("round_trip_seconds")},
@@ -133,11 +140,14 @@ Json run_rows(const Json& run) {
 std::string report_page(const Json& run, std::string_view picture) {
   const std::string name =
       formats::html_text(std::filesystem::path(run["scan"].get<std::string>()).filename().string());
-  const std::string warning =
+  std::string warning =
       run["complete"].get<bool>()
           ? ""
           : fmt::format("<p class=warning>Incomplete: the run ended after {} lines: {}.</p>\n",
                         to_text(run["lines"]), formats::html_text(cell_text(run["failure"])));
+  for (const Json& note : run["notes"]) {
+    warning += fmt::format("<p>Note: {}.</p>\n", formats::html_text(cell_text(note)));
+  }
   const std::string sections =
       section("Medians over the skin", run["median"]) +
       section("Median errors against the truth", run.value("median_error", Json::object())) +

@@ -8,7 +8,7 @@
 #include "cli/console.h"
 #include "cli/map_bands.h"
 #include "core/numerics/log_histogram.h"
-#include "core/skin/model/optics.h"
+#include "core/skin/model/quantity.h"
 #include "formats/envi_reader.h"
 
 namespace unscatter::cli {
@@ -18,7 +18,8 @@ class ScanSummary {
  public:
   /// `truth` is empty, or names an ENVI file of the scan's size that starts with the four maps.
   /// Throws InvalidInput.
-  ScanSummary(const formats::EnviHeader& scan, const std::string& truth);
+  ScanSummary(const formats::EnviHeader& scan, const std::string& truth,
+              const v1::StreamOpened& opened);
 
   void add(int line, const LineView& maps, const v1::LineTiming& timing, double round_trip_seconds);
 
@@ -29,11 +30,19 @@ class ScanSummary {
   void advise() const;
 
  private:
+  struct Map {
+    std::string name;
+    int band;
+    LogHistogram values;  ///< Of fitted skin.
+  };
+
+  [[nodiscard]] std::uint64_t skin_pixels() const { return maps_[0].values.count(); }
   void compare(const LineView& maps, const LineView& truth);
 
   std::optional<formats::EnviReader> truth_;
-  std::array<LogHistogram, kShownBands.size()> values_;  ///< Of fitted skin.
-  std::array<LogHistogram, skin::kParameters> errors_;   ///< Relative, but absolute for saturation.
+  std::vector<Map> maps_;
+  std::array<LogHistogram, skin::kMainMaps> errors_;  ///< Relative, but absolute for saturation.
+  std::int64_t within_two_sd_ = 0;                    ///< Of the true saturations.
   std::array<std::int64_t, kFlagBits> flagged_{};
   std::array<std::int64_t, kFlagBits> flagged_skin_{};
   std::int64_t pixels_ = 0;

@@ -84,7 +84,7 @@ class Spectrum final : public Command {
   void run() override {
     skin::ModelSettings settings = model_.settings();
     const skin::Model usual;
-    for (int i = 0; i < skin::kParameters; ++i) {
+    for (int i = 0; i < skin::kMainMaps; ++i) {
       if (const std::optional<double> value = skin_[i]) {
         const std::string& name = usual[static_cast<skin::Quantity>(i)].name;
         model_.check_not_set(name);
@@ -140,7 +140,7 @@ class Spectrum final : public Command {
     }
   }
 
-  std::array<std::optional<double>, skin::kParameters> skin_;
+  std::array<std::optional<double>, skin::kMainMaps> skin_;
   std::string wavelengths_ = "400:1000:5";
   std::string plot_;
   bool json_ = false;

@@ -7,6 +7,7 @@
 
 #include "cli/console.h"
 #include "core/numerics/quantile.h"
+#include "core/numerics/real.h"
 #include "unscatter/line_stream.h"
 
 namespace unscatter::cli {

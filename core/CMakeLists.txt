@@ -7,6 +7,12 @@ unscatter_library(
   parallel.cpp
   text.cpp
   version.cpp
+  imaging/band.cpp
+  imaging/calibration.cpp
+  imaging/panel_finder.cpp
+  imaging/panel_white.cpp
+  imaging/response_matrix.cpp
+  imaging/uncalibrated.cpp
   mcml/batch.cpp
   mcml/dealer.cpp
   mcml/results.cpp
@@ -40,25 +46,27 @@ unscatter_library(
   ordinates/solver.cpp
   ordinates/transport.cpp
   passes/agenda.cpp
-  skin/solvers/adding_doubling.cpp
-  imaging/calibration.cpp
-  skin/phantom/direct_spectra.cpp
-  skin/fit/forward.cpp
   skin/derived/indices.cpp
-  skin/solvers/layered_diffusion.cpp
+  skin/derived/unmixing.cpp
+  skin/fit/fit_plan.cpp
+  skin/fit/forward_tables.cpp
+  skin/fit/part_scatter.cpp
+  skin/fit/skin_limits.cpp
   skin/line_plan.cpp
   skin/model/model.cpp
-  skin/model/model_optics.cpp
-  imaging/panel_finder.cpp
-  imaging/panel_white.cpp
+  skin/model/parameters.cpp
+  skin/model/tissue_table.cpp
+  skin/phantom/anatomy.cpp
+  skin/phantom/direct_spectra.cpp
+  skin/phantom/eigenmodes.cpp
   skin/phantom/phantom.cpp
-  skin/solvers/reweighted_table.cpp
+  skin/phantom/population.cpp
   skin/phantom/scene.cpp
+  skin/solvers/adding_doubling.cpp
+  skin/solvers/layered_diffusion.cpp
+  skin/solvers/reweighted_table.cpp
   skin/solvers/spectrum.cpp
   skin/solvers/transport_table.cpp
-  imaging/uncalibrated.cpp
-  skin/fit/uncertainty.cpp
-  skin/derived/unmixing.cpp
   superres/imaging.cpp
   superres/registration.cpp
   superres/series.cpp

@@ -15,6 +15,7 @@ set_source_files_properties(workspace.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-
 function(add_kernels name)
   add_library(unscatter_cpu_${name} OBJECT line_kernels.cpp walk_kernel.cpp)
   unscatter_configure(unscatter_cpu_${name})
+  set_target_properties(unscatter_cpu_${name} PROPERTIES UNITY_BUILD OFF)
   target_compile_definitions(unscatter_cpu_${name} PRIVATE UNSCATTER_SIMD=${name}
                                                            HWY_COMPILE_ONLY_STATIC)
   target_compile_options(unscatter_cpu_${name} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})

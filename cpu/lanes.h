@@ -62,6 +62,7 @@ class Lanes {
   friend Lanes abs(Lanes a) { return Lanes(hn::Abs(a.vector_)); }
   friend Lanes sqrt(Lanes a) { return Lanes(hn::Sqrt(a.vector_)); }
   friend Lanes exp(Lanes a) { return Lanes(hn::Exp(LaneTag{}, a.vector_)); }
+  friend Lanes log(Lanes a) { return Lanes(hn::Log(LaneTag{}, a.vector_)); }
   friend Lanes log2(Lanes a) { return Lanes(hn::Log2(LaneTag{}, a.vector_)); }
   friend Lanes atan(Lanes a) { return Lanes(hn::Atan(LaneTag{}, a.vector_)); }
   friend Lanes cos(Lanes a) { return Lanes(hn::Cos(LaneTag{}, a.vector_)); }

@@ -16,22 +16,12 @@ struct Inverter {
   LineKernel kernel;
   ThreadPool* pool;
 
-  void run(const CalibratedLine& line, const skin::LineResult& result, StepObserver& observer,
+  void run(const CalibratedLine& line, const skin::FitResult& result, StepObserver& observer,
            const float* removed_variance = nullptr) const {
-    const LineWork work{
-        .fit = plan->fit,
-        .skin_test = plan->skin_test,
-        .model = plan->forward.general(),
-        .weights = plan->weights.data(),
-        .neighbours = plan->neighbours.data(),
-        .camera_bands = plan->camera_bands.data(),
-        .unmixing = {.windows = plan->unmixing.windows.data(),
-                     .bands = plan->unmixing.bands.data(),
-                     .window_count = static_cast<int>(plan->unmixing.windows.size())},
-        .indices = {.constants = plan->indices.constants, .weights = plan->indices.weights.data()},
-        .line = line,
-        .removed_variance = removed_variance,
-        .result = result};
+    LineWork work = plan->work<1>(skin::kInPlace);
+    work.line = line;
+    work.removed_variance = removed_variance;
+    work.result = result;
     const int pixels = line.raw.format.pixels;
     for (const Step step : plan->kernels) {
       const Stopwatch stopwatch;
@@ -64,12 +54,11 @@ class LineEngine final : public skin::LineEngine {
 
   void start(int /*slot*/) override {}
 
-  skin::LineResult finish(int slot, StepObserver& observer) override {
-    const skin::LineResult result(slots_[slot].output.data(), plan_.format.pixels, plan_.layout);
-    const CalibratedLine line{
-        .raw = {.format = plan_.format, .data = slots_[slot].input.data()},
-        .calibration = calibration_.data(),
-        .saturation_level = plan_.saturation_level};
+  skin::FitResult finish(int slot, StepObserver& observer) override {
+    const skin::FitResult result(slots_[slot].output.data(), plan_.format.pixels, plan_.layout);
+    const CalibratedLine line{.raw = {.format = plan_.format, .data = slots_[slot].input.data()},
+                              .calibration = calibration_.data(),
+                              .saturation_level = plan_.saturation_level};
     if (filter_) {
       const FilteredLine filtered = filter_->run(line, observer);
       inverter_.run(filtered.line(), result, observer, filtered.removed_variance());
@@ -109,7 +98,7 @@ class BatchFit final : public skin::BatchFit {
 
   [[nodiscard]] Progress progress() const override { return chunks_.progress(); }
 
-  skin::LineResult result() override {
+  skin::FitResult result() override {
     return {output_.data(), chunks_.spectra(), inverter_.plan->layout};
   }
 

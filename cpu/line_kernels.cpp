@@ -2,8 +2,6 @@
 // line here could be the copy that the linker keeps for a processor that cannot run it.
 #include "cpu/line_kernels.h"
 
-#include "core/numerics/team.h"
-#include "core/skin/line_plan.h"
 #include "cpu/kernels.h"
 #include "cpu/lanes.h"
 
@@ -34,6 +32,11 @@ struct Pixels {
 
   template <class Word>
   [[nodiscard]] Lanes load(const Word* row) const {
+    if constexpr (std::is_same_v<Word, float>) {
+      if (count == kLanes) {
+        return Lanes::load(row + first);
+      }
+    }
     return gather([&](int pixel) { return static_cast<float>(row[pixel]); });
   }
 
@@ -46,62 +49,33 @@ struct Pixels {
   }
 };
 
-/// The spectra of a register of pixels, summed band after band.
-struct Spectra {
-  std::array<Lanes, skin::kMaxBands> bands;
+using Memory = std::array<TeamVector<Lanes>, 1 + (LineWork::kMostMemoryWords * sizeof(Lanes) /
+                                                  sizeof(TeamVector<Lanes>))>;
 
-  Lanes operator[](int band) const { return bands[band]; }
-
-  template <class Sums, class Add>
-  [[nodiscard]] Sums sum(int count, Add add) const {
-    Sums sums{};
-    for (int band = 0; band < count; ++band) {
-      add(sums, band, bands[band]);
-    }
-    return sums;
-  }
-};
-
-template <class Model>
-[[gnu::flatten, gnu::noinline]] void fit_skin(const LineWork& work, Pixels pixels) {
-  Spectra spectra;
-  for (int band = 0; band < work.fit.bands; ++band) {
-    spectra.bands[band] = pixels.reflectance(work.line, work.camera_bands[band]);
-  }
-  store_fit(skin::fit_and_judge<Model>(work, spectra, pixels), work.result, pixels);
-}
-
-template <class Model>
-[[gnu::flatten, gnu::noinline]] void dermal_absorption(const LineWork& work, Pixels pixels) {
-  const auto model = work.model_as<Model>();
-  const auto values = skin::load_values<Model::kCount>(work.result, pixels);
+void store_dermal_absorption(const LineWork& work, Pixels pixels) {
   const Lanes flags = pixels.load(work.result.flags());
   LaneMask missing = flags < 0.0F;
-  for (int band = 0; band < work.model.shape.bands; ++band) {
-    missing = store_dermal_absorption(work, model, values, band, pixels) || missing;
+  for (int band = 0; band < work.bands; ++band) {
+    missing = skin::store_dermal_absorption(work, band, pixels) || missing;
   }
   pixels.store(flags + indicator<Lanes>(missing) * static_cast<float>(skin::kDermalBandsMissing),
                work.result.flags());
 }
 
 [[gnu::flatten]] void run_on_register(Step step, const LineWork& work, Pixels pixels) {
+  Memory memory;
   if (step == Step::kFitSkin) {
-    work.visit_model(
-        [&]<class Model>(std::type_identity<Model>) { fit_skin<Model>(work, pixels); });
+    store_fit(work, pixels, Alone(), memory.data());
   } else if (step == Step::kDermalAbsorption) {
-    work.visit_model(
-        [&]<class Model>(std::type_identity<Model>) { dermal_absorption<Model>(work, pixels); });
+    store_dermal_absorption(work, pixels);
   } else if (step == Step::kFittedSpectrum) {
-    const auto values = skin::load_values<skin::kMaxParameters>(work.result, pixels);
-    for (int band = 0; band < work.model.shape.bands; ++band) {
-      store_fitted_spectrum(work, values, band, pixels);
-    }
+    store_fitted_spectrum(work, pixels, Alone(), memory.data());
   } else if (step == Step::kUnmix) {
     for (int window = 0; window < work.unmixing.window_count; ++window) {
-      store_unmixed(work, window, pixels);
+      store_unmixed(work, window, pixels, Alone(), memory.data());
     }
   } else if (step == Step::kIndices) {
-    store_indices(work, pixels, Alone{});
+    store_indices(work, pixels, Alone());
   }
 }
 

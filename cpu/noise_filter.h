@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "core/imaging/noise_filter.h"
 #include "core/skin/line_plan.h"
-#include "core/skin/noise_filter.h"
 #include "cpu/thread_pool.h"
 
 namespace unscatter::cpu {

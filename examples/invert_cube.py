@@ -19,7 +19,6 @@ with unscatter.local() as server:
         white=white.open_memmap(),
         dark=dark.open_memmap(),
         axes="line pixel band",
-        gain=unscatter.Fitted(),  # The arm is curved.
     )
 
 print(maps)

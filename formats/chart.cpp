@@ -147,7 +147,7 @@ void Chart::key(const std::string& text, Srgb colour, bool on_the_right) {
 }
 
 void draw_coloured(Canvas& canvas, const Box& box, const Image<float>& values, Palette palette,
-                   const Scale& colours) {
+                   const Scale& colours, const std::vector<bool>& faded) {
   Image<Srgb> bar{.width = 1, .height = kBarSteps};
   for (int step = kBarSteps - 1; step >= 0; --step) {
     bar.pixels.push_back(colour_at(palette, step / (kBarSteps - 1.0)));
@@ -162,6 +162,15 @@ void draw_coloured(Canvas& canvas, const Box& box, const Image<float>& values, P
     image.pixels.push_back(std::isfinite(value)
                                ? bar.pixels[std::lround((kBarSteps - 1) * from_top(value))]
                                : missing);
+  }
+  const auto fade = [](std::uint8_t own, std::uint8_t other) {
+    return static_cast<std::uint8_t>((own + 2 * other) / 3);
+  };
+  for (std::size_t i = 0; i < faded.size(); ++i) {
+    if (Srgb& pixel = image.pixels[i]; faded[i]) {
+      pixel = {fade(pixel.red, missing.red), fade(pixel.green, missing.green),
+               fade(pixel.blue, missing.blue)};
+    }
   }
   canvas.draw(image, box);
 

@@ -56,7 +56,8 @@ class Chart {
 };
 
 /// Draws `values` into `box`, with a colour bar to its right. NaN is grey, or among greys blue.
+/// The pixels that `faded` marks are drawn most of the way to that colour.
 void draw_coloured(Canvas& canvas, const Box& box, const Image<float>& values, Palette palette,
-                   const Scale& colours);
+                   const Scale& colours, const std::vector<bool>& faded = {});
 
 }  // namespace unscatter::formats

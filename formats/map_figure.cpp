@@ -31,13 +31,15 @@ Interval usual_range(const MapPanel& panel) {
                                          : Interval{.low = range.low, .high = range.low + least};
 }
 
-void draw_map(Canvas& canvas, const MapPanel& panel, const Box& box) {
+void draw_map(Canvas& canvas, const MapPanel& panel, const Box& box,
+              const std::vector<bool>& doubtful) {
   Image<float> scaled = panel.values;
   for (float& value : scaled.pixels) {
     value *= static_cast<float>(panel.scale);
   }
   draw_coloured(canvas, box, scaled, panel.palette,
-                {.label = panel.unit, .range = usual_range(panel)});
+                {.label = panel.unit, .range = usual_range(panel)},
+                panel.fades ? doubtful : std::vector<bool>());
 }
 
 }  // namespace
@@ -67,7 +69,7 @@ std::string to_png(const MapFigure& figure) {
     if (i == 0) {
       canvas.draw(figure.photograph, box);
     } else {
-      draw_map(canvas, figure.maps[i - 1], box);
+      draw_map(canvas, figure.maps[i - 1], box, figure.doubtful);
     }
     canvas.frame(box, kFaintInk);
   }

@@ -12,6 +12,7 @@ struct MapPanel {
   std::string unit;
   Palette palette;
   double scale = 1;     ///< From the values to the unit.
+  bool fades = false;   ///< Where the figure is `doubtful`.
   Image<float> values;  ///< NaN is drawn grey.
 };
 
@@ -22,6 +23,7 @@ struct MapFigure {
   double aspect = 1;  ///< The scene's width over its height. Extreme ones are drawn milder.
   Image<Srgb> photograph;
   std::vector<MapPanel> maps;
+  std::vector<bool> doubtful;  ///< None, or one for each pixel.
 };
 
 /// The bytes of a PNG file. Each colour bar spans the middle 99.5% of its map's values.

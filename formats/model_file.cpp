@@ -19,19 +19,13 @@ std::variant<double, skin::Fitted> parameter(const toml::node& node, std::string
   if (table == nullptr) {
     return number(node, name);
   }
-  check_keys(*table, std::to_array<std::string_view>({"start", "min", "max"}));
+  check_keys(*table,
+             std::to_array<std::string_view>({"start", "min", "max", "prior_centre", "prior_sd"}));
   return skin::Fitted{.start = optional_number(*table, "start"),
                       .min = optional_number(*table, "min"),
-                      .max = optional_number(*table, "max")};
-}
-
-skin::Preset preset(const toml::node& node) {
-  const std::string name = node.value_or(std::string());
-  if (const std::optional<skin::Preset> known = skin::preset_named(lower_case(name))) {
-    return *known;
-  }
-  refuse(node, fmt::format(R"(skin is {}; expected "standard", "classic" or "homogeneous")",
-                           quote(name)));
+                      .max = optional_number(*table, "max"),
+                      .prior_centre = optional_number(*table, "prior_centre"),
+                      .prior_sd = optional_number(*table, "prior_sd")};
 }
 
 const toml::table& table_of(const toml::node& node, std::string_view name) {
@@ -116,12 +110,15 @@ skin::Probe probe(const toml::table& table) {
 
 skin::ModelSettings parse_model(std::string_view toml, const Path& folder) {
   const toml::table file = parse_toml(toml);
-  check_keys(file, std::to_array<std::string_view>(
-                       {"skin", "window_nm", "noise_sd", "parameters", "chromophores", "probe"}));
+  check_keys(file, std::to_array<std::string_view>({"skin", "priors", "window_nm", "noise_sd",
+                                                    "parameters", "chromophores", "probe"}));
 
   skin::ModelSettings settings;
   if (const toml::node* node = file.get("skin")) {
-    settings.preset = preset(*node);
+    settings.preset = static_cast<skin::Preset>(word_among(*node, "skin", skin::kPresetNames));
+  }
+  if (const toml::node* node = file.get("priors")) {
+    settings.priors = static_cast<skin::Priors>(word_among(*node, "priors", skin::kPriorsNames));
   }
   if (const toml::node* node = file.get("window_nm")) {
     const std::vector<double> ends = numbers(*node, "window_nm");

@@ -17,7 +17,7 @@ class LineEngine final : public skin::LineEngine {
       : format_(plan.format),
         kernels_(plan.kernels),
         result_words_(plan.layout.words(plan.format.pixels)),
-        work_(upload_plan(plan, [&](const auto& table) { return memory_.copy_of(table); })),
+        work_(plan.work<kWarp>([&](const auto& table) { return memory_.copy_of(table); })),
         calibration_(memory_.copy_of(Calibration(plan.format.samples()))) {
     work_.line = {.raw = {.format = format_},
                   .calibration = calibration_,
@@ -66,7 +66,7 @@ class LineEngine final : public skin::LineEngine {
     slot.timeline.download(slot.host_output.get(), slot.output, result_words_ * sizeof(float));
   }
 
-  skin::LineResult finish(int slot, StepObserver& observer) override {
+  skin::FitResult finish(int slot, StepObserver& observer) override {
     slots_[slot].timeline.wait(observer);
     return result_in(slots_[slot].host_output.get());
   }
@@ -87,7 +87,7 @@ class LineEngine final : public skin::LineEngine {
     Timeline timeline{Priority::kRealTime};  ///< Last, so that it drains before the memory goes.
   };
 
-  [[nodiscard]] skin::LineResult result_in(void* block) const {
+  [[nodiscard]] skin::FitResult result_in(void* block) const {
     return {block, format_.pixels, work_.result.layout()};
   }
 
@@ -97,7 +97,7 @@ class LineEngine final : public skin::LineEngine {
   Stream setup_ = make_stream(Priority::kRealTime);
   StreamMemory memory_{setup_.get()};
   LineWork work_;
-  Response* calibration_;
+  SampleCalibration* calibration_;
   std::optional<NoiseFilter> filter_;
   Event filter_free_ = make_event();
   std::deque<Slot> slots_;
@@ -109,7 +109,7 @@ class BatchFit final : public skin::BatchFit {
       : plan_(&plan),
         spectra_(spectra),
         chunks_(plan, spectra.size()),
-        work_(upload_plan(plan, [&](const auto& table) { return memory_.copy_of(table); })),
+        work_(plan.work<kWarp>([&](const auto& table) { return memory_.copy_of(table); })),
         input_(memory_.allocate<float>(spectra.size())),
         output_(memory_.not_numbers(plan.layout.words(chunks_.spectra()))) {}
 
@@ -122,7 +122,7 @@ class BatchFit final : public skin::BatchFit {
     const std::size_t first = static_cast<std::size_t>(chunk.first) * chunk.format.bands;
     memory_.write(input_ + first, spectra_.subspan(first, chunk.format.samples()));
     work_.line = chunk.line(input_);
-    work_.result = skin::LineResult(output_, chunks_.spectra(), plan_->layout).from(chunk.first);
+    work_.result = skin::FitResult(output_, chunks_.spectra(), plan_->layout).from(chunk.first);
     for (const Step step : plan_->kernels) {
       launch_kernel(timeline_, step, work_);
     }
@@ -132,7 +132,7 @@ class BatchFit final : public skin::BatchFit {
 
   [[nodiscard]] Progress progress() const override { return chunks_.progress(); }
 
-  skin::LineResult result() override {
+  skin::FitResult result() override {
     if (host_output_.empty()) {
       host_output_ = memory_.read(output_, plan_->layout.words(chunks_.spectra()));
     }

@@ -1,12 +1,9 @@
 #include "gpu/line_kernels.h"
-#include "gpu/team.cuh"
+#include "gpu/warp_matrix.cuh"
 
 namespace unscatter::gpu {
 namespace {
 
-/// Few, so that a line's blocks spread evenly over the multiprocessors, and so that the spectra of
-/// kMaxBands fit in the shared memory of every supported card.
-constexpr int kFitPixelsPerBlock = 4;
 constexpr int kSampleThreads = 128;
 
 struct Pixel {
@@ -25,147 +22,84 @@ struct Pixel {
   }
 };
 
-/// One pixel's spectrum, with its bands dealt round a warp. Every thread gets the same bits from
-/// `sum`, so the warp takes the fit's branches together.
-struct WarpSpectrum {
-  const float* reflectance;
+// These kernels have a block of one warp for each pixel, so a pixel that is done gives its place to
+// the next at once.
 
-  __device__ float operator[](int band) const { return reflectance[band]; }
-
-  template <class Sums, class Add>
-  __device__ Sums sum(int count, Add add) const {
-    Sums sums{};
-#pragma unroll 1
-    for (int band = threadIdx.x; band < count; band += kWarp) {
-      add(sums, band, reflectance[band]);
-    }
-    sums.merge(sums, [](float own, float) { return warp_total(own); });
-    return sums;
-  }
-};
-
-__device__ Pixel pixel_of_warp() {
-  return {static_cast<int>(blockIdx.x * kFitPixelsPerBlock + threadIdx.y)};
+__device__ Pixel pixel_of_block() {
+  return {static_cast<int>(blockIdx.x)};
 }
 
-/// Calibrates and fits: a warp for each pixel.
-template <class Model>
-__global__ void __launch_bounds__(kWarp* kFitPixelsPerBlock,
-                                  Model::kCount < skin::kMaxParameters ? 3 : 2)
+__device__ TeamVector<float>* team_memory() {
+  extern __shared__ TeamVector<float> memory[];
+  return memory;
+}
+
+/// A line of 1600 pixels needs 13 blocks at once on each multiprocessor of an H100.
+constexpr int kResidentPixels = 16;
+
+__global__ void __launch_bounds__(kWarp, kResidentPixels)
     fit_skin(const __grid_constant__ LineWork work) {
-  extern __shared__ float spectra[];
-  const Pixel pixel = pixel_of_warp();
-  if (pixel.index >= work.line.raw.format.pixels) {
-    return;
-  }
-  float* reflectance = spectra + threadIdx.y * work.fit.bands;
-  for (int band = threadIdx.x; band < work.fit.bands; band += kWarp) {
-    reflectance[band] = pixel.reflectance(work.line, work.camera_bands[band]);
-  }
-  __syncwarp();
-  const auto fit = skin::fit_and_judge<Model>(work, WarpSpectrum{reflectance}, pixel);
-  if (threadIdx.x == 0) {
-    store_fit(fit, work.result, pixel);
-  }
+  store_fit(work, pixel_of_block(), WarpTeam{}, team_memory());
 }
 
-__global__ void __launch_bounds__(kWarp* kFitPixelsPerBlock)
-    indices(const __grid_constant__ LineWork work) {
-  if (const Pixel pixel = pixel_of_warp(); pixel.index < work.line.raw.format.pixels) {
-    store_indices(work, pixel, WarpTeam{});
-  }
+__global__ void __launch_bounds__(kWarp) fitted_spectrum(const __grid_constant__ LineWork work) {
+  store_fitted_spectrum(work, pixel_of_block(), WarpTeam{}, team_memory());
 }
 
-// The other kernels have a thread for each pixel, and a row of blocks for each band or window, so
-// that a block's threads share each coefficient.
-
-__device__ Pixel own_pixel() {
-  return {static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x)};
+/// With a row of blocks for each window.
+__global__ void __launch_bounds__(kWarp) unmix(const __grid_constant__ LineWork work) {
+  store_unmixed(work, blockIdx.y, pixel_of_block(), WarpTeam{}, team_memory());
 }
 
-template <class Model>
+__global__ void __launch_bounds__(kWarp) indices(const __grid_constant__ LineWork work) {
+  store_indices(work, pixel_of_block(), WarpTeam{});
+}
+
+/// A thread for each pixel, and a row of blocks for each band, so that a block's threads share each
+/// coefficient.
 __global__ void __launch_bounds__(kSampleThreads)
     dermal_absorption(const __grid_constant__ LineWork work) {
-  if (const Pixel pixel = own_pixel(); pixel.index < work.line.raw.format.pixels) {
-    const auto values = skin::load_values<Model::kCount>(work.result, pixel);
-    if (store_dermal_absorption(work, work.model_as<Model>(), values, blockIdx.y, pixel)) {
-      atomicOr(&work.result.flags()[pixel.index], skin::kDermalBandsMissing);
-    }
+  const Pixel pixel{static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x)};
+  if (pixel.index < work.line.raw.format.pixels &&
+      store_dermal_absorption(work, blockIdx.y, pixel)) {
+    atomicOr(&work.result.flags()[pixel.index], skin::kDermalBandsMissing);
   }
 }
 
-__global__ void __launch_bounds__(kSampleThreads)
-    fitted_spectrum(const __grid_constant__ LineWork work) {
-  if (const Pixel pixel = own_pixel(); pixel.index < work.line.raw.format.pixels) {
-    store_fitted_spectrum(work, skin::load_values<skin::kMaxParameters>(work.result, pixel),
-                          blockIdx.y, pixel);
-  }
-}
-
-__global__ void __launch_bounds__(kWarp) unmix(const __grid_constant__ LineWork work) {
-  if (const Pixel pixel = own_pixel(); pixel.index < work.line.raw.format.pixels) {
-    store_unmixed(work, blockIdx.y, pixel);
-  }
-}
-
-constexpr std::size_t spectra_bytes(int bands) {
-  return sizeof(float) * kFitPixelsPerBlock * bands;
-}
+static_assert(sizeof(float) * LineWork::kMostMemoryWords <= 48 * 1024,
+              "every GPU gives a block this much shared memory");
 
 }  // namespace
 
 void load_line_kernels() {
-  LineWork::for_each_model([]<class Model>(std::type_identity<Model>) {
-    load_kernel(fit_skin<Model>, spectra_bytes(skin::kMaxBands));
-    load_kernel(dermal_absorption<Model>);
-  });
-  for (const auto kernel : {fitted_spectrum, unmix, indices}) {
-    load_kernel(kernel);
+  for (const auto kernel : {fit_skin, fitted_spectrum, unmix, indices, dermal_absorption}) {
+    load_kernel(kernel, sizeof(float) * LineWork::kMostMemoryWords);
   }
 }
 
 void launch_kernel(Timeline& timeline, Step step, const LineWork& work) {
   const int pixels = work.line.raw.format.pixels;
-  const auto by_pixel = [&](void (*kernel)(LineWork), int threads, int rows) {
+  const auto by_warp = [&](void (*kernel)(LineWork), int rows, int memory_words) {
     timeline.launch(step, kernel,
-                    {.blocks = dim3(blocks_for(pixels, threads), rows), .threads = threads}, work);
-  };
-  const auto by_warp = [&](void (*kernel)(LineWork), std::size_t shared_bytes) {
-    timeline.launch(step, kernel,
-                    {.blocks = blocks_for(pixels, kFitPixelsPerBlock),
-                     .threads = dim3(kWarp, kFitPixelsPerBlock),
-                     .shared_bytes = shared_bytes},
+                    {.blocks = dim3(pixels, rows),
+                     .threads = kWarp,
+                     .shared_bytes = sizeof(float) * memory_words},
                     work);
   };
   if (step == Step::kFitSkin) {
-    work.visit_model([&]<class Model>(std::type_identity<Model>) {
-      by_warp(fit_skin<Model>, spectra_bytes(work.fit.bands));
-    });
+    by_warp(fit_skin, 1, work.memory_words(step));
   } else if (step == Step::kDermalAbsorption) {
-    work.visit_model([&]<class Model>(std::type_identity<Model>) {
-      by_pixel(dermal_absorption<Model>, kSampleThreads, work.model.shape.bands);
-    });
+    timeline.launch(
+        step, dermal_absorption,
+        {.blocks = dim3(blocks_for(pixels, kSampleThreads), work.bands), .threads = kSampleThreads},
+        work);
   } else if (step == Step::kFittedSpectrum) {
-    by_pixel(fitted_spectrum, kSampleThreads, work.model.shape.bands);
+    by_warp(fitted_spectrum, 1, work.memory_words(step));
   } else if (step == Step::kUnmix) {
-    by_pixel(unmix, kWarp, work.unmixing.window_count);
+    by_warp(unmix, work.unmixing.window_count, work.memory_words(step));
   } else if (step == Step::kIndices) {
-    by_warp(indices, 0);
+    by_warp(indices, 1, 0);
   }
-}
-
-std::vector<float> interleave(const std::vector<float>& polynomials) {
-  using Interleaved = skin::TransportSolver<kWarp>;
-  constexpr int kNumbers = skin::polynomial::kNumbers;
-  const int bands = static_cast<int>(polynomials.size() / kNumbers);
-  std::vector<float> result(Interleaved::position(blocks_for(bands, kWarp) * kWarp, 0));
-  for (int band = 0; band < bands; ++band) {
-    for (int number = 0; number < kNumbers; ++number) {
-      result[Interleaved::position(band, number)] =
-          polynomials[skin::TransportSolver<1>::position(band, number)];
-    }
-  }
-  return result;
 }
 
 }  // namespace unscatter::gpu

@@ -109,8 +109,8 @@ void load_filter_kernels() {
   }
 }
 
-void launch_filter(Timeline& timeline, const NoiseFilter& filter,
-                   const CalibratedLine& line, const FilteredLine& filtered) {
+void launch_filter(Timeline& timeline, const NoiseFilter& filter, const CalibratedLine& line,
+                   const FilteredLine& filtered) {
   const FilterWork work{.filter = filter, .line = line, .filtered = filtered};
   const LaunchShape by_pixel{.blocks = blocks_for(filter.pixels, kPixelsPerBlock),
                              .threads = dim3(kWarp, kPixelsPerBlock)};

@@ -10,7 +10,7 @@ void load_filter_kernels();
 
 /// Queues the filter's kernels for one line. All pointers are to the device, and the line before
 /// must have passed through the filter by the time these run.
-void launch_filter(Timeline& timeline, const NoiseFilter& filter,
-                   const CalibratedLine& line, const FilteredLine& filtered);
+void launch_filter(Timeline& timeline, const NoiseFilter& filter, const CalibratedLine& line,
+                   const FilteredLine& filtered);
 
 }  // namespace unscatter::gpu

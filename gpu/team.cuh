@@ -9,6 +9,8 @@
 namespace unscatter::gpu {
 
 struct WarpTeam {
+  static constexpr int kSize = kWarp;
+
   __device__ static int rank() { return static_cast<int>(lane()); }
   __device__ static int size() { return kWarp; }
   __device__ static void sync() { __syncwarp(); }
@@ -20,6 +22,19 @@ struct WarpTeam {
       sum = warp_total(sum);
     }
     return sums;
+  }
+
+  __device__ static float least(float own) {
+#if __CUDA_ARCH__ >= 800
+    // Flipping a negative float's other bits puts it in order among integers.
+    const auto flipped = [](int bits) { return bits ^ ((bits >> 31) & 0x7FFFFFFF); };
+    return __int_as_float(flipped(__reduce_min_sync(kAllLanes, flipped(__float_as_int(own)))));
+#else
+    for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+      own = fminf(own, __shfl_xor_sync(kAllLanes, own, distance));
+    }
+    return own;
+#endif
   }
 };
 

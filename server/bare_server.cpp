@@ -19,7 +19,7 @@ v1::InvertLinesResponse empty_maps(const v1::StreamSetup& setup) {
   std::vector<float> block(layout.words(format.pixels));
   v1::InvertLinesResponse response;
   fill(*response.mutable_line()->mutable_maps(), {block.data(), format.pixels, layout}, format,
-       setup.outputs());
+       setup.outputs(), {});
   return response;
 }
 

@@ -4,9 +4,9 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include "core/skin/fit/part_scatter.h"
 #include "core/skin/line_memory.h"
 #include "core/skin/solvers/reweighted_table.h"
-#include "core/skin/fit/uncertainty.h"
 #include "server/job_wire.h"
 #include "server/skin_wire.h"
 #include "server/spectra.h"
@@ -38,9 +38,11 @@ skin::LineSettings line_settings(const v1::FitSettings& settings) {
       .model = from_wire(settings.model()),
       .outputs = {.dermal_absorption = outputs.dermal_absorption(),
                   .fitted_spectrum = outputs.fitted_reflectance(),
-                  .curvature = outputs.correlations(),
+                  .correlations = outputs.correlations(),
                   .indices = outputs.indices(),
-                  .unmixing = wire::given(outputs.has_unmixing(), from_wire(outputs.unmixing()))}};
+                  .mask = skin::SkinMask::kOfSpectra,
+                  .unmixing = wire::given(outputs.has_unmixing(), from_wire(outputs.unmixing())),
+                  .parameters = {"all"}}};
 }
 
 /// From rows of spectra, one for each band, to [spectra, bands].
@@ -91,7 +93,9 @@ class FitCall {
   }
 
   void check_size(const skin::LinePlan& plan) const {
-    const std::size_t each = plan.layout.words(1) + plan.layout.curvature_rows();
+    const skin::ResultLayout& layout = plan.layout;
+    const std::size_t each = 2 + plan.maps.size() + (layout.correlated * layout.correlated) +
+                             layout.fitted_bands + layout.dermal_bands;
     if (spectra_.count() > kMaxSpectraValues / each) {
       throw InvalidInput(
           fmt::format("there are {} spectra; expected at most {} in one call with these outputs",
@@ -135,19 +139,21 @@ class FitCall {
 
   /// Melanin and blood alone, from three wavelengths at which the saturation does not matter.
   void add_isosbestic_fit() {
-    skin::LineSettings settings{
-        .pixels = 1,
-        .wavelengths_nm = {548, 569, 585},
-        .solver = settings_.solver == skin::Solver::kDiffusion ? settings_.solver
-                                                               : skin::Solver::kTransport,
-        .model = {.preset = settings_.model.preset, .chromophores = settings_.model.chromophores}};
+    skin::LineSettings settings{.pixels = 1,
+                                .wavelengths_nm = {548, 569, 585},
+                                .solver = settings_.solver == skin::Solver::kDiffusion
+                                              ? settings_.solver
+                                              : skin::Solver::kTransport,
+                                .model = {.preset = settings_.model.preset,
+                                          .priors = skin::Priors::kNone,
+                                          .chromophores = settings_.model.chromophores}};
     const skin::Model model(settings_.model);
     for (const skin::Quantity quantity : model.quantities(settings.solver)) {
       if (quantity != skin::Quantity::kMelanin && quantity != skin::Quantity::kBloodFraction) {
         settings.model.parameters[model[quantity].name] = model[quantity].value;
       }
     }
-    const std::vector<skin::Band> bands = skin::bands_at(settings_.wavelengths_nm);
+    const std::vector<Band> bands = bands_at(settings_.wavelengths_nm);
     std::vector<float> points(3 * spectra_.count());
     for (std::size_t point = 0; point < 3; ++point) {
       const std::vector<double> weights =
@@ -169,20 +175,15 @@ class FitCall {
     add_result(*response_.mutable_results(), name, {row, spectra_.count()});
   }
 
-  void describe(const skin::LinePlan& plan, const skin::LineResult& result) {
+  void describe(const skin::LinePlan& plan, const skin::FitResult& result) {
     response_.mutable_used()->set_solver(to_wire(settings_.solver));
     *response_.mutable_used()->mutable_model() = to_wire(plan.model, settings_.solver);
-    for (int i = 0; const skin::Quantity quantity : plan.model.fit_order()) {
-      const skin::Parameter& parameter = plan.model[quantity];
-      add(parameter.name, result.value(i));
-      add(parameter.name + "_sd", result.sd(i++));
-      if (parameter.fitted()) {
-        response_.add_fitted_parameters(parameter.name);
-      }
+    response_.mutable_notes()->Assign(plan.notes.begin(), plan.notes.end());
+    for (const skin::Map& map : plan.maps) {
+      add(map.name, result.row(map.row));
     }
-    add("residual_rms", result.residual_rms());
-    for (int i = 0; const std::string& name : skin::derived_names(plan)) {
-      add(name, result.unmixed(i++));
+    for (const skin::Quantity quantity : plan.model.fitted()) {
+      response_.add_fitted_parameters(plan.model[quantity].name);
     }
     const std::size_t count = spectra_.count();
     *response_.mutable_flags() = v1::make_array<std::uint32_t>({result.flags(), count}, {count});
@@ -194,23 +195,29 @@ class FitCall {
       *response_.mutable_dermal_absorption_per_cm() =
           by_spectrum(result.dermal_absorption(0), count, plan.format.bands);
     }
-    if (settings_.outputs.curvature) {
-      describe_correlations(plan, result);
+    if (plan.layout.correlated > 0) {
+      describe_correlations(result);
     }
   }
 
-  void describe_correlations(const skin::LinePlan& plan, const skin::LineResult& result) {
+  void describe_correlations(const skin::FitResult& result) {
+    const std::size_t count = spectra_.count();
+    const int fitted = result.layout().correlated;
     std::vector<float> matrices;
-    std::vector<std::uint32_t> confounded;
-    for (int spectrum = 0; spectrum < static_cast<int>(spectra_.count()); ++spectrum) {
-      const skin::Correlations found = skin::correlations_of(plan, result, spectrum);
-      matrices.insert(matrices.end(), found.matrix.begin(), found.matrix.end());
-      confounded.push_back(found.confounded);
+    for (std::size_t spectrum = 0; spectrum < count; ++spectrum) {
+      const bool has_none =
+          (result.flags()[spectrum] & skin::kNotFitted & ~skin::kUndetermined) != 0;
+      const float itself = has_none ? kNaN : 1;
+      for (int i = 0; i < fitted * fitted; ++i) {
+        const auto [earlier, later] = std::minmax({i / fitted, i % fitted});
+        matrices.push_back(earlier == later ? itself
+                                            : result.correlation(later, earlier)[spectrum]);
+      }
     }
-    const std::uint64_t fitted = plan.fit.fitted_parameters;
-    *response_.mutable_correlations() =
-        v1::make_array<float>(matrices, {spectra_.count(), fitted, fitted});
-    *response_.mutable_confounded() = v1::make_array<std::uint32_t>(confounded, {spectra_.count()});
+    const auto side = static_cast<std::uint64_t>(fitted);
+    *response_.mutable_correlations() = v1::make_array<float>(matrices, {count, side, side});
+    *response_.mutable_confounded() =
+        v1::make_array<std::uint32_t>({result.confounded(), count}, {count});
   }
 
   Stopwatch stopwatch_;

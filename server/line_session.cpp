@@ -39,6 +39,7 @@ void LineSession::open(const v1::StreamSetup& setup) {
   memory_ = resources_->scheduler.admit_memory(skin::stream_bytes(plan));
   engine_ = resources_->engine->open_lines(plan);
   format_ = plan.format;
+  other_maps_ = other_maps(plan);
   obstacle_ = format_.type == SampleType::kFloat32
                   ? ""
                   : fmt::format(
@@ -81,7 +82,7 @@ void LineSession::calibrate(const v1::References& references) {
 std::int64_t LineSession::use(const Calibration& calibration) {
   stream_.wait_until_idle();
   engine_->calibrate(calibration);
-  return std::ranges::count_if(calibration, &Response::dead);
+  return std::ranges::count_if(calibration, &SampleCalibration::dead);
 }
 
 void LineSession::check(const IncomingLine& line) const {
@@ -139,7 +140,8 @@ void LineSession::start(const IncomingLine& line, const Stopwatch& arrival,
                   .finish =
                       [this, slot = *slot](StepObserver& observer) {
                         fill(*maps_response_.mutable_line()->mutable_maps(),
-                             engine_->finish(slot, observer), format_, opened_.setup().outputs());
+                             engine_->finish(slot, observer), format_, opened_.setup().outputs(),
+                             other_maps_);
                       },
                   .send = [this, heading = std::move(heading)](
                               const v1::LineTiming& timing) { send_maps(heading, timing); }});

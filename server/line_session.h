@@ -57,6 +57,7 @@ class LineSession {
   std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
   LineFormat format_;
   v1::StreamOpened opened_;
+  std::vector<skin::Map> other_maps_;
   std::optional<StreamCalibration> search_;  ///< If the references ask to find a panel.
   std::vector<std::byte> searched_line_;
   /// Why lines cannot be inverted now. Empty if they can.

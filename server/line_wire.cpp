@@ -54,7 +54,22 @@ LineView view(const std::string& name, const v1::Samples& samples) {
   return {.format = format, .data = samples.data().data()};
 }
 
+bool masks_skin(const v1::Outputs& outputs) {
+  return !outputs.has_skin_mask() || outputs.skin_mask();
+}
+
 }  // namespace
+
+std::vector<skin::Map> other_maps(const skin::LinePlan& plan) {
+  const auto has_field = [&](int row) {
+    return row < skin::ResultLayout::value_row(skin::kMainMaps) ||
+           (row >= plan.layout.sd_row(0) && row < plan.layout.sd_row(skin::kMainMaps));
+  };
+  std::vector<skin::Map> others;
+  std::ranges::copy_if(plan.maps, std::back_inserter(others),
+                       [&](const skin::Map& map) { return !has_field(map.row); });
+  return others;
+}
 
 skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits) {
   const std::int64_t samples = std::int64_t{setup.pixels()} * setup.wavelengths_nm_size();
@@ -72,11 +87,14 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits)
       .noise_filter = setup.noise_filter(),
       .solver = from_wire(setup.solver()),
       .model = from_wire(setup.model()),
-      .outputs = {.dermal_absorption = setup.outputs().dermal_absorption(),
-                  .indices = setup.outputs().indices(),
-                  .not_skin = true,
-                  .unmixing = wire::given(setup.outputs().has_unmixing(),
-                                          from_wire(setup.outputs().unmixing()))}};
+      .outputs = {
+          .dermal_absorption = setup.outputs().dermal_absorption(),
+          .indices = setup.outputs().indices(),
+          .mask = masks_skin(setup.outputs()) ? skin::SkinMask::kOfScene : skin::SkinMask::kNone,
+          .unmixing =
+              wire::given(setup.outputs().has_unmixing(), from_wire(setup.outputs().unmixing())),
+          .parameters = {setup.outputs().parameters().begin(),
+                         setup.outputs().parameters().end()}}};
   if (settings.solver == skin::Solver::kMonteCarlo) {
     throw InvalidInput(
         "solver is SOLVER_MONTE_CARLO; expected SOLVER_TRANSPORT, which gives the same without "
@@ -120,30 +138,26 @@ v1::StreamOpened describe(const v1::StreamSetup& setup, const skin::LinePlan& pl
   v1::StreamSetup& used = *opened.mutable_setup();
   used = setup;
   used.set_saturation_level(plan.saturation_level);
-  used.set_solver(to_wire(plan.forward.solver()));
-  *used.mutable_model() = to_wire(plan.model, plan.forward.solver());
+  used.mutable_outputs()->set_skin_mask(masks_skin(setup.outputs()));
+  used.set_solver(to_wire(plan.solver));
+  *used.mutable_model() = to_wire(plan.model, plan.solver);
   if (!setup.outputs().has_standard_deviations()) {
     used.mutable_outputs()->set_standard_deviations(true);
   }
 
   opened.mutable_fitted_bands()->Assign(plan.camera_bands.begin(),
-                                        plan.camera_bands.begin() + plan.fit.bands);
+                                        plan.camera_bands.begin() + plan.fit.bands());
   std::ranges::sort(*opened.mutable_fitted_bands());
   opened.mutable_ignored_bands()->Assign(plan.ignored_bands.begin(), plan.ignored_bands.end());
-  for (const skin::Quantity quantity : plan.model.fit_order()) {
-    if (static_cast<int>(quantity) >= skin::kParameters) {
-      opened.add_other_maps(plan.model[quantity].name);
-      opened.add_other_maps(plan.model[quantity].name + "_sd");
-    }
+  for (const skin::Map& map : other_maps(plan)) {
+    opened.add_other_maps(map.name);
   }
-  for (const std::string& name : skin::derived_names(plan)) {
-    opened.add_other_maps(name);
-  }
+  opened.mutable_notes()->Assign(plan.notes.begin(), plan.notes.end());
   return opened;
 }
 
-void fill(v1::SkinMaps& maps, const skin::LineResult& result, const LineFormat& format,
-          const v1::Outputs& outputs) {
+void fill(v1::SkinMaps& maps, const skin::FitResult& result, const LineFormat& format,
+          const v1::Outputs& outputs, std::span<const skin::Map> others) {
   const std::size_t row = sizeof(float) * format.pixels;
   const auto copy = [](std::string* to, const void* from, std::size_t bytes) {
     to->assign(static_cast<const char*>(from), bytes);
@@ -161,12 +175,8 @@ void fill(v1::SkinMaps& maps, const skin::LineResult& result, const LineFormat& 
     copy(maps.mutable_reduced_scattering_per_cm_sd(), result.sd(3), row);
   }
   maps.clear_others();
-  for (int i = skin::kParameters; i < result.layout().parameters; ++i) {
-    copy(maps.add_others(), result.value(i), row);
-    copy(maps.add_others(), result.sd(i), row);
-  }
-  for (int i = 0; i < result.layout().unmixed + result.layout().indices; ++i) {
-    copy(maps.add_others(), result.unmixed(i), row);
+  for (const skin::Map& map : others) {
+    copy(maps.add_others(), result.row(map.row), row);
   }
   if (outputs.dermal_absorption()) {
     v1::set_floats(*maps.mutable_dermal_absorption_per_cm(), format.pixels,

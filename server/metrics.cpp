@@ -31,22 +31,6 @@ Histogram::BucketBoundaries latency_buckets() {
           3e-3, 5e-3, 0.01, 0.02, 0.03, 0.05, 0.1,  0.3,  1};
 }
 
-/// One histogram, for Prometheus and for the status.
-struct Latency {
-  Latency(std::string given_name, prometheus::Family<Histogram>& family,
-          const prometheus::Labels& labels)
-      : name(std::move(given_name)), histogram(&family.Add(labels, latency_buckets())) {}
-
-  void add(double seconds) {
-    histogram->Observe(seconds);
-    recent.add(seconds);
-  }
-
-  std::string name;
-  Histogram* histogram;
-  RecentTimes recent;
-};
-
 std::vector<prometheus::MetricFamily> gauges_of(const v1::GetStatusResponse& now) {
   prometheus::Registry registry;
   const auto set = [&](const std::string& name, const char* help, auto value,
@@ -86,6 +70,22 @@ std::vector<prometheus::MetricFamily> gauges_of(const v1::GetStatusResponse& now
 }  // namespace
 
 struct Metrics::Series {
+  /// One histogram, for Prometheus and for the status.
+  struct Latency {
+    Latency(std::string given_name, prometheus::Family<Histogram>& family,
+            const prometheus::Labels& labels)
+        : name(std::move(given_name)), histogram(&family.Add(labels, latency_buckets())) {}
+
+    void add(double seconds) {
+      histogram->Observe(seconds);
+      recent.add(seconds);
+    }
+
+    std::string name;
+    Histogram* histogram;
+    RecentTimes recent;
+  };
+
   explicit Series(const DeviceInfo& device) {
     add_latencies();
     add_counts();
@@ -243,7 +243,7 @@ void Metrics::describe(v1::GetStatusResponse& status) const {
   status.set_lines_uncalibrated(lines(LineOutcome::kUncalibrated));
   status.set_late_lines(count(series_->late_lines));
   status.set_photons(count(series_->photons));
-  for (Latency& latency : series_->latencies) {
+  for (Series::Latency& latency : series_->latencies) {
     if (const RecentTimes::Summary recent = latency.recent.summary(); recent.per_second > 0) {
       v1::Latency& row = *status.add_latencies();
       row.set_name(latency.name);

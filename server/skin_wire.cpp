@@ -1,5 +1,7 @@
 #include "server/skin_wire.h"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "core/error.h"
@@ -28,7 +30,9 @@ static_assert(same(skin::kTooFewBands, v1::PIXEL_FLAG_TOO_FEW_BANDS) &&
               same(skin::kScatteringAtBound, v1::PIXEL_FLAG_SCATTERING_AT_BOUND) &&
               same(skin::kDermalBandsMissing, v1::PIXEL_FLAG_DERMAL_BANDS_MISSING) &&
               same(skin::kOtherAtBound, v1::PIXEL_FLAG_OTHER_AT_BOUND) &&
-              same(skin::kConfounded, v1::PIXEL_FLAG_CONFOUNDED));
+              same(skin::kConfounded, v1::PIXEL_FLAG_CONFOUNDED) &&
+              same(skin::kNotSkin, v1::PIXEL_FLAG_NOT_SKIN) &&
+              same(skin::kMostlyPrior, v1::PIXEL_FLAG_MOSTLY_PRIOR));
 
 }  // namespace
 
@@ -43,6 +47,8 @@ v1::Solver to_wire(skin::Solver solver) {
 skin::ModelSettings from_wire(const v1::SkinModel& model) {
   skin::ModelSettings settings{
       .preset = wire::from_enum<skin::Preset>("model.preset", model.preset()),
+      .priors = wire::given(model.priors() != v1::PRIORS_UNSPECIFIED,
+                            wire::from_enum<skin::Priors>("model.priors", model.priors())),
       .window_min_nm = wire::given(model.has_window_min_nm(), model.window_min_nm()),
       .window_max_nm = wire::given(model.has_window_max_nm(), model.window_max_nm()),
       .noise_sd = {model.noise_sd().begin(), model.noise_sd().end()}};
@@ -51,10 +57,12 @@ skin::ModelSettings from_wire(const v1::SkinModel& model) {
       settings.parameters[name] = parameter.fixed();
     } else if (parameter.has_fitted()) {
       const v1::Parameter::Fitted& fitted = parameter.fitted();
-      settings.parameters[name] =
-          skin::Fitted{.start = wire::given(fitted.has_start(), fitted.start()),
-                       .min = wire::given(fitted.has_min(), fitted.min()),
-                       .max = wire::given(fitted.has_max(), fitted.max())};
+      settings.parameters[name] = skin::Fitted{
+          .start = wire::given(fitted.has_start(), fitted.start()),
+          .min = wire::given(fitted.has_min(), fitted.min()),
+          .max = wire::given(fitted.has_max(), fitted.max()),
+          .prior_centre = wire::given(fitted.has_prior_centre(), fitted.prior_centre()),
+          .prior_sd = wire::given(fitted.has_prior_sd(), fitted.prior_sd())};
     } else {
       throw InvalidInput(
           fmt::format("model.parameters[{}] is empty; expected fixed or fitted", quote(name)));
@@ -89,6 +97,7 @@ skin::UnmixSettings from_wire(const v1::Unmixing& unmixing) {
 v1::SkinModel to_wire(const skin::Model& model, skin::Solver solver) {
   v1::SkinModel message;
   message.set_preset(wire::to_enum<v1::SkinPreset>(model.preset()));
+  message.set_priors(wire::to_enum<v1::Priors>(model.priors()));
   message.set_window_min_nm(model.window_nm().low);
   message.set_window_max_nm(model.window_nm().high);
   message.mutable_noise_sd()->Assign(model.noise_sd().begin(), model.noise_sd().end());
@@ -100,6 +109,12 @@ v1::SkinModel to_wire(const skin::Model& model, skin::Solver solver) {
       entry.mutable_fitted()->set_start(parameter.value);
       entry.mutable_fitted()->set_min(parameter.bounds.low);
       entry.mutable_fitted()->set_max(parameter.bounds.high);
+      if (const std::optional<skin::Prior>& prior = parameter.prior) {
+        entry.mutable_fitted()->set_prior_centre(prior->centre);
+        entry.mutable_fitted()->set_prior_sd(prior->sd);
+      } else if (model.priors() == skin::Priors::kDefault) {
+        entry.mutable_fitted()->set_prior_sd(HUGE_VAL);
+      }
     } else {
       entry.set_fixed(parameter.value);
     }

@@ -11,7 +11,7 @@ namespace unscatter::server {
 namespace {
 
 UncalibratedCamera camera_of(const LineFormat& format, const v1::StreamOpened& stream,
-                                   const References& references) {
+                             const References& references) {
   const v1::StreamSetup& setup = stream.setup();
   const std::vector<double> panel = check_without_white(format, references);
   UncalibratedCamera camera{

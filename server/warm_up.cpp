@@ -9,15 +9,14 @@
 namespace unscatter::server {
 namespace {
 
-void warm_lines(Resources& resources, const skin::ModelSettings& model) {
+void warm_lines(Resources& resources) {
   skin::LineSettings settings{.pixels = 32,
                               .type = SampleType::kUint8,
                               .noise_filter = true,
-                              .model = model,
                               .outputs = {.dermal_absorption = true,
                                           .fitted_spectrum = true,
                                           .indices = true,
-                                          .not_skin = true,
+                                          .mask = skin::SkinMask::kOfScene,
                                           .unmixing = skin::UnmixSettings{}}};
   for (int nm = 450; nm <= 820; nm += 5) {
     settings.wavelengths_nm.push_back(nm);
@@ -44,8 +43,7 @@ void warm_walk(Resources& resources) {
 }  // namespace
 
 void warm_up(Resources& resources) {
-  warm_lines(resources, {});
-  warm_lines(resources, {.parameters = {{"gain", skin::Fitted{}}}});
+  warm_lines(resources);
   warm_walk(resources);
 }
 

@@ -15,12 +15,14 @@ add_executable(
   api/extreme_values_test.cpp
   cli/cli_test.cpp
   cli/mcml_cli_test.cpp
+  cli/real_skin_cli_test.cpp
   cli/mpi_cli_test.cpp
   cli/scans_cli_test.cpp
   cli/serve_cli_test.cpp
   cli/spectra_cli_test.cpp
   core/dealer_test.cpp
   core/droplet_test.cpp
+  core/estimator_test.cpp
   core/forward_test.cpp
   core/mesh_test.cpp
   core/model_test.cpp
@@ -29,6 +31,7 @@ add_executable(
   core/numerics_test.cpp
   core/solvers_test.cpp
   engines/droplet_engine_test.cpp
+  engines/default_fit_test.cpp
   engines/line_accuracy_test.cpp
   engines/line_engine_test.cpp
   engines/ordinates_test.cpp
@@ -57,6 +60,7 @@ add_executable(
   support/calls.cpp
   support/engines.cpp
   support/files.cpp
+  support/model_spectra.cpp
   support/served.cpp
   support/walks.cpp)
 unscatter_configure(unscatter_tests)

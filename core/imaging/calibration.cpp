@@ -65,7 +65,7 @@ Calibration make_calibration(const LineFormat& camera, float saturation_level,
       calibration[camera.position(pixel, band)] = {.dark = dark, .gain = alive ? gain : kNaN};
     }
   }
-  if (std::ranges::all_of(calibration, &Response::dead)) {
+  if (std::ranges::all_of(calibration, &SampleCalibration::dead)) {
     if (references.white(0, 0) >= saturation_level) {
       throw InvalidInput(
           fmt::format("the white reference is saturated; expected it below the saturation level "

@@ -9,15 +9,15 @@
 namespace unscatter {
 
 /// The calibration of one sample of a line.
-struct alignas(8) Response {
+struct alignas(8) SampleCalibration {
   float dark = 0;
   float gain = 1;  ///< NaN for a dead sample.
 
   [[nodiscard]] bool dead() const { return std::isnan(gain); }
 };
 
-/// One Response for each sample, in the layout of the camera's lines.
-using Calibration = std::vector<Response>;
+/// One SampleCalibration for each sample, in the layout of the camera's lines.
+using Calibration = std::vector<SampleCalibration>;
 
 struct References {
   LineView white;
@@ -38,15 +38,16 @@ Calibration make_calibration(const LineFormat& camera, float saturation_level,
 /// Reads reflectance from a raw line.
 struct CalibratedLine {
   LineView raw;
-  const Response* calibration;  ///< Null if the samples are reflectance already.
+  const SampleCalibration* calibration;  ///< Null if the samples are reflectance already.
   float saturation_level;
 
   /// +infinity for a saturated sample, and NaN for one that is dead or has dropped out: it is
   /// exactly zero, or further below the dark than noise could take it.
   [[nodiscard]] UNSCATTER_INLINE float operator()(int pixel, int band) const {
     const float count = raw(pixel, band);
-    const Response response =
-        calibration != nullptr ? calibration[raw.format.position(pixel, band)] : Response{};
+    const SampleCalibration response = calibration != nullptr
+                                           ? calibration[raw.format.position(pixel, band)]
+                                           : SampleCalibration{};
     const float reflectance = (count - response.dark) * response.gain;
     if (count == 0 || reflectance < -0.1F) {
       return kNaN;

@@ -13,8 +13,8 @@
 #include <numbers>
 #include <vector>
 
-#include "core/numerics/team.h"
 #include "core/imaging/calibration.h"
+#include "core/numerics/team.h"
 
 namespace unscatter {
 

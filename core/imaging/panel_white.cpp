@@ -16,7 +16,7 @@ Row running_median(const Row& row) {
   Row result(row.size());
   for (std::ptrdiff_t at = 0; at < std::ssize(row); ++at) {
     const std::ptrdiff_t reach = std::min({widest, at, std::ssize(row) - 1 - at});
-    result[at] = quantile({row.begin() + at - reach, row.begin() + at + reach + 1}, 0.5);
+    result[at] = quantile<float>({row.begin() + at - reach, row.begin() + at + reach + 1}, 0.5);
   }
   return result;
 }

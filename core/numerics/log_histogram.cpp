@@ -9,7 +9,8 @@ namespace {
 
 constexpr double kSmallest = 1e-9;
 constexpr double kBinsPerEFold = 200;
-constexpr int kBins = 7000;
+constexpr int kZero = 7000;  ///< Its bin, which has as many on either side.
+constexpr int kBins = (2 * kZero) + 1;
 
 }  // namespace
 
@@ -19,8 +20,9 @@ void LogHistogram::add(double value) {
   if (std::isnan(value)) {
     return;
   }
-  const double position = kBinsPerEFold * std::log(std::max(value, kSmallest) / kSmallest);
-  ++bins_[std::lround(std::min(position, kBins - 1.0))];
+  const double position =
+      kBinsPerEFold * std::log(std::max(std::abs(value), kSmallest) / kSmallest);
+  ++bins_[kZero + std::lround(std::copysign(std::min(position, double{kZero}), value))];
   ++count_;
 }
 
@@ -37,7 +39,10 @@ double LogHistogram::percentile(double fraction) const {
   for (int bin = 0; bin < kBins; ++bin) {
     seen += bins_[bin];
     if (static_cast<double>(seen) >= rank) {
-      return bin == 0 ? 0 : kSmallest * std::exp(bin / kBinsPerEFold);
+      const double position = bin - kZero;
+      return bin == kZero ? 0
+                          : std::copysign(kSmallest * std::exp(std::abs(position) / kBinsPerEFold),
+                                          position);
     }
   }
   return std::numeric_limits<double>::quiet_NaN();

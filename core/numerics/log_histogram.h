@@ -5,7 +5,7 @@
 
 namespace unscatter {
 
-/// Percentiles of any number of non-negative values in constant memory, to within 0.25% for values
+/// Percentiles of any number of values in constant memory, to within 0.25% for sizes
 /// from 1e-9 to 1e6.
 class LogHistogram {
  public:

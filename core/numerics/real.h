@@ -26,6 +26,22 @@
 #define UNSCATTER_UNROLL
 #endif
 
+// A loop that a GPU thread goes through about once is not worth unrolling.
+#ifdef __CUDA_ARCH__
+#define UNSCATTER_ROLLED _Pragma("unroll 1")
+#else
+#define UNSCATTER_ROLLED
+#endif
+
+// Long code that a CPU's kernel calls from several places is compiled once. It is flattened, since
+// a small function left out of line could be the copy that the linker keeps for a processor that
+// cannot run it.
+#ifdef __CUDACC__
+#define UNSCATTER_COMPILED_ONCE UNSCATTER_INLINE
+#else
+#define UNSCATTER_COMPILED_ONCE [[gnu::flatten, gnu::noinline]]
+#endif
+
 namespace unscatter {
 
 inline constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();

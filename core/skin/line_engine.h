@@ -3,10 +3,9 @@
 #include <cstddef>
 #include <span>
 
-#include "core/job.h"
 #include "core/imaging/calibration.h"
+#include "core/job.h"
 #include "core/skin/line_plan.h"
-#include "core/skin/line_result.h"
 
 namespace unscatter::skin {
 
@@ -34,14 +33,14 @@ class LineEngine {
 
   /// Waits for the line, and tells `observer` how long its steps took. The result is valid until
   /// the slot is started again. Bands outside the plan have a dermal absorption of NaN.
-  virtual LineResult finish(int slot, StepObserver& observer) = 0;
+  virtual FitResult finish(int slot, StepObserver& observer) = 0;
 };
 
 /// A batch of spectra, inverted as the pixels of one line. It counts its progress in spectra.
 class BatchFit : public Job {
  public:
   /// Once done. It is valid as long as this job is.
-  virtual LineResult result() = 0;
+  virtual FitResult result() = 0;
 };
 
 }  // namespace unscatter::skin

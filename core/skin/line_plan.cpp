@@ -10,6 +10,11 @@
 namespace unscatter::skin {
 namespace {
 
+/// A spectrograph's slit is usually matched to its pixels, so a band's width is taken as the bands'
+/// spacing. But bands that lie far apart are often narrow filters or resampled, and the harm of a
+/// wrong width grows with its square.
+constexpr double kWidestAssumedNm = 8;
+
 void check_camera(const LineSettings& settings) {
   const auto bands = std::ssize(settings.wavelengths_nm);
   if (settings.pixels < 1) {
@@ -79,59 +84,6 @@ std::vector<int> ignored_bands(const LineSettings& settings) {
   return bands;
 }
 
-/// Moves kCoarseBands evenly spread bands to the front.
-std::vector<int> coarse_first(const std::vector<int>& bands) {
-  std::vector<int> coarse;
-  std::vector<int> rest;
-  for (std::size_t i = 0; i < bands.size(); ++i) {
-    const bool due = i * kCoarseBands >= coarse.size() * bands.size();
-    (due ? coarse : rest).push_back(bands[i]);
-  }
-  coarse.insert(coarse.end(), rest.begin(), rest.end());
-  return coarse;
-}
-
-FitParameter fit_parameter(const Parameter& parameter) {
-  if (!parameter.fitted()) {
-    return {.start = static_cast<float>(parameter.value)};
-  }
-  const auto unknown = [&](double value) {
-    return static_cast<float>(parameter.logarithmic ? std::log(value) : value);
-  };
-  const float low = unknown(parameter.bounds.low);
-  const float high = unknown(parameter.bounds.high);
-  // A probe's gain may lie many decades from its start.
-  const float logarithmic_step = std::max(1.0F, (high - low) / 16);
-  return {
-      .unknown = {.low = low,
-                  .high = high,
-                  .longest_step = parameter.logarithmic ? logarithmic_step : 0.4F * (high - low)},
-      .start = unknown(parameter.value),
-      .logarithmic = parameter.logarithmic};
-}
-
-FitSettings fit_settings(const Model& model, int bands) {
-  // The classic skin, which fits real people worst, leaves 0.035. A probe's signal has no scale.
-  FitSettings fit{.bands = bands, .largest_residual = model.probe() ? kInfinity : 0.1F};
-  for (int i = 0; const Quantity quantity : model.fit_order()) {
-    Parameter parameter = model[quantity];
-    // Where nothing absorbs, a probe's signal is level in the table's darkness, so noise sets the
-    // slope, and a fit that stepped there might never leave. A logarithm cannot step there.
-    if (model.probe() && parameter.effect == Effect::kAbsorber && parameter.fitted()) {
-      parameter.logarithmic = true;
-      parameter.bounds.low = std::max(parameter.bounds.low, 1e-6 * parameter.bounds.high);
-      parameter.value = parameter.value > 0 ? std::max(parameter.value, parameter.bounds.low)
-                                            : 0.1 * parameter.bounds.high;
-    }
-    fit.parameters[i++] = fit_parameter(parameter);
-    fit.fitted_parameters += model[quantity].fitted() ? 1 : 0;
-  }
-  // One band beyond the parameters gives a residual. Under a quarter of the window, the bands that
-  // are left usually lie together, and say little.
-  fit.least_bands = std::max(fit.fitted_parameters + 1, bands / 4);
-  return fit;
-}
-
 void check_fittable(const Model& model, Solver solver) {
   if (solver == Solver::kDeltaEddington || model.has_three_layers()) {
     throw InvalidInput(fmt::format(
@@ -162,57 +114,59 @@ std::vector<Step> kernels_for(const LineOutputs& outputs) {
   return kernels;
 }
 
-void check_window(const LineSettings& settings, const Model& model, const FitSettings& fit) {
-  if (fit.bands < fit.least_bands) {
+void check_window(const LineSettings& settings, const Model& model, int bands) {
+  if (const int least = least_bands_for(model, bands); bands < least) {
     const auto [shortest, longest] = std::ranges::minmax(settings.wavelengths_nm);
     throw InvalidInput(fmt::format(
         "wavelengths_nm runs from {:g} to {:g} nm, with {} usable bands in the fit window of {:g} "
         "to {:g} nm; expected at least {}",
-        shortest, longest, fit.bands, model.window_nm().low, model.window_nm().high,
-        fit.least_bands));
+        shortest, longest, bands, model.window_nm().low, model.window_nm().high, least));
   }
 }
 
-/// `window` holds the camera's bands in the plan's order.
-std::vector<Neighbours> neighbours_in(const LineSettings& settings, std::span<const int> window) {
-  std::vector<int> rising(window.size());
-  std::iota(rising.begin(), rising.end(), 0);
-  std::ranges::stable_sort(rising, {}, [&](int i) { return settings.wavelengths_nm[window[i]]; });
-  std::vector<Neighbours> neighbours(window.size());
-  for (std::size_t i = 0; i < rising.size(); ++i) {
-    const bool inside = i > 0 && i + 1 < rising.size();
-    neighbours[rising[i]] = {.shorter = rising[inside ? i - 1 : i],
-                             .longer = rising[inside ? i + 1 : i]};
-  }
-  return neighbours;
+/// From none, one for all bands, or one for each.
+double of_band(const std::vector<double>& values, int band) {
+  return values.empty() ? 0 : values[values.size() == 1 ? 0 : band];
 }
 
-SkinTest skin_test_for(const Model& model, const ForwardModel& forward, int window_bands) {
-  const auto signal = [&](double melanin, double blood) {
-    const Skin<double> skin{melanin, blood, 0.7, model[Quantity::kReducedScattering].value};
-    double power = 0;
-    for (int band = 0; band < window_bands; ++band) {
-      power += std::pow(
-          forward.shape().gain * forward.reflectance(band, skin) + forward.shape().offset, 2);
-    }
-    return static_cast<float>(std::sqrt(power / window_bands));
+std::string note_on_widths(std::span<const Band> window) {
+  const auto [narrowest, widest] = std::ranges::minmax(window, {}, &Band::fwhm_nm);
+  const bool alike = widest.fwhm_nm < 1.1 * narrowest.fwhm_nm;
+  return fmt::format(
+      "the bands' width is not given, so it is taken from their spacing as {}{:.2g} nm; a known "
+      "FWHM makes the saturation more accurate",
+      alike ? "" : fmt::format("{:.2g} to ", narrowest.fwhm_nm), widest.fwhm_nm);
+}
+
+std::vector<Map> maps_for(const Model& model, const LineOutputs& outputs,
+                          const ResultLayout& layout, const UnmixPlan& unmixing) {
+  const auto is_asked_for = [&](std::string_view name) {
+    return std::ranges::count(outputs.parameters, name) > 0;
   };
-  const std::vector<Quantity> order = model.fit_order();
-  const bool has_gain = model[Quantity::kGain].fitted();
-  // Real skin leaves up to 2% with a gain. Without one, light that is 30% off leaves up to 11%, and
-  // makes darker skin seem bloodless. The classic skin leaves 13% by itself.
-  const float misfit = has_gain ? 0.05F : 0.12F;
-  const bool classic = model.preset() == Preset::kClassic;
-  const Interval melanin = model[Quantity::kMelanin].bounds;
-  return {.wanted = true,
-          .darkest_signal = 0.5F * signal(melanin.high, 0.02),
-          .brightest_signal = (classic ? 1.25F : 1.1F) * signal(melanin.low, 0.003),
-          .largest_misfit = classic ? 0.15F : misfit,
-          .largest_red_misfit = classic ? 0.15F : 0.05F,
-          .see_through_melanin = has_gain ? 15.0F : 3.0F,
-          .gain = has_gain
-                      ? static_cast<int>(std::ranges::find(order, Quantity::kGain) - order.begin())
-                      : -1};
+  for (const std::string& name : outputs.parameters) {
+    if (name != "all" && !model[model.quantity_named(name)].fitted()) {
+      throw InvalidInput(fmt::format(
+          "a map of {} is asked for, but that is fixed; expected a fitted parameter", name));
+    }
+  }
+  std::vector<Map> maps;
+  for (int place = 0; const Quantity quantity : reported_quantities(model)) {
+    const Parameter& parameter = model[quantity];
+    if (place < kMainMaps || !parameter.by_default_priors || is_asked_for(parameter.name) ||
+        is_asked_for("all")) {
+      maps.push_back({parameter.name, ResultLayout::value_row(place)});
+      maps.push_back({parameter.name + "_sd", layout.sd_row(place)});
+    }
+    ++place;
+  }
+  maps.push_back({"residual_rms", ResultLayout::kResidualRow});
+  for (int i = 0; i < layout.unmixed; ++i) {
+    maps.push_back({unmixing.names[i], layout.first_unmixed() + i});
+  }
+  for (int i = 0; i < layout.indices; ++i) {
+    maps.push_back({std::string(kIndexNames[i]), layout.first_index() + i});
+  }
+  return maps;
 }
 
 std::vector<FilterBand> filter_bands_for(const LineSettings& settings, const Model& model) {
@@ -233,83 +187,82 @@ std::vector<FilterBand> filter_bands_for(const LineSettings& settings, const Mod
 
 }  // namespace
 
-std::vector<std::string> derived_names(const LinePlan& plan) {
-  std::vector<std::string> names = plan.unmixing.names;
-  names.insert(names.end(), kIndexNames.begin(), kIndexNames.begin() + plan.layout.indices);
-  return names;
-}
-
 LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
   check_camera(settings);
   const float level = saturation_level(settings);
   const Model model(settings.model);
   check_fittable(model, settings.solver);
-  std::vector<int> bands = coarse_first(bands_within(settings, model.window_nm()));
-  FitSettings fit = fit_settings(model, static_cast<int>(bands.size()));
-  check_window(settings, model, fit);
-
-  // Weights are relative to the quietest band, so that the fit's tolerances keep their meaning.
-  std::vector<float> weights(bands.size(), 1);
-  if (const std::vector<double>& noise = model.noise_sd(); !noise.empty()) {
-    const auto variance = [&](int band) {
-      return std::pow(noise[noise.size() == 1 ? 0 : band], 2);
-    };
-    const double least = variance(std::ranges::min(bands, {}, variance));
-    std::ranges::transform(bands, weights.begin(),
-                           [&](int band) { return static_cast<float>(least / variance(band)); });
-    fit.noise_variance = static_cast<float>(least);
-  }
+  model.check_suits(settings.solver);
+  std::vector<int> camera_bands = bands_within(settings, model.window_nm());
+  const int in_window = static_cast<int>(camera_bands.size());
+  check_window(settings, model, in_window);
 
   const LineOutputs& outputs = settings.outputs;
   const std::vector<Step> kernels = kernels_for(outputs);
   if (kernels.size() > 1) {
     std::ranges::copy_if(
-        bands_within(settings, kModelledNm), std::back_inserter(bands),
+        bands_within(settings, kModelledNm), std::back_inserter(camera_bands),
         [&](int band) { return !model.window_nm().contains(settings.wavelengths_nm[band]); });
   }
-  std::vector<Band> responses;
-  for (const int band : bands) {
-    const std::vector<double>& widths = settings.fwhm_nm;
-    responses.push_back({.nm = settings.wavelengths_nm[band],
-                         .fwhm_nm = widths.empty() ? 0 : widths[widths.size() == 1 ? 0 : band]});
-    if (model.window_nm().contains(responses.back().nm)) {
-      model.check_covers(responses.back().nm);
+  FitWindow window{.widths_assumed =
+                       settings.fwhm_nm.empty() && model.priors() == Priors::kDefault};
+  const std::vector<double> widths = window.widths_assumed
+                                         ? spacings_of(settings.wavelengths_nm, kWidestAssumedNm)
+                                         : settings.fwhm_nm;
+  std::vector<Band> bands;
+  for (const int band : camera_bands) {
+    bands.push_back({.nm = settings.wavelengths_nm[band], .fwhm_nm = of_band(widths, band)});
+    if (std::ssize(bands) <= in_window) {
+      model.check_covers(bands.back().nm);
+      window.bands.push_back(bands.back());
+      if (!model.noise_sd().empty()) {
+        window.noise_sd.push_back(of_band(model.noise_sd(), band));
+      }
     }
   }
-  UnmixPlan unmixing =
-      outputs.unmixing ? plan_unmixing(*outputs.unmixing, model, responses) : UnmixPlan{};
+  const std::vector<BandResponse> responses = responses_of(bands);
 
-  const int camera_bands = static_cast<int>(settings.wavelengths_nm.size());
+  UnmixPlan unmixing =
+      outputs.unmixing ? plan_unmixing(*outputs.unmixing, model, bands) : UnmixPlan{};
+  const int all_bands = static_cast<int>(settings.wavelengths_nm.size());
+  const ResultLayout layout{
+      .parameters = static_cast<int>(reported_quantities(model).size()),
+      .unmixed = static_cast<int>(unmixing.names.size()),
+      .indices = outputs.indices ? kIndices : 0,
+      .correlated = outputs.correlations ? static_cast<int>(model.fitted().size()) : 0,
+      .fitted_bands = outputs.fitted_spectrum ? all_bands : 0,
+      .dermal_bands = outputs.dermal_absorption || outputs.unmixing ? all_bands : 0};
+  std::vector<Map> maps = maps_for(model, outputs, layout, unmixing);
   std::vector<FilterBand> filter_bands =
       settings.noise_filter ? filter_bands_for(settings, model) : std::vector<FilterBand>{};
-  ForwardModel forward(model, settings.solver, responses, tables);
-  const SkinTest skin_test = outputs.not_skin && model.preset() != Preset::kHomogeneous
-                                 ? skin_test_for(model, forward, fit.bands)
-                                 : SkinTest{};
-  return {
-      .format = {.pixels = settings.pixels,
-                 .bands = camera_bands,
-                 .type = settings.type,
-                 .layout = settings.layout},
-      .saturation_level = level,
-      .kernels = kernels,
-      .layout = {.parameters = static_cast<int>(model.fit_order().size()),
-                 .unmixed = static_cast<int>(unmixing.names.size()),
-                 .indices = outputs.indices ? kIndices : 0,
-                 .curvature = outputs.curvature,
-                 .fitted_bands = outputs.fitted_spectrum ? camera_bands : 0,
-                 .dermal_bands = outputs.dermal_absorption || outputs.unmixing ? camera_bands : 0},
-      .model = model,
-      .camera_bands = bands,
-      .ignored_bands = ignored_bands(settings),
-      .forward = std::move(forward),
-      .weights = weights,
-      .neighbours = neighbours_in(settings, std::span(bands).first(fit.bands)),
-      .fit = fit,
-      .skin_test = skin_test,
-      .filter_bands = std::move(filter_bands),
-      .unmixing = std::move(unmixing),
-      .indices = outputs.indices ? plan_indices(responses) : IndexPlan{}};
+
+  // All that can be refused without the table has been.
+  const std::shared_ptr<const TransportTable> table =
+      settings.solver == Solver::kDiffusion || !tables ? nullptr : tables(model);
+  const auto beyond =
+      std::span(responses).subspan(outputs.fitted_spectrum ? in_window : responses.size());
+  return {.format = {.pixels = settings.pixels,
+                     .bands = all_bands,
+                     .type = settings.type,
+                     .layout = settings.layout},
+          .saturation_level = level,
+          .kernels = kernels,
+          .layout = layout,
+          .maps = std::move(maps),
+          .model = model,
+          .solver = settings.solver,
+          .notes = window.widths_assumed ? std::vector{note_on_widths(window.bands)}
+                                         : std::vector<std::string>{},
+          .camera_bands = camera_bands,
+          .ignored_bands = ignored_bands(settings),
+          .fit = FitPlan(model, table.get(), window, outputs.mask),
+          .beyond_window = {model, table.get(), sample_responses(beyond, resolution_for(model))},
+          .band_centres = layout.dermal_bands > 0
+                              ? ForwardTables(model, table.get(), {.samples = responses})
+                              : ForwardTables(),
+          .filter_bands = std::move(filter_bands),
+          .unmixing = std::move(unmixing),
+          .indices = outputs.indices ? plan_indices(bands) : IndexPlan{}};
 }
 
 }  // namespace unscatter::skin

@@ -3,36 +3,31 @@
 #include <optional>
 #include <vector>
 
-#include "core/imaging/line.h"
-#include "core/skin/fit/fit.h"
-#include "core/skin/fit/forward.h"
-#include "core/skin/derived/indices.h"
-#include "core/skin/line_result.h"
 #include "core/imaging/noise_filter.h"
-#include "core/skin/fit/recognition.h"
-#include "core/skin/derived/unmixing.h"
-#include "core/timing.h"
+#include "core/skin/fit/fit_plan.h"
+#include "core/skin/line_work.h"
 
 namespace unscatter::skin {
-
-/// The most bands in a line: the spectra of a thread block must fit in its shared memory.
-inline constexpr int kMaxBands = 4096;
 
 /// What is wanted besides the parameters, their standard deviations, the residual and the flags.
 struct LineOutputs {
   bool dermal_absorption = false;
   bool fitted_spectrum = false;
-  bool curvature = false;
+  bool correlations = false;
   bool indices = false;
-  bool not_skin = false;  ///< The flag, where the model is of skin.
+  SkinMask mask = SkinMask::kNone;
   std::optional<UnmixSettings> unmixing;
+  /// Parameters that are fitted only under the default priors, and are wanted as maps; or "all".
+  std::vector<std::string> parameters;
 };
 
 /// What a stream asks for, not yet checked.
 struct LineSettings {
   int pixels = 0;
   std::vector<double> wavelengths_nm;  ///< In any order.
-  std::vector<double> fwhm_nm;         ///< None, one for all bands, or one for each.
+  /// None, one for all bands, or one for each. Under the default priors, none stands for the
+  /// bands' spacing.
+  std::vector<double> fwhm_nm;
   SampleType type = SampleType::kFloat32;
   Layout layout = Layout::kBil;
   /// Counts from here up are saturated. By default an integer type's largest value.
@@ -44,30 +39,57 @@ struct LineSettings {
   LineOutputs outputs;
 };
 
+/// A result that has one float for each pixel. Its name ends with its unit.
+struct Map {
+  std::string name;
+  int row;  ///< In a FitResult.
+};
+
 /// All that an engine needs to invert one camera's lines.
 ///
-/// The plan has its own order of bands, which `forward` and `weights` follow: the coarse bands, the
-/// rest of the window, and then the other modelled bands if any output needs them.
+/// The plan has its own order of bands: the window's by rising wavelength, and then the other
+/// modelled bands if any output needs them.
 struct LinePlan {
   LineFormat format;
   float saturation_level;
   std::vector<Step> kernels;  ///< In the order to run them.
   ResultLayout layout;
+  /// Each parameter that is wanted and then its `_sd`; the residual; unmixed amounts; and indices.
+  std::vector<Map> maps;
   Model model;
+  Solver solver;
+  std::vector<std::string> notes;  ///< On what was assumed, for the user.
   std::vector<int> camera_bands;   ///< The camera's number of each of the plan's bands.
   std::vector<int> ignored_bands;  ///< The camera's bad bands, and those outside the model.
-  ForwardModel forward;
-  std::vector<float> weights;          ///< For the bands in the window.
-  std::vector<Neighbours> neighbours;  ///< Likewise.
-  FitSettings fit;
-  SkinTest skin_test;
+  FitPlan fit;
+  ForwardTables beyond_window;           ///< For the fitted spectrum.
+  ForwardTables band_centres;            ///< For the dermal absorption.
   std::vector<FilterBand> filter_bands;  ///< None unless the noise filter runs before the kernels.
   UnmixPlan unmixing;
   IndexPlan indices;
-};
 
-/// The names of the unmixed amounts and then of the indices, whose rows follow one another.
-std::vector<std::string> derived_names(const LinePlan& plan);
+  /// The work without a line or a result. `place(vector)` returns where the engine keeps a copy of
+  /// its elements.
+  template <int Group, class Place>
+  [[nodiscard]] LineWork<Group> work(Place place) const {
+    std::array<std::int16_t, kMaxQuantities> places{};
+    places.fill(-1);
+    for (std::int16_t i = 0; const Quantity quantity : reported_quantities(model)) {
+      places[index_of(quantity)] = i++;
+    }
+    return {.fit = fit.view<Group>(place),
+            .beyond_window = beyond_window.view<Group>(place),
+            .band_centres = band_centres.view<Group>(place),
+            .bands = static_cast<int>(camera_bands.size()),
+            .camera_bands = place(camera_bands),
+            .places = places,
+            .unmixing = {.windows = place(unmixing.windows),
+                         .bands = place(unmixing.bands),
+                         .window_count = static_cast<int>(unmixing.windows.size())},
+            .indices = {.constants = indices.constants, .weights = place(indices.weights)},
+            .result = {nullptr, 0, layout}};
+  }
+};
 
 /// Throws InvalidInput. Without `tables`, the plan only serves to check the settings.
 LinePlan plan_lines(const LineSettings& settings, const TableSource& tables);

@@ -15,13 +15,14 @@ const std::string kInvert = "unscatter invert p/scan.hdr --white p/white.hdr --d
 class Cli : public test::ShellTest {
  protected:
   void SetUp() override {
-    ASSERT_EQ(shell("unscatter phantom -o p --scene patch --pixels 50 --lines 20").status, 0);
+    ASSERT_EQ(shell("unscatter phantom -o p --scene patch --pixels 50 --lines 20 --ideal").status,
+              0);
   }
 };
 
 TEST_F(Cli, InvertsAPhantomIntoMapsAndAPicture) {
   const auto report =
-      shell(kInvert + "-o out --truth p/truth.hdr --dermal-absorption --json").json();
+      shell(kInvert + "-o out --priors none --truth p/truth.hdr --dermal-absorption --json").json();
   EXPECT_EQ(report["fitted_pixels"], 1000);
   EXPECT_LT(report["median_error"]["blood_fraction"], 0.03);
   EXPECT_LT(report["median_error"]["oxygen_saturation"], 0.008);
@@ -69,13 +70,14 @@ TEST_F(Cli, FloatInputWithoutAWhiteIsReflectance) {
   }
   writer.commit();
   const auto report =
-      shell("unscatter invert reflectance.hdr -o out --truth p/truth.hdr --json").json();
+      shell("unscatter invert reflectance.hdr -o out --priors none --truth p/truth.hdr --json")
+          .json();
   EXPECT_LT(report["median_error"]["blood_fraction"], 0.03);
 }
 
 TEST_F(Cli, TheSolverTheSkinAndTheModelFileReachTheFit) {
   const auto diffusion =
-      shell(kInvert + "-o out --truth p/truth.hdr --solver diffusion --json").json();
+      shell(kInvert + "-o out --truth p/truth.hdr --priors none --solver diffusion --json").json();
   EXPECT_GT(diffusion["median_error"]["blood_fraction"], 0.1);
   const auto classic = shell(kInvert + "-o out --skin classic --json").json();
   EXPECT_NEAR(classic["median"]["reduced_scattering_per_cm"], 56, 0.3);

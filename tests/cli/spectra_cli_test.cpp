@@ -32,7 +32,7 @@ TEST_F(SpectraCli, FitsWhatSpectrumPrints) {
   EXPECT_THAT(csv.output, testing::StartsWith("wavelength_nm,reflectance,epidermis_mua_per_cm"));
   EXPECT_THAT(csv.output, HasSubstr("\n550,0.307"));
   EXPECT_THAT(csv.output, HasSubstr("\n800,0.62"));
-  const auto fits = fit("s.csv", "-o out --dermal-absorption --indices");
+  const auto fits = fit("s.csv", "-o out --priors none --dermal-absorption --indices");
   ASSERT_EQ(fits.size(), 1);
   EXPECT_NEAR(fits[0]["blood_fraction"], 0.01, 1e-4);
   EXPECT_EQ(fits[0]["flags"], 0);
@@ -40,7 +40,7 @@ TEST_F(SpectraCli, FitsWhatSpectrumPrints) {
   EXPECT_EQ(shell("ls out").output,
             "dermal_absorption.csv\nfits.csv\nfits.json\nfits.png\nfitted_reflectance.csv\n");
   EXPECT_THAT(shell("unscatter fit s.csv").output, HasSubstr("oxygen_saturation"));
-  EXPECT_NEAR(fit("out/fitted_reflectance.csv", "")[0]["melanin_per_cm"], 3, 0.02);
+  EXPECT_NEAR(fit("out/fitted_reflectance.csv", "--priors none")[0]["melanin_per_cm"], 3, 0.02);
 }
 
 TEST_F(SpectraCli, NamesStayTextAndABadSpectrumStaysAlone) {
@@ -48,7 +48,7 @@ TEST_F(SpectraCli, NamesStayTextAndABadSpectrumStaysAlone) {
                   "print $1 \";\" 100 * $2 \";-\" }' | tr . , > s.csv")
                 .status,
             0);
-  const auto fits = fit("s.csv", "-o out");
+  const auto fits = fit("s.csv", "-o out --priors none");
   EXPECT_NEAR(fits[0]["melanin_per_cm"], 4, 0.02);
   EXPECT_TRUE(fits[1]["melanin_per_cm"].is_null());
   EXPECT_EQ(fits[1]["flag_names"][0], "too_few_bands");
@@ -66,7 +66,10 @@ TEST_F(SpectraCli, AUsersChromophoresAreFitted) {
                   "--wavelengths 450:900:2 > s.csv")
                 .status,
             0);
-  const auto fits = fit("s.csv", "--model m.toml");
+  const auto usual = fit("s.csv", "--model m.toml")[0];
+  EXPECT_NEAR(usual["methaemoglobin"], 5, usual["methaemoglobin_sd"]);
+  EXPECT_NEAR(usual["carotene"], 3, usual["carotene_sd"]);
+  const auto fits = fit("s.csv", "--model m.toml --priors none");
   EXPECT_NEAR(fits[0]["methaemoglobin"], 5, 0.1);
   EXPECT_NEAR(fits[0]["carotene"], 3, 0.06);
   expect_refusal("unscatter spectrum --model m.toml",
@@ -76,15 +79,14 @@ TEST_F(SpectraCli, AUsersChromophoresAreFitted) {
 TEST_F(SpectraCli, FitsRealPeople) {
   const test::Path nist = test::reference_file("data/skin-spectra/nist_skin_reflectance.csv");
   SKIP_WITHOUT(nist);
-  const auto plain = fit(nist, "--select '*Average'");
+  const auto plain = fit(nist, "--select '*Average' --priors none");
   ASSERT_EQ(plain.size(), 67);
   EXPECT_LE(median_of(plain, "residual_rms"), 0.0055);
-  EXPECT_LE(
-      median_of(
-          fit(nist,
-              "--select '*Average' --free scattering_power --free background_absorption_per_cm"),
-          "residual_rms"),
-      0.0042);
+  EXPECT_LE(median_of(fit(nist,
+                          "--select '*Average' --priors none --free scattering_power "
+                          "--free background_absorption_per_cm"),
+                      "residual_rms"),
+            0.0042);
 }
 
 TEST_F(SpectraCli, FitsPhantomsOfKnownHaemoglobinThroughAProbe) {
@@ -117,7 +119,8 @@ TEST_F(SpectraCli, FitsPhantomsOfKnownHaemoglobinThroughAProbe) {
 TEST_F(SpectraCli, BadInputIsNamed) {
   formats::write_file(folder_ / "two.csv", "nm,r\n450,2\n500,2\n550,2\n");
   expect_refusal("unscatter fit two.csv", {"could be a fraction or a percentage", "--unit"});
-  expect_refusal("unscatter fit two.csv --unit percent", {"3 usable bands", "at least 5"});
+  expect_refusal("unscatter fit two.csv --unit percent --priors none",
+                 {"3 usable bands", "at least 5"});
   expect_refusal("unscatter fit two.csv --unit percent --free gaim", {"did you mean \"gain\""});
   expect_refusal("unscatter fit two.csv --unit percent --free gain=2:1", {"min 2 and max 1"});
   expect_refusal("unscatter spectrum --wavelengths 400:800", {"MIN:MAX:STEP"});

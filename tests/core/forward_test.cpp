@@ -4,6 +4,7 @@
 #include "core/skin/solvers/spectrum.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
+#include "tests/support/model_spectra.h"
 
 namespace unscatter::skin {
 namespace {
@@ -84,56 +85,102 @@ TEST(Spectrum, EqualHalvesOfTheDermisAreOneDermis) {
   }
 }
 
-TEST(GeneralModel, SlopesMatchFiniteDifferences) {
-  const std::vector<std::vector<std::string>> choices = {
-      {"epidermis_thickness_cm", "epidermis_blood_fraction", "melanin_power", "vessel_radius_cm",
-       "haemoglobin_g_per_l", "gain", "offset"},
-      {"water_fraction", "lipid_fraction", "bilirubin_umol_per_l", "background_absorption_per_cm",
-       "scattering_power"}};
-  for (const auto& [preset, solver] : {std::pair(Preset::kStandard, Solver::kTransport),
-                                       std::pair(Preset::kClassic, Solver::kDiffusion)}) {
-    for (const std::vector<std::string>& names : choices) {
-      ModelSettings settings{.preset = preset};
-      for (const std::string& name : names) {
-        if (name != "scattering_power" || preset == Preset::kStandard) {
-          settings.parameters[name] = Fitted{};
-        }
-      }
-      const Model model(settings);
-      TransportTableCache tables;
-      const std::vector<Band> bands = {{470, 12}, {930, 12}};
-      const ForwardModel forward(model, solver, bands, tables.source());
-      const std::vector<Quantity> order = model.fit_order();
-      std::array<double, kMaxParameters> at{};
-      std::ranges::transform(order, at.begin(), [&](Quantity each) {
-        return std::lerp(model[each].value, model[each].bounds.high, 0.1);
-      });
-      for (int band = 0; band < 2; ++band) {
-        for (std::size_t i = 0; i < order.size(); ++i) {
-          const auto value = [&](double factor) {
-            std::array<double, kMaxParameters> moved = at;
-            moved[i] *= factor;
-            return forward.general().reflectance(band, moved).value;
-          };
-          const double by_logarithm = (value(1.0001) - value(0.9999)) / 2e-4;
-          // The slope of mean_decay's series differs from the exact one by a few parts in a
-          // million.
-          EXPECT_NEAR(at[i] * forward.general().reflectance(band, at).slope[i], by_logarithm,
-                      2e-5 * std::abs(by_logarithm) + 1e-10)
-              << model[order[i]].name;
-        }
-      }
+ForwardTables tables_for(const Model& model, Solver solver, const std::vector<Band>& bands) {
+  return {model, solver == Solver::kDiffusion ? nullptr : test::tables()(model).get(),
+          sample_responses(responses_of(bands), resolution_for(model))};
+}
+
+/// Each band's reflectance, and then its derivative by each column.
+std::vector<std::vector<double>> predicted(const ForwardTables& tables, const Columns& columns,
+                                           const std::vector<double>& values) {
+  std::vector<TeamVector<double>> memory(columns.count + 1);
+  std::vector<double> samples(memory.size() * tables.shared_samples());
+  std::vector<std::vector<double>> bands;
+  predict<true, double>(Alone(), tables.view<1>(kInPlace), columns, values.data(), 0,
+                        {.bands = memory.data(), .shared_samples = samples.data()},
+                        [&](int /*row*/, double reflectance, auto derivative) {
+                          bands.push_back({reflectance});
+                          for (int column = 0; column < columns.count; ++column) {
+                            bands.back().push_back(derivative(column));
+                          }
+                        });
+  return bands;
+}
+
+void expect_right_derivatives(const Model& model, const ForwardTables& tables) {
+  const std::vector<Quantity> fitted = model.fitted();
+  Columns columns{};
+  columns.places.fill(Columns::kFixed);
+  std::vector<double> at = model.values();
+  for (const Quantity each : fitted) {
+    columns.places[index_of(each)] = static_cast<std::int16_t>(columns.count++);
+    at[index_of(each)] = std::lerp(model[each].value, model[each].bounds.high, 0.1);
+  }
+  const auto found = predicted(tables, columns, at);
+  for (const Quantity each : fitted) {
+    const auto moved = [&](double factor) {
+      std::vector<double> values = at;
+      values[index_of(each)] *= factor;
+      return predicted(tables, columns, values);
+    };
+    for (std::size_t band = 0; band < found.size(); ++band) {
+      const double by_logarithm = (moved(1.0001)[band][0] - moved(0.9999)[band][0]) / 2e-4;
+      // Thin vessels' derivative is a series of two terms, which is good to 6e-4.
+      const double tolerance = each == Quantity::kVesselRadius ? 1e-3 : 2e-5;
+      EXPECT_NEAR(at[index_of(each)] * found[band][1 + columns.of(each)], by_logarithm,
+                  tolerance * std::abs(by_logarithm) + 1e-10)
+          << model[each].name;
     }
   }
 }
 
-TEST(GeneralModel, AveragesOverABandsResponse) {
-  const Model model;
-  TransportTableCache tables;
-  for (const double fwhm : {4, 5, 7, 9, 12, 13, 15, 20, 25}) {
+TEST(ForwardModel, DerivativesMatchFiniteDifferences) {
+  for (const auto& [preset, solver] : {std::pair(Preset::kStandard, Solver::kTransport),
+                                       std::pair(Preset::kClassic, Solver::kDiffusion)}) {
+    ModelSettings settings{.preset = preset};
+    for (const Quantity each : Model(settings).quantities(solver)) {
+      if (definition_of(each).bounds) {
+        settings.parameters[std::string(definition_of(each).name)] = Fitted{};
+      }
+    }
+    settings.parameters["melanin_per_cm"] = Fitted{.max = 30};
+    settings.parameters["reduced_scattering_per_cm"] = Fitted{.max = 60};
+    const Model model(settings);
+    for (const double fwhm : {3, 12}) {
+      expect_right_derivatives(model,
+                               tables_for(model, solver, {{470, fwhm}, {585, fwhm}, {930, fwhm}}));
+    }
+  }
+}
+
+TEST(ForwardModel, ReachesAThickOrFreeEpidermisUnderThePriorsToo) {
+  using Setting = std::variant<double, Fitted>;
+  for (const Setting& thickness : {Setting(0.05), Setting(Fitted{})}) {
+    const Model model({.parameters = {{"epidermis_thickness_cm", thickness}}});
+    EXPECT_NO_THROW(tables_for(model, Solver::kTransport, {{380, 0}, {450, 0}, {940, 0}}));
+  }
+}
+
+TEST(ForwardModel, AWavelengthOffsetMovesHaemoglobinsSpectrum) {
+  const auto blood_at = [](double nm, double offset) {
+    const Model model({.parameters = {{"wavelength_offset_nm", offset}, {"water_fraction", 0.0}}});
+    return layers_at(model, nm)[1].mua_per_cm;
+  };
+  for (const double nm : {530, 555, 570, 590}) {
+    // A parabola through a table that has corners.
+    EXPECT_NEAR(blood_at(nm, 2) / blood_at(nm + 2, 0), 1, 0.015) << nm;
+  }
+  EXPECT_LT(blood_at(590, 2), 0.85 * blood_at(590, 0));
+}
+
+TEST(ForwardModel, AveragesOverABandsResponse) {
+  const Model model(test::plain());
+  const std::vector<double> values = model.values();
+  for (const double fwhm : {4.0, 5.0, 6.5, 7.0, 9.0, 12.0, 13.0, 15.0, 20.0, 25.0}) {
     const std::vector<Band> bands = {{455, fwhm}, {542, fwhm}, {560, fwhm},
                                      {577, fwhm}, {590, fwhm}, {600, fwhm}};
-    const ForwardModel forward(model, Solver::kTransport, bands, tables.source());
+    const std::vector<float> seen = tables_for(model, Solver::kTransport, bands)
+                                        .spectrum(std::vector<float>(values.begin(), values.end()));
     for (int band = 0; band < std::ssize(bands); ++band) {
       double sum = 0;
       double weights = 0;
@@ -142,9 +189,7 @@ TEST(GeneralModel, AveragesOverABandsResponse) {
         sum += weight * solve({}, Solver::kTransport, bands[band].nm + fwhm * step / 20);
         weights += weight;
       }
-      EXPECT_NEAR(forward.general().reflectance<double>(band, {4, 0.015, 0.7, 45}).value,
-                  sum / weights, 6e-4)
-          << fwhm << " at " << bands[band].nm;
+      EXPECT_NEAR(seen[band], sum / weights, 6e-4) << fwhm << " at " << bands[band].nm;
     }
   }
 }

@@ -43,24 +43,92 @@ TEST(Model, NamesWhatIsWrong) {
               refuses("diffusion_boundary"));
 }
 
+TEST(Model, HasPriorsByDefaultOnlyInTheStandardSkin) {
+  EXPECT_EQ(Model().fitted().size(), 17);
+  EXPECT_EQ(Model({.window_max_nm = 1000}).fitted().size(), 18) << "with water";
+  EXPECT_EQ(Model({.priors = Priors::kNone}).fitted().size(), 4);
+  EXPECT_EQ(Model({.preset = Preset::kClassic}).priors(), Priors::kNone);
+  EXPECT_EQ(Model({.preset = Preset::kHomogeneous}).priors(), Priors::kNone);
+  EXPECT_EQ(Model({.preset = Preset::kClassic, .priors = Priors::kDefault}).fitted().size(), 6);
+}
+
+TEST(Model, KeepsADefaultPriorUnlessTheUserSaysOtherwise) {
+  const auto gain = [](std::variant<double, Fitted> setting) {
+    return model_with("gain", setting)()[Quantity::kGain];
+  };
+  EXPECT_TRUE(gain(Fitted{}).prior);
+  EXPECT_TRUE(gain(Fitted{.min = 0.5, .max = 2}).prior);
+  EXPECT_FALSE(gain(Fitted{.min = 2, .max = 3}).prior);
+  EXPECT_FALSE(gain(Fitted{.max = 1000}).prior);
+  EXPECT_FALSE(gain(Fitted{.prior_sd = HUGE_VAL}).prior);
+  EXPECT_FALSE(gain(0.9).prior || gain(0.9).fitted());
+  const Prior own = gain(Fitted{.prior_sd = 0.02}).prior.value();
+  EXPECT_EQ(std::pair(own.centre, own.sd), std::pair(1.0, 0.02));
+  EXPECT_FALSE(model_with("bilirubin_umol_per_l", 0.0)()[Quantity::kTissueBilirubin].fitted());
+}
+
+TEST(Model, NamesWhatIsWrongWithAPrior) {
+  EXPECT_THAT(model_with("lipid_fraction", Fitted{.prior_centre = 0.2}),
+              refuses("prior of lipid_fraction", "no width"));
+  for (const double sd : {0.0, -1.0, std::nan("")}) {
+    EXPECT_THAT(model_with("gain", Fitted{.prior_sd = sd}), refuses("prior of gain", "width"));
+  }
+  EXPECT_THAT(model_with("water_fraction", Fitted{.max = 0.5, .prior_centre = 0.6}),
+              refuses("centre of the prior of water_fraction is 0.6", "0 to 0.5"));
+  EXPECT_THAT(model_with("gaim", Fitted{.prior_centre = 1, .prior_sd = 1}),
+              refuses("\"gaim\"", "\"gain\""));
+}
+
+TEST(Model, AUsersChromophoreTakesThePlaceOfAYellowPigmentOfItsName) {
+  const Model model({.chromophores = {{"carotene_umol_per_l", {{380, 1000}, {2, 2}}}}});
+  EXPECT_EQ(model.absorption_of(Quantity::kCarotene, 900).dermis, 2);
+  EXPECT_FALSE(model[Quantity::kCarotene].prior);
+}
+
 LineSettings camera() {
   return {.pixels = 4, .wavelengths_nm = test::camera_wavelengths(), .solver = Solver::kDiffusion};
 }
 
-TEST(LinePlan, PutsEvenlySpreadBandsFirstAndEachBandOnce) {
+TEST(LinePlan, PutsTheWindowFirstAndEachBandOnce) {
   LineSettings settings = camera();
   settings.outputs.dermal_absorption = true;
   settings.bad_bands = {20, 150};
   settings.wavelengths_nm.back() = 1000.5;
   const LinePlan plan = test::plan(settings);
 
-  EXPECT_EQ(plan.fit.bands, 92);
+  EXPECT_EQ(plan.fit.bands(), 92);
   EXPECT_THAT(plan.ignored_bands, testing::ElementsAre(20, 150, 159));
-  for (int i = 1; i < kCoarseBands; ++i) {
-    EXPECT_NEAR(plan.camera_bands[i] - plan.camera_bands[i - 1], 3, 1);
-  }
+  EXPECT_TRUE(std::ranges::is_sorted(std::span(plan.camera_bands).first(92)));
+  EXPECT_EQ(plan.camera_bands[0], 14);
   EXPECT_EQ(std::set(plan.camera_bands.begin(), plan.camera_bands.end()).size(), 157);
   EXPECT_EQ(plan.camera_bands.size(), 157);
+}
+
+TEST(LinePlan, AssumesTheBandsWidthOnlyUnderPriorsAndSaysSo) {
+  LineSettings settings = camera();
+  EXPECT_THAT(test::plan(settings).notes, testing::ElementsAre(testing::HasSubstr("3.8 nm")));
+  settings.wavelengths_nm = {700, 460, 500, 540, 580, 620};
+  EXPECT_THAT(test::plan(settings).notes, testing::ElementsAre(testing::HasSubstr("as 8 nm")));
+  settings.fwhm_nm = {0};
+  EXPECT_THAT(test::plan(settings).notes, testing::IsEmpty());
+  settings.fwhm_nm.clear();
+  settings.model.priors = Priors::kNone;
+  EXPECT_THAT(test::plan(settings).notes, testing::IsEmpty());
+}
+
+TEST(LinePlan, ListsTheMapsThatAreAskedFor) {
+  LineSettings settings = camera();
+  EXPECT_EQ(test::plan(settings).maps.size(), 9);
+  settings.model.parameters["gain"] = Fitted{};
+  settings.outputs.parameters = {"offset"};
+  std::vector<std::string> names;
+  std::ranges::transform(test::plan(settings).maps, std::back_inserter(names), &Map::name);
+  EXPECT_THAT(std::vector(names.begin() + 8, names.end()),
+              testing::ElementsAre("gain", "gain_sd", "offset", "offset_sd", "residual_rms"));
+  settings.outputs.parameters = {"all"};
+  EXPECT_EQ(test::plan(settings).maps.size(), 2 * 17 + 1);
+  settings.outputs.parameters = {"lipid_fraction"};
+  EXPECT_THAT([&] { test::plan(settings); }, refuses("lipid_fraction", "fixed"));
 }
 
 TEST(LinePlan, NamesWhatIsWrong) {
@@ -72,7 +140,7 @@ TEST(LinePlan, NamesWhatIsWrong) {
     };
   };
   EXPECT_THAT(plan_with([](auto& s) { s.wavelengths_nm = {900, 1200, 1700}; }),
-              refuses("900 to 1700 nm", "0 usable bands", "450 to 800 nm", "at least 5"));
+              refuses("900 to 1700 nm", "0 usable bands", "450 to 800 nm", "at least 3"));
   EXPECT_THAT(plan_with([](auto& s) { s.wavelengths_nm[7] = std::nan(""); }),
               refuses("[7] is nan"));
   EXPECT_THAT(plan_with([](auto& s) { s.wavelengths_nm.resize(4097, 500); }),

@@ -5,7 +5,6 @@
 
 #include "core/numerics/chebyshev.h"
 #include "core/numerics/horner.h"
-#include "core/numerics/least_squares.h"
 #include "core/numerics/log_histogram.h"
 #include "core/numerics/newton.h"
 #include "core/optics/colour.h"
@@ -46,49 +45,6 @@ TEST(Horner, NestsIntoAGradient) {
   EXPECT_THAT(sum.slope, ElementsAre(2 + 12 + 12, 2 + 8 + 18));
 }
 
-TEST(Cholesky, SolvesTheRowsThatAreNotHeld) {
-  const Symmetric<double, 3> matrix{{4, 2, 5, 1, 3, 6}};
-  const std::array<double, 3> x = {1, -2, 3};
-  const auto solved = Cholesky<double, 3>(matrix, {}, 0).solve(matrix * x);
-  EXPECT_THAT(solved, testing::Pointwise(testing::DoubleNear(1e-12), x));
-
-  const Cholesky<double, 3> held(matrix, {false, true, false}, 0);
-  EXPECT_THAT(held.solve({7, 100, 19}),
-              testing::Pointwise(testing::DoubleNear(1e-12), std::array{1, 0, 3}));
-  EXPECT_NEAR(held.inverse_diagonal(0), 6.0 / 23, 1e-12);
-}
-
-TEST(Cholesky, FindsARedundantUnknown) {
-  const Cholesky<double, 2> factors({{1, 2, 4}}, {}, 0);
-  EXPECT_TRUE(factors.determines(0));
-  EXPECT_FALSE(factors.determines(1));
-}
-
-Minimum<double, 2> rosenbrock(float highest_x) {
-  return minimise<2, double>({Unknown{-2, highest_x, 1}, Unknown{-2, 2, 1}}, {-1.2, 1},
-                             {.relative = 1e-12, .absolute = 1e-18F, .max_evaluations = 200}, true,
-                             [](const std::array<double, 2>& p) {
-                               NormalEquations<double, 2> equations{};
-                               equations.add(-10 * (p[1] - p[0] * p[0]), {-20 * p[0], 10}, 1);
-                               equations.add(1 - p[0], {1, 0}, 1);
-                               return equations;
-                             });
-}
-
-TEST(Minimise, FollowsRosenbrocksValley) {
-  const auto best = rosenbrock(2);
-  EXPECT_TRUE(best.converged);
-  EXPECT_NEAR(best.x[0], 1, 1e-7);
-  EXPECT_NEAR(best.x[1], 1, 1e-7);
-}
-
-TEST(Minimise, StopsExactlyOnABoundAndSolvesTheRest) {
-  const auto best = rosenbrock(0.5);
-  EXPECT_TRUE(best.converged);
-  EXPECT_EQ(best.x[0], 0.5);
-  EXPECT_NEAR(best.x[1], 0.25, 1e-7);
-}
-
 TEST(SolveFalling, SurvivesWhereNewtonAloneWouldDiverge) {
   const auto cliff = [](double x) {
     const double steep = 200 * (x - 0.3);
@@ -122,6 +78,15 @@ TEST(LogHistogram, GivesPercentilesWithinItsResolution) {
   EXPECT_EQ(histogram.count(), 1000);
   EXPECT_NEAR(histogram.median(), 500e-6, 0.0025 * 500e-6);
   EXPECT_NEAR(histogram.percentile(0.99), 990e-6, 0.0025 * 990e-6);
+}
+
+TEST(LogHistogram, TakesNegativeValues) {
+  LogHistogram histogram;
+  for (const double value : {-3.0, -0.02, -0.01, 0.0, 5.0}) {
+    histogram.add(value);
+  }
+  EXPECT_NEAR(histogram.median(), -0.01, 0.0025 * 0.01);
+  EXPECT_EQ(histogram.percentile(0.8), 0);
 }
 
 TEST(Fresnel, MatchesTheClosedForms) {

@@ -3,9 +3,10 @@
 
 #include <gmock/gmock.h>
 
-#include "core/skin/fit/forward.h"
 #include "core/imaging/panel_finder.h"
 #include "core/skin/phantom/phantom.h"
+#include "core/skin/solvers/adding_doubling.h"
+#include "tests/support/model_spectra.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::skin {
@@ -16,16 +17,39 @@ using testing::HasSubstr;
 TEST(Phantom, SpectraAreThoseOfTheDirectSolver) {
   test::Draw draw(2);
   for (const double melanin : {0.1, 3.0, 32.0}) {
-    const Phantom phantom(
-        {.scene = {.kind = Scene::Kind::kPatch, .melanin_per_cm = melanin}, .bands = 31});
+    const Phantom phantom({.scene = {.kind = Scene::Kind::kPatch, .melanin_per_cm = melanin},
+                           .bands = 31,
+                           .ideal = true});
+    const test::ModelSpectra spectra(phantom.wavelengths_nm());
     for (int trial = 0; trial < 150; ++trial) {
       const Spot spot =
           phantom.scene().at(trial == 0 ? phantom.scene().small_mole()
                                         : Scene::Place{draw.below(480), draw.below(1600)});
       const int band = draw.below(31);
-      EXPECT_NEAR(phantom.reflectance(spot, band),
-                  direct_reflectance(Model(), spot.skin.value(), phantom.wavelengths_nm()[band]),
-                  1e-4);
+      EXPECT_NEAR(phantom.reflectance(spot, band), spectra.direct(band, spot.skin.value()), 1e-4);
+    }
+  }
+}
+
+TEST(Phantom, AFourLayerSkinAgreesWithAddingDoubling) {
+  const Anatomy person = Anatomy::of_a_person();
+  for (const double nm : {420, 560, 700, 930}) {
+    const Slab top = person.epidermis(nm, 6, 40);
+    const std::array<Slab, 3> below = person.below_epidermis(nm, 600 / nm, 40);
+    const AddingDoubling other(person.refractive_index,
+                               person.anisotropy_at_500_nm + 29e-5 * (nm - 500));
+    AddingDoubling::Matrix stack = other.half_space(
+        std::sqrt(below[2].absorption / (below[2].absorption + below[2].reduced_scattering)));
+    for (const Slab& slab : {below[1], below[0], top}) {
+      stack = other.cover(other.slab(slab.absorption * slab.thickness_cm,
+                                     slab.reduced_scattering * slab.thickness_cm),
+                          stack);
+    }
+    for (const auto& [order, tolerance] : {std::pair(4, 1e-3), std::pair(8, 2e-4)}) {
+      const EigenmodeSolver solver = person.solver(nm, order);
+      EXPECT_NEAR(solver.reflectances(top, std::array{solver.stack(below)})[0],
+                  other.seen_from_air(stack), tolerance)
+          << nm;
     }
   }
 }
@@ -52,7 +76,7 @@ class PanelSearch : public testing::Test {
   static std::vector<double> skin_spectrum(double melanin) {
     std::vector<double> spectrum(kFormat.bands);
     for (int band = 0; band < kFormat.bands; ++band) {
-      spectrum[band] = direct_reflectance(Model(), {melanin, 0.01, 0.7, 45}, nm(band));
+      spectrum[band] = test::ModelSpectra({nm(band)}).direct(0, {melanin, 0.01, 0.7, 45});
     }
     return spectrum;
   }

@@ -5,14 +5,14 @@
 #include <gmock/gmock.h>
 
 #include "core/skin/solvers/adding_doubling.h"
-#include "core/skin/fit/forward.h"
 #include "tests/support/files.h"
+#include "tests/support/model_spectra.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::skin {
 namespace {
 
-constexpr std::array<double, 7> kWavelengths = {450, 500, 550, 577, 650, 700, 800};
+const std::vector<double> kReferenceNm = {450, 500, 550, 577, 650, 700, 800};
 
 /// Computed by an independent program, to four decimals.
 struct Reference {
@@ -39,20 +39,17 @@ std::vector<Reference> references() {
 }
 
 TEST(Solvers, GiveTheReferenceValues) {
-  TransportTableCache tables;
   std::array<double, 3> worst{};
   for (const Reference& reference : references()) {
-    const Model model({.preset = reference.preset});
-    const ForwardModel diffusion(model, Solver::kDiffusion, bands_at(kWavelengths),
-                                 tables.source());
-    const ForwardModel table(model, Solver::kTransport, bands_at(kWavelengths), tables.source());
-    for (int band = 0; band < std::ssize(kWavelengths); ++band) {
-      const std::array errors = {
-          diffusion.reflectance(band, reference.skin) - reference.diffusion[band],
-          direct_reflectance(model, reference.skin, kWavelengths[band]) - reference.exact[band],
-          table.reflectance(band, reference.skin) - reference.exact[band]};
+    const ModelSettings model = test::plain({.preset = reference.preset});
+    const test::ModelSpectra diffusion(kReferenceNm, model, Solver::kDiffusion);
+    const test::ModelSpectra table(kReferenceNm, model);
+    for (int band = 0; band < std::ssize(kReferenceNm); ++band) {
+      const std::array errors = {diffusion(reference.skin)[band] - reference.diffusion[band],
+                                 table.direct(band, reference.skin) - reference.exact[band],
+                                 table(reference.skin)[band] - reference.exact[band]};
       for (int solver = 0; solver < 3; ++solver) {
-        EXPECT_NEAR(errors[solver], 0, 0.0005) << solver << " at " << kWavelengths[band];
+        EXPECT_NEAR(errors[solver], 0, 0.0005) << solver << " at " << kReferenceNm[band];
         worst[solver] = std::max(worst[solver], std::abs(errors[solver]));
       }
     }
@@ -82,7 +79,7 @@ double numerical_diffusion(const Similarity<double>& skin) {
   };
   for (auto cell = std::ssize(widths) - 1; cell >= 0; --cell) {
     const double absorbed =
-        cell < 2000 ? skin.absorption_depth / thickness : skin.darkness * skin.darkness;
+        cell < 2000 ? skin.absorption_depth / thickness : skin.root_coalbedo * skin.root_coalbedo;
     depth -= widths[cell];
     cross_half_cell(widths[cell]);
     conductance += absorbed * widths[cell];
@@ -105,7 +102,7 @@ TEST(Diffusion, SolvesItsBoundaryProblem) {
 
     const Dual<float, 3> single = kDiffusion.reflectance(Similarity<float>{
         static_cast<float>(skin.absorption_depth), static_cast<float>(skin.scattering_depth),
-        static_cast<float>(skin.darkness)});
+        static_cast<float>(skin.root_coalbedo)});
     EXPECT_NEAR(single.value, expected, 1e-5) << skin.absorption_depth;
     EXPECT_TRUE(std::ranges::all_of(single.slope, is_finite<float>));
   }
@@ -139,14 +136,14 @@ TEST(AddingDoubling, HasConvergedAtItsDefault) {
 
 /// The table's worst error over skins inside the model's bounds, half of whose parameters sit on
 /// a bound.
-double worst_table_error(const Model& model, int skins) {
+double worst_table_error(const ModelSettings& settings, int skins) {
+  const Model model(settings);
   test::Draw draw(1);
   std::vector<double> wavelengths = {380, 1000, 414, 432};
   while (std::ssize(wavelengths) < 40) {
     wavelengths.push_back(draw.uniform(380, 1000));
   }
-  TransportTableCache tables;
-  const ForwardModel table(model, Solver::kTransport, bands_at(wavelengths), tables.source());
+  const test::ModelSpectra table(wavelengths, settings);
   const auto pick = [&](Quantity quantity) {
     const Interval bounds = model[quantity].bounds;
     const std::array choices = {bounds.low, bounds.high, draw.uniform(bounds.low, bounds.high),
@@ -158,8 +155,7 @@ double worst_table_error(const Model& model, int skins) {
     const Skin<double> skin{pick(Quantity::kMelanin), pick(Quantity::kBloodFraction),
                             pick(Quantity::kOxygenSaturation), pick(Quantity::kReducedScattering)};
     const int band = i % 40;
-    const double error = std::abs(table.reflectance(band, skin) -
-                                  direct_reflectance(model, skin, wavelengths[band]));
+    const double error = std::abs(table(skin)[band] - table.direct(band, skin));
     worst = error <= worst ? worst : error;
   }
   std::cout << "worst error of the table: " << worst << '\n';
@@ -167,30 +163,29 @@ double worst_table_error(const Model& model, int skins) {
 }
 
 TEST(TransportTable, IsWithinItsToleranceForTheStandardSkin) {
-  EXPECT_LT(worst_table_error(Model(), 3000), 0.001);
+  EXPECT_LT(worst_table_error({}, 1500), 0.001);
+  EXPECT_LT(worst_table_error(test::plain(), 1500), 0.001);
 }
 
 TEST(TransportTable, IsWithinItsToleranceForTheClassicSkin) {
-  EXPECT_LT(worst_table_error(Model({.preset = Preset::kClassic}), 1000), 0.001);
+  EXPECT_LT(worst_table_error({.preset = Preset::kClassic}, 1000), 0.001);
 }
 
 TEST(TransportTable, FollowsAUsersOwnConstants) {
-  const Model model({.parameters = {{"epidermis_thickness_cm", 0.02},
-                                    {"refractive_index", 1.33},
-                                    {"anisotropy", 0.9},
-                                    {"anisotropy_slope_per_nm", 0.0},
-                                    {"melanin_per_cm", Fitted{.max = 50}}}});
+  const ModelSettings model({.parameters = {{"epidermis_thickness_cm", 0.02},
+                                            {"refractive_index", 1.33},
+                                            {"anisotropy", 0.9},
+                                            {"anisotropy_slope_per_nm", 0.0},
+                                            {"melanin_per_cm", Fitted{.max = 50}}}});
   EXPECT_LT(worst_table_error(model, 500), 0.001);
 }
 
 TEST(TransportTable, RefusesBoundsThatItCannotCover) {
-  const Model model(
+  const ModelSettings model(
       {.parameters = {{"epidermis_thickness_cm", 0.2},
                       {"reduced_scattering_per_cm", Fitted{.min = 0.1, .max = 1000}}}});
-  TransportTableCache tables;
-  EXPECT_THAT(
-      [&] { ForwardModel(model, Solver::kTransport, bands_at(kWavelengths), tables.source()); },
-      test::refuses("outside the transport table's range", "at most 0.001"));
+  EXPECT_THAT([&] { test::ModelSpectra(kReferenceNm, model); },
+              test::refuses("outside the transport table's range", "at most 0.001"));
 }
 
 TEST(TransportTable, IsKeptForTheNextStream) {

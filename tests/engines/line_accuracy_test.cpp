@@ -1,11 +1,13 @@
-// The whole chain against spectra that it had no part in making.
+// The plain fit against spectra that it had no part in making.
 #include <future>
+#include <numeric>
 
 #include <gmock/gmock.h>
 
 #include "core/text.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
+#include "tests/support/model_spectra.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::skin {
@@ -28,8 +30,10 @@ class LineAccuracy : public test::EngineTest {
                                  double unevenness = 0) {
     LineSettings settings = asked;
     settings.pixels = kPixels;
+    settings.model.priors = Priors::kNone;
     settings.wavelengths_nm = test::camera_wavelengths();
     const LinePlan plan = test::plan(settings);
+    const test::ModelSpectra spectra(settings.wavelengths_nm);
     test::Draw draw(7);
     std::vector<Skin<double>> skins(kSkins);
     std::ranges::generate(skins, [&] { return draw.skin(melanin); });
@@ -41,7 +45,7 @@ class LineAccuracy : public test::EngineTest {
       solving.push_back(std::async(std::launch::async, [&, band] {
         test::Draw noise(100 + band);
         for (int i = 0; i < kSkins; ++i) {
-          const double exact = direct_reflectance(Model(), skins[i], settings.wavelengths_nm[band]);
+          const double exact = spectra.direct(band, skins[i]);
           for (int pixel = i; pixel < kPixels; pixel += kSkins) {
             line[plan.format.position(pixel, band)] = static_cast<float>(
                 (1 + unevenness * std::sin(pixel)) * exact + noise.normal(0.002));
@@ -96,11 +100,13 @@ TEST_P(LineAccuracy, AGainTakesUpUnevenLight) {
 TEST_P(LineAccuracy, AllowsForTheWidthOfBands) {
   const Skin<double> skin{2, 0.02, 0.9, 45};
   std::vector<double> exact(450);  // At every nm from 400.
+  std::iota(exact.begin(), exact.end(), 400);
+  const test::ModelSpectra spectra(exact);
   for (int i = 0; i < std::ssize(exact); ++i) {
-    exact[i] = direct_reflectance(Model(), skin, 400 + i);
+    exact[i] = spectra.direct(i, skin);
   }
   for (const double fwhm : {5, 9, 13, 22}) {
-    LineSettings settings{.pixels = 1};
+    LineSettings settings{.pixels = 1, .model = test::plain()};
     std::vector<float> line;
     for (int nm = 450; nm <= 800; nm += 4) {
       double sum = 0;
@@ -126,12 +132,33 @@ TEST_P(LineAccuracy, AllowsForTheWidthOfBands) {
   }
 }
 
+TEST_P(LineAccuracy, EndsInNoWrongMinimumAnywhereInsideTheBounds) {
+  constexpr int kMany = 20'000;
+  const LinePlan plan = test::plan({.pixels = kMany,
+                                    .wavelengths_nm = test::camera_wavelengths(),
+                                    .layout = Layout::kBip,
+                                    .model = test::plain()});
+  const test::ModelSpectra spectra(test::camera_wavelengths());
+  test::Draw draw(9);
+  std::vector<Skin<double>> skins(kMany);
+  std::vector<float> line;
+  for (Skin<double>& skin : skins) {
+    skin = draw.any_skin();
+    std::ranges::copy(spectra(skin), std::back_inserter(line));
+  }
+  test::Inverted inverted = test::invert(*engine_, plan, line.data());
+  for (int i = 0; i < kMany; ++i) {
+    // A look-alike has at least half as much blood again, or less.
+    ASSERT_NEAR(inverted.result().skin(i).blood_fraction / skins[i].blood_fraction, 1, 0.1) << i;
+  }
+}
+
 TEST_P(LineAccuracy, FitsRealPeople) {
   const test::Path path = test::reference_file("data/skin-spectra/nist_skin_reflectance.csv");
   SKIP_WITHOUT(path);
   // Each row has a wavelength, then three measurements and their mean for each person.
   constexpr int kPeople = 67;
-  LineSettings settings{.pixels = kPeople};
+  LineSettings settings{.pixels = kPeople, .model = test::plain()};
   std::vector<float> line;
   const std::string table = test::contents(path);
   for (const std::string_view row : split(table, "\r\n")) {
@@ -146,7 +173,7 @@ TEST_P(LineAccuracy, FitsRealPeople) {
   ASSERT_EQ(settings.wavelengths_nm.size(), 751);
 
   test::Inverted inverted = test::invert(*engine_, test::plan(settings), line.data());
-  const LineResult result = inverted.result();
+  const FitResult result = inverted.result();
   const double residual = test::median({result.residual_rms(), result.residual_rms() + kPeople});
   std::cout << "median residual: " << residual << '\n';
   EXPECT_LE(residual, 0.0055);

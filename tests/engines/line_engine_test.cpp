@@ -5,12 +5,21 @@
 
 #include "cpu/engine.h"
 #include "tests/support/engines.h"
+#include "tests/support/model_spectra.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::skin {
+
+/// For the fit in double precision, which the engines are compared with.
+static KnownSkin<double> gather(const KnownSkin<float>* skins, double index) {
+  KnownSkin<double> skin{};
+  std::ranges::copy(skins[static_cast<int>(index)].unknowns, skin.unknowns.begin());
+  return skin;
+}
+
 namespace {
 
-/// A float32 line of random skins, with its plan.
+/// A float32 line of random skins, with its plan. Unless it asks for priors, it has none.
 struct Skins {
   explicit Skins(LineSettings asked, double noise = 0.002) : settings(completed(std::move(asked))) {
     test::Draw draw(11);
@@ -32,14 +41,15 @@ struct Skins {
       settings.wavelengths_nm = test::camera_wavelengths();
     }
     settings.outputs.dermal_absorption = true;
+    settings.model.priors = settings.model.priors.value_or(Priors::kNone);
     return settings;
   }
 
   float& at(int pixel, int band) { return line[plan.format.position(pixel, band)]; }
 
   void paint(int pixel, const Skin<double>& skin) {
-    for (int band = 0; band < std::ssize(plan.camera_bands); ++band) {
-      at(pixel, plan.camera_bands[band]) = static_cast<float>(plan.forward.reflectance(band, skin));
+    for (int band = 0; const float reflectance : spectra(skin)) {
+      at(pixel, band++) = reflectance;
     }
   }
 
@@ -51,45 +61,67 @@ struct Skins {
 
   LineSettings settings;
   LinePlan plan = test::plan(settings);
+  test::ModelSpectra spectra{settings.wavelengths_nm, settings.model, settings.solver};
   std::vector<float> line = std::vector<float>(plan.format.samples());
   std::vector<Skin<double>> skins;
 };
 
-struct PlainSpectrum {
-  Skins* scene;
-  int pixel;
+struct Expected {
+  std::array<double, kMainMaps> value;
+  std::array<double, kMainMaps> sd;
+  double residual_rms;
+};
 
-  template <class Sums, class Add>
-  [[nodiscard]] Sums sum(int count, Add add) const {
-    Sums sums{};
-    for (int band = 0; band < count; ++band) {
-      add(sums, band, scene->at(pixel, scene->plan.camera_bands[band]));
-    }
-    return sums;
+Expected expected_from(const FitResult& result, int pixel) {
+  Expected expected{.residual_rms = result.residual_rms()[pixel]};
+  for (int i = 0; i < kMainMaps; ++i) {
+    expected.value[i] = result.value(i)[pixel];
+    expected.sd[i] = result.sd(i)[pixel];
+  }
+  return expected;
+}
+
+struct DoublePixel {
+  using Real = double;
+
+  int index;
+
+  [[nodiscard]] double reflectance(const CalibratedLine& line, int band) const {
+    return line(index, band);
+  }
+  static double load(const float* row) { return row[0]; }
+  template <class Word>
+  static void store(double value, Word* row) {
+    row[0] = static_cast<Word>(value);
   }
 };
 
-PixelFit<double, kParameters> reference_fit(Skins& scene, int pixel) {
-  const LinePlan& plan = scene.plan;
-  const auto fit = [&]<class Chosen>(Chosen solver) {
-    const PlainModel<Chosen> model{solver, plan.forward.optics().data()};
-    return fit_pixel<double>(plan.fit, model, plan.weights.data(), PlainSpectrum{&scene, pixel});
-  };
-  return plan.forward.solver() == Solver::kDiffusion ? fit(plan.forward.shape().diffusion)
-                                                     : fit(plan.forward.general().table);
+Expected reference_fit(const Skins& scene, int pixel) {
+  LineWork<1> work = scene.plan.work<1>(kInPlace);
+  std::vector<float> block(scene.plan.layout.words(1));
+  std::vector<TeamVector<double>> memory(1 + (work.memory_words(Step::kFitSkin) / kTeamWidth));
+  work.line = {.raw = {scene.plan.format, scene.line.data()},
+               .calibration = nullptr,
+               .saturation_level = kInfinity};
+  work.result = {block.data(), 1, scene.plan.layout};
+  store_fit(work, DoublePixel{pixel}, Alone(), memory.data());
+  return expected_from(work.result, 0);
 }
 
 /// Engines stop within a tenth of a standard deviation of the minimum, and rounding decides on
-/// which iteration. So two of them may differ by twice that.
-void expect_same_fit(const LineResult& result, int pixel,
-                     const PixelFit<double, kParameters>& expected) {
-  for (int i = 0; i < kParameters; ++i) {
+/// which iteration. So two of them may differ by twice that. Under priors, the last step may be
+/// over a standard deviation long in the constants, which leaves half of one in the maps.
+void expect_same_fit(const FitResult& result, int pixel, const Expected& expected,
+                     Priors priors = Priors::kNone) {
+  const bool plain = priors == Priors::kNone;
+  for (int i = 0; i < kMainMaps; ++i) {
     EXPECT_NEAR(result.value(i)[pixel], expected.value[i],
-                0.2 * expected.sd[i] + 1e-6 * expected.value[i])
+                (plain ? 0.2 : 0.5) * expected.sd[i] + 1e-6 * expected.value[i])
         << "parameter " << i << " of pixel " << pixel;
-    EXPECT_NEAR(result.sd(i)[pixel], expected.sd[i], 0.1 * expected.sd[i]) << pixel;
+    EXPECT_NEAR(result.sd(i)[pixel], expected.sd[i], (plain ? 0.1 : 0.2) * expected.sd[i]) << pixel;
   }
-  EXPECT_NEAR(result.residual_rms()[pixel], expected.residual_rms, 1e-3 * expected.residual_rms);
+  EXPECT_NEAR(result.residual_rms()[pixel], expected.residual_rms,
+              (plain ? 1e-3 : 0.05) * expected.residual_rms);
 }
 
 class LineEngineTest : public test::EngineTest {
@@ -98,10 +130,11 @@ class LineEngineTest : public test::EngineTest {
     return test::invert(*engine_, scene.plan, scene.line.data());
   }
 
-  void expect_agreement(Skins scene) {
+  void expect_agreement(const Skins& scene) {
     test::Inverted inverted = invert(scene);
     for (int pixel = 0; pixel < scene.plan.format.pixels; ++pixel) {
-      expect_same_fit(inverted.result(), pixel, reference_fit(scene, pixel));
+      expect_same_fit(inverted.result(), pixel, reference_fit(scene, pixel),
+                      scene.plan.model.priors());
     }
   }
 };
@@ -110,6 +143,16 @@ TEST_P(LineEngineTest, AgreesWithTheReferenceAtAwkwardWidths) {
   for (const int pixels : {1, 33, 1601}) {
     expect_agreement(Skins({.pixels = pixels}));
   }
+}
+
+TEST_P(LineEngineTest, AgreesWithTheReferenceUnderPriors) {
+  const ModelSettings priors{.priors = Priors::kDefault};
+  expect_agreement(Skins({.pixels = 333, .model = priors}));
+  expect_agreement(Skins({.pixels = 33, .fwhm_nm = {13}, .model = priors}));
+  expect_agreement(Skins({.pixels = 33, .solver = Solver::kDiffusion, .model = priors}));
+  expect_agreement(
+      Skins({.pixels = 33,
+             .model = {.priors = Priors::kDefault, .window_min_nm = 400, .window_max_nm = 1000}}));
 }
 
 TEST_P(LineEngineTest, AgreesWithTheReferenceForEachSolverSkinAndLayout) {
@@ -127,6 +170,8 @@ TEST_P(LineEngineTest, AgreesWithTheReferenceForFewAndManyBands) {
       falling[band] = 800 - 350.0 * band / (bands - 1);
     }
     expect_agreement(Skins({.pixels = 5, .wavelengths_nm = falling}));
+    expect_agreement(
+        Skins({.pixels = 5, .wavelengths_nm = falling, .model = {.priors = Priors::kDefault}}));
   }
 }
 
@@ -139,12 +184,7 @@ TEST_P(LineEngineTest, AgreesWithTheCpuEngine) {
     test::Inverted theirs = test::invert(*plain, scene.plan, scene.line.data());
     std::vector<double> absorption_errors;
     for (int pixel = 0; pixel < pixels; ++pixel) {
-      PixelFit<double, kParameters> expected{.residual_rms = theirs.result().residual_rms()[pixel]};
-      for (int i = 0; i < kParameters; ++i) {
-        expected.value[i] = theirs.result().value(i)[pixel];
-        expected.sd[i] = theirs.result().sd(i)[pixel];
-      }
-      expect_same_fit(ours.result(), pixel, expected);
+      expect_same_fit(ours.result(), pixel, expected_from(theirs.result(), pixel));
       absorption_errors.push_back(std::abs(ours.result().dermal_absorption(60)[pixel] /
                                                theirs.result().dermal_absorption(60)[pixel] -
                                            1));
@@ -175,14 +215,12 @@ TEST_P(LineEngineTest, DermalAbsorptionGivesBackTheMeasurement) {
       const auto [melanin, blood, oxygen, scattering] = inverted.result().skin(pixel);
       bool missing = false;
       for (int band = 0; band < 160; ++band) {
-        const int camera_band = scene.plan.camera_bands[band];
-        Layers<double> layers = layers_of(scene.plan.forward.optics()[band],
-                                          Skin<double>{melanin, blood, oxygen, scattering});
-        layers.dermis_absorption = inverted.result().dermal_absorption(camera_band)[pixel];
-        missing = missing || std::isnan(layers.dermis_absorption);
-        if (!std::isnan(layers.dermis_absorption)) {
-          const double again = scene.plan.forward.reflectance(band, layers);
-          worst = std::max(worst, std::abs(again - scene.at(pixel, camera_band)));
+        const double absorption = inverted.result().dermal_absorption(band)[pixel];
+        missing = missing || std::isnan(absorption);
+        if (!std::isnan(absorption)) {
+          const double again =
+              scene.spectra.with_dermis(band, {melanin, blood, oxygen, scattering}, absorption);
+          worst = std::max(worst, std::abs(again - scene.at(pixel, band)));
           ++solved;
         }
       }
@@ -232,7 +270,7 @@ TEST_P(LineEngineTest, BadPixelsAreFlaggedAndLeaveTheirNeighboursAlone) {
     EXPECT_EQ(spoiled.result().flags()[pixel],
               bad ? expected.at(pixel) | kDermalBandsMissing : clean.result().flags()[pixel])
         << pixel;
-    for (int i = 0; i < kParameters; ++i) {
+    for (int i = 0; i < kMainMaps; ++i) {
       EXPECT_THAT(spoiled.result().value(i)[pixel],
                   testing::NanSensitiveFloatNear(bad ? kNaN : clean.result().value(i)[pixel], 0));
       EXPECT_EQ(std::isnan(spoiled.result().sd(i)[pixel]), bad);

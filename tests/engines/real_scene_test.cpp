@@ -10,12 +10,14 @@
 #include "formats/spectra_file.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
+#include "tests/support/model_spectra.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::skin {
 namespace {
 
-LineSettings with_gain(LineSettings settings, bool gain = true) {
+LineSettings plain_fit(LineSettings settings, bool gain) {
+  settings.model.priors = Priors::kNone;
   if (gain) {
     settings.model.parameters["gain"] = Fitted{};
   }
@@ -28,7 +30,7 @@ std::vector<test::Inverted> scan(Engine& engine, const Phantom& phantom, int lin
   settings.pixels = phantom.format().pixels;
   settings.wavelengths_nm = phantom.wavelengths_nm();
   settings.type = SampleType::kUint16;
-  settings.outputs.not_skin = true;
+  settings.outputs.mask = SkinMask::kOfScene;
   const LinePlan plan = test::plan(settings);
   const std::unique_ptr<LineEngine> stream = engine.open_lines(plan);
   stream->calibrate(make_calibration(plan.format, plan.saturation_level,
@@ -68,7 +70,7 @@ class RealScene : public test::EngineTest {
   double flagged_share(const std::vector<std::vector<double>>& spectra, LineSettings settings) {
     settings.pixels = static_cast<int>(spectra.size());
     settings.layout = Layout::kBip;
-    settings.outputs.not_skin = true;
+    settings.outputs.mask = SkinMask::kOfScene;
     std::vector<float> line;
     for (const std::vector<double>& spectrum : spectra) {
       line.insert(line.end(), spectrum.begin(), spectrum.end());
@@ -82,15 +84,22 @@ class RealScene : public test::EngineTest {
 
 TEST_P(RealScene, OtherMaterialsAreFlaggedAndSkinOfEveryToneIsNot) {
   for (const double melanin : {0.5, 3.0, 12.0, 30.0}) {
-    const Phantom phantom({.scene = {.pixels = 200, .lines = 70, .melanin_per_cm = melanin}});
-    for (const bool gain : {false, true}) {
-      std::vector<test::Inverted> lines = scan(*engine_, phantom, 70, with_gain({}, gain));
+    const Scene::Options scene{.pixels = 200, .lines = 70, .melanin_per_cm = melanin};
+    const Phantom real({.scene = scene});
+    const Phantom ideal({.scene = scene, .ideal = true});
+    for (const LineSettings& settings :
+         {LineSettings{}, plain_fit({}, false), plain_fit({}, true)}) {
+      const Phantom& phantom = settings.model.priors ? ideal : real;
+      std::vector<test::Inverted> lines = scan(*engine_, phantom, 70, settings);
       std::map<Material, std::array<double, 2>> counts;
-      for_each_spot(phantom, lines, [&](const Spot& spot, const LineResult& result, int pixel) {
+      for_each_spot(phantom, lines, [&](const Spot& spot, const FitResult& result, int pixel) {
         counts[spot.material][(result.flags()[pixel] & kNotSkin) != 0 ? 1 : 0] += 1;
       });
       ASSERT_EQ(counts.size(), 6);
-      std::cout << "melanin " << melanin << ", gain " << gain << ", flagged:";
+      if (!settings.model.priors) {
+        counts.erase(Material::kShadow);  // It is skin, and the default fit sees some of that.
+      }
+      std::cout << "melanin " << melanin << ", flagged:";
       for (const auto& [material, count] : counts) {
         const double share = count[1] / (count[0] + count[1]);
         std::cout << ' ' << share;
@@ -106,10 +115,11 @@ TEST_P(RealScene, NoiseDoesNotMakeDarkSkinSomethingElse) {
       {.scene = {.kind = Scene::Kind::kPatch, .pixels = 200, .lines = 20, .melanin_per_cm = 30},
        .noise_sd = 0.02});
   for (const LineSettings& settings :
-       {LineSettings{}, with_gain({}), with_gain({.noise_filter = true})}) {
+       {LineSettings{}, LineSettings{.noise_filter = true}, plain_fit({}, false),
+        plain_fit({}, true), plain_fit({.noise_filter = true}, true)}) {
     std::vector<test::Inverted> lines = scan(*engine_, phantom, 20, settings);
     int flagged = 0;
-    for_each_spot(phantom, lines, [&](const Spot&, const LineResult& result, int pixel) {
+    for_each_spot(phantom, lines, [&](const Spot&, const FitResult& result, int pixel) {
       flagged += (result.flags()[pixel] & kNotSkin) != 0 ? 1 : 0;
     });
     EXPECT_LE(flagged, 0.02 * 4000);
@@ -123,10 +133,11 @@ TEST_P(RealScene, RealPeopleAreSkin) {
     const formats::SpectraFile file = formats::read_spectra(path);
     std::vector<std::vector<double>> spectra(file.spectra.size());
     std::ranges::transform(file.spectra, spectra.begin(), &formats::NamedSpectrum::values);
-    const LineSettings plain{.wavelengths_nm = file.wavelengths_nm};
-    LineSettings classic = plain;
+    const LineSettings usual{.wavelengths_nm = file.wavelengths_nm};
+    LineSettings classic = usual;
     classic.model.preset = Preset::kClassic;
-    for (const LineSettings& settings : {plain, with_gain(plain), classic}) {
+    for (const LineSettings& settings :
+         {usual, plain_fit(usual, false), plain_fit(usual, true), classic}) {
       const double share = flagged_share(spectra, settings);
       std::cout << name << ": " << share << " of " << spectra.size() << " flagged\n";
       EXPECT_LE(share, 0.02);
@@ -138,22 +149,19 @@ TEST_P(RealScene, TheFilterHalvesTheErrorOfDermalAbsorptionAndKeepsASmallMole) {
   constexpr int kLines = 50;
   for (const Scene::Kind kind : {Scene::Kind::kPatch, Scene::Kind::kForearm}) {
     const Phantom phantom(
-        {.scene = {.kind = kind, .pixels = 300, .lines = kLines}, .noise_sd = 0.02});
-    std::vector<BandOptics> optics;
-    for (const double nm : phantom.wavelengths_nm()) {
-      optics.push_back(Model().optics_at(nm));
-    }
+        {.scene = {.kind = kind, .pixels = 300, .lines = kLines}, .noise_sd = 0.02, .ideal = true});
+    const test::ModelSpectra spectra(phantom.wavelengths_nm());
     std::array<double, 2> errors{};
     for (const bool filter : {false, true}) {
-      std::vector<test::Inverted> lines =
-          scan(*engine_, phantom, kLines,
-               {.noise_filter = filter, .outputs = {.dermal_absorption = true}});
+      std::vector<test::Inverted> lines = scan(
+          *engine_, phantom, kLines,
+          {.noise_filter = filter, .model = test::plain(), .outputs = {.dermal_absorption = true}});
       std::vector<double> relative;
       std::vector<double> covered;
-      for_each_spot(phantom, lines, [&](const Spot& spot, const LineResult& result, int pixel) {
+      for_each_spot(phantom, lines, [&](const Spot& spot, const FitResult& result, int pixel) {
         if (spot.material == Material::kSkin && spot.irradiance > 0.995) {
           for (int band = 0; band < 160; ++band) {
-            const double truth = layers_of(optics[band], spot.skin.value()).dermis_absorption;
+            const double truth = spectra.layers(band, spot.skin.value()).dermis_absorption;
             relative.push_back(std::abs(result.dermal_absorption(band)[pixel] / truth - 1));
           }
           covered.push_back(std::abs(result.value(2)[pixel] - spot.skin->oxygen_saturation) /
@@ -195,8 +203,10 @@ TEST_P(RealScene, TheFilterAgreesWithTheCpusAtAwkwardSizes) {
   for (const auto& [pixels, bands] : {std::pair(5, 33), std::pair(601, 77), std::pair(70, 290)}) {
     const Phantom phantom(
         {.scene = {.pixels = pixels, .lines = 14}, .bands = bands, .noise_sd = 0.01});
-    std::vector<test::Inverted> ours = scan(*engine_, phantom, 14, {.noise_filter = true});
-    std::vector<test::Inverted> theirs = scan(*reference, phantom, 14, {.noise_filter = true});
+    std::vector<test::Inverted> ours =
+        scan(*engine_, phantom, 14, {.noise_filter = true, .model = test::plain()});
+    std::vector<test::Inverted> theirs =
+        scan(*reference, phantom, 14, {.noise_filter = true, .model = test::plain()});
     std::vector<double> differences;
     for (int line = 0; line < 14; ++line) {
       for (int pixel = 0; pixel < pixels; ++pixel) {
@@ -208,7 +218,8 @@ TEST_P(RealScene, TheFilterAgreesWithTheCpusAtAwkwardSizes) {
     }
     // Rounding alone: a thousandth of the noise.
     EXPECT_LT(test::median(differences), 1e-5) << pixels;
-    std::vector<test::Inverted> again = scan(*engine_, phantom, 14, {.noise_filter = true});
+    std::vector<test::Inverted> again =
+        scan(*engine_, phantom, 14, {.noise_filter = true, .model = test::plain()});
     EXPECT_EQ(std::memcmp(again[13].block.data(), ours[13].block.data(), 4 * ours[13].block.size()),
               0);
   }
@@ -216,18 +227,22 @@ TEST_P(RealScene, TheFilterAgreesWithTheCpusAtAwkwardSizes) {
 
 TEST_P(RealScene, TheFilterKeepsALoneStrangerAndOutlivesWildSamples) {
   constexpr int kPixels = 500;
-  const LinePlan plan = test::plan(
-      {.pixels = kPixels, .wavelengths_nm = test::camera_wavelengths(), .noise_filter = true});
+  const LinePlan plan = test::plan({.pixels = kPixels,
+                                    .wavelengths_nm = test::camera_wavelengths(),
+                                    .noise_filter = true,
+                                    .model = test::plain()});
+  const test::ModelSpectra spectra(test::camera_wavelengths());
   const std::unique_ptr<LineEngine> stream = engine_->open_lines(plan);
   test::Draw draw(5);
   std::vector<float> line(plan.format.samples(), 0.5F);
   // Even skin, but for the melanin of pixel 7.
   const auto expose = [&](double melanin) {
-    for (int band = 0; band < plan.fit.bands; ++band) {
+    const std::vector<float> even = spectra({3, 0.01, 0.7, 45});
+    const std::vector<float> odd = spectra({melanin, 0.01, 0.7, 45});
+    for (const int band : plan.camera_bands) {
       for (int pixel = 0; pixel < kPixels; ++pixel) {
-        const Skin<double> skin{pixel == 7 ? melanin : 3, 0.01, 0.7, 45};
-        line[plan.format.position(pixel, plan.camera_bands[band])] =
-            static_cast<float>(plan.forward.reflectance(band, skin) + draw.normal(0.02));
+        line[plan.format.position(pixel, band)] =
+            static_cast<float>((pixel == 7 ? odd : even)[band] + draw.normal(0.02));
       }
     }
   };

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "core/mcml/results.h"
-#include "core/skin/fit/forward.h"
 #include "formats/mci.h"
 #include "tests/support/files.h"
+#include "tests/support/model_spectra.h"
 #include "tests/support/skins.h"
 #include "tests/support/walks.h"
 
@@ -128,17 +128,14 @@ TEST_P(WalkAccuracy, SevenLayerSkinBinByBin) {
 }
 
 TEST_P(WalkAccuracy, AgreesWithTheTransportSolver) {
-  const skin::Model model;
   const std::vector<double> wavelengths = {420, 470, 545, 580, 640, 760, 970};
-  skin::TransportTableCache tables;
-  const skin::ForwardModel forward(model, skin::Solver::kTransport, skin::bands_at(wavelengths),
-                                   tables.source());
+  const test::ModelSpectra spectra(wavelengths);
   test::Draw draw(5);
   double worst = 0;
   for (int band = 0; band < std::ssize(wavelengths); ++band) {
     const skin::Skin<double> skin = draw.skin({1, 25});
-    const auto layers = skin::layers_of(forward.optics()[band], skin);
-    const double g = forward.optics()[band].anisotropy;
+    const auto layers = spectra.layers(band, skin);
+    const double g = spectra.anisotropy(band);
     const Result result =
         simulate({.layers = {{1.4, layers.epidermis_absorption,
                               layers.epidermis_reduced_scattering / (1 - g), g, 0.01},
@@ -146,10 +143,8 @@ TEST_P(WalkAccuracy, AgreesWithTheTransportSolver) {
                               layers.dermis_reduced_scattering / (1 - g), g, HUGE_VAL}},
                   .photons = kMaxPhotons,
                   .target_standard_error = GetParam() == "cuda" ? 2e-5 : 3e-4});
-    worst = std::max(worst,
-                     std::abs(result.diffuse_reflectance.value - forward.reflectance(band, skin)));
-    EXPECT_ESTIMATE(result.diffuse_reflectance,
-                    skin::direct_reflectance(model, skin, wavelengths[band]), 1e-4);
+    worst = std::max(worst, std::abs(result.diffuse_reflectance.value - spectra(skin)[band]));
+    EXPECT_ESTIMATE(result.diffuse_reflectance, spectra.direct(band, skin), 1e-4);
   }
   std::cout << "worst difference: " << worst << '\n';
   EXPECT_LT(worst, 1e-3);

@@ -73,7 +73,8 @@ def test_transport_agrees_with_iadpython(server):
 
 
 def test_a_fit_has_its_inputs_axes_whatever_their_order_in_memory(server, skins):
-    fit = server.fit(NM, skins, dermal_absorption=True, correlations=True, gain=Fitted())
+    options = {"dermal_absorption": True, "priors": "none", "gain": Fitted()}
+    fit = server.fit(NM, skins, correlations=True, **options)
     np.testing.assert_allclose(fit.melanin_per_cm, [[2, 2], [4, 4], [8, 8]], rtol=0.01)
     assert fit.correlations.shape == (3, 2, 5, 5)
     assert fit.dermal_absorption_per_cm.shape == skins.shape
@@ -85,7 +86,7 @@ def test_a_fit_has_its_inputs_axes_whatever_their_order_in_memory(server, skins)
         np.moveaxis(skins, 2, 0),
         skins.tolist(),
     ):
-        other = server.fit(NM[np.newaxis], same, dermal_absorption=True, gain=Fitted())
+        other = server.fit(NM[np.newaxis], same, **options)
         np.testing.assert_equal(other.to_dict(), fit.to_dict())
     assert server.fit(NM, skins[0, 0]).blood_fraction.shape == ()
 
@@ -103,7 +104,8 @@ def test_a_shape_that_reads_two_ways_needs_its_axes_named(server, skins):
 
 
 def test_a_fit_can_be_stored_tabled_and_fed_back(server, skins):
-    fit = pickle.loads(pickle.dumps(server.fit(NM, skins[1, 0], correlations=True)))
+    fit = server.fit(NM, skins[1, 0], correlations=True, model=Model(priors="none"))
+    fit = pickle.loads(pickle.dumps(fit))
     assert round(fit.melanin_per_cm) == 4
     assert unscatter.Flag(fit.flags) == 0
     assert fit.to_pandas().shape == (1, 10)
@@ -118,9 +120,25 @@ def test_a_fit_can_be_stored_tabled_and_fed_back(server, skins):
         server.simulate(Run([(1.4, 10, 90, 0.75, 0.02)]))
 
 
+def test_the_default_fit_does_not_follow_the_lamp_unless_a_prior_pins_the_gain(server, skins):
+    lit = np.outer([1, 0.75], skins[1, 0])
+    fit = server.fit(NM, lit)
+    np.testing.assert_allclose(fit.oxygen_saturation, 0.7, atol=0.02)
+    assert fit.others["gain"][1] / fit.others["gain"][0] == pytest.approx(0.75, rel=0.1)
+    assert "taken from their spacing as 5 nm" in fit.notes[0]
+
+    pinned = server.fit(NM, lit, fwhm_nm=5, gain=Fitted(prior_centre=0.9, prior_sd=1e-4))
+    np.testing.assert_allclose(pinned.others["gain"], 0.9, rtol=1e-3)
+    assert pinned.notes == ()
+    with pytest.raises(unscatter.InvalidInput, match="prior of gain has an sd of 0"):
+        server.fit(NM, lit, gain=Fitted(prior_sd=0))
+    with pytest.raises(unscatter.InvalidInput, match="priors.*none"):
+        server.fit(NM, lit, priors="flat")
+
+
 def test_a_masked_band_is_left_out(server, skins):
     spoilt = np.ma.masked_greater(np.where(NM == 600, 9, skins[0, 0]), 1)
-    fit = server.fit(NM, spoilt)
+    fit = server.fit(NM, spoilt, priors="none")
     assert fit.flags == unscatter.Flag.INVALID_BANDS
     assert fit.melanin_per_cm == pytest.approx(2, rel=0.01)
 
@@ -134,7 +152,8 @@ def test_an_own_chromophore_is_fitted_and_unmixed(server):
     ink = {"ink": unscatter.Chromophore(NM, np.exp(-(((NM - 660) / 30) ** 2)))}
     inked = server.spectrum(NM, model=Model(chromophores=ink), ink=0.5)
     fit = server.fit(NM, inked.reflectance, model=Model(chromophores=ink, window_nm=(460, 790)))
-    assert fit.others["ink"] == pytest.approx(0.5, rel=0.02)
+    assert fit.others["ink"] == pytest.approx(0.5, abs=fit.others["ink_sd"])
+    assert fit.others["ink_sd"] < 0.15
     unmixing = unscatter.Unmixing([(600, 720)], ["ink"])
     unmixed = server.unmix(
         NM, 3 * ink["ink"].absorption_per_cm, unmixing=unmixing, chromophores=ink
@@ -166,7 +185,7 @@ def test_results_plot_and_become_datasets(server, skins):
     spectrum = server.spectrum(NM[::20], solver="montecarlo", photons=500)
     assert spectrum.to_xarray().mua_per_cm.sel(layer="dermis").size == 4
     assert len(spectrum.plot().axes[0].collections) == 1
-    fit = server.fit(NM, skins[0])
+    fit = server.fit(NM, skins[0], priors="none")
     assert len(fit.plot().axes[0].lines) == 4
     assert fit.to_xarray().fitted_reflectance.dims == ("spectrum", "wavelength_nm")
     assert "melanin_per_cm=2" in repr(fit)

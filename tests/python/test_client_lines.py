@@ -47,7 +47,28 @@ def test_a_cube_gives_the_command_lines_maps(server, scan, phantom, tmp_path, au
     np.testing.assert_array_equal(maps.to_xarray().dermal_absorption_per_cm, dermal)
     assert maps.is_skin.sum() == written["skin_pixels"]
     assert (maps.panel and maps.panel.last_line) == (5 if auto else None)
-    assert len(maps.plot().axes) == 8
+    assert len(maps.plot().axes) == 10
+
+
+def test_further_maps_are_asked_for_by_name_and_the_mask_can_be_replaced(server, scan):
+    def invert(**options):
+        return server.invert(scan.cube[28:32], scan.nm, white=scan.white, dark=scan.dark, **options)
+
+    usual = invert()
+    assert usual.others == {}
+    assert 0.3 < usual.is_skin.mean() < 0.9
+    shifted = invert(maps="wavelength_offset_nm")
+    assert list(shifted.others) == ["wavelength_offset_nm", "wavelength_offset_nm_sd"]
+    np.testing.assert_array_equal(shifted.oxygen_saturation, usual.oxygen_saturation)
+
+    assert not (invert(mask=False).flags & unscatter.Flag.NOT_SKIN).any()
+    own = np.zeros((4, 200), bool)
+    own[1:, 100:140] = True
+    np.testing.assert_array_equal(invert(mask=own).is_skin, own)
+    with pytest.raises(unscatter.InvalidInput, match=r"mask has the shape \(200, 4\)"):
+        invert(mask=own.T)
+    with pytest.raises(unscatter.InvalidInput, match="gaim"):
+        invert(maps=["gaim"])
 
 
 def test_any_order_type_and_byte_order_gives_the_same_maps(server, scan):

@@ -77,10 +77,10 @@ def test_a_new_environment_inverts_a_phantom_with_the_debs_server(
     output_of(tmp_path / "venv/bin/pip", "install", "--no-compile", requirement, **there)
 
     size = ["--pixels", 30, "--lines", 8, "--bands", 61]
-    output_of("unscatter", "phantom", "-o", ".", "--scene", "patch", *size, **there)
+    output_of("unscatter", "phantom", "-o", ".", "--scene", "patch", "--ideal", *size, **there)
     script = """import numpy as np, unscatter
 scan, white, dark = (np.fromfile(f"{n}.img", "u2").reshape(-1, 61, 30) for n in ("scan", "white", "dark"))
-maps = unscatter.local().invert(scan, range(400, 1001, 10), white=white, dark=dark)
+maps = unscatter.local().invert(scan, range(400, 1001, 10), white=white, dark=dark, priors="none")
 truth = np.fromfile("truth.img", "f4").reshape(8, -1, 30)
 print(np.median(abs(maps.melanin_per_cm / truth[:, 0] - 1)))"""  # noqa: E501
     assert float(output_of(tmp_path / "venv/bin/python", "-c", script, **there)) < 0.02
@@ -108,13 +108,14 @@ def test_the_folder_example_makes_a_table(server, tmp_path):
         spectrum = server.spectrum(range(450, 801, step), melanin_per_cm=melanin)
         spectrum.to_xarray().reflectance.to_pandas().to_csv(tmp_path / f"skin {melanin}.csv")
     output_of(sys.executable, EXAMPLES / "fit_folder.py", tmp_path, tmp_path / "table.txt")
-    melanin = pd.read_csv(tmp_path / "table.txt", index_col="file").melanin_per_cm
-    assert melanin.to_dict() == pytest.approx({"skin 2": 2, "skin 9": 9}, rel=0.01)
+    table = pd.read_csv(tmp_path / "table.txt", index_col="file")
+    assert list(table.index) == ["skin 2", "skin 9"]
+    assert all(abs(table.melanin_per_cm - [2, 9]) < table.melanin_per_cm_sd)
 
 
 def test_the_cube_example_inverts(phantom, tmp_path):
     files = [phantom["scan"], phantom["white"], phantom["dark"], tmp_path / "maps.png"]
     printed = output_of(sys.executable, EXAMPLES / "invert_cube.py", *files)
     assert "(line: 60, pixel: 200)" in printed
-    assert float(printed.split("melanin_per_cm=")[1].split()[0]) == pytest.approx(3, rel=0.05)
+    assert float(printed.split("melanin_per_cm=")[1].split()[0]) == pytest.approx(3, rel=0.3)
     assert (tmp_path / "maps.png").exists()

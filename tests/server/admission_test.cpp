@@ -44,12 +44,12 @@ TEST(Admission, MemoryIsClaimedBeforehandAndGivenBack) {
     camera.setup.set_pixels(pixels);
     return served.client.open_lines(camera.setup);
   };
-  // A pixel takes 3 slots of 360 bytes, and 1280 of calibration.
-  expect_no_room([&] { open(20'000); }, "needs 46 MiB of device memory, and the limit is 40",
+  // A pixel takes 3 slots of 464 bytes, and 1280 of calibration.
+  expect_no_room([&] { open(20'000); }, "needs 52 MiB of device memory, and the limit is 40",
                  false);
   {
     const client::LineStream first = open(12'000);
-    expect_no_room([&] { open(12'000); }, "28 of its 40 MiB", true);
+    expect_no_room([&] { open(12'000); }, "31 of its 40 MiB", true);
     expect_no_room([&] { std::ignore = served.client.simulate(test::slab_walk(9)); }, "MiB", true);
   }
   EXPECT_TRUE(eventually([&] { return served.client.status().memory().claimed_bytes() == 0; }));
@@ -70,8 +70,9 @@ TEST(Admission, ASmallFitPassesEndlessJobsWhichAnOperatorCanCancel) {
   std::vector<std::future<client::Error>> jobs;
   jobs.push_back(test::start_endless_job(served.client));
   jobs.push_back(test::start_endless_job(served.client));
-  EXPECT_NEAR(v1::elements<float>(served.client.fit(test::one_spectrum()).results(0).values())[0],
-              3, 0.05);
+  v1::FitRequest small = test::one_spectrum();
+  small.mutable_settings()->mutable_model()->set_priors(v1::PRIORS_NONE);
+  EXPECT_NEAR(v1::elements<float>(served.client.fit(small).results(0).values())[0], 3, 0.05);
   jobs.push_back(test::start_endless_job(served.client));
   expect_no_room([&] { std::ignore = served.client.fit(test::one_spectrum()); }, "places for jobs",
                  true);

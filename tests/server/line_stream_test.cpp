@@ -40,7 +40,7 @@ double median_melanin_error(const Camera& camera, int line, const v1::LineResult
 
 TEST(PanelInStream, IsFoundAndCalibratesFromTheNextLineOn) {
   const Served served;
-  Camera camera;
+  Camera camera = Camera::without_priors();
   camera.references.clear_white();
   camera.references.set_find_panel(true);
   client::LineStream stream = camera.open(served.client);
@@ -62,7 +62,7 @@ class LineStreamOn : public test::EngineTest {};
 
 TEST_P(LineStreamOn, AnswersEachLineBeforeTheNextIsSent) {
   const Served served(engine_);
-  const Camera camera;
+  const Camera camera = Camera::without_priors();
   client::LineStream stream = camera.open(served.client);
   for (int line = 0; line < 8; ++line) {
     stream.send(1000 - line, camera.line(line), -5 * line);
@@ -80,7 +80,7 @@ TEST_P(LineStreamOn, AnswersEachLineBeforeTheNextIsSent) {
 TEST_P(LineStreamOn, ServesSeveralCamerasAtOnceAndInOrder) {
   const Served served(engine_);
   const auto stream_from = [&](int pixels) {
-    const Camera camera(pixels);
+    const Camera camera = Camera::without_priors(pixels);
     client::LineStream stream = camera.open(served.client);
     const std::jthread sender([&] {
       for (int line = 0; line < 64; ++line) {
@@ -106,7 +106,7 @@ TEST_P(LineStreamOn, ServesSeveralCamerasAtOnceAndInOrder) {
 
 TEST_P(LineStreamOn, NewReferencesApplyFromTheNextLineOn) {
   const Served served(engine_);
-  const Camera camera;
+  const Camera camera = Camera::without_priors();
   client::LineStream stream = camera.open(served.client);
   v1::References dimmer = camera.references;
   dimmer.add_panel_reflectance(0.7);
@@ -149,8 +149,12 @@ TEST_F(LineStream, EchoesSettingsThatGiveTheSameStreamAgain) {
 
   camera_.setup = opened.setup();
   client::LineStream second = camera_.open(served_.client);
+  // The echo names every fitted parameter, which asks for its map.
+  v1::SkinMaps again = round_trip(second, camera_.line(0)).maps();
+  EXPECT_EQ(again.others_size(), 2 * 13);
+  again.clear_others();
   EXPECT_EQ(round_trip(first, camera_.line(0)).maps().SerializeAsString(),
-            round_trip(second, camera_.line(0)).maps().SerializeAsString());
+            again.SerializeAsString());
 }
 
 TEST_F(LineStream, SendsOnlyTheWantedOutputsAndLargeOnesWhole) {

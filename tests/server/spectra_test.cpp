@@ -24,6 +24,12 @@ v1::SkinModel model_of(const Values& fixed, const std::vector<std::string>& fitt
   return model;
 }
 
+/// The plain fit, which gives back just what a spectrum was made from.
+v1::SkinModel plain(v1::SkinModel model = {}) {
+  model.set_priors(v1::PRIORS_NONE);
+  return model;
+}
+
 template <class Response>
 double result_of(const Response& response, const std::string& name, int spectrum = 0) {
   for (const v1::NamedArray& result : response.results()) {
@@ -117,7 +123,7 @@ TEST_P(Spectra, AnyConstantCanBeFreedAndIsRecovered) {
     for (const auto& [name, value] : changed) {
       names.push_back(name);
     }
-    v1::SkinModel model = model_of({}, names);
+    v1::SkinModel model = plain(model_of({}, names));
     model.set_window_max_nm(1000);
     settings_.mutable_outputs()->set_fitted_reflectance(true);
     settings_.mutable_outputs()->set_dermal_absorption(true);
@@ -147,7 +153,7 @@ TEST_P(Spectra, CorrelationsAndDeviationsMatchTheScatterOfNoisyFits) {
     noisy.push_back(clean[i % 160] + draw.normal(0.001));
   }
   settings_.mutable_outputs()->set_correlations(true);
-  const v1::FitResponse found = fit(noisy, model_of({}, {"gain"}));
+  const v1::FitResponse found = fit(noisy, plain(model_of({}, {"gain"})));
   const auto deviations = [&](int index) {
     std::vector<float> values = v1::elements<float>(found.results(2 * index).values());
     const double mean = std::accumulate(values.begin(), values.end(), 0.0) / kCount;
@@ -171,8 +177,9 @@ TEST_P(Spectra, CorrelationsAndDeviationsMatchTheScatterOfNoisyFits) {
 TEST_P(Spectra, ParametersThatStandInForEachOtherAreNamed) {
   // Without vessels, only the product of the blood and its haemoglobin counts.
   settings_.mutable_outputs()->set_correlations(true);
-  const v1::FitResponse found = fit(spectrum(model_of(skin_with({{"vessel_radius_cm", 0}}))),
-                                    model_of({{"vessel_radius_cm", 0}}, {"haemoglobin_g_per_l"}));
+  const v1::FitResponse found =
+      fit(spectrum(model_of(skin_with({{"vessel_radius_cm", 0}}))),
+          plain(model_of({{"vessel_radius_cm", 0}}, {"haemoglobin_g_per_l"})));
   EXPECT_NE(v1::elements<std::uint32_t>(found.flags())[0] &
                 (v1::PIXEL_FLAG_UNDETERMINED | v1::PIXEL_FLAG_CONFOUNDED),
             0);
@@ -202,22 +209,25 @@ TEST_P(Spectra, InverseMonteCarloAndTransportAgreeOnAMonteCarloSpectrum) {
   settings_.mutable_outputs()->set_dermal_absorption(true);
   const v1::ForwardResponse truth = forward(model_of(kSkin), v1::SOLVER_MONTE_CARLO);
   const std::vector<double> walked(truth.reflectance().begin(), truth.reflectance().end());
-  const v1::FitResponse solved = fit(walked);
-  settings_.set_solver(v1::SOLVER_MONTE_CARLO);
   settings_.mutable_monte_carlo()->set_seed(4);
-  const v1::FitResponse inverse = fit(walked);
-  for (const auto& [name, value] : kSkin) {
-    const double sd = result_of(inverse, name + "_sd");
-    std::cout << name << ": true " << value << ", transport " << result_of(solved, name) << " +- "
-              << result_of(solved, name + "_sd") << ", Monte Carlo " << result_of(inverse, name)
-              << " +- " << sd << '\n';
-    EXPECT_NEAR(result_of(inverse, name), result_of(solved, name), sd) << name;
-    EXPECT_NEAR(result_of(inverse, name), value, 3 * sd) << name;
-    EXPECT_NEAR(result_of(solved, name), value, 3 * result_of(solved, name + "_sd")) << name;
+  for (const v1::SkinModel& model : {plain(), v1::SkinModel()}) {
+    settings_.set_solver(v1::SOLVER_TRANSPORT);
+    const v1::FitResponse solved = fit(walked, model);
+    settings_.set_solver(v1::SOLVER_MONTE_CARLO);
+    const v1::FitResponse inverse = fit(walked, model);
+    for (const auto& [name, value] : kSkin) {
+      const double sd = result_of(inverse, name + "_sd");
+      std::cout << name << ": true " << value << ", transport " << result_of(solved, name) << " +- "
+                << result_of(solved, name + "_sd") << ", Monte Carlo " << result_of(inverse, name)
+                << " +- " << sd << '\n';
+      EXPECT_NEAR(result_of(inverse, name), result_of(solved, name), sd) << name;
+      EXPECT_NEAR(result_of(inverse, name), value, 3 * sd) << name;
+      EXPECT_NEAR(result_of(solved, name), value, 3 * result_of(solved, name + "_sd")) << name;
+    }
+    EXPECT_NEAR(v1::elements<float>(inverse.dermal_absorption_per_cm())[14] /
+                    truth.layers(1).mua_per_cm(14),
+                1, 0.1);
   }
-  EXPECT_NEAR(
-      v1::elements<float>(inverse.dermal_absorption_per_cm())[14] / truth.layers(1).mua_per_cm(14),
-      1, 0.1);
 }
 
 TEST_P(Spectra, InverseMonteCarloFitsAMediumSeenThroughAProbe) {
@@ -273,12 +283,17 @@ TEST_P(Spectra, UnmixingRecoversAKnownMixture) {
   // From a skin's reflectance, whose blood lies in vessels: 2% of 150 g/L, 60% oxygenated.
   settings_.mutable_outputs()->mutable_unmixing();
   const v1::SkinModel jaundiced = model_of(skin_with({{"bilirubin_umol_per_l", 10}}));
-  const v1::FitResponse found = fit(spectrum(jaundiced), model_of({}, {"bilirubin_umol_per_l"}));
+  const v1::SkinModel asked = model_of({}, {"bilirubin_umol_per_l"});
+  const v1::FitResponse found = fit(spectrum(jaundiced), plain(asked));
+  const v1::FitResponse usual = fit(spectrum(jaundiced), asked);
+  const double blood_sd =
+      result_of(usual, "blood_fraction_sd") / result_of(usual, "blood_fraction");
   for (const auto& [name, value] : Values{{"oxyhaemoglobin_g_per_l_510_590", 1.8},
                                           {"deoxyhaemoglobin_g_per_l_510_590", 1.2},
                                           {"deoxyhaemoglobin_g_per_l_690_820", 1.2},
                                           {"bilirubin_umol_per_l_460_530", 10}}) {
     EXPECT_NEAR(result_of(found, name) / value, 1, 0.01) << name;
+    EXPECT_NEAR(result_of(usual, name) / value, 1, blood_sd) << name;
   }
 }
 
@@ -334,7 +349,7 @@ TEST_P(Spectra, ALineGivesWhatABatchGives) {
 
   v1::StreamSetup setup = test::Camera(1, 1).setup;
   setup.set_sample_type(v1::SAMPLE_TYPE_FLOAT32);
-  *setup.mutable_model() = batch.used().model();
+  *setup.mutable_model() = model_of({}, {"gain"});
   setup.mutable_outputs()->mutable_unmixing();
   setup.mutable_outputs()->set_indices(true);
   client::LineStream stream = client().open_lines(setup);

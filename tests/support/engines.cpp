@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "cpu/engine.h"
 #include "gpu/engine.h"
+#include "tests/support/model_spectra.h"
 
 namespace unscatter::test {
 
@@ -37,8 +38,7 @@ void EngineTest::SetUp() {
 }
 
 skin::LinePlan plan(const skin::LineSettings& settings) {
-  static skin::TransportTableCache tables;
-  return skin::plan_lines(settings, tables.source());
+  return skin::plan_lines(settings, tables());
 }
 
 Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,

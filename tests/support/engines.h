@@ -35,7 +35,7 @@ struct Inverted {
   skin::ResultLayout layout;
   std::vector<float> block;
 
-  skin::LineResult result() { return {block.data(), format.pixels, layout}; }
+  skin::FitResult result() { return {block.data(), format.pixels, layout}; }
 };
 
 skin::LinePlan plan(const skin::LineSettings& settings);

@@ -50,7 +50,7 @@ class HookedEngine final : public Engine {
     void calibrate(const Calibration& calibration) override { inner->calibrate(calibration); }
     std::span<std::byte> input(int slot) override { return inner->input(slot); }
     void start(int slot) override { inner->start(slot); }
-    skin::LineResult finish(int slot, StepObserver& observer) override {
+    skin::FitResult finish(int slot, StepObserver& observer) override {
       hook();
       return inner->finish(slot, observer);
     }

@@ -20,9 +20,9 @@ Served::Served(std::shared_ptr<Engine> engine, const server::Options& options,
     : server(engine ? std::move(engine) : cpu::make_engine(), on_free_ports(options)),
       client(server.address(), connecting) {}
 
-Camera::Camera(int pixels, int line_count)
-    : phantom(
-          {.scene = {.kind = skin::Scene::Kind::kPatch, .pixels = pixels, .lines = line_count}}) {
+Camera::Camera(int pixels, int line_count, v1::Priors priors)
+    : phantom({.scene = {.kind = skin::Scene::Kind::kPatch, .pixels = pixels, .lines = line_count},
+               .ideal = true}) {
   for (int index = 0; index < line_count; ++index) {
     lines.push_back(phantom.raw_line(index));
   }
@@ -31,6 +31,7 @@ Camera::Camera(int pixels, int line_count)
                                          phantom.wavelengths_nm().end());
   setup.set_sample_type(v1::SAMPLE_TYPE_UINT16);
   setup.set_layout(v1::LAYOUT_BIL);
+  setup.mutable_model()->set_priors(priors);
   *references.mutable_white() =
       client::samples_like(setup, std::as_bytes(std::span(phantom.white())));
   *references.mutable_dark() =

@@ -21,9 +21,12 @@ struct Served {
   client::Client client;
 };
 
-/// A small phantom as a camera.
+/// A small phantom, whose skin follows the model, as a camera.
 struct Camera {
-  explicit Camera(int pixels = 24, int line_count = 8);
+  explicit Camera(int pixels = 24, int line_count = 8, v1::Priors priors = v1::PRIORS_UNSPECIFIED);
+
+  /// Its maps are then the phantom's truth, but for noise.
+  static Camera without_priors(int pixels = 24) { return Camera(pixels, 8, v1::PRIORS_NONE); }
 
   [[nodiscard]] std::span<const std::byte> line(int index) const;
 

@@ -38,6 +38,11 @@ class Draw {
             uniform(30, 70)};
   }
 
+  /// Anywhere inside the default bounds.
+  skin::Skin<double> any_skin() {
+    return {log_uniform(0.05, 90), log_uniform(0.0003, 0.37), uniform(0, 1), log_uniform(12, 120)};
+  }
+
  private:
   std::mt19937_64 generator_;
   std::normal_distribution<double> normal_;

@@ -5,8 +5,10 @@
 #pragma once
 
 #include <numbers>
+#include <string_view>
 
-#include "core/skin/model/model.h"
+#include "core/imaging/band.h"
+#include "core/numerics/real.h"
 
 namespace unscatter::skin {
 

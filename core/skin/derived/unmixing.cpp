@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/optics/chromophores.h"
 #include "core/text.h"
 
 namespace unscatter::skin {
@@ -15,7 +16,8 @@ std::vector<Quantity> other_components(const UnmixSettings& settings, const Mode
   std::vector<Quantity> others;
   for (const std::string& name : settings.chromophores) {
     const Quantity quantity = model.quantity_named(name);
-    if (model[quantity].effect != Effect::kAbsorber || std::ranges::count(others, quantity) > 0) {
+    if (std::ranges::count(model.pigments(), quantity) == 0 ||
+        std::ranges::count(others, quantity) > 0) {
       throw InvalidInput(
           fmt::format("{} is repeated or is no absorber; expected names such as \"lipid_fraction\"",
                       quote(name)));
@@ -38,7 +40,7 @@ std::vector<Quantity> other_components(const UnmixSettings& settings, const Mode
 float peak_within(const Model& model, Quantity quantity, Interval range_nm) {
   float peak = 0;
   for (int step = 0; range_nm.contains(range_nm.low + step); ++step) {
-    peak = std::max(peak, model.spectrum_of(quantity, range_nm.low + step).dermis);
+    peak = std::max(peak, model.absorption_of(quantity, range_nm.low + step).dermis);
   }
   return peak;
 }
@@ -48,40 +50,40 @@ void add_window(UnmixPlan& plan, Interval range, const std::vector<Quantity>& ot
   check_within("its start", range.low, kModelledNm);
   check_within("its end", range.high, {.low = range.low, .high = kModelledNm.high});
   UnmixWindow window{.first = static_cast<int>(plan.bands.size())};
-  window.rows.fill(-1);
-  const auto use = [&](std::size_t component, std::string_view name, float most) {
+  const auto use = [&](std::string_view name, float most) {
     std::string row = fmt::format("{}_{:g}_{:g}", name, range.low, range.high);
     if (std::ranges::count(plan.names, row) > 0) {
       throw InvalidInput("it is repeated");
     }
-    window.amounts[component] = {.low = 0, .high = most, .longest_step = most};
-    window.rows[component] = static_cast<int>(plan.names.size());
+    window.amounts.at(window.components) = {.low = 0, .high = most, .longest_step = most};
+    window.rows.at(window.components) = static_cast<int>(plan.names.size());
     plan.names.push_back(std::move(row));
     ++window.components;
   };
   constexpr float kUnbounded = 1e20F;
-  use(0, "oxyhaemoglobin_g_per_l", kUnbounded);
-  use(1, "deoxyhaemoglobin_g_per_l", kUnbounded);
-  for (std::size_t i = 0; i < others.size(); ++i) {
+  use("oxyhaemoglobin_g_per_l", kUnbounded);
+  use("deoxyhaemoglobin_g_per_l", kUnbounded);
+  std::vector<Quantity> seen;
+  for (const Quantity other : others) {
     // A user's own table may have a tail that is faint beside its peak, but not beside the blood.
-    const float faint = static_cast<int>(others[i]) < kQuantities ? 0.02F : 0.001F;
-    if (peak_within(model, others[i], range) > faint * peak_within(model, others[i], kModelledNm)) {
+    const float faint = model.chromophores().contains(model[other].name) ? 0.001F : 0.02F;
+    if (peak_within(model, other, range) > faint * peak_within(model, other, kModelledNm)) {
       const bool is_fraction =
-          others[i] == Quantity::kWaterFraction || others[i] == Quantity::kLipidFraction;
-      use(2 + i, model[others[i]].name, is_fraction ? 1 : kUnbounded);
+          other == Quantity::kWaterFraction || other == Quantity::kLipidFraction;
+      use(model[other].name, is_fraction ? 1 : kUnbounded);
+      seen.push_back(other);
     }
   }
 
-  std::vector<double> one_gram = model.values();
-  one_gram[static_cast<std::size_t>(Quantity::kHaemoglobin)] = 1;
   for (int band = 0; band < std::ssize(bands); ++band) {
-    if (range.contains(bands[band].nm)) {
-      model.check_covers(bands[band].nm);
-      const BandOptics optics = model.optics_at(bands[band], one_gram);
-      UnmixBand& entry = plan.bands.emplace_back(
-          UnmixBand{band, {optics.oxygenated_blood, optics.deoxygenated_blood}});
-      for (std::size_t i = 0; i < others.size(); ++i) {
-        entry.absorption[2 + i] = model.spectrum_of(others[i], bands[band].nm).dermis;
+    if (const double nm = bands[band].nm; range.contains(nm)) {
+      model.check_covers(nm);
+      UnmixBand& entry =
+          plan.bands.emplace_back(UnmixBand{band,
+                                            {static_cast<float>(oxyhaemoglobin_absorption(nm)),
+                                             static_cast<float>(deoxyhaemoglobin_absorption(nm))}});
+      for (std::size_t i = 0; i < seen.size(); ++i) {
+        entry.absorption.at(2 + i) = model.absorption_of(seen[i], nm).dermis;
       }
       ++window.count;
     }

@@ -1,7 +1,8 @@
 // A dermal absorption spectrum as a non-negative sum of chromophores, in windows of wavelength.
 #pragma once
 
-#include "core/numerics/least_squares.h"
+#include "core/imaging/band.h"
+#include "core/numerics/estimator.h"
 #include "core/skin/model/model.h"
 
 namespace unscatter::skin {
@@ -24,9 +25,9 @@ struct UnmixBand {
 struct UnmixWindow {
   int first;  ///< Among the UnmixBands.
   int count;
-  int components;  ///< Those in use.
+  int components;
   std::array<Unknown, kMaxComponents> amounts;
-  std::array<int, kMaxComponents> rows;  ///< Among the names, or -1 for one that is not in use.
+  std::array<int, kMaxComponents> rows;  ///< Among the names.
 };
 
 struct UnmixTables {
@@ -48,49 +49,54 @@ UnmixPlan plan_unmixing(const UnmixSettings& settings, const Model& model,
 
 template <class Real>
 struct UnmixSample {
-  Real absorption;  ///< NaN leaves the band out.
-  Real packing;     ///< What blood absorbs in its vessels, over what it would if spread evenly.
+  Real absorption;                   ///< NaN leaves the band out.
+  std::array<Real, 2> haemoglobins;  ///< What 1 g/L of each absorbs here.
 };
 
-/// The amounts in one window, or NaN if no more bands are usable than there are components.
-/// `sample(band)` gives an UnmixSample.
+/// How much of a team's memory `unmix` needs.
+inline constexpr int kUnmixVectors = Estimator<float, Alone>::vectors_for(kMaxComponents);
+
+/// Calls `take(row, amount)` for each component of one window. The amounts are NaN if no more bands
+/// are usable than there are components. `sample(UnmixBand)` gives an UnmixSample.
 ///
-/// The problem is linear, but the nonlinear solver keeps to the bounds, and by forming the residual
-/// anew at each step it wins back what float loses on spectra that are nearly alike.
-template <class Real, class Sample>
-UNSCATTER_INLINE std::array<Real, kMaxComponents> unmix(const UnmixWindow& window,
-                                                        const UnmixBand* bands, Sample sample) {
-  using Amounts = std::array<Real, kMaxComponents>;
-  Real usable(0);
-  for (int i = 0; i < window.count; ++i) {
-    usable = usable + indicator<Real>(is_finite(sample(bands[window.first + i].band).absorption));
-  }
-  const Mask<Real> enough = Real(static_cast<float>(window.components)) < usable;
-  const StopRule<Real> stop{
-      .relative = Real(1e-4F), .absolute = Real(1e-14F), .max_evaluations = 24};
-  Amounts amounts = minimise<kMaxComponents,
-                             Real>(window.amounts, Amounts{}, stop, enough, [&](const Amounts& x) {
-                      NormalEquations<Real, kMaxComponents> sums{};
-                      for (int i = 0; i < window.count; ++i) {
-                        const UnmixBand& band = bands[window.first + i];
-                        const UnmixSample<Real> here = sample(band.band);
-                        Amounts slope;
-                        UNSCATTER_UNROLL
-                        for (int j = 0; j < kMaxComponents; ++j) {
-                          slope[j] =
-                              j < 2 ? here.packing * band.absorption[j] : Real(band.absorption[j]);
-                        }
-                        const Mask<Real> known = is_finite(here.absorption);
-                        sums.add(select(known, here.absorption - dot(slope, x), Real(0)), slope,
-                                 indicator<Real>(known));
-                      }
-                      return sums;
-                    }).x;
-  UNSCATTER_UNROLL
-  for (Real& amount : amounts) {
-    amount = select(enough, amount, Real(kNaN));
-  }
-  return amounts;
+/// The problem is linear, but the estimator keeps to the bounds, and by forming the residual anew
+/// at each step it wins back what float loses on spectra that are nearly alike.
+template <class Real, class Team, class Sample, class Take>
+UNSCATTER_INLINE void unmix(Team team, const UnmixWindow& window, const UnmixBand* bands,
+                            TeamVector<Real>* memory, Sample sample, Take take) {
+  const int count = window.components;
+  std::array<Real, 1> usable{};
+  share_out(team, window.count, [&](int i) {
+    usable[0] = usable[0] + indicator<Real>(is_finite(sample(bands[window.first + i]).absorption));
+  });
+  const Real freedom = team.total(usable)[0] - static_cast<float>(count);
+  const Mask<Real> enough = Real(0) < freedom;
+
+  const Estimator<Real, Team> estimator(team, memory, window.amounts.data(), count);
+  share_out(team, count, [&](int i) { estimator.x()[i] = Real(0); });
+  const Search<Real> search{.rows = window.count,
+                            .freedom = freedom,
+                            .least_variance = Real(1e-11F),
+                            .tolerance = 1e-3F,
+                            .max_evaluations = 24};
+  const auto linearise = [&](int first) {
+    share_out(team, std::min(window.count - first, int{kTeamWidth}), [&](int row) {
+      const UnmixBand& band = bands[window.first + first + row];
+      const UnmixSample<Real> here = sample(band);
+      const Mask<Real> known = is_finite(here.absorption);
+      Real residual = here.absorption;
+      for (int i = 0; i < count; ++i) {
+        const Real haemoglobin = i == 0 ? here.haemoglobins[0] : here.haemoglobins[1];
+        const Real unit = i < 2 ? haemoglobin : Real(band.absorption[i]);
+        estimator.jacobian()[i][row] = select(known, unit, Real(0));
+        residual = residual - unit * estimator.trial()[i];
+      }
+      estimator.jacobian()[count][row] = select(known, residual, Real(0));
+    });
+  };
+  estimator.minimise(search, enough, linearise, [&](const Standing<Real>&) { return !enough; });
+  share_out(team, count,
+            [&](int i) { take(window.rows[i], select(enough, estimator.x()[i], Real(kNaN))); });
 }
 
 }  // namespace unscatter::skin

@@ -1,251 +1,307 @@
-// The fit of one pixel's spectrum.
+// The fit of one pixel's spectrum: the search for its most probable parameters.
 #pragma once
 
-#include "core/numerics/least_squares.h"
-#include "core/skin/fit/band_model.h"
-#include "core/skin/fit/flags.h"
+#include "core/skin/fit/fit_view.h"
 
 namespace unscatter::skin {
 
-/// The first bands of a fit are spread evenly over its window. Most iterations see only these, as
-/// many as a warp has threads.
-inline constexpr int kCoarseBands = 32;
-
-/// One of a fit's parameters. The default is a place that is not used.
-struct FitParameter {
-  Unknown unknown{};  ///< Of the logarithm where `logarithmic`. Equal ends fix it.
-  float start = 0;    ///< As the unknown if it is fitted, and otherwise the value itself.
-  bool logarithmic = false;
-
-  [[nodiscard]] UNSCATTER_INLINE bool fitted() const { return unknown.low < unknown.high; }
-};
-
-struct FitSettings {
-  std::array<FitParameter, kMaxParameters> parameters;
-  int fitted_parameters;
-  int bands;        ///< The bands in the window, which come first in every array of bands.
-  int least_bands;  ///< With fewer usable bands, a pixel is not fitted.
-  /// The variance of a band of weight 1, or 0 to estimate it from the residual.
-  float noise_variance;
-  float largest_residual;  ///< Beyond it, the model's parameters mean nothing.
-};
-
-template <class Real, int N>
-struct PixelFit {
-  std::array<Real, N> value;
-  std::array<Real, N> sd;
+/// What a search found, besides the values that it left in the team's memory.
+template <class Real>
+struct Solution {
+  BandCounts<Real> counts;
+  Mask<Real> enough_bands;
+  Mask<Real> converged;
+  Mask<Real> given_up;  ///< It was plain early on that the pixel is not skin.
+  Real variance;        ///< Of a row of weight 1.
   Real residual_rms;
-  Real flags;
-  Symmetric<Real, N> curvature;  ///< Of the cost, by the unknowns.
+  Real prior_cost;
 };
 
-/// A parameter is confounded if the others multiply its variance by more than this.
-inline constexpr float kLargestInflation = 1e5F;
-
-namespace detail {
-
-/// What a spectrum holds, before any fit.
-template <class Real>
-struct Census {
-  Real usable;
-  Real saturated;
-  Real power;  ///< The sum of squares of the usable bands.
-
-  template <class Combine>
-  UNSCATTER_INLINE void merge(const Census& other, Combine combine) {
-    usable = combine(usable, other.usable);
-    saturated = combine(saturated, other.saturated);
-    power = combine(power, other.power);
-  }
-};
-
-template <class Real>
-UNSCATTER_INLINE Real flag_if(Mask<Real> condition, std::uint32_t flag) {
-  return select(condition, Real(static_cast<float>(flag)), Real(0));
-}
-
-template <class Real, std::size_t N>
-UNSCATTER_INLINE std::array<Real, N> values_of(const FitSettings& settings, std::array<Real, N> x) {
-  UNSCATTER_UNROLL
-  for (std::size_t i = 0; i < N; ++i) {
-    if (!settings.parameters[i].fitted()) {
-      x[i] = Real(settings.parameters[i].start);
-    } else if (settings.parameters[i].logarithmic) {
-      x[i] = exp(x[i]);
-    }
-  }
-  return x;
-}
-
-/// The normal equations at `x` over the first `bands` bands.
-template <class Real, class Model, class Spectrum>
-UNSCATTER_INLINE NormalEquations<Real, Model::kCount> linearise(
-    const FitSettings& settings, const Model& model, const float* weights, const Spectrum& spectrum,
-    int bands, const std::array<Real, Model::kCount>& x) {
-  constexpr int kCount = Model::kCount;
-  using Equations = NormalEquations<Real, kCount>;
-  const std::array<Real, kCount> values = values_of(settings, x);
-  std::array<Real, kCount> by_unknown;
-  UNSCATTER_UNROLL
-  for (int i = 0; i < kCount; ++i) {
-    by_unknown[i] = settings.parameters[i].logarithmic ? values[i] : Real(1);
-  }
-  return spectrum.template sum<Equations>(bands, [&](Equations& sums, int band, Real measured) {
-    Dual<Real, kCount> modelled = model.reflectance(band, values);
-    UNSCATTER_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      modelled.slope[i] = modelled.slope[i] * by_unknown[i];
-    }
-    const Mask<Real> usable = is_finite(measured);
-    sums.add(select(usable, measured - modelled.value, Real(0)), modelled.slope,
-             select(usable, Real(weights[band]), Real(0)));
-  });
-}
-
-/// Where to look for a second minimum, given the first.
+/// A team, its memory, and the pixel that it works on.
 ///
-/// More scattering brightens the dermis, but also lengthens the paths through the melanin. Where
-/// the two effects balance, the cost has a ridge, and a skin on one side has a look-alike on the
-/// other: the same melanin, with about twice the blood and scattering. The default start lies on
-/// the low side, and alone would miss the blood by half in one dark skin out of twelve.
-template <class Real, std::size_t N>
-UNSCATTER_INLINE std::array<Real, N> beyond_ridge(const FitSettings& settings,
-                                                  std::array<Real, N> x) {
-  constexpr std::array<float, kParameters> kLeap{0, 1.7F, 0.3F, 1.2F};
-  UNSCATTER_UNROLL
-  for (int i = 0; i < kParameters; ++i) {
-    x[i] = min(x[i] + kLeap[i], Real(settings.parameters[i].unknown.high));
-  }
-  return x;
-}
+///   PixelFit<Real, Team, Group> fit(team, view, memory);
+///   ... put the window's bands into fit.spectrum() ...
+///   const Solution<Real> solution = fit.solve(removed_variance);
+template <class Real, class Team, int Group>
+class PixelFit {
+ public:
+  using View = FitView<Group>;
+  using Vector = TeamVector<Real>;
 
-/// Turns a minimum into values, standard deviations and flags.
-template <class Real, int N>
-UNSCATTER_INLINE PixelFit<Real, N> report(const FitSettings& settings, const Census<Real>& census,
-                                          Mask<Real> enough, const Minimum<Real, N>& best) {
-  constexpr float kLargestShareOfSignal = 0.5F;
-  const NormalEquations<Real, N>& equations = best.equations;
-  PixelFit<Real, N> fit{.value = values_of(settings, best.x), .curvature = equations.curvature};
-  fit.residual_rms = select(enough, sqrt(equations.unweighted_cost / census.usable), Real(kNaN));
-  const Real tolerated = min(Real(settings.largest_residual),
-                             kLargestShareOfSignal * sqrt(census.power / census.usable));
-  const Mask<Real> explained = fit.residual_rms < tolerated && is_finite(equations.cost);
-
-  std::array<Mask<Real>, N> fixed;
-  UNSCATTER_UNROLL
-  for (int i = 0; i < N; ++i) {
-    fixed[i] =
-        !(Real(settings.parameters[i].unknown.low) < Real(settings.parameters[i].unknown.high));
-  }
-  const Cholesky<Real, N> factors(equations.curvature, fixed, Real(0));
-  const Mask<Real> plausible = best.converged && explained;
-  Mask<Real> sound = plausible;
-  UNSCATTER_UNROLL
-  for (int i = 0; i < N; ++i) {
-    sound = sound && (fixed[i] || factors.determines(i));
+  /// How many Reals the memory has. It is aligned as a TeamVector.
+  UNSCATTER_INLINE static constexpr int memory_for(int unknowns, int shared_samples, int bands) {
+    return static_cast<int>(
+               (sizeof(Own) + Estimator<Real, Team>::vectors_for(unknowns) * sizeof(Vector)) /
+               sizeof(Real)) +
+           shared_samples + bands;
   }
 
-  const Real invalid = static_cast<float>(settings.bands) - census.usable - census.saturated;
-  fit.flags = flag_if<Real>(!enough, kTooFewBands) +
-              flag_if<Real>(enough && !explained, kModelMismatch) +
-              flag_if<Real>(explained && !best.converged, kNotConverged) +
-              flag_if<Real>(plausible && !sound, kUndetermined) +
-              flag_if<Real>(Real(0) < census.saturated, kSaturatedBands) +
-              flag_if<Real>(Real(0) < invalid, kInvalidBands);
+  UNSCATTER_INLINE PixelFit(Team team, const View& view, Vector* memory)
+      : team_(team),
+        view_(&view),
+        own_(reinterpret_cast<Own*>(memory)),
+        estimator_(team, reinterpret_cast<Vector*>(own_ + 1), view.unknowns,
+                   view.settings.unknowns()),
+        samples_(
+            reinterpret_cast<Real*>(reinterpret_cast<Vector*>(own_ + 1) +
+                                    Estimator<Real, Team>::vectors_for(view.settings.unknowns()))) {
+    share_out(team, kMaxQuantities,
+              [&](int i) { own_->values[i] = Real(view.settings.values[i]); });
+  }
 
-  const Real freedom = census.usable - static_cast<float>(settings.fitted_parameters);
-  const Real variance =
-      settings.noise_variance > 0 ? Real(settings.noise_variance) : equations.cost / freedom;
-  Real other_at_bound(0);
-  Real inflation(0);
-  UNSCATTER_UNROLL
-  for (int i = 0; i < N; ++i) {
-    const FitParameter& parameter = settings.parameters[i];
-    const Mask<Real> inside =
-        Real(parameter.unknown.low) < best.x[i] && best.x[i] < Real(parameter.unknown.high);
-    const Mask<Real> at_bound = sound && !fixed[i] && !inside;
-    if (i < kParameters) {
-      fit.flags = fit.flags + flag_if<Real>(at_bound, kMelaninAtBound << static_cast<unsigned>(i));
-    } else {
-      other_at_bound = max(other_at_bound, flag_if<Real>(at_bound, kOtherAtBound));
+  [[nodiscard]] UNSCATTER_INLINE Real* spectrum() const {
+    return samples_ + view_->settings.shared_samples;
+  }
+  /// In the order of Quantity.
+  [[nodiscard]] UNSCATTER_INLINE Real* values() const { return own_->values.data(); }
+  [[nodiscard]] UNSCATTER_INLINE const Estimator<Real, Team>& estimator() const {
+    return estimator_;
+  }
+  [[nodiscard]] UNSCATTER_INLINE PredictionMemory<Real> prediction_memory() const {
+    return {.bands = estimator_.jacobian(), .shared_samples = samples_};
+  }
+
+  /// `removed_variance` is the noise that a filter took out of the spectrum. That leaves the
+  /// residual, but hardly the parameters.
+  [[nodiscard]] UNSCATTER_INLINE Solution<Real> solve(Real removed_variance) const {
+    const FitSettings& settings = view_->settings;
+    Solution<Real> solution{.counts = count_bands(team_, spectrum(), view_->bands())};
+    const BandCounts<Real>& counts = solution.counts;
+    solution.enough_bands = !(counts.usable < Real(static_cast<float>(settings.least_bands)));
+
+    const Minimum<Real> best =
+        search(counts, merge_spectrum(counts, removed_variance), solution.enough_bands);
+    solution.given_up = best.given_up;
+    solution.converged = best.converged;
+    solution.variance = best.variance;
+    solution.prior_cost = best.prior;
+    adopt(estimator_.x());
+    const bool misfit_is_residual = settings.ends_on_every_band && settings.equal_weights;
+    solution.residual_rms =
+        sqrt((misfit_is_residual ? best.misfit : squared_residuals()) / counts.usable);
+    if (settings.ends_on_every_band) {
+      solution.variance = settings.noise_variance > 0
+                              ? Real(settings.noise_variance)
+                              : (best.misfit + removed_variance * counts.usable) /
+                                    (counts.usable - settings.constraints);
     }
-    const Real spread = factors.inverse_diagonal(i);
-    inflation = max(inflation, spread * equations.curvature(i, i));
-    const Real sd = sqrt(variance * spread);
-    fit.sd[i] = select(sound, parameter.logarithmic ? sd * fit.value[i] : sd, Real(kNaN));
-    fit.value[i] = select(sound, fit.value[i], Real(kNaN));
+    return solution;
   }
-  fit.flags = fit.flags + other_at_bound +
-              flag_if<Real>(sound && Real(kLargestInflation) < inflation, kConfounded);
-  return fit;
-}
 
-}  // namespace detail
+ private:
+  struct Own {
+    Vector measured;  ///< In merged bands.
+    Vector root_weights;
+    Vector by_unknown;  ///< Each parameter's derivative by its unknown.
+    Vector best;
+    std::array<Real, in_whole_quads(kMaxQuantities)> values;
+  };
 
-/// Fits all of a pixel's parameters at once, with any of the models in band_model.h.
-///
-/// The engine decides how the bands are spread over its hardware. `spectrum.sum<Sums>(count, add)`
-/// calls `add(sums, band, reflectance)` for each band below `count` and returns the total, starting
-/// from zeros and joining partial sums with `Sums::merge`. A saturated band's reflectance is
-/// +infinity, and a dead one's is NaN.
-template <class Real, class Model, class Spectrum>
-UNSCATTER_INLINE PixelFit<Real, Model::kCount> fit_pixel(const FitSettings& settings,
-                                                         const Model& model, const float* weights,
-                                                         const Spectrum& spectrum) {
-  constexpr int kCount = Model::kCount;
-  using Census = detail::Census<Real>;
-  const auto census =
-      spectrum.template sum<Census>(settings.bands, [](Census& sums, int, Real measured) {
-        const Mask<Real> usable = is_finite(measured);
-        sums.usable = sums.usable + indicator<Real>(usable);
-        sums.saturated = sums.saturated + indicator<Real>(!usable && Real(0) < measured);
-        sums.power = sums.power + select(usable, measured * measured, Real(0));
-      });
-  const Mask<Real> enough = !(census.usable < Real(static_cast<float>(settings.least_bands)));
+  struct MergedRows {
+    Real freedom;
+    Real variance_of_no_skin;  ///< A misfit that is twice what skin may have leaves this.
+  };
 
-  // A step that promises to gain q times the noise variance is sqrt(q) standard deviations long.
-  // The coarse passes only have to come near. The last stops at a step of a tenth of a standard
-  // deviation, where float's rounding of the cost begins to matter; for a spectrum without noise,
-  // at what a noise of 3e-4 of the signal would ask. More unknowns make longer valleys.
-  const Real signal = census.power / census.usable;
-  constexpr int kEffort = (kCount + 1) / 3;
-  const StopRule<Real> near{.relative = Real(0.3F / kEffort),
-                            .absolute = 1e-5F * signal,
-                            .max_evaluations = 3 + 4 * kEffort};
-  const StopRule<Real> exact{.relative = 0.01F / census.usable,
-                             .absolute = 1e-9F * signal,
-                             .max_evaluations = 40 * kEffort};
-  // The second valley must be this much lower, so that noise seldom decides.
-  constexpr float kClearlyLower = 0.9F;
-
-  std::array<Unknown, kCount> unknowns;
-  std::array<Real, kCount> x;
-  UNSCATTER_UNROLL
-  for (int i = 0; i < kCount; ++i) {
-    unknowns[i] = settings.parameters[i].unknown;
-    x[i] = Real(settings.parameters[i].fitted() ? settings.parameters[i].start : 0);
+  [[nodiscard]] UNSCATTER_INLINE MergedRows merge_spectrum(const BandCounts<Real>& counts,
+                                                           Real removed_variance) const {
+    const FitSettings& settings = view_->settings;
+    const int rows = view_->models[View::kMerged].bands;
+    const Real noise =
+        settings.noise_variance > 0 ? Real(settings.noise_variance) : removed_variance;
+    const Real share = settings.error_share * counts.signal;
+    const Real error = settings.error_floor * settings.error_floor + share * share;
+    // The number of rows, and the sum of their weights.
+    std::array<Real, 2> sums{};
+    for_each_element(team_, rows, [&](int row) {
+      const MergedBand& band = view_->merged_bands[row];
+      const MergedValue<Real> value = merge(band, spectrum(), view_->band_weights);
+      const Mask<Real> known = is_finite(value.noise);
+      const Real weight =
+          select(known, 1.0F / (value.noise * noise + band.error_share * error), Real(0));
+      own_->measured[row] = value.reflectance;
+      own_->root_weights[row] = sqrt(weight);
+      sums = {sums[0] + indicator<Real>(known), sums[1] + weight};
+    });
+    sums = team_.total(sums);
+    const Real freedom = max(sums[0] - settings.constraints, 0.5F * sums[0]);
+    const Real misfit = 2.0F * settings.skin_test.largest_misfit * counts.signal;
+    return {.freedom = freedom,
+            .variance_of_no_skin =
+                (misfit * misfit + excused_variance(counts, removed_variance)) * sums[1] / freedom};
   }
-  Minimum<Real, kCount> best{};
-  // A loop, so that the model's long code stands in the kernel only once.
-  enum Pass : std::uint8_t { kFromStart, kFromBeyondRidge, kExact };
-  for (int pass = kFromStart; pass <= kExact; ++pass) {
-    const int bands = pass == kExact ? settings.bands : std::min(settings.bands, int{kCoarseBands});
-    const Minimum<Real, kCount> found = minimise<kCount, Real>(
-        unknowns, x, pass == kExact ? exact : near, enough, [&](const auto& at) {
-          return detail::linearise(settings, model, weights, spectrum, bands, at);
-        });
-    if (pass == kFromBeyondRidge) {
-      const Mask<Real> lower = found.cost < kClearlyLower * best.cost;
-      UNSCATTER_UNROLL
-      for (int i = 0; i < kCount; ++i) {
-        x[i] = select(lower, found.x[i], best.x[i]);
+
+  [[nodiscard]] UNSCATTER_INLINE Search<Real> search_on_merged_bands(const MergedRows& rows) const {
+    const bool is_last = !view_->settings.ends_on_every_band;
+    return {.rows = view_->models[View::kMerged].bands,
+            .freedom = rows.freedom,
+            .least_variance = Real(1),
+            .tolerance = is_last ? 0.3F : 1,
+            .max_evaluations = is_last ? 60 : 20,
+            .bold = true};
+  }
+
+  /// It ends at a step of a tenth of a standard deviation, where float's rounding of the cost
+  /// begins to matter. A spectrum without noise is taken to have 3e-4 of its signal.
+  [[nodiscard]] UNSCATTER_INLINE Search<Real> search_on_every_band(
+      const BandCounts<Real>& counts) const {
+    const FitSettings& settings = view_->settings;
+    return {
+        .rows = view_->bands(),
+        .freedom = counts.usable - settings.constraints,
+        .least_variance = max(Real(settings.noise_variance), 1e-7F * counts.signal * counts.signal),
+        .tolerance = 0.01F,
+        .max_evaluations = 40 * ((settings.columns.count + 3) / 3)};
+  }
+
+  /// Searches from each shelf of known skins, and then goes on from the best on every band.
+  [[nodiscard]] UNSCATTER_INLINE Minimum<Real> search(const BandCounts<Real>& counts,
+                                                      const MergedRows& rows,
+                                                      Mask<Real> wanted) const {
+    const FitSettings& settings = view_->settings;
+    const int shelves = view_->starts.shelves;
+    Vector& x = estimator_.x();
+    Minimum<Real> found{};
+    Real least_cost(kInfinity);
+    Real least_variance(kInfinity);
+    // One loop, so that the model's long code stands in a kernel only once.
+    for (int pass = 0; pass < shelves + (settings.ends_on_every_band ? 1 : 0); ++pass) {
+      const bool merged = pass < shelves;
+      if (merged) {
+        start_from(pass, counts.signal);
+      } else {
+        for_each_element(team_, settings.unknowns(), [&](int i) { x[i] = own_->best[i]; });
       }
-    } else {
-      best = found;
-      x = detail::beyond_ridge(settings, found.x);
+      const auto is_hopeless = [&](const Standing<Real>& standing) {
+        // Most shelves show at their first step that they cannot come near an earlier one.
+        const Mask<Real> beaten =
+            (merged ? 3.0F * least_variance : Real(kInfinity)) < standing.reachable_variance;
+        return settings.skin_test.ends_fit_early && standing.evaluations > 3
+                   ? shows_no_skin(standing, counts.signal, rows)
+                   : beaten;
+      };
+      const int bounds = merged && shelves > 1 ? 1 + pass : 0;
+      found = estimator_.within(view_->unknowns + (bounds * settings.unknowns()))
+                  .minimise(
+                      merged ? search_on_merged_bands(rows) : search_on_every_band(counts), wanted,
+                      [&](int first_row) { linearise(merged, first_row); }, is_hopeless);
+      // A later shelf must be clearly better than the first, so that noise seldom decides.
+      const Real cost = found.cost + (pass == 0 ? 0.0F : 2.0F);
+      for_each_element(team_, settings.unknowns(), [&](int i) {
+        own_->best[i] = pass == 0 ? x[i] : select(cost < least_cost, x[i], own_->best[i]);
+      });
+      least_cost = select(cost < least_cost, cost, least_cost);
+      least_variance = min(least_variance, found.variance);
     }
+    return found;
   }
-  return detail::report(settings, census, enough, best);
-}
+
+  /// Other things take many times as long to fit as skin does, and their numbers mean nothing.
+  [[nodiscard]] UNSCATTER_INLINE Mask<Real> shows_no_skin(const Standing<Real>& standing,
+                                                          Real signal,
+                                                          const MergedRows& rows) const {
+    const Real* now = values();
+    const Evidence<Real> evidence{.skin = {now[0], now[1], now[2], now[3]},
+                                  .blood_sd = Real(0),
+                                  .gain = now[index_of(Quantity::kGain)],
+                                  .gain_sd = Real(0),
+                                  .offset = now[index_of(Quantity::kOffset)],
+                                  .prior_cost = standing.prior};
+    return rows.variance_of_no_skin < standing.reachable_variance ||
+           is_implausible(view_->settings.skin_test, evidence, signal);
+  }
+
+  UNSCATTER_INLINE void start_from(int shelf, Real signal) const {
+    // About how far the nearest known skin is from any spectrum.
+    constexpr float kShareMissed = 0.03F;
+    const FitSettings& settings = view_->settings;
+    const int rows = view_->models[View::kMerged].bands;
+    const int gain = settings.columns.of(Quantity::kGain);
+    const int offset = settings.columns.of(Quantity::kOffset);
+    const float level = offset == Columns::kFixed ? settings.values[index_of(Quantity::kOffset)]
+                                                  : view_->parameters[offset].start;
+    Vector* const spare = estimator_.jacobian();
+    for_each_element(team_, kTeamWidth, [&](int row) {
+      const Real measured = row < rows ? own_->measured[row] : Real(0);
+      const Real missed = kShareMissed * (abs(measured) + 0.2F * signal);
+      const Real weight = row < rows ? indicator<Real>(Real(0) < own_->root_weights[row]) /
+                                           (static_cast<float>(rows) * missed * missed)
+                                     : Real(0);
+      spare[0][row] = weight;
+      spare[1][row] = weight * (measured - level);
+    });
+    const float fixed = std::log(settings.values[index_of(Quantity::kGain)]);
+    const Nearest<Real> nearest = nearest_on_shelf<Real>(
+        team_, view_->starts, shelf,
+        {.weights = &spare[0],
+         .weighted = &spare[1],
+         .gain = gain == Columns::kFixed ? Unknown{.low = fixed, .high = fixed}
+                                         : view_->unknowns[gain]});
+    for_each_element(team_, settings.unknowns(), [&](int i) {
+      Real start(i < settings.columns.count ? view_->parameters[i].start : 0);
+      UNSCATTER_UNROLL
+      for (int k = 0; k < kVaried; ++k) {
+        start = i == view_->starts.columns[k] ? nearest.skin.unknowns[k] : start;
+      }
+      estimator_.x()[i] = i == gain ? nearest.log_gain : start;
+    });
+  }
+
+  /// Sets the values of the parameters that these unknowns stand for.
+  UNSCATTER_INLINE void adopt(const Vector& unknowns) const {
+    for_each_element(team_, view_->settings.columns.count, [&](int i) {
+      const FittedParameter& parameter = view_->parameters[i];
+      const Real value = parameter.logarithmic ? exp(unknowns[i]) : unknowns[i];
+      own_->values[parameter.quantity] = value;
+      own_->by_unknown[i] = parameter.logarithmic ? value : Real(1);
+    });
+  }
+
+  UNSCATTER_COMPILED_ONCE void linearise(bool merged, int first_row) const {
+    const FitSettings& settings = view_->settings;
+    const int parameters = settings.columns.count;
+    if (first_row == 0) {
+      adopt(estimator_.trial());
+    }
+    Vector* const jacobian = estimator_.jacobian();
+    predict<true>(
+        team_, view_->models[merged ? View::kMerged : View::kWindow], settings.columns, values(),
+        first_row, prediction_memory(), [&](int row, Real modelled, auto derivative) {
+          const Real measured = merged ? own_->measured[row] : spectrum()[first_row + row];
+          const Mask<Real> usable = is_finite(measured);
+          const Real weight =
+              merged
+                  ? own_->root_weights[row]
+                  : select(usable, Real(std::sqrt(view_->band_weights[first_row + row])), Real(0));
+          for (int i = 0; i < parameters; ++i) {
+            jacobian[i][row] = weight * own_->by_unknown[i] * derivative(i);
+          }
+          for (int term = 0; term < settings.smooth_terms; ++term) {
+            const Real error = measured * view_->smooth_shapes[(term * kTeamWidth) + row];
+            jacobian[parameters + term][row] = weight * error;
+            modelled = modelled + estimator_.trial()[parameters + term] * error;
+          }
+          jacobian[settings.unknowns()][row] =
+              select(usable, weight * (measured - modelled), Real(0));
+        });
+  }
+
+  /// Over every band, and without the smooth errors, which are no part of the skin.
+  [[nodiscard]] UNSCATTER_INLINE Real squared_residuals() const {
+    std::array<Real, 1> sum{};
+    predict_spectrum(team_, view_->models[View::kWindow], view_->settings.columns, values(),
+                     prediction_memory(), [&](int band, Real modelled) {
+                       const Real residual = spectrum()[band] - modelled;
+                       sum[0] = sum[0] +
+                                select(is_finite(spectrum()[band]), residual * residual, Real(0));
+                     });
+    return team_.total(sum)[0];
+  }
+
+  Team team_;
+  const View* view_;
+  Own* own_;
+  Estimator<Real, Team> estimator_;
+  Real* samples_;
+};
 
 }  // namespace unscatter::skin

@@ -21,6 +21,7 @@ enum Flag : std::uint32_t {
   kOtherAtBound = 1U << 11U,
   kConfounded = 1U << 12U,
   kNotSkin = 1U << 13U,
+  kMostlyPrior = 1U << 14U,
 };
 
 /// With any of these, the pixel's parameters are NaN.

@@ -1,10 +1,11 @@
-#pragma once
 // Whether a fitted pixel shows skin.
 //
 // Skin is what the model explains with plausible numbers. So no skin tone is a special case, and a
 // user's own chromophores count as skin.
+#pragma once
 
-#include "core/skin/fit/fit.h"
+#include "core/skin/fit/observations.h"
+#include "core/skin/model/quantity.h"
 
 namespace unscatter::skin {
 
@@ -18,80 +19,67 @@ struct SkinTest {
   float largest_red_misfit = 0;
   /// Melanin hides blood. Below this much of it, skin must show some.
   float see_through_melanin = 0;
-  int gain = -1;  ///< Its place among the parameters, if it is fitted.
+  float least_gain = 0;
+  /// Priors let a fit explain more, so it also counts what they had to give for that.
+  bool under_priors = false;
+  bool ends_fit_early = false;  ///< Of a pixel that is plainly not skin.
 };
 
-/// The bands on either side of one in the window, in the plan's numbers. Itself twice at the ends.
-struct alignas(8) Neighbours {
-  int shorter;
-  int longer;
-};
-
-/// What is read off a spectrum without a model.
+/// What a fit found that bears on the matter. A pixel that could not be fitted is NaN.
 template <class Real>
-struct Texture {
-  Real usable;
-  Real saturated;
-  Real power;
-  Real bends;    ///< The sum of squared second differences, which is nearly all noise.
-  Real triples;  ///< How many those are.
-
-  template <class Combine>
-  UNSCATTER_INLINE void merge(const Texture& other, Combine combine) {
-    usable = combine(usable, other.usable);
-    saturated = combine(saturated, other.saturated);
-    power = combine(power, other.power);
-    bends = combine(bends, other.bends);
-    triples = combine(triples, other.triples);
-  }
+struct Evidence {
+  Skin<Real> skin;
+  Real blood_sd;
+  Real gain;
+  Real gain_sd;
+  Real offset;
+  Real prior_cost;
+  Real residual_rms;
 };
 
-/// `spectrum` is as for fit_pixel, and `spectrum[band]` reads any of its bands.
-template <class Real, class Spectrum>
-UNSCATTER_INLINE Texture<Real> texture_of(const Spectrum& spectrum, int bands,
-                                          const Neighbours* neighbours) {
-  return spectrum.template sum<Texture<Real>>(bands, [&](Texture<Real>& sums, int band, Real own) {
-    const Mask<Real> usable = is_finite(own);
-    sums.usable = sums.usable + indicator<Real>(usable);
-    sums.saturated = sums.saturated + indicator<Real>(!usable && Real(0) < own);
-    sums.power = sums.power + select(usable, own * own, Real(0));
-    const Neighbours beside = neighbours[band];
-    const Real bend = spectrum[beside.shorter] - 2.0F * own + spectrum[beside.longer];
-    sums.bends = sums.bends + select(is_finite(bend), bend * bend, Real(0));
-    sums.triples = sums.triples + indicator<Real>(is_finite(bend));
-  });
+/// The residual's variance that noise explains: its own, and four standard errors of that estimate.
+/// `removed_variance` is what a filter took out of the spectrum before the fit.
+template <class Real>
+UNSCATTER_INLINE Real excused_variance(const BandCounts<Real>& counts, Real removed_variance) {
+  return counts.roughness + 4.0F * (counts.roughness + removed_variance) / sqrt(counts.usable);
 }
 
-/// `removed_variance` is the noise that a filter took out of the spectrum before the fit. A pixel
-/// with too few bands is not judged, unless glare saturated them.
-template <class Real, int N>
-UNSCATTER_INLINE Mask<Real> is_not_skin(const SkinTest& test, const PixelFit<Real, N>& fit,
-                                        const Texture<Real>& texture, Real removed_variance) {
+/// Whether the fitted numbers are no skin's, however well they fit.
+template <class Real>
+UNSCATTER_INLINE Mask<Real> is_implausible(const SkinTest& test, const Evidence<Real>& fit,
+                                           Real signal) {
   constexpr float kLeastBlood = 0.001F;
-  constexpr float kLeastGain = 0.4F;
-  const Skin<Real> skin = as_skin(fit.value);
-  const Real signal = sqrt(texture.power / texture.usable);
-
-  // Noise explains its own variance, and four standard errors of that estimate.
-  const Real noise = texture.bends / (6.0F * max(texture.triples, Real(1)));
-  const Real excused = noise + 4.0F * (noise + removed_variance) / sqrt(texture.usable);
-  const Mask<Real> red = Real(0.03F) < skin.blood_fraction && Real(0.999F) < skin.oxygen_saturation;
-  const Real misfit =
-      signal * select(red, Real(test.largest_red_misfit), Real(test.largest_misfit));
-  const Mask<Real> unexplained = excused + misfit * misfit < fit.residual_rms * fit.residual_rms;
-
-  const Mask<Real> bloodless = skin.blood_fraction + 2.0F * fit.sd[1] < Real(kLeastBlood) &&
-                               skin.melanin_per_cm < Real(test.see_through_melanin);
-  Mask<Real> shaded = signal < Real(test.darkest_signal);
-  UNSCATTER_UNROLL
-  for (int i = kParameters; i < N; ++i) {
-    if (i == test.gain) {
-      shaded = shaded || fit.value[i] + 2.0F * fit.sd[i] < Real(kLeastGain);
-    }
+  const Real blood = fit.skin.blood_fraction;
+  const Mask<Real> see_through = fit.skin.melanin_per_cm < Real(test.see_through_melanin);
+  const Mask<Real> wrong_light =
+      signal < Real(test.darkest_signal) || Real(test.brightest_signal) < signal;
+  if (!test.under_priors) {
+    return wrong_light || (see_through && blood + 2.0F * fit.blood_sd < Real(kLeastBlood)) ||
+           fit.gain + 2.0F * fit.gain_sd < Real(test.least_gain);
   }
-  const Mask<Real> glaring = Real(test.brightest_signal) < signal ||
-                             (!is_finite(fit.residual_rms) && texture.usable < texture.saturated);
-  return unexplained || bloodless || shaded || glaring;
+  // Grey and glare pass for pale skin without blood, or for odd skin in odd light. Hair and black
+  // cloth pass for the surface's reflection over next to nothing.
+  const Mask<Real> bloodless =
+      see_through && (blood < Real(0.6F * kLeastBlood) || blood < 1.5F * fit.blood_sd);
+  const Mask<Real> odd_light =
+      fit.gain < Real(0.3F) || Real(1.6F) < fit.gain || 0.5F * signal < fit.offset;
+  const Mask<Real> contrived = odd_light && Real(26) < fit.prior_cost;
+  return wrong_light || bloodless || contrived || fit.gain < Real(test.least_gain) ||
+         0.65F * signal < fit.offset;
+}
+
+/// A pixel with too few bands is not judged, unless glare saturated them.
+template <class Real>
+UNSCATTER_INLINE Mask<Real> is_not_skin(const SkinTest& test, const Evidence<Real>& fit,
+                                        const BandCounts<Real>& counts, Real removed_variance) {
+  const Mask<Real> red =
+      Real(0.03F) < fit.skin.blood_fraction && Real(0.999F) < fit.skin.oxygen_saturation;
+  const Real misfit =
+      counts.signal * select(red, Real(test.largest_red_misfit), Real(test.largest_misfit));
+  const Mask<Real> unexplained = excused_variance(counts, removed_variance) + misfit * misfit <
+                                 fit.residual_rms * fit.residual_rms;
+  const Mask<Real> glaring = !is_finite(fit.residual_rms) && counts.usable < counts.saturated;
+  return unexplained || glaring || is_implausible(test, fit, counts.signal);
 }
 
 }  // namespace unscatter::skin

@@ -1,4 +1,3 @@
-// Names, defaults and checks. model_optics.cpp has what the numbers mean.
 #include "core/skin/model/model.h"
 
 #include <algorithm>
@@ -11,96 +10,51 @@
 namespace unscatter::skin {
 namespace {
 
-/// Stands for a number that a preset has no use for. It is then zero.
-constexpr double kUnused = -1;
-constexpr std::size_t kMaxChromophores = 16;
-
-struct Definition {
-  std::string_view name;
-  std::array<double, kPresetNames.size()> usual;
-  Interval allowed;
-  std::optional<Interval> fit_bounds;  ///< Absent for a number that cannot be fitted.
-  Effect effect = Effect::kNone;
-};
-
-// In the order of Quantity.
-// clang-format off
-constexpr std::array<Definition, kQuantities> kDefinitions{{
-  // name                         standard classic homogeneous  allowed       default bounds of a fit
-  {"melanin_per_cm",               {4,     4,      kUnused}, {0, 1000},   Interval{0.05, 90}},
-  {"blood_fraction",               {0.015, 0.015,  1},       {0, 1},      Interval{0.0003, 0.37}},
-  {"oxygen_saturation",            {0.7,   0.7,    0.7},     {0, 1},      Interval{0, 1}},
-  {"reduced_scattering_per_cm",    {45,    56.025375, 15},     {0.1, 1000}, Interval{12, 120}},
-  {"epidermis_thickness_cm",       {0.01,  0.01,   kUnused}, {1e-4, 0.2}, Interval{0.004, 0.02}, Effect::kThickness},
-  {"epidermis_blood_fraction",     {0,     0.002,  kUnused}, {0, 1},      Interval{0, 0.02}, Effect::kEpidermalBlood},
-  {"melanin_power",                {3.46,  3.46,   kUnused}, {0, 8},      Interval{2, 5},    Effect::kMelaninPower},
-  {"scattering_power",             {1.3,   kUnused, 1.3},    {0, 4},      Interval{0.2, 3},  Effect::kScatteringPower},
-  {"vessel_radius_cm",             {0.002, 0,      0},       {0, 0.1},    Interval{0, 0.02}, Effect::kVesselRadius},
-  {"haemoglobin_g_per_l",          {150,   150,    1},       {0, 400},    Interval{1e-4, 200}, Effect::kHaemoglobin},
-  {"water_fraction",               {0.65,  0,      1},       {0, 1},      Interval{0, 1},    Effect::kAbsorber},
-  {"lipid_fraction",               {0,     0,      0},       {0, 1},      Interval{0, 1},    Effect::kAbsorber},
-  {"bilirubin_umol_per_l",         {0,     0,      0},       {0, 1e4},    Interval{0, 500},  Effect::kAbsorber},
-  {"background_absorption_per_cm", {0.05,  0.25,   0},       {0, 100},    Interval{0, 2},    Effect::kAbsorber},
-  {"gain",                         {1,     1,      1},       {1e-6, 1e12}, Interval{0.25, 4}, Effect::kGain},
-  {"offset",                       {0,     0,      0},       {-1e6, 1e6}, Interval{-0.05, 0.1}, Effect::kOffset},
-  {"anisotropy",                   {0.765, 0.765,  0.9},     {0, 0.95},   {}},
-  {"anisotropy_slope_per_nm",      {29e-5, 29e-5,  0},       {-1e-3, 1e-3}, {}},
-  {"refractive_index",             {1.4,   1.4,    1.33},    {1, 2},      {}},
-  {"diffusion_boundary",           {0.14386, 0.14386, 0.14386}, {0.01, 0.5}, {}},
-  {"upper_dermis_thickness_cm",    {0,     0,      kUnused}, {0, 10},     {}},
-  {"lower_blood_fraction",         {0,     0,      kUnused}, {0, 1},      {}},
-  {"lower_oxygen_saturation",      {0,     0,      kUnused}, {0, 1},      {}},
-}};
-// clang-format on
-
-/// The table's definition, with what the settings change in it.
-Definition definition_of(Quantity quantity, const ModelSettings& settings) {
-  Definition definition = kDefinitions[static_cast<std::size_t>(quantity)];
-  if (settings.preset == Preset::kHomogeneous && quantity == Quantity::kReducedScattering) {
-    definition.fit_bounds = {.low = 3, .high = 80};
-  }
-  if (settings.probe && quantity == Quantity::kGain) {
-    definition.fit_bounds = definition.allowed;
-  }
-  return definition;
-}
-
-bool is_fitted_by_default(Quantity quantity, Preset preset) {
-  switch (quantity) {
-    case Quantity::kOxygenSaturation:
-      return true;
-    case Quantity::kMelanin:
-    case Quantity::kBloodFraction:
-      return preset != Preset::kHomogeneous;
-    case Quantity::kReducedScattering:
-      return preset != Preset::kClassic;
-    case Quantity::kHaemoglobin:
-    case Quantity::kScatteringPower:
-      return preset == Preset::kHomogeneous;
-    default:
-      return false;
-  }
-}
-
-/// Those that span decades and cannot be zero.
-bool is_logarithmic(Quantity quantity) {
-  return quantity == Quantity::kMelanin || quantity == Quantity::kBloodFraction ||
-         quantity == Quantity::kReducedScattering || quantity == Quantity::kEpidermisThickness ||
-         quantity == Quantity::kHaemoglobin || quantity == Quantity::kGain;
-}
-
 void choose(Parameter& parameter, const Definition& definition, double value) {
   check_within(parameter.name, value, definition.allowed);
-  parameter.value = value;
-  parameter.bounds = {.low = value, .high = value};
+  parameter = {.name = parameter.name, .value = value, .bounds = {.low = value, .high = value}};
+}
+
+/// The default prior holds unless the user's bounds say that the number lies elsewhere.
+std::optional<Prior> prior_for(const Definition& definition, Interval bounds,
+                               const Fitted& fitted) {
+  std::optional<Prior> prior = definition.prior;
+  if (!fitted.prior_centre && !fitted.prior_sd) {
+    const Interval own{.low = fitted.min.value_or(bounds.low),
+                       .high = fitted.max.value_or(bounds.high)};
+    const bool holds = prior && own.contains(prior->centre) && bounds.contains(own.low) &&
+                       bounds.contains(own.high);
+    return holds ? prior : std::nullopt;
+  }
+  if (fitted.prior_sd == HUGE_VAL) {
+    return std::nullopt;
+  }
+  if (!prior && !(fitted.prior_centre && fitted.prior_sd)) {
+    throw InvalidInput(fmt::format("the prior of {} has no {}; expected a centre and an sd",
+                                   definition.name, fitted.prior_sd ? "centre" : "width"));
+  }
+  const Prior usual = prior.value_or(Prior{});
+  prior = {.centre = fitted.prior_centre.value_or(usual.centre),
+           .sd = fitted.prior_sd.value_or(usual.sd)};
+  if (!Interval{.low = 1e-9, .high = 1e15}.contains(prior->sd)) {
+    throw InvalidInput(fmt::format(
+        "the prior of {} has an sd of {}; expected a width of at least 1e-9, or a fixed value",
+        definition.name, prior->sd));
+  }
+  return prior;
 }
 
 void choose(Parameter& parameter, const Definition& definition, const Fitted& fitted) {
-  if (!definition.fit_bounds) {
+  if (!definition.bounds) {
     throw InvalidInput(fmt::format("{} cannot be fitted; give it a fixed value", parameter.name));
   }
-  const Interval bounds{.low = fitted.min.value_or(definition.fit_bounds->low),
-                        .high = fitted.max.value_or(definition.fit_bounds->high)};
+  const Interval under_prior = definition.bounds_under_prior.value_or(*definition.bounds);
+  parameter.prior = prior_for(definition, under_prior, fitted);
+  parameter.logarithmic = definition.scale == Scale::kLogarithmic ||
+                          (definition.scale == Scale::kLogarithmicUnderPrior && parameter.prior);
+  const Interval usual = parameter.prior ? under_prior : *definition.bounds;
+  const Interval bounds{.low = fitted.min.value_or(usual.low),
+                        .high = fitted.max.value_or(usual.high)};
   Interval allowed = definition.allowed;
   if (parameter.logarithmic) {
     allowed.low = std::max(allowed.low, 1e-6);
@@ -111,17 +65,34 @@ void choose(Parameter& parameter, const Definition& definition, const Fitted& fi
     throw InvalidInput(fmt::format("{} has min {} and max {}; expected min below max",
                                    parameter.name, bounds.low, bounds.high));
   }
+  if (parameter.prior) {
+    check_within(fmt::format("the centre of the prior of {}", parameter.name),
+                 parameter.prior->centre, bounds);
+  }
   parameter.value = fitted.start.value_or(std::clamp(parameter.value, bounds.low, bounds.high));
   check_within(fmt::format("the start of {}", parameter.name), parameter.value, bounds);
   parameter.bounds = bounds;
 }
 
+/// Zero beyond its table, and where noise takes a measurement below zero.
+double interpolated(const Chromophore& chromophore, double nm) {
+  const std::vector<double>& wavelengths = chromophore.wavelengths_nm;
+  if (nm < wavelengths.front() || nm > wavelengths.back()) {
+    return 0;
+  }
+  const auto high =
+      std::lower_bound(wavelengths.begin() + 1, wavelengths.end(), nm) - wavelengths.begin();
+  const double share = (nm - wavelengths[high - 1]) / (wavelengths[high] - wavelengths[high - 1]);
+  return std::max(0.0, std::lerp(chromophore.absorption_per_cm[high - 1],
+                                 chromophore.absorption_per_cm[high], share));
+}
+
 /// Checks a user's chromophore. By default it is fitted, up to an absorption of 100/cm at its peak.
-Definition definition_of(const std::string& name, const Chromophore& chromophore) {
+Definition define(const std::string& name, const Chromophore& chromophore) {
   const bool plain =
       !name.empty() && name.size() <= 64 && !name.ends_with("_sd") &&
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
-  if (!plain || std::ranges::count(kDefinitions, name, &Definition::name) > 0) {
+  if (!plain) {
     throw InvalidInput("expected a new name of small letters, digits and underscores");
   }
   const std::vector<double>& wavelengths = chromophore.wavelengths_nm;
@@ -138,7 +109,9 @@ Definition definition_of(const std::string& name, const Chromophore& chromophore
     peak = std::max(peak, chromophore.absorption_per_cm[i]);
   }
   check_within("its highest absorption", peak, {.low = 1e-12, .high = 1e12});
-  return {.allowed = {.low = 0, .high = 1e4 / peak}, .fit_bounds = Interval{0, 100 / peak}};
+  return {.name = name,
+          .allowed = {.low = 0, .high = 1e4 / peak},
+          .bounds = Interval{.low = 0, .high = 100 / peak}};
 }
 
 void check_probe(const Probe& probe) {
@@ -154,54 +127,62 @@ void check_probe(const Probe& probe) {
 
 }  // namespace
 
-std::optional<Preset> preset_named(std::string_view name) {
-  const auto found = std::ranges::find(kPresetNames, name);
-  return found == kPresetNames.end()
-             ? std::nullopt
-             : std::optional(static_cast<Preset>(found - kPresetNames.begin()));
-}
-
 Model::Model(const ModelSettings& settings)
     : settings_(settings),
+      priors_(settings.priors.value_or(settings.preset == Preset::kStandard ? Priors::kDefault
+                                                                            : Priors::kNone)),
       window_nm_{.low = settings.window_min_nm.value_or(450),
                  .high = settings.window_max_nm.value_or(800)} {
+  const auto column = static_cast<std::size_t>(preset());
   std::vector<Definition> definitions;
   for (int i = 0; i < kQuantities; ++i) {
-    const auto quantity = static_cast<Quantity>(i);
-    const Definition& definition = definitions.emplace_back(definition_of(quantity, settings));
-    const double usual = std::max(0.0, definition.usual[static_cast<std::size_t>(preset())]);
-    parameters_.push_back({std::string(definition.name),
-                           usual,
-                           {usual, usual},
-                           definition.effect,
-                           is_logarithmic(quantity)});
-    if (is_fitted_by_default(quantity, preset())) {
-      choose(parameters_.back(), definition, Fitted{});
+    const Definition& definition = definitions.emplace_back(adapted(static_cast<Quantity>(i)));
+    const double usual = definition.usual[column];
+    Parameter& parameter = parameters_.emplace_back(
+        Parameter{.name = std::string(definition.name), .value = usual, .bounds = {usual, usual}});
+    if (definition.in_plain_fit[column] ||
+        (definition.prior && window_nm_.high >= definition.seen_from_nm)) {
+      choose(parameter, definition, Fitted{});
+      parameter.by_default_priors = !definition.in_plain_fit[column];
     }
   }
   whole_number("the number of chromophores", static_cast<double>(chromophores().size()),
                {.low = 0, .high = kMaxChromophores});
   for (const auto& each : chromophores()) {
-    definitions.push_back(in_context("chromophore " + quote(each.first),
-                                     [&] { return definition_of(each.first, each.second); }));
-    parameters_.push_back({each.first, 0, {}, Effect::kAbsorber, false});
-    choose(parameters_.back(), definitions.back(), Fitted{});
+    in_context("chromophore " + quote(each.first), [&] {
+      const auto index =
+          std::ranges::find(parameters_, each.first, &Parameter::name) - parameters_.begin();
+      if (index == std::ssize(parameters_)) {
+        definitions.emplace_back();
+        parameters_.emplace_back();
+      } else if (index != index_of(Quantity::kCarotene) &&
+                 index != index_of(Quantity::kTissueBilirubin)) {
+        throw InvalidInput(
+            "expected a new name, or that of a yellow pigment whose spectrum it replaces");
+      }
+      definitions[index] = define(each.first, each.second);
+      parameters_[index] = {.name = each.first, .value = 0};
+      choose(parameters_[index], definitions[index], Fitted{});
+    });
   }
 
   for (const auto& [name, setting] : settings.parameters) {
-    const auto index = static_cast<std::size_t>(quantity_named(name));
-    if (definitions[index].usual[static_cast<std::size_t>(preset())] == kUnused) {
+    const Quantity quantity = quantity_named(name);
+    if (!has(quantity)) {
       throw InvalidInput(fmt::format("{} is set, but the {} model has none; use the standard skin",
-                                     name, kPresetNames[static_cast<std::size_t>(preset())]));
+                                     name, kPresetNames[column]));
     }
-    std::visit([&](const auto& choice) { choose(parameters_[index], definitions[index], choice); },
-               setting);
+    Parameter& parameter = parameters_[index_of(quantity)];
+    std::visit(
+        [&](const auto& choice) { choose(parameter, definitions[index_of(quantity)], choice); },
+        setting);
+    parameter.by_default_priors = false;
   }
   // The lower dermis is like the upper unless it is said to differ.
   for (const auto& [lower, upper] :
        {std::pair(Quantity::kLowerBloodFraction, Quantity::kBloodFraction),
         std::pair(Quantity::kLowerOxygenSaturation, Quantity::kOxygenSaturation)}) {
-    const auto index = static_cast<std::size_t>(lower);
+    const int index = index_of(lower);
     if (!settings.parameters.contains(parameters_[index].name)) {
       choose(parameters_[index], definitions[index], (*this)[upper].value);
     } else if (!has_three_layers()) {
@@ -210,6 +191,36 @@ Model::Model(const ModelSettings& settings)
     }
   }
   check_together();
+}
+
+bool Model::has(Quantity quantity) const {
+  return index_of(quantity) >= kQuantities || definition_of(quantity).absent_from != preset();
+}
+
+/// The table's row, as the preset and the other settings change it.
+Definition Model::adapted(Quantity quantity) const {
+  Definition definition = definition_of(quantity);
+  // The priors on tissue describe living skin, in the standard preset's formulas.
+  const bool applies = preset() == Preset::kStandard || definition.of_instrument;
+  // Whoever sets or frees bilirubin does not want a second one fitted beside it.
+  const bool replaced =
+      quantity == Quantity::kTissueBilirubin &&
+      settings_.parameters.contains(std::string(definition_of(Quantity::kBilirubin).name));
+  if (priors_ == Priors::kNone || !applies || replaced) {
+    definition.prior.reset();
+  }
+  if (preset() == Preset::kHomogeneous && quantity == Quantity::kReducedScattering) {
+    definition.bounds = {.low = 3, .high = 80};
+  }
+  if (probe() && quantity == Quantity::kGain) {
+    definition.bounds = definition.bounds_under_prior = definition.allowed;
+  }
+  if (probe() && quantity == Quantity::kEpidermisThickness) {
+    // A probe's table has no epidermis, and takes this as its unit of length, which puts a reduced
+    // scattering of 20/cm at the knee of the polynomial's first axis.
+    definition.usual.fill(0.0175);
+  }
+  return definition;
 }
 
 void Model::check_together() const {
@@ -228,11 +239,10 @@ void Model::check_together() const {
   for (const double noise : noise_sd()) {
     check_within("noise_sd", noise, {.low = 1e-9, .high = 1e6});
   }
-  if (const std::size_t extras = fit_order().size() - kParameters; extras > kMaxExtras) {
-    throw InvalidInput(
-        fmt::format("{} parameters are fitted besides melanin, blood, saturation and scattering; "
-                    "expected at most {}",
-                    extras, kMaxExtras));
+  if (const std::size_t count = fitted().size(); count > kMaxFitted) {
+    throw InvalidInput(fmt::format(
+        "{} parameters are fitted{}; expected at most {}", count,
+        priors_ == Priors::kDefault ? ", with those of the default priors" : "", kMaxFitted));
   }
   const bool homogeneous = preset() == Preset::kHomogeneous;
   if (homogeneous && std::ranges::any_of(chromophores(), [](const auto& each) {
@@ -243,6 +253,11 @@ void Model::check_together() const {
   if (const std::optional<Probe>& fibres = probe()) {
     if (!homogeneous) {
       throw InvalidInput("there is a probe; expected it only with the homogeneous model");
+    }
+    if (priors_ == Priors::kDefault) {
+      throw InvalidInput(
+          "the default priors are for a reflectance, but a probe's signal has a scale of its own; "
+          "expected priors \"none\"");
     }
     in_context("probe", [&] { check_probe(*fibres); });
   }
@@ -255,9 +270,8 @@ std::vector<Quantity> Model::quantities(Solver solver) const {
     const bool diffuses = solver == Solver::kDiffusion || solver == Solver::kDeltaEddington;
     const bool lower =
         quantity == Quantity::kLowerBloodFraction || quantity == Quantity::kLowerOxygenSaturation;
-    const bool unused =
-        (i < kQuantities && kDefinitions[i].usual[static_cast<std::size_t>(preset())] == kUnused) ||
-        (quantity == Quantity::kDiffusionBoundary && !diffuses) || (lower && !has_three_layers());
+    const bool unused = !has(quantity) || (quantity == Quantity::kDiffusionBoundary && !diffuses) ||
+                        (lower && !has_three_layers());
     if (!unused) {
       used.push_back(quantity);
     }
@@ -275,14 +289,52 @@ Quantity Model::quantity_named(std::string_view name) const {
   return static_cast<Quantity>(found - names.begin());
 }
 
-std::vector<Quantity> Model::fit_order() const {
-  std::vector<Quantity> order;
+std::vector<Quantity> Model::fitted() const {
+  std::vector<Quantity> found;
   for (int i = 0; i < std::ssize(parameters_); ++i) {
-    if (i < kParameters || parameters_[i].fitted()) {
-      order.push_back(static_cast<Quantity>(i));
+    if (parameters_[i].fitted()) {
+      found.push_back(static_cast<Quantity>(i));
     }
   }
-  return order;
+  return found;
+}
+
+std::vector<Quantity> Model::pigments() const {
+  std::vector<Quantity> found;
+  for (int i = 0; i < std::ssize(parameters_); ++i) {
+    const auto quantity = static_cast<Quantity>(i);
+    if (i >= kQuantities || definition_of(quantity).pigment.absorption != nullptr) {
+      found.push_back(quantity);
+    }
+  }
+  return found;
+}
+
+Absorption Model::absorption_of(Quantity pigment, double wavelength_nm) const {
+  if (const auto own = chromophores().find((*this)[pigment].name); own != chromophores().end()) {
+    const auto absorption = static_cast<float>(interpolated(own->second, wavelength_nm));
+    return own->second.in_epidermis ? Absorption{.epidermis = absorption}
+                                    : Absorption{.dermis = absorption};
+  }
+  const Pigment& known = definition_of(pigment).pigment;
+  const double absorption = known.absorption(wavelength_nm);
+  return {.epidermis = static_cast<float>(known.in_epidermis * absorption),
+          .dermis = static_cast<float>(known.in_dermis * absorption)};
+}
+
+void Model::check_covers(double wavelength_nm) const {
+  for (const auto& [name, chromophore] : chromophores()) {
+    const std::vector<double>& absorption = chromophore.absorption_per_cm;
+    const Interval known{.low = chromophore.wavelengths_nm.front(),
+                         .high = chromophore.wavelengths_nm.back()};
+    const double at_end = wavelength_nm < known.low ? absorption.front() : absorption.back();
+    if (!known.contains(wavelength_nm) && at_end > 0.02 * std::ranges::max(absorption)) {
+      throw InvalidInput(
+          fmt::format("chromophore {} is known from {:g} to {:g} nm and has not faded at that end, "
+                      "but is needed at {:g} nm; expected a longer table or fewer wavelengths",
+                      quote(name), known.low, known.high, wavelength_nm));
+    }
+  }
 }
 
 std::vector<double> Model::values() const {

@@ -1,58 +1,24 @@
 // The skin model as a user sets it up: a preset, and changes to any of its numbers by name.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
-#include "core/check.h"
-#include "core/skin/fit/band_model.h"
+#include "core/skin/model/parameters.h"
 
 namespace unscatter::skin {
-
-enum class Preset : std::uint8_t { kStandard, kClassic, kHomogeneous };
-inline constexpr std::array<std::string_view, 3> kPresetNames = {"standard", "classic",
-                                                                 "homogeneous"};
 
 enum class Solver : std::uint8_t { kTransport, kDiffusion, kMonteCarlo, kDeltaEddington };
 inline constexpr std::array<std::string_view, 4> kSolverNames = {"transport", "diffusion",
                                                                  "montecarlo", "delta-eddington"};
 
-std::optional<Preset> preset_named(std::string_view name);
-
-/// The model's numbers. The first kParameters are the members of Skin, in order. A user's own
-/// chromophores follow the last.
-enum class Quantity : std::uint8_t {
-  kMelanin,
-  kBloodFraction,
-  kOxygenSaturation,
-  kReducedScattering,
-  kEpidermisThickness,
-  kEpidermisBloodFraction,
-  kMelaninPower,
-  kScatteringPower,
-  kVesselRadius,
-  kHaemoglobin,
-  kWaterFraction,
-  kLipidFraction,
-  kBilirubin,
-  kBackgroundAbsorption,
-  kGain,
-  kOffset,
-  kAnisotropy,
-  kAnisotropySlope,
-  kRefractiveIndex,
-  kDiffusionBoundary,
-  kUpperDermisThickness,
-  kLowerBloodFraction,
-  kLowerOxygenSaturation,
-};
-inline constexpr int kQuantities = static_cast<int>(Quantity::kLowerOxygenSaturation) + 1;
+/// Which built-in priors a fit has. A user's own hold with either.
+enum class Priors : std::uint8_t { kDefault, kNone };
+inline constexpr std::array<std::string_view, 2> kPriorsNames = {"default", "none"};
 
 /// Where the model is defined.
 inline constexpr Interval kModelledNm{.low = 380, .high = 1000};
@@ -62,6 +28,8 @@ struct Fitted {
   std::optional<double> start;
   std::optional<double> min;
   std::optional<double> max;
+  std::optional<double> prior_centre;
+  std::optional<double> prior_sd;  ///< Infinity makes the prior flat.
 };
 
 /// An absorber of the user's own. Its amount is the parameter of the same name.
@@ -84,6 +52,7 @@ struct Probe {
 /// What a user asked for, not yet checked.
 struct ModelSettings {
   Preset preset = Preset::kStandard;
+  std::optional<Priors> priors;  ///< Unless given, only the standard preset has them.
   std::map<std::string, std::variant<double, Fitted>> parameters;  ///< A number fixes one.
   std::optional<double> window_min_nm;
   std::optional<double> window_max_nm;
@@ -94,19 +63,20 @@ struct ModelSettings {
 
 /// A fixed parameter has both bounds at its value.
 struct Parameter {
-  std::string name;  ///< In model files, on the wire and in results.
-  double value;      ///< Where the fit starts, if it is fitted.
+  std::string name;
+  double value;  ///< If it is fitted: its start.
   Interval bounds;
-  Effect effect;
-  bool logarithmic;
+  bool logarithmic = false;
+  std::optional<Prior> prior;
+  bool by_default_priors = false;  ///< It is fitted only because they are in use.
 
   [[nodiscard]] bool fitted() const { return bounds.low < bounds.high; }
 };
 
-/// A camera's band, with a Gaussian response.
-struct Band {
-  double nm;
-  double fwhm_nm = 0;
+/// What one unit of a pigment absorbs in each layer, in 1/cm.
+struct alignas(8) Absorption {
+  float epidermis;
+  float dermis;
 };
 
 /// A checked model with all its defaults filled in.
@@ -116,6 +86,7 @@ class Model {
   explicit Model(const ModelSettings& settings = {});
 
   [[nodiscard]] Preset preset() const { return settings_.preset; }
+  [[nodiscard]] Priors priors() const { return priors_; }
   [[nodiscard]] Interval window_nm() const { return window_nm_; }
   [[nodiscard]] const std::vector<double>& noise_sd() const { return settings_.noise_sd; }
   [[nodiscard]] const std::map<std::string, Chromophore>& chromophores() const {
@@ -127,15 +98,15 @@ class Model {
   }
 
   [[nodiscard]] const Parameter& operator[](Quantity quantity) const {
-    return parameters_[static_cast<std::size_t>(quantity)];
+    return parameters_[index_of(quantity)];
   }
 
   /// Those that the preset and the solver make use of.
   [[nodiscard]] std::vector<Quantity> quantities(Solver solver) const;
+  [[nodiscard]] std::vector<Quantity> fitted() const;
+  [[nodiscard]] std::vector<Quantity> pigments() const;
   /// Throws InvalidInput that suggests the nearest name.
   [[nodiscard]] Quantity quantity_named(std::string_view name) const;
-  /// The members of Skin, fitted or not, and then the others that are fitted.
-  [[nodiscard]] std::vector<Quantity> fit_order() const;
 
   /// Throws InvalidInput if the solver cannot serve this model.
   void check_suits(Solver solver) const;
@@ -145,19 +116,15 @@ class Model {
   /// Every quantity's value, in their order.
   [[nodiscard]] std::vector<double> values() const;
 
-  /// The band lies in kModelledNm. A width of a few nm is allowed for in the blood's absorption.
-  [[nodiscard]] BandOptics optics_at(Band band, std::span<const double> values) const;
-  [[nodiscard]] BandOptics optics_at(double wavelength_nm) const {
-    return optics_at({wavelength_nm}, values());
-  }
-
-  /// What one unit of a quantity adds. Zero for those that act in another way.
-  [[nodiscard]] ExtraSpectrum spectrum_of(Quantity quantity, double wavelength_nm) const;
+  [[nodiscard]] Absorption absorption_of(Quantity pigment, double wavelength_nm) const;
 
  private:
+  [[nodiscard]] bool has(Quantity quantity) const;
+  [[nodiscard]] Definition adapted(Quantity quantity) const;
   void check_together() const;
 
   ModelSettings settings_;
+  Priors priors_;
   Interval window_nm_;
   std::vector<Parameter> parameters_;
 };

@@ -6,12 +6,10 @@
 #include <numeric>
 
 #include "core/numerics/chebyshev.h"
+#include "core/optics/chromophores.h"
 #include "core/parallel.h"
-#include "core/skin/solvers/adding_doubling.h"
-#include "core/skin/model/model.h"
 
 namespace unscatter::skin {
-namespace {
 
 /// Polynomial interpolation in the logarithm of a number, on Chebyshev's nodes.
 template <int Count>
@@ -52,94 +50,80 @@ class LogNodes {
   std::array<double, Count> scales_{};
 };
 
-/// Each of the three numbers is monotonic in each parameter, so its extremes lie at corners.
-Similarity<Interval> similarities(const BandOptics& optics, const Skin<Interval>& skins) {
-  constexpr Interval kEmpty{.low = HUGE_VAL, .high = 0};
-  Similarity<Interval> all{kEmpty, kEmpty, kEmpty};
-  for (unsigned corner = 0; corner < 1U << unsigned{kParameters}; ++corner) {
-    const auto end = [&](Interval range, unsigned bit) {
-      return (corner & bit) != 0 ? range.high : range.low;
-    };
-    const Skin<double> skin{end(skins.melanin_per_cm, 1), end(skins.blood_fraction, 2),
-                            end(skins.oxygen_saturation, 4),
-                            end(skins.reduced_scattering_per_cm, 8)};
-    const Similarity<double> one = similarity_of(optics, layers_of(optics, skin));
-    for (const auto& [range, value] : {std::pair(&all.absorption_depth, one.absorption_depth),
-                                       std::pair(&all.scattering_depth, one.scattering_depth),
-                                       std::pair(&all.darkness, one.darkness)}) {
-      *range = {.low = std::min(range->low, value), .high = std::max(range->high, value)};
-    }
-  }
-  return all;
-}
-
-}  // namespace
-
-class DirectSpectra::Band {
+/// The logarithm of one band's reflectance, over melanin, scattering and what blood absorbs.
+class DirectSpectra::Grid {
  public:
-  Band() = default;
-  Band(const Model& model, double wavelength_nm, const Skin<Interval>& skins)
-      : optics_(model.optics_at(wavelength_nm)) {
-    const Similarity<Interval> range = similarities(optics_, skins);
-    absorption_ = LogNodes<kAbsorptions>(range.absorption_depth);
-    scattering_ = LogNodes<kScatterings>(range.scattering_depth);
-    darkness_ = LogNodes<kDarknesses>(range.darkness);
+  Grid() = default;
+  Grid(const Anatomy& anatomy, Band band, const Skin<Interval>& skins)
+      : melanin_(skins.melanin_per_cm), scattering_(skins.reduced_scattering_per_cm) {
+    const BandResponse response(band, {.low = 380, .high = 1000});
+    oxygenated_ = response.mean(oxyhaemoglobin_absorption);
+    deoxygenated_ = response.mean(deoxyhaemoglobin_absorption);
+    const auto [least, most] =
+        std::minmax({blood_absorption(anatomy, skins.oxygen_saturation.low),
+                     blood_absorption(anatomy, skins.oxygen_saturation.high)});
+    blood_ =
+        LogNodes<kBloods>({least * skins.blood_fraction.low, most * skins.blood_fraction.high});
 
-    const AddingDoubling solver(model[Quantity::kRefractiveIndex].value, optics_.anisotropy);
-    std::array<AddingDoubling::Matrix, kDarknesses> dermises;
-    for (int k = 0; k < kDarknesses; ++k) {
-      dermises[k] = solver.half_space(darkness_.node(k));
-    }
-    for (int i = 0; i < kAbsorptions; ++i) {
-      for (int j = 0; j < kScatterings; ++j) {
-        const auto epidermis = solver.slab(absorption_.node(i), scattering_.node(j));
-        for (int k = 0; k < kDarknesses; ++k) {
-          logarithms_[i][j][k] =
-              std::log(solver.seen_from_air(solver.cover(epidermis, dermises[k])));
-        }
+    const double nm = response.centre_nm();
+    const EigenmodeSolver solver = anatomy.solver(nm, 8);
+    for (int j = 0; j < kScatterings; ++j) {
+      std::array<EigenmodeSolver::Reflection, kBloods> below;
+      for (int k = 0; k < kBloods; ++k) {
+        below[k] = solver.stack(anatomy.below_epidermis(nm, blood_.node(k), scattering_.node(j)));
+      }
+      for (int i = 0; i < kMelanins; ++i) {
+        const Slab epidermis = anatomy.epidermis(nm, melanin_.node(i), scattering_.node(j));
+        std::ranges::transform(solver.reflectances(epidermis, below), logarithms_[i][j].begin(),
+                               [](double reflectance) { return std::log(reflectance); });
       }
     }
   }
 
-  [[nodiscard]] double reflectance(const Skin<double>& skin) const {
-    const Similarity<double> at = similarity_of(optics_, layers_of(optics_, skin));
-    const auto by_absorption = absorption_.shares(at.absorption_depth);
-    const auto by_scattering = scattering_.shares(at.scattering_depth);
-    const auto by_darkness = darkness_.shares(at.darkness);
-    std::array<double, kDarknesses> sums{};
-    for (int i = 0; i < kAbsorptions; ++i) {
+  [[nodiscard]] double reflectance(const Anatomy& anatomy, const Skin<double>& skin) const {
+    const auto by_melanin = melanin_.shares(skin.melanin_per_cm);
+    const auto by_scattering = scattering_.shares(skin.reduced_scattering_per_cm);
+    const auto by_blood =
+        blood_.shares(skin.blood_fraction * blood_absorption(anatomy, skin.oxygen_saturation));
+    std::array<double, kBloods> sums{};
+    for (int i = 0; i < kMelanins; ++i) {
       for (int j = 0; j < kScatterings; ++j) {
-        for (int k = 0; k < kDarknesses; ++k) {
-          sums[k] += by_absorption[i] * by_scattering[j] * logarithms_[i][j][k];
+        for (int k = 0; k < kBloods; ++k) {
+          sums[k] += by_melanin[i] * by_scattering[j] * logarithms_[i][j][k];
         }
       }
     }
-    return std::exp(std::inner_product(sums.begin(), sums.end(), by_darkness.begin(), 0.0));
+    return std::exp(std::inner_product(sums.begin(), sums.end(), by_blood.begin(), 0.0));
   }
 
  private:
-  static constexpr int kAbsorptions = 6;
+  static constexpr int kMelanins = 5;
   static constexpr int kScatterings = 4;
-  static constexpr int kDarknesses = 6;
+  static constexpr int kBloods = 7;
 
-  BandOptics optics_{};
-  LogNodes<kAbsorptions> absorption_;
+  [[nodiscard]] double blood_absorption(const Anatomy& anatomy, double saturation) const {
+    return anatomy.blood_absorption(std::lerp(deoxygenated_, oxygenated_, saturation));
+  }
+
+  double oxygenated_ = 0;
+  double deoxygenated_ = 0;
+  LogNodes<kMelanins> melanin_;
   LogNodes<kScatterings> scattering_;
-  LogNodes<kDarknesses> darkness_;
-  std::array<std::array<std::array<double, kDarknesses>, kScatterings>, kAbsorptions> logarithms_{};
+  LogNodes<kBloods> blood_;
+  std::array<std::array<std::array<double, kBloods>, kScatterings>, kMelanins> logarithms_{};
 };
 
-DirectSpectra::DirectSpectra(std::span<const double> wavelengths_nm, const Skin<Interval>& skins)
-    : bands_(wavelengths_nm.size()) {
-  const Model model;
-  for_each_in_parallel(std::ssize(bands_),
-                       [&](int band) { bands_[band] = Band(model, wavelengths_nm[band], skins); });
+DirectSpectra::DirectSpectra(const Anatomy& anatomy, std::span<const Band> bands,
+                             const Skin<Interval>& skins)
+    : anatomy_(anatomy), grids_(bands.size()) {
+  for_each_in_parallel(std::ssize(bands),
+                       [&](int band) { grids_[band] = Grid(anatomy, bands[band], skins); });
 }
 
 DirectSpectra::~DirectSpectra() = default;
 
 double DirectSpectra::reflectance(int band, const Skin<double>& skin) const {
-  return bands_[band].reflectance(skin);
+  return grids_[band].reflectance(anatomy_, skin);
 }
 
 }  // namespace unscatter::skin

@@ -4,25 +4,26 @@
 #include <vector>
 
 #include "core/check.h"
-#include "core/skin/model/optics.h"
+#include "core/imaging/band.h"
+#include "core/skin/phantom/anatomy.h"
 
 namespace unscatter::skin {
 
-/// The standard skin's reflectance for the millions of samples of a synthetic scan, with nothing
-/// taken from the fit's table. Each band is solved by adding-doubling on a grid that spans just the
-/// skins asked for, and interpolated to within 1e-4. Immutable.
+/// One person's reflectance for the millions of samples of a synthetic scan. Each band is solved on
+/// a grid that spans just the skins asked for, and interpolated to within 1e-4. Immutable.
 class DirectSpectra {
  public:
-  /// Takes about 15 ms of one core for each band.
-  DirectSpectra(std::span<const double> wavelengths_nm, const Skin<Interval>& skins);
+  /// The bands are a few nm wide at most. Each takes about 15 ms of one core.
+  DirectSpectra(const Anatomy& anatomy, std::span<const Band> bands, const Skin<Interval>& skins);
   ~DirectSpectra();
 
   /// `skin` lies within the intervals.
   [[nodiscard]] double reflectance(int band, const Skin<double>& skin) const;
 
  private:
-  class Band;
-  std::vector<Band> bands_;
+  class Grid;
+  Anatomy anatomy_;
+  std::vector<Grid> grids_;
 };
 
 }  // namespace unscatter::skin

@@ -6,7 +6,7 @@
 
 #include <Random123/philox.h>
 
-#include "core/skin/line_plan.h"
+#include "core/skin/line_work.h"
 
 namespace unscatter::skin {
 namespace {
@@ -51,13 +51,26 @@ std::vector<double> even_wavelengths(int bands) {
   return wavelengths;
 }
 
+/// The bands as they really are.
+std::vector<Band> true_bands(std::span<const double> wavelengths_nm, bool ideal) {
+  std::vector<Band> bands = bands_at(wavelengths_nm);
+  if (!ideal) {
+    const double width = std::min(wavelengths_nm[1] - wavelengths_nm[0], 5.0);
+    for (Band& band : bands) {
+      band = {.nm = band.nm + 0.7, .fwhm_nm = width};
+    }
+  }
+  return bands;
+}
+
 }  // namespace
 
 Phantom::Phantom(const Options& options)
     : options_(options),
       scene_(options.scene),
       wavelengths_nm_(even_wavelengths(options.bands)),
-      spectra_(wavelengths_nm_, scene_.skins()) {
+      spectra_(options.ideal ? Anatomy() : Anatomy::of_a_person(),
+               true_bands(wavelengths_nm_, options.ideal), scene_.skins()) {
   check_within("the phantom's noise", options.noise_sd.value_or(0), {.low = 0, .high = 0.05});
   const int pixels = options.scene.pixels;
   // High enough that noise is never clipped at zero.
@@ -97,10 +110,15 @@ LineFormat Phantom::format() const {
           .layout = Layout::kBil};
 }
 
+double Phantom::gain(const Spot& spot) const {
+  return spot.irradiance * (spot.skin && !options_.ideal ? 0.9 : 1);
+}
+
 double Phantom::reflectance(const Spot& spot, int band) const {
-  const double own = spot.skin ? spectra_.reflectance(band, *spot.skin)
+  const double surface = options_.ideal ? 0 : 0.008;
+  const double own = spot.skin ? spectra_.reflectance(band, *spot.skin) + surface
                                : spot.dye.reflectance(wavelengths_nm_[band]);
-  return (spot.irradiance * own) + spot.gloss;
+  return (gain(spot) * own) + spot.gloss;
 }
 
 std::vector<std::uint16_t> Phantom::raw_line(int line) const {

@@ -12,6 +12,9 @@ namespace unscatter::skin {
 
 /// A synthetic scan: a Scene seen by a 16-bit camera under an uneven halogen lamp. For the forearm,
 /// the sensor has dead and hot samples. Thread-safe.
+///
+/// The skin is Anatomy::of_a_person, and its surface reflects a little. It gets less light than the
+/// white says, and the camera's bands have a width and lie a little off their stated wavelengths.
 class Phantom {
  public:
   struct Options {
@@ -20,6 +23,8 @@ class Phantom {
     /// Of reflectance, in every sample. Unless given, there is a good camera's shot and read noise.
     std::optional<double> noise_sd;
     std::uint64_t seed = 1;  ///< Of the noise; the scene is always the same.
+    bool ideal =
+        false;  ///< The skin follows the fit's model, and the camera has none of those faults.
   };
 
   /// Throws InvalidInput.
@@ -30,6 +35,8 @@ class Phantom {
   [[nodiscard]] const std::vector<double>& wavelengths_nm() const { return wavelengths_nm_; }
   [[nodiscard]] const Scene& scene() const { return scene_; }
 
+  /// The light that a spot gets, relative to the white's.
+  [[nodiscard]] double gain(const Spot& spot) const;
   /// Without noise.
   [[nodiscard]] double reflectance(const Spot& spot, int band) const;
   [[nodiscard]] std::vector<std::uint16_t> raw_line(int line) const;

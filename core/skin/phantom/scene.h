@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/check.h"
-#include "core/skin/model/optics.h"
+#include "core/skin/model/quantity.h"
 
 namespace unscatter::skin {
 

@@ -138,10 +138,10 @@ AddingDoubling::Layer AddingDoubling::slab(double absorption_depth, double scatt
   return layer;
 }
 
-AddingDoubling::Matrix AddingDoubling::half_space(double darkness) const {
+AddingDoubling::Matrix AddingDoubling::half_space(double root_coalbedo) const {
   // Without absorption the transmission only halves with each doubling, so this bounds the error.
   constexpr double kOpaque = 1e-6;
-  Layer layer = slab(darkness * darkness, 1 - darkness * darkness);
+  Layer layer = slab(root_coalbedo * root_coalbedo, 1 - root_coalbedo * root_coalbedo);
   while (view(layer.transmission, directions_).colwise().sum().maxCoeff() > kOpaque) {
     layer = doubled(layer);
   }
@@ -175,7 +175,7 @@ double AddingDoubling::seen_from_air(const Matrix& below) const {
 
 double AddingDoubling::reflectance(const Similarity<double>& skin) const {
   const Layer epidermis = slab(skin.absorption_depth, skin.scattering_depth);
-  return seen_from_air(cover(epidermis, half_space(skin.darkness)));
+  return seen_from_air(cover(epidermis, half_space(skin.root_coalbedo)));
 }
 
 }  // namespace unscatter::skin

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/skin/model/optics.h"
+#include "core/skin/model/similarity.h"
 
 namespace unscatter::skin {
 
@@ -31,7 +31,7 @@ class AddingDoubling {
   [[nodiscard]] Layer slab(double absorption_depth, double scattering_depth) const;
 
   /// The reflection of a semi-infinite layer.
-  [[nodiscard]] Matrix half_space(double darkness) const;
+  [[nodiscard]] Matrix half_space(double root_coalbedo) const;
 
   /// The reflection of `layer` lying on something that reflects as `below`.
   [[nodiscard]] Matrix cover(const Layer& layer, const Matrix& below) const;

@@ -11,7 +11,8 @@
 
 #include <numbers>
 
-#include "core/skin/model/optics.h"
+#include "core/numerics/dual.h"
+#include "core/skin/model/similarity.h"
 
 namespace unscatter::skin {
 
@@ -19,7 +20,7 @@ struct DiffusionSolver {
   float boundary;  ///< A: the escaping flux over the fluence at the surface.
   float entering;  ///< The share of the light that the surface does not reflect.
 
-  /// The reflectance under one epidermis, as a function of the dermis's darkness.
+  /// The reflectance under one epidermis, as a function of the dermis's root of the co-albedo.
   template <class Real>
   class Epidermis {
    public:
@@ -45,9 +46,9 @@ struct DiffusionSolver {
       loss_by_k_ = solver.boundary * sinh_by_k + (1.0F / 3) * cosh;
     }
 
-    [[nodiscard]] UNSCATTER_INLINE Real over(Real darkness) const {
-      const Real k = std::numbers::sqrt3_v<float> * darkness;
-      const Real dermis_source = through_ * (1.0F - darkness * darkness) / (1.0F + k);
+    [[nodiscard]] UNSCATTER_INLINE Real over(Real root_coalbedo) const {
+      const Real k = std::numbers::sqrt3_v<float> * root_coalbedo;
+      const Real dermis_source = through_ * (1.0F - root_coalbedo * root_coalbedo) / (1.0F + k);
       return scale_ * (source_ + source_by_k_ * k + dermis_source) / (loss_ + loss_by_k_ * k);
     }
 
@@ -60,24 +61,23 @@ struct DiffusionSolver {
     Real loss_by_k_;
   };
 
-  /// The solver of one band: diffusion is the same in all.
-  [[nodiscard]] UNSCATTER_INLINE const DiffusionSolver& band(int /*index*/) const { return *this; }
-
   template <class Real>
   [[nodiscard]] UNSCATTER_INLINE Dual<Real, 3> reflectance(const Similarity<Real>& skin) const {
     using Number = Dual<Real, 3>;
     const Epidermis<Number> epidermis(*this, Number::variable(skin.absorption_depth, 0),
                                       Number::variable(skin.scattering_depth, 1));
-    return epidermis.over(Number::variable(skin.darkness, 2));
+    return epidermis.over(Number::variable(skin.root_coalbedo, 2));
   }
 
-  /// The function from darkness to reflectance, as a Dual<Real, 1>, under this skin's epidermis.
+  /// The function from that root to reflectance, as a Dual<Real, 1>, under this skin's epidermis.
   template <class Real>
   [[nodiscard]] UNSCATTER_INLINE auto dermis_curve(const Similarity<Real>& skin) const {
     using Number = Dual<Real, 1>;
     const Epidermis<Number> epidermis(*this, Number(skin.absorption_depth),
                                       Number(skin.scattering_depth));
-    return [epidermis](Real darkness) { return epidermis.over(Number::variable(darkness, 0)); };
+    return [epidermis](Real root_coalbedo) {
+      return epidermis.over(Number::variable(root_coalbedo, 0));
+    };
   }
 };
 

@@ -10,15 +10,15 @@ namespace {
 
 static_assert(mcml::kPathRows == TransportTable::kNodes[TransportTable::kAbsorption] &&
               mcml::kPathDepths == TransportTable::kNodes[TransportTable::kScattering] &&
-              mcml::kPathAbsorptions == polynomial::kDarknessDegree + 1);
+              mcml::kPathAbsorptions == polynomial::kCoalbedoDegree + 1);
 
 /// Without absorption a walk has no end, so the reweighting stops short of it: at the dermis of a
 /// bloodless skin. The series is continued from there.
-constexpr double kLeastDarkness = 0.017;
+constexpr double kLeastRootCoalbedo = 0.017;
 
 /// A probe sees next to nothing of a darker medium, and the last of that is only noise.
-Mapping walked_darkness(bool has_probe) {
-  return {polynomial::kDarknessKnee, {.low = kLeastDarkness, .high = has_probe ? 0.85 : 0.999}};
+Mapping walked_coalbedo(bool has_probe) {
+  return {polynomial::kCoalbedoKnee, {.low = kLeastRootCoalbedo, .high = has_probe ? 0.85 : 0.999}};
 }
 
 mcml::Reweighting reweighting_for(const Model& model, const TransportTable::Domain& domain) {
@@ -27,11 +27,12 @@ mcml::Reweighting reweighting_for(const Model& model, const TransportTable::Doma
                            [&](double x) { return static_cast<float>(convert(x)); });
   };
   const std::optional<Probe>& probe = model.probe();
-  const double unit_cm = model.optics_at(500).epidermis_thickness_cm;
+  const double unit_cm = model[Quantity::kEpidermisThickness].value;
   mcml::Reweighting reweighting{.source_radius_cm =
                                     probe ? static_cast<float>(probe->source_radius_cm) : 0};
-  to_floats(walked_darkness(probe.has_value()).nodes(mcml::kPathAbsorptions),
-            reweighting.absorptions, [](double darkness) { return absorption_of(darkness, 1.0); });
+  to_floats(walked_coalbedo(probe.has_value()).nodes(mcml::kPathAbsorptions),
+            reweighting.absorptions,
+            [](double root_coalbedo) { return absorption_of(root_coalbedo, 1.0); });
   to_floats(Mapping(polynomial::kScatteringKnee, domain.scattering_depth).nodes(mcml::kPathDepths),
             reweighting.depths, std::identity());
   to_floats(Mapping(polynomial::kAbsorptionKnee, domain.absorption_depth).nodes(mcml::kPathRows),
@@ -91,12 +92,12 @@ std::shared_ptr<const TransportTable> ReweightedTable::table(std::span<const mcm
   }
   const double highest = std::ranges::max(values.values());
 
-  std::vector<double> darkness = Mapping(polynomial::kDarknessKnee, {.low = 0, .high = 1})
-                                     .nodes(kNodes[TransportTable::kDarkness]);
-  for (double& node : darkness) {
-    node = walked_darkness(has_probe_).to_unit(node);
+  std::vector<double> root_coalbedo = Mapping(polynomial::kCoalbedoKnee, {.low = 0, .high = 1})
+                                          .nodes(kNodes[TransportTable::kCoalbedo]);
+  for (double& node : root_coalbedo) {
+    node = walked_coalbedo(has_probe_).to_unit(node);
   }
-  values = resampled(values, TransportTable::kDarkness, darkness);
+  values = resampled(values, TransportTable::kCoalbedo, root_coalbedo);
   for (const int axis : {TransportTable::kAnisotropy, TransportTable::kScattering}) {
     values = resampled(values, axis, chebyshev::nodes(kNodes[axis]));
   }

@@ -14,13 +14,13 @@ double reduced(const mcml::Layer& layer) {
   return layer.mus_per_cm * (1 - layer.anisotropy);
 }
 
-double darkness_of(const mcml::Layer& layer) {
+double coalbedo_of(const mcml::Layer& layer) {
   return std::sqrt(layer.mua_per_cm / (layer.mua_per_cm + reduced(layer)));
 }
 
 double solve_directly(const std::vector<mcml::Layer>& layers) {
   const AddingDoubling solver(layers[0].refractive_index, layers[0].anisotropy);
-  AddingDoubling::Matrix below = solver.half_space(darkness_of(layers.back()));
+  AddingDoubling::Matrix below = solver.half_space(coalbedo_of(layers.back()));
   for (std::size_t i = layers.size() - 1; i-- > 0;) {
     const double thickness = layers[i].thickness_cm;
     below = solver.cover(
@@ -32,18 +32,21 @@ double solve_directly(const std::vector<mcml::Layer>& layers) {
 }  // namespace
 
 std::vector<mcml::Layer> layers_at(const Model& model, double wavelength_nm) {
-  const BandOptics optics = model.optics_at(wavelength_nm);
+  const TissueTable tissue(model, std::span(&wavelength_nm, 1));
+  const double anisotropy = tissue.anisotropy(0);
   const auto value = [&](Quantity quantity) { return model[quantity].value; };
   const auto layer = [&](double absorption, double reduced_scattering, double thickness) {
     return mcml::Layer{.refractive_index = value(Quantity::kRefractiveIndex),
                        .mua_per_cm = absorption,
-                       .mus_per_cm = reduced_scattering / (1 - optics.anisotropy),
-                       .anisotropy = optics.anisotropy,
+                       .mus_per_cm = reduced_scattering / (1 - anisotropy),
+                       .anisotropy = anisotropy,
                        .thickness_cm = thickness};
   };
   const auto with_blood = [&](Quantity fraction, Quantity saturation) {
-    return layers_of(optics, Skin<double>{value(Quantity::kMelanin), value(fraction),
-                                          value(saturation), value(Quantity::kReducedScattering)});
+    std::vector<double> values = model.values();
+    values[index_of(Quantity::kBloodFraction)] = value(fraction);
+    values[index_of(Quantity::kOxygenSaturation)] = value(saturation);
+    return tissue.layers(0, values);
   };
 
   std::vector<mcml::Layer> layers;
@@ -107,7 +110,7 @@ double SpectrumJob::solve(const std::vector<mcml::Layer>& layers) const {
   if (layers.size() == 2 && top.refractive_index == table_->domain().refractive_index) {
     const Similarity<double> skin{.absorption_depth = top.mua_per_cm * top.thickness_cm,
                                   .scattering_depth = reduced(top) * top.thickness_cm,
-                                  .darkness = darkness_of(layers[1])};
+                                  .root_coalbedo = coalbedo_of(layers[1])};
     if (const std::optional<double> tabulated = table_->reflectance(skin, top.anisotropy)) {
       return *tabulated;
     }

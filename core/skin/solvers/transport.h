@@ -6,9 +6,10 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "core/numerics/horner.h"
-#include "core/skin/model/optics.h"
+#include "core/skin/model/similarity.h"
 
 namespace unscatter::skin {
 
@@ -34,18 +35,18 @@ namespace polynomial {
 
 inline constexpr int kDegree = 10;
 inline constexpr int kScatteringDegree = 4;
-inline constexpr int kDarknessDegree = 8;
+inline constexpr int kCoalbedoDegree = 8;
 
 inline constexpr float kAbsorptionKnee = 0.35F;
 inline constexpr float kScatteringKnee = 2.0F;
-inline constexpr float kDarknessKnee = 0.3F;
+inline constexpr float kCoalbedoKnee = 0.3F;
 
-constexpr int scattering_degree(int darkness_power) {
-  return std::min(kDegree - darkness_power, int{kScatteringDegree});
+constexpr int scattering_degree(int coalbedo_power) {
+  return std::min(kDegree - coalbedo_power, int{kScatteringDegree});
 }
 
-constexpr int absorption_degree(int darkness_power, int scattering_power) {
-  return kDegree - darkness_power - scattering_power;
+constexpr int absorption_degree(int coalbedo_power, int scattering_power) {
+  return kDegree - coalbedo_power - scattering_power;
 }
 
 /// A band's numbers begin with the scales and offsets of its two epidermal axes.
@@ -58,10 +59,10 @@ enum Header : std::uint8_t {
 };
 
 /// Where the coefficients of the powers of absorption start, for given powers of the other two.
-constexpr int row_start(int darkness_power, int scattering_power) {
+constexpr int row_start(int coalbedo_power, int scattering_power) {
   int start = Header::kEnd;
-  for (int k = 0; k <= darkness_power; ++k) {
-    const int rows = k < darkness_power ? scattering_degree(k) + 1 : scattering_power;
+  for (int k = 0; k <= coalbedo_power; ++k) {
+    const int rows = k < coalbedo_power ? scattering_degree(k) + 1 : scattering_power;
     for (int j = 0; j < rows; ++j) {
       start += absorption_degree(k, j) + 1;
     }
@@ -71,11 +72,11 @@ constexpr int row_start(int darkness_power, int scattering_power) {
 
 /// A GPU thread loads this many numbers at once.
 inline constexpr int kLoad = 4;
-inline constexpr int kNumbers = (row_start(kDarknessDegree + 1, 0) + kLoad - 1) / kLoad * kLoad;
+inline constexpr int kNumbers = (row_start(kCoalbedoDegree + 1, 0) + kLoad - 1) / kLoad * kLoad;
 
-/// Darkness always spans 0 to 1, so that any dermal absorption can be solved for.
-constexpr Axis darkness_axis() {
-  return {.knee = kDarknessKnee, .scale = 2 * (1 + kDarknessKnee), .offset = -1};
+/// The root of the co-albedo always spans 0 to 1, so that any dermal absorption can be solved for.
+constexpr Axis coalbedo_axis() {
+  return {.knee = kCoalbedoKnee, .scale = 2 * (1 + kCoalbedoKnee), .offset = -1};
 }
 
 }  // namespace polynomial
@@ -95,6 +96,16 @@ struct TransportSolver {
     return (((load * Group) + (band % Group)) * kLoad) + (number % kLoad);
   }
 
+  /// From BandPolynomials that lie one after another.
+  static std::vector<float> interleave(const std::vector<float>& polynomials) {
+    const int bands = static_cast<int>(polynomials.size()) / polynomial::kNumbers;
+    std::vector<float> result(position((bands + Group - 1) / Group * Group, 0));
+    for (int i = 0; i < bands * polynomial::kNumbers; ++i) {
+      result[position(i / polynomial::kNumbers, i % polynomial::kNumbers)] = polynomials[i];
+    }
+    return result;
+  }
+
   class Band {
    public:
     UNSCATTER_INLINE explicit Band(const float* first) : first_(first) {}
@@ -103,30 +114,31 @@ struct TransportSolver {
     [[nodiscard]] UNSCATTER_INLINE Dual<Real, 3> reflectance(const Similarity<Real>& skin) const {
       const Dual<Real, 1> absorption = absorption_axis()(skin.absorption_depth);
       const Dual<Real, 1> scattering = scattering_axis()(skin.scattering_depth);
-      const Dual<Real, 1> darkness = polynomial::darkness_axis()(skin.darkness);
-      Dual<Real, 3> sum = horner<polynomial::kDarknessDegree>(darkness.value, [&](auto power) {
+      const Dual<Real, 1> root_coalbedo = polynomial::coalbedo_axis()(skin.root_coalbedo);
+      Dual<Real, 3> sum = horner<polynomial::kCoalbedoDegree>(root_coalbedo.value, [&](auto power) {
         return this->coefficient<decltype(power)::value>(absorption.value, scattering.value);
       });
       sum.slope = {sum.slope[0] * absorption.slope[0], sum.slope[1] * scattering.slope[0],
-                   sum.slope[2] * darkness.slope[0]};
+                   sum.slope[2] * root_coalbedo.slope[0]};
       return sum;
     }
 
-    /// The function from darkness to reflectance, as a Dual<Real, 1>, under this skin's epidermis.
-    /// The epidermis is summed out once, which leaves a short polynomial for each call.
+    /// The function from the dermis's root of the co-albedo to reflectance, as a Dual<Real, 1>,
+    /// under this skin's epidermis. The epidermis is summed out once, which leaves a short
+    /// polynomial for each call.
     template <class Real>
     [[nodiscard]] UNSCATTER_INLINE auto dermis_curve(const Similarity<Real>& skin) const {
       const Real absorption = absorption_axis()(skin.absorption_depth).value;
       const Real scattering = scattering_axis()(skin.scattering_depth).value;
       const auto coefficients = [&]<int... Powers>(std::integer_sequence<int, Powers...>) {
         return std::array{this->coefficient<Powers>(absorption, scattering).value...};
-      }(std::make_integer_sequence<int, polynomial::kDarknessDegree + 1>{});
+      }(std::make_integer_sequence<int, polynomial::kCoalbedoDegree + 1>{});
 
       return [coefficients](Real at) {
-        const Dual<Real, 1> darkness = polynomial::darkness_axis()(at);
-        const Dual<Real, 1> sum = horner<polynomial::kDarknessDegree>(
-            darkness.value, [&](int power) { return Dual<Real, 0>(coefficients[power]); });
-        return darkness.chain(sum.value, sum.slope[0]);
+        const Dual<Real, 1> root_coalbedo = polynomial::coalbedo_axis()(at);
+        const Dual<Real, 1> sum = horner<polynomial::kCoalbedoDegree>(
+            root_coalbedo.value, [&](int power) { return Dual<Real, 0>(coefficients[power]); });
+        return root_coalbedo.chain(sum.value, sum.slope[0]);
       };
     }
 
@@ -154,14 +166,15 @@ struct TransportSolver {
               .offset = number(polynomial::kScatteringOffset)};
     }
 
-    /// The coefficient of one power of darkness: a polynomial in the other two variables.
-    template <int DarknessPower, class Real>
+    /// The coefficient of one power of the co-albedo's root: a polynomial in the other two
+    /// variables.
+    template <int CoalbedoPower, class Real>
     [[nodiscard]] UNSCATTER_INLINE Dual<Real, 2> coefficient(Real absorption,
                                                              Real scattering) const {
-      return horner<polynomial::scattering_degree(DarknessPower)>(scattering, [&](auto row) {
+      return horner<polynomial::scattering_degree(CoalbedoPower)>(scattering, [&](auto row) {
         constexpr int kRow = decltype(row)::value;
-        constexpr int kStart = polynomial::row_start(DarknessPower, kRow);
-        return horner<polynomial::absorption_degree(DarknessPower, kRow)>(
+        constexpr int kStart = polynomial::row_start(CoalbedoPower, kRow);
+        return horner<polynomial::absorption_degree(CoalbedoPower, kRow)>(
             absorption, [&](int power) { return Dual<Real, 0>(Real(number(kStart + power))); });
       });
     }

@@ -37,34 +37,43 @@ Interval widened(Interval interval) {
   return {.low = 0.99 * interval.low, .high = 1.01 * interval.high + 1e-3};
 }
 
-/// The least or the greatest depth that a model's bounds allow in one band. Each depth is monotonic
-/// in each parameter, so they are taken to their ends one by one. The saturation comes after the
-/// epidermal blood, without which it has no effect.
-double extreme(const Model& model, Band band, double Similarity<double>::* depth, bool greatest) {
-  std::vector<double> values = model.values();
-  const auto now = [&] {
-    const BandOptics optics = model.optics_at(band, values);
-    return similarity_of(optics, layers_of(optics, Skin<double>{values[0], values[1], values[2],
-                                                                values[3]})).*
-           depth;
-  };
-  for (auto i = std::ssize(values) - 1; i >= 0; --i) {
-    if (const Parameter& parameter = model[static_cast<Quantity>(i)]; parameter.fitted()) {
-      values[i] = parameter.bounds.low;
-      const double at_low = now();
-      values[i] = parameter.bounds.high;
-      values[i] = (now() >= at_low) == greatest ? parameter.bounds.high : parameter.bounds.low;
-    }
+/// Where a fit may take a parameter. A corner in which every one lies far out in its prior is never
+/// visited, and the polynomials go on smoothly past their range.
+Interval searched_range(const Model& model, Quantity quantity) {
+  const Parameter& parameter = model[quantity];
+  if (!parameter.prior) {
+    return parameter.bounds;
   }
-  return now();
+  const auto out = [&, prior = *parameter.prior](double by) {
+    const double away = by * prior.sd;
+    return std::clamp(parameter.logarithmic ? prior.centre * std::exp(away) : prior.centre + away,
+                      parameter.bounds.low, parameter.bounds.high);
+  };
+  const double deviations = index_of(quantity) < kMainMaps ? 2 : 1;
+  return {.low = out(-deviations), .high = out(deviations)};
 }
 
-TransportTable::Domain reach(const Model& model, Band band) {
-  const auto range = [&](double Similarity<double>::* depth) {
-    return widened(
-        {.low = extreme(model, band, depth, false), .high = extreme(model, band, depth, true)});
+TransportTable::Domain reach(const Model& model, const TissueTable& tissue, int sample) {
+  // Each depth is monotonic in each parameter, so they are taken to their ends one by one. The
+  // saturation comes after the epidermal blood, without which it has no effect.
+  const std::vector<Quantity> fitted = model.fitted();
+  const auto extreme = [&](double Similarity<double>::* depth, bool greatest) {
+    std::vector<double> values = model.values();
+    const auto now = [&] { return tissue.similarity(sample, values).*depth; };
+    for (auto quantity = fitted.rbegin(); quantity != fitted.rend(); ++quantity) {
+      const Interval ends = searched_range(model, *quantity);
+      double& value = values[index_of(*quantity)];
+      value = ends.low;
+      const double at_low = now();
+      value = ends.high;
+      value = (now() >= at_low) == greatest ? ends.high : ends.low;
+    }
+    return now();
   };
-  const double anisotropy = model.optics_at(band.nm).anisotropy;
+  const auto range = [&](double Similarity<double>::* depth) {
+    return widened({.low = extreme(depth, false), .high = extreme(depth, true)});
+  };
+  const double anisotropy = tissue.anisotropy(sample);
   const Interval scattering = range(&Similarity<double>::scattering_depth);
   // See SolverKind::kProbeTable.
   return {
@@ -90,10 +99,10 @@ void solve_nodes(const TransportTable::Domain& domain, int g, Grid& values) {
       domain.refractive_index,
       anisotropy_from_unit(domain, chebyshev::nodes(kNodes[kAnisotropy])[g]));
   const Mappings mappings(domain);
-  const Mapping darkness(polynomial::kDarknessKnee, {.low = 0, .high = 1});
+  const Mapping root_coalbedo(polynomial::kCoalbedoKnee, {.low = 0, .high = 1});
   std::vector<AddingDoubling::Matrix> dermises;
-  for (const double node : chebyshev::nodes(kNodes[kDarkness])) {
-    dermises.push_back(solver.half_space(darkness.from_unit(node)));
+  for (const double node : chebyshev::nodes(kNodes[kCoalbedo])) {
+    dermises.push_back(solver.half_space(root_coalbedo.from_unit(node)));
   }
   const std::vector<double> absorption = chebyshev::nodes(kNodes[kAbsorption]);
   const std::vector<double> scattering = chebyshev::nodes(kNodes[kScattering]);
@@ -102,7 +111,7 @@ void solve_nodes(const TransportTable::Domain& domain, int g, Grid& values) {
       const AddingDoubling::Layer epidermis =
           solver.slab(mappings.absorption.from_unit(absorption[i]),
                       mappings.scattering.from_unit(scattering[j]));
-      for (int k = 0; k < kNodes[kDarkness]; ++k) {
+      for (int k = 0; k < kNodes[kCoalbedo]; ++k) {
         values[{g, i, j, k}] = solver.seen_from_air(solver.cover(epidermis, dermises[k]));
       }
     }
@@ -155,9 +164,14 @@ Grid restrict_to(const Grid& series, Dimension dimension, const Mapping& whole,
 }  // namespace
 
 TransportTable::Domain TransportTable::Domain::of(const Model& model) {
-  Domain domain = reach(model, {kModelledNm.low});
-  for (int step = 2; kModelledNm.contains(kModelledNm.low + step); step += 2) {
-    const Domain band = reach(model, {kModelledNm.low + step});
+  std::vector<double> wavelengths;
+  for (int step = 0; kModelledNm.contains(kModelledNm.low + step); step += 2) {
+    wavelengths.push_back(kModelledNm.low + step);
+  }
+  const TissueTable tissue(model, wavelengths);
+  Domain domain = reach(model, tissue, 0);
+  for (int sample = 1; sample < tissue.size(); ++sample) {
+    const Domain band = reach(model, tissue, sample);
     include(domain.absorption_depth, band.absorption_depth);
     include(domain.scattering_depth, band.scattering_depth);
     include(domain.anisotropy, band.anisotropy);
@@ -191,14 +205,16 @@ std::optional<double> TransportTable::reflectance(const Similarity<double>& skin
     return std::nullopt;
   }
   const Mappings mappings(domain_);
-  const Mapping darkness(polynomial::kDarknessKnee, {.low = 0, .high = 1});
-  return coefficients_.at(
-      {anisotropy_to_unit(domain_, anisotropy), mappings.absorption.to_unit(skin.absorption_depth),
-       mappings.scattering.to_unit(skin.scattering_depth), darkness.to_unit(skin.darkness)});
+  const Mapping root_coalbedo(polynomial::kCoalbedoKnee, {.low = 0, .high = 1});
+  return coefficients_.at({anisotropy_to_unit(domain_, anisotropy),
+                           mappings.absorption.to_unit(skin.absorption_depth),
+                           mappings.scattering.to_unit(skin.scattering_depth),
+                           root_coalbedo.to_unit(skin.root_coalbedo)});
 }
 
-BandPolynomial TransportTable::polynomial_at(const Model& model, Band band) const {
-  const Domain reached = reach(model, band);
+BandPolynomial TransportTable::polynomial_at(const Model& model, const TissueTable& tissue,
+                                             int sample) const {
+  const Domain reached = reach(model, tissue, sample);
   const Mappings whole(domain_);
   const Mappings part(reached);
 
@@ -210,20 +226,20 @@ BandPolynomial TransportTable::polynomial_at(const Model& model, Band band) cons
 
   const double error =
       error_ + greatest_value(split_off(series, [](const Grid::Index& index) {
-        return index[kDarkness] <= polynomial::kDarknessDegree &&
-               index[kScattering] <= polynomial::scattering_degree(index[kDarkness]) &&
+        return index[kCoalbedo] <= polynomial::kCoalbedoDegree &&
+               index[kScattering] <= polynomial::scattering_degree(index[kCoalbedo]) &&
                index[kAbsorption] <=
-                   polynomial::absorption_degree(index[kDarkness], index[kScattering]);
+                   polynomial::absorption_degree(index[kCoalbedo], index[kScattering]);
       }));
   if (error > tolerance_) {
     throw InvalidInput(fmt::format(
-        "the model is outside the transport table's range: at {} nm the table could be off by "
+        "the model is outside the transport table's range: at {:.4g} nm the table could be off by "
         "{:.2g} in reflectance; expected at most {:.2g}. Narrow the bounds of melanin_per_cm or "
         "the scattering, or thin the epidermis",
-        band.nm, error, tolerance_));
+        tissue.wavelength_nm(sample), error, tolerance_));
   }
 
-  for (const Dimension dimension : {kAbsorption, kScattering, kDarkness}) {
+  for (const Dimension dimension : {kAbsorption, kScattering, kCoalbedo}) {
     series = series.along(dimension, chebyshev::to_powers(kNodes[dimension]));
   }
   BandPolynomial numbers{};
@@ -231,7 +247,7 @@ BandPolynomial TransportTable::polynomial_at(const Model& model, Band band) cons
   numbers[polynomial::kAbsorptionOffset] = part.absorption.offset();
   numbers[polynomial::kScatteringScale] = part.scattering.scale();
   numbers[polynomial::kScatteringOffset] = part.scattering.offset();
-  for (int k = 0; k <= polynomial::kDarknessDegree; ++k) {
+  for (int k = 0; k <= polynomial::kCoalbedoDegree; ++k) {
     for (int j = 0; j <= polynomial::scattering_degree(k); ++j) {
       for (int i = 0; i <= polynomial::absorption_degree(k, j); ++i) {
         numbers[polynomial::row_start(k, j) + i] = static_cast<float>(series[{0, i, j, k}]);
@@ -259,7 +275,7 @@ std::shared_ptr<const TransportTable> TransportTableCache::table_for(const Model
 }
 
 const TransportTable& TransportTableCache::standard_table() {
-  std::call_once(standard_made_, [&] { standard_ = table_for(Model()); });
+  std::call_once(standard_made_, [&] { standard_ = table_for(Model({.priors = Priors::kNone})); });
   return *standard_;
 }
 

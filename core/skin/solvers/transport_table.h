@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/numerics/chebyshev.h"
-#include "core/skin/model/model.h"
+#include "core/skin/model/tissue_table.h"
 #include "core/skin/solvers/transport.h"
 
 namespace unscatter::skin {
@@ -50,7 +50,7 @@ class TransportTable {
   /// No table serves a model that it would miss by more than this, in reflectance.
   static constexpr double kTolerance = 1e-3;
 
-  enum Dimension : std::uint8_t { kAnisotropy, kAbsorption, kScattering, kDarkness };
+  enum Dimension : std::uint8_t { kAnisotropy, kAbsorption, kScattering, kCoalbedo };
   /// Nodes along each Dimension: enough to make the table ten times as exact as the polynomials
   /// that are cut from it.
   static constexpr chebyshev::Grid::Index kNodes{5, 15, 11, 13};
@@ -78,9 +78,10 @@ class TransportTable {
 
   [[nodiscard]] const Domain& domain() const { return domain_; }
 
-  /// The table cut down to what the model can reach in one band. Throws InvalidInput if the
+  /// The table cut down to what the model can reach at one sample. Throws InvalidInput if the
   /// model's bounds are too wide to keep within kTolerance.
-  [[nodiscard]] BandPolynomial polynomial_at(const Model& model, Band band) const;
+  [[nodiscard]] BandPolynomial polynomial_at(const Model& model, const TissueTable& tissue,
+                                             int sample) const;
 
  private:
   Domain domain_;
@@ -101,7 +102,7 @@ class TransportTableCache {
     return [this](const Model& model) { return table_for(model); };
   }
 
-  /// The default model's, which is kept for good.
+  /// The plain fit's, which is kept for good.
   const TransportTable& standard_table();
 
  private:

@@ -185,6 +185,7 @@ def invert_lines(
         opened = next(responses).opened
         shared = signature(opened, opened.setup)
         shared["wavelengths_nm"] = np.array(setup["wavelengths_nm"])
+        shared["notes"] = tuple(opened.notes)
         for response in responses:
             if response.references.error:
                 raise InvalidInput(response.references.error)

@@ -22,6 +22,7 @@ _PICTURES = {
     "oxygen_saturation": "plasma",
     "reduced_scattering_per_cm": "viridis",
 }
+_FADING = ("blood_fraction", "oxygen_saturation")
 NAMES = (*_PICTURES, *(f"{name}_sd" for name in _PICTURES), "residual_rms", "flags")
 
 
@@ -42,6 +43,7 @@ class Flag(enum.IntFlag):
     OTHER_AT_BOUND = 2048
     CONFOUNDED = 4096
     NOT_SKIN = 8192
+    MOSTLY_PRIOR = 16384
 
     @classmethod
     def _missing_(cls, value: Any) -> Any:
@@ -82,6 +84,8 @@ class Maps(Result):
     dermal_absorption_per_cm: Floats | None = None
     """With the bands as a last axis."""
     panel: Panel | None = None
+    notes: tuple[str, ...] = ()
+    """What the server had to assume."""
 
     @property
     def is_skin(self) -> NDArray[np.bool_]:
@@ -104,19 +108,28 @@ class Maps(Result):
         return self._dataset(variables, {"wavelength_nm": self.wavelengths_nm})
 
     def plot(self) -> Any:
-        """Draws the skin's four maps, or curves for a line, and returns the figure."""
+        """Draws the skin's maps, or curves for a line, and returns the figure.
+
+        Blood and saturation are faded where they are mostly the prior's.
+        """
         if len(self.dims) not in (1, 2):
             raise InvalidInput(f"the maps have the axes {self.dims}; expected one or two to plot")
-        figure, panels = _optional.pyplot().subplots(2, 2, figsize=(11, 7), layout="constrained")
-        for ax, (name, colours) in zip(panels.flat, _PICTURES.items(), strict=True):
-            values = np.where(self.is_skin, getattr(self, name), np.nan)
+        pictures = _PICTURES | dict.fromkeys(self._further_pictures(), "viridis")
+        rows = (len(pictures) + 1) // 2
+        figure = _optional.pyplot().figure(figsize=(11, 3.5 * rows), layout="constrained")
+        doubtful = self.flags & Flag.MOSTLY_PRIOR != 0
+        for index, (name, colours) in enumerate(pictures.items()):
+            ax = figure.add_subplot(rows, 2, index + 1)
+            values = np.where(self.is_skin, self.to_dict()[name], np.nan)
             ax.set(title=name, xlabel=self.dims[-1])
             if values.ndim == 1:
                 ax.plot(values)
                 continue
             low, high = np.nanpercentile(values, [0.25, 99.75]) if self.is_skin.any() else (0, 1)
             ax.set(ylabel=self.dims[0], facecolor="0.6")
-            figure.colorbar(ax.imshow(values, colours, vmin=low, vmax=high, aspect="auto"), ax=ax)
+            alpha = np.where(doubtful & (name in _FADING), 1 / 3, 1.0)
+            image = ax.imshow(values, colours, vmin=low, vmax=high, aspect="auto", alpha=alpha)
+            figure.colorbar(image, ax=ax)
         return figure
 
     def __repr__(self) -> str:
@@ -129,6 +142,9 @@ class Maps(Result):
 
     def _spectra(self) -> dict[str, Floats | None]:
         return {"dermal_absorption_per_cm": self.dermal_absorption_per_cm}
+
+    def _further_pictures(self) -> list[str]:
+        return [name for name in self.others if f"{name}_sd" in self.others]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -183,6 +199,10 @@ class Fit(Maps):
     def _spectra(self) -> dict[str, Floats | None]:
         own = {"reflectance": self.reflectance, "fitted_reflectance": self.fitted_reflectance}
         return super()._spectra() | own
+
+    def _further_pictures(self) -> list[str]:
+        """A fit has all its parameters, asked for or not."""
+        return []
 
 
 def warn_if_nothing_fits(maps: Maps) -> None:

@@ -19,6 +19,9 @@ class Fitted:
     start: float | None = None
     min: float | None = None
     max: float | None = None
+    prior_centre: float | None = None
+    prior_sd: float | None = None
+    """Of the natural logarithm, for a parameter that is fitted as one. Infinity is flat."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Model:
     """Of the reflectance: one value, or one for each band."""
     chromophores: Mapping[str, Chromophore] = field(default_factory=dict)
     probe: Probe | None = None
+    priors: str | None = None
+    """Either "default", or "none" for plain least squares. By default only "standard" has them."""
 
 
 @dataclass(frozen=True)
@@ -91,13 +96,16 @@ def chromophore_fields(chromophores: Mapping[str, Chromophore]) -> Fields:
     }
 
 
-def model_fields(model: Model | None, parameters: Mapping[str, float | Fitted]) -> Fields:
+def model_fields(model: Model | None, parameters: Mapping[str, Any]) -> Fields:
     model = Model() if model is None else expect("model", model, Model)
+    parameters = dict(parameters)
+    priors = parameters.pop("priors", model.priors)
     for name in parameters.keys() & vars(model).keys():
         raise InvalidInput(f"{name} belongs to the model; expected model=Model({name}=...)")
     low, high = (None, None) if model.window_nm is None else _window("window_nm", model.window_nm)
     return {
         "preset": choice("SkinPreset", "skin", model.skin),
+        "priors": None if priors is None else choice("Priors", "priors", priors),
         "parameters": {
             name: _parameter(name, value)
             for name, value in {**model.parameters, **parameters}.items()

@@ -14,7 +14,7 @@ from unscatter._link import Link
 from unscatter._wire import Fields
 from unscatter.errors import InvalidInput
 from unscatter.lines import References, invert_lines
-from unscatter.maps import Line, Maps, Panel, map_fields
+from unscatter.maps import Flag, Line, Maps, Panel, map_fields
 
 
 def _with_room(lines: int, first: Line, panel: Panel | None) -> Maps:
@@ -27,6 +27,7 @@ def _with_room(lines: int, first: Line, panel: Panel | None) -> Maps:
         wavelengths_nm=first.wavelengths_nm,
         dermal_absorption_per_cm=None if dermal is None else room(dermal),
         panel=panel,
+        notes=first.notes,
         version=first.version,
         device=first.device,
         _used=first._used,
@@ -47,12 +48,18 @@ def invert_cube(
     references: References | None,
     setup: Fields,
     axes: Axes,
+    mask: ArrayLike | None,
     report: Callable[[int, int], object],
 ) -> Maps:
     axes = axes_of(cube, axes)
     lines = arranged("cube", cube, len(setup["wavelengths_nm"]), axes, "line pixel band")
     if len(lines) == 0:
         raise InvalidInput("cube has no lines")
+    if mask is not None and np.shape(mask) != lines.shape[:2]:
+        raise InvalidInput(
+            f"mask has the shape {np.shape(mask)}; expected the cube's lines and pixels, "
+            f"{lines.shape[:2]}"
+        )
     # The lines go back into the order that the references share with them.
     names = names_in(axes)
     bands_first = names is not None and names.index("band") < names.index("pixel")
@@ -76,4 +83,6 @@ def invert_cube(
         elif maps is None:
             raise InvalidInput(f"no white panel was found: {line.reason}")
         else:
+            if mask is not None:
+                maps.flags[np.nan_to_num(mask) == 0] |= np.uint32(Flag.NOT_SKIN)
             return maps

@@ -13,7 +13,7 @@ from unscatter import lines as line_stream
 from unscatter._arrays import Axes, vector
 from unscatter._droplet_methods import DropletMethods
 from unscatter._link import Link, Progress, reporter
-from unscatter._wire import Fields, choice, message, whole
+from unscatter._wire import Fields, choice, expect, message, whole
 from unscatter.errors import InvalidInput
 from unscatter.lines import References
 from unscatter.maps import Fit, Line, Maps, warn_if_nothing_fits
@@ -281,6 +281,8 @@ class Server(DropletMethods, SuperResolutionMethods):
         dermal_absorption: bool = False,
         unmixing: Unmixing | bool = False,
         indices: bool = False,
+        maps: str | Iterable[str] = (),
+        mask: bool = True,
         skip_when_behind: bool = False,
         **parameters: Any,
     ) -> Generator[Line, None, None]:
@@ -292,15 +294,17 @@ class Server(DropletMethods, SuperResolutionMethods):
 
         white, dark, panel_reflectance, exposure_ratio: see `References`.
         saturation_level: the count at which the sensor clips; by default an integer type's largest.
-        fwhm_nm: the bands' width, or each one's.
+        fwhm_nm: the bands' width, or each one's; by default their spacing.
         bad_bands: the indices of bands to leave out.
         denoise: runs the minimum-noise-fraction filter first.
         unmixing, indices: add chromophores' amounts and the classical estimators to `others`.
+        maps: adds numbers that the default priors fit, such as "gain", or "all", to `others`.
+        mask: flags what is not skin.
         skip_when_behind: lets a server that cannot keep up skip lines.
         """
         setup = _setup(wavelengths_nm, saturation_level, fwhm_nm, bad_bands, denoise, solver) | {
             "model": model_fields(model, parameters),
-            "outputs": _outputs(dermal_absorption, unmixing, indices),
+            "outputs": _outputs(dermal_absorption, unmixing, indices) | _maps(maps, mask),
             "skip_when_behind": skip_when_behind,
         }
         references = _references(white, dark, panel_reflectance, exposure_ratio)
@@ -326,23 +330,27 @@ class Server(DropletMethods, SuperResolutionMethods):
         dermal_absorption: bool = False,
         unmixing: Unmixing | bool = False,
         indices: bool = False,
+        maps: str | Iterable[str] = (),
+        mask: ArrayLike | bool = True,
         progress: Progress = None,
         **parameters: Any,
     ) -> Maps:
         """The maps of a whole scan, by line and pixel. It reads a memory map one line at a time.
 
         The cube has the axes "line", "pixel" and "band". Unless they are named, lines come before
-        pixels, as in every ENVI layout. The rest is as for `invert_lines`.
+        pixels, as in every ENVI layout. `mask` may also be an array by line and pixel that is not 0
+        on skin. The rest is as for `invert_lines`.
         """
+        own_mask = None if isinstance(mask, bool) else mask
         setup = _setup(wavelengths_nm, saturation_level, fwhm_nm, bad_bands, denoise, solver) | {
             "model": model_fields(model, parameters),
-            "outputs": _outputs(dermal_absorption, unmixing, indices),
+            "outputs": _outputs(dermal_absorption, unmixing, indices) | _maps(maps, mask is True),
         }
         references = _references(white, dark, panel_reflectance, exposure_ratio)
         with reporter(progress, " lines") as report:
-            maps = invert_cube(self._link, cube, references, setup, axes, report)
-        warn_if_nothing_fits(maps)
-        return maps
+            found = invert_cube(self._link, cube, references, setup, axes, own_mask, report)
+        warn_if_nothing_fits(found)
+        return found
 
 
 def _walks(solver: str) -> bool:
@@ -362,6 +370,13 @@ def _outputs(dermal_absorption: bool, unmixing: Unmixing | bool, indices: bool) 
         "dermal_absorption": dermal_absorption,
         "unmixing": unmixing_fields(unmixing),
         "indices": indices,
+    }
+
+
+def _maps(names: str | Iterable[str], mask: bool) -> Fields:
+    return {
+        "parameters": [names] if isinstance(names, str) else list(names),
+        "skin_mask": expect("mask", mask, bool),
     }
 
 

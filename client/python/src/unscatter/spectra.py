@@ -92,7 +92,7 @@ class Batch:
     def parts(self) -> Iterator[Fields]:
         rows = self.spectra.reshape(-1, self.spectra.shape[-1])
         # A response with every output stays under the server's 2^24 values.
-        most = 16_000_000 // (2 * rows.shape[1] + 400)
+        most = 16_000_000 // (2 * rows.shape[1] + 750)
         return (to_array(rows[first : first + most]) for first in range(0, len(rows), most))
 
     def join(self, parts: list[NDArray[Any]]) -> NDArray[Any]:
@@ -146,6 +146,7 @@ def fit_from(responses: list[Message], batch: Batch) -> Fit:
         dermal_absorption_per_cm=joined("dermal_absorption_per_cm"),
         fitted_parameters=tuple(first.fitted_parameters),
         correlations=joined("correlations"),
+        notes=tuple(first.notes),
         **map_fields(batch.join_named(responses) | {"flags": joined("flags")}),
         **signature(first, first.used),
     )
