@@ -49,7 +49,9 @@ void scan(const client::Client& server) {
     const std::optional<v1::LineResult> result = stream.receive();
     if (result && result->has_maps()) {
       const std::vector<float> oxygen = client::values(result->maps().oxygen_saturation());
-      std::cout << "line " << index << ": saturation " << oxygen[kPixels / 2] << '\n';
+      const std::vector<float> sd = client::values(result->maps().oxygen_saturation_sd());
+      std::cout << "line " << index << ": saturation " << oxygen[kPixels / 2] << " +- "
+                << sd[kPixels / 2] << '\n';
     } else if (result) {
       std::cout << "line " << index << ": " << result->error() << '\n';
     }

@@ -176,7 +176,7 @@ TEST(ForwardModel, AWavelengthOffsetMovesHaemoglobinsSpectrum) {
 TEST(ForwardModel, AveragesOverABandsResponse) {
   const Model model(test::plain());
   const std::vector<double> values = model.values();
-  for (const double fwhm : {4.0, 5.0, 6.5, 7.0, 9.0, 12.0, 13.0, 15.0, 20.0, 25.0}) {
+  for (const double fwhm : {4.0, 5.0, 6.1, 6.5, 7.0, 9.0, 12.0, 13.0, 15.0, 20.0, 25.0}) {
     const std::vector<Band> bands = {{455, fwhm}, {542, fwhm}, {560, fwhm},
                                      {577, fwhm}, {590, fwhm}, {600, fwhm}};
     const std::vector<float> seen = tables_for(model, Solver::kTransport, bands)

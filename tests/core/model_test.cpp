@@ -116,6 +116,10 @@ TEST(LinePlan, AssumesTheBandsWidthOnlyUnderPriorsAndSaysSo) {
   EXPECT_THAT(test::plan(settings).notes, testing::IsEmpty());
 }
 
+TEST(LinePlan, TheUsualCameraTakesOneSampleForEachMergedBand) {
+  EXPECT_EQ(test::plan(camera()).fit.view<1>(kInPlace).settings.shared_samples, 0);
+}
+
 TEST(LinePlan, ListsTheMapsThatAreAskedFor) {
   LineSettings settings = camera();
   EXPECT_EQ(test::plan(settings).maps.size(), 9);

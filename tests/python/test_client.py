@@ -123,7 +123,8 @@ def test_a_fit_can_be_stored_tabled_and_fed_back(server, skins):
 def test_the_default_fit_does_not_follow_the_lamp_unless_a_prior_pins_the_gain(server, skins):
     lit = np.outer([1, 0.75], skins[1, 0])
     fit = server.fit(NM, lit)
-    np.testing.assert_allclose(fit.oxygen_saturation, 0.7, atol=0.02)
+    assert all(abs(fit.oxygen_saturation - 0.7) < fit.oxygen_saturation_sd)
+    assert np.ptp(fit.oxygen_saturation) < 0.005
     assert fit.others["gain"][1] / fit.others["gain"][0] == pytest.approx(0.75, rel=0.1)
     assert "taken from their spacing as 5 nm" in fit.notes[0]
 
@@ -152,7 +153,7 @@ def test_an_own_chromophore_is_fitted_and_unmixed(server):
     ink = {"ink": unscatter.Chromophore(NM, np.exp(-(((NM - 660) / 30) ** 2)))}
     inked = server.spectrum(NM, model=Model(chromophores=ink), ink=0.5)
     fit = server.fit(NM, inked.reflectance, model=Model(chromophores=ink, window_nm=(460, 790)))
-    assert fit.others["ink"] == pytest.approx(0.5, abs=fit.others["ink_sd"])
+    assert fit.others["ink"] == pytest.approx(0.5, abs=float(fit.others["ink_sd"]))
     assert fit.others["ink_sd"] < 0.15
     unmixing = unscatter.Unmixing([(600, 720)], ["ink"])
     unmixed = server.unmix(

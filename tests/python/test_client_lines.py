@@ -146,11 +146,12 @@ def test_an_endless_camera_runs_only_a_little_ahead_and_is_let_go(server, scan):
 def test_references_change_in_mid_stream_and_a_panel_is_reported(server, scan):
     halved = unscatter.References(scan.white, scan.dark, exposure_ratio=2)
     items = [*scan.cube[:8], scan.cube[30], halved, scan.cube[30]]
-    lines = list(server.invert_lines(items, scan.nm, white="auto", dark=scan.dark))
+    lines = list(server.invert_lines(items, scan.nm, white="auto", dark=scan.dark, maps="gain"))
     assert [line.outcome for line in lines] == 6 * ["uncalibrated"] + 4 * ["inverted"]
     assert np.isnan(lines[0].melanin_per_cm).all()
     assert lines[6].panel.white.shape == scan.white.shape
-    assert np.nanmedian(lines[9].melanin_per_cm) > 2 * np.nanmedian(lines[8].melanin_per_cm)
+    dimming = lines[9].others["gain"] / lines[8].others["gain"]
+    assert np.nanmedian(dimming[lines[8].is_skin]) == pytest.approx(0.5, rel=0.15)
 
 
 def test_bad_lines_and_references_are_named(server, scan):

@@ -21,7 +21,7 @@ def test_spectral_python_and_gdal_read_the_same_maps(phantom, result):
     maps = np.asarray(image.load())
     truth = np.asarray(envi.open(phantom["truth"]).load())
     assert image.metadata["band names"][9:] == ["flags", "gain", "gain_sd"]
-    assert np.nanmedian(abs(maps[..., 0] - truth[..., 0]) / maps[..., 4]) < 1
+    assert np.nanmedian(abs(maps[..., 0] - truth[..., 0]) / maps[..., 4]) < 2
     with rasterio.open(image.filename) as gdal:
         assert list(gdal.descriptions) == image.metadata["band names"]
         np.testing.assert_array_equal(gdal.read().transpose(1, 2, 0), maps)

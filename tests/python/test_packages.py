@@ -95,7 +95,8 @@ def test_the_camera_loop_builds_against_the_installed_library(serve, tmp_path):
     output_of("cmake", "--build", tmp_path)
     last = output_of(tmp_path / "camera_loop", serve()["listen"]).splitlines()[-1]
     assert last.startswith("line 9: saturation")
-    assert float(last.split()[-1]) == pytest.approx(0.7, abs=0.01)
+    saturation, sd = map(float, last.split()[-3::2])
+    assert abs(saturation - 0.7) < sd < 0.3
 
 
 def test_the_monte_carlo_example_plots(tmp_path):

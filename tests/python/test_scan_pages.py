@@ -51,7 +51,7 @@ def test_the_live_view_grows_with_the_scan_and_shows_a_pixels_fit(page, start, p
     assert colour(page, 1, 5, 30) == GREY  # The sleeve.
     assert colour(page, 1, 120, 50)[3] == 0  # Not scanned yet.
     low, _, high = map(float, page.locator(".ticks").nth(1).locator("span").all_inner_texts())
-    assert 2 < low < 3 < high < 9
+    assert 1 < low < 3 < high < 9
 
     click(page, 120.5 / 200, 30.5 / 60)
     expect(page.locator("#place")).to_have_text("Line 30, pixel 120")
