@@ -183,11 +183,13 @@ class Fit final : public Command {
                    skin::ModelSettings model, v1::FitRequest& request) const {
     const auto sample =
         std::ranges::find(file.spectra, calibrate_on_, &formats::NamedSpectrum::name);
-    if (sample == file.spectra.end() || known_.empty()) {
+    if (sample == file.spectra.end()) {
       throw InvalidInput(
-          fmt::format("--calibrate-on is {}, with {} --known; expected one of the spectra's names, "
-                      "and what is known of it",
-                      quote(calibrate_on_), known_.size()));
+          fmt::format("--calibrate-on is {}; expected one of the spectra's names, such as {}",
+                      quote(calibrate_on_), quote(file.spectra.front().name)));
+    }
+    if (known_.empty()) {
+      throw InvalidInput("--calibrate-on needs --known, to say what is known of that sample");
     }
     fix_parameters("--known", known_, model);
     if (!model.parameters.contains("gain") ||

@@ -69,8 +69,9 @@ Json describe_model(const formats::Path& path) {
             ? Json{{"start", each.value}, {"min", each.bounds.low}, {"max", each.bounds.high}}
             : Json(each.value);
     if (each.prior) {
-      parameters[each.name].update(
-          {{"prior_centre", each.prior->centre}, {"prior_sd", each.prior->sd}});
+      parameters[each.name].update({{"prior_centre", each.prior->centre},
+                                    {"prior_sd", each.prior->sd},
+                                    {"logarithmic", each.logarithmic}});
     }
   }
   return {{"format", "model"},

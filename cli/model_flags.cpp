@@ -116,14 +116,21 @@ skin::ModelSettings ModelFlags::settings() const {
   fix_parameters("--set", fixed, model);
   for (const std::string& each : freed) {
     const std::size_t equals = each.find('=');
-    skin::Fitted fitted;
+    const std::string name = each.substr(0, equals);
+    check_not_set(name);
+    // What the model file says of its bounds and prior stays.
+    auto& choice = model.parameters[name];
+    if (!std::holds_alternative<skin::Fitted>(choice)) {
+      choice = skin::Fitted{};
+    }
     if (equals != std::string::npos) {
       const std::vector<double> bounds =
           parse_numbers("the bounds of --free", each.substr(equals + 1), ':', 2, "MIN:MAX");
-      fitted = {.min = bounds[0], .max = bounds[1]};
+      auto& fitted = std::get<skin::Fitted>(choice);
+      fitted.start = std::nullopt;
+      fitted.min = bounds[0];
+      fitted.max = bounds[1];
     }
-    check_not_set(each.substr(0, equals));
-    model.parameters[each.substr(0, equals)] = fitted;
   }
   if (!window.empty()) {
     const std::vector<double> ends =

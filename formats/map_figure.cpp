@@ -13,9 +13,20 @@ constexpr double kHeading = 76;
 constexpr double kTitleHeight = 32;
 constexpr double kBarRoom = 88;
 
-Interval usual_range(const MapPanel& panel) {
-  std::vector<float> values = panel.values.pixels;
-  std::erase_if(values, [](float value) { return !std::isfinite(value); });
+Interval usual_range(const MapPanel& panel, const std::vector<bool>& doubtful) {
+  std::vector<float> values;
+  std::vector<float> sure;
+  for (std::size_t i = 0; i < panel.values.pixels.size(); ++i) {
+    if (const float value = panel.values.pixels[i]; std::isfinite(value)) {
+      values.push_back(value);
+      if (doubtful.empty() || !doubtful[i]) {
+        sure.push_back(value);
+      }
+    }
+  }
+  if (4 * sure.size() > values.size()) {
+    values = std::move(sure);
+  }
   if (values.empty()) {
     return {.low = 0, .high = 1};
   }
@@ -38,7 +49,7 @@ void draw_map(Canvas& canvas, const MapPanel& panel, const Box& box,
     value *= static_cast<float>(panel.scale);
   }
   draw_coloured(canvas, box, scaled, panel.palette,
-                {.label = panel.unit, .range = usual_range(panel)},
+                {.label = panel.unit, .range = usual_range(panel, doubtful)},
                 panel.fades ? doubtful : std::vector<bool>());
 }
 

@@ -26,7 +26,8 @@ struct MapFigure {
   std::vector<bool> doubtful;  ///< None, or one for each pixel.
 };
 
-/// The bytes of a PNG file. Each colour bar spans the middle 99.5% of its map's values.
+/// The bytes of a PNG file. Each colour bar spans the middle 99.5% of its map's values, without
+/// the doubtful ones unless they are three in four.
 std::string to_png(const MapFigure& figure);
 
 }  // namespace unscatter::formats

@@ -1,10 +1,10 @@
-// The most probable values of bounded unknowns, given data rows and Gaussian priors. Without priors
+// The most probable values of bounded unknowns, given data rows and priors. Without priors
 // that is nonlinear least squares.
 //
 //   Estimator<Real, Team> estimator(team, memory, unknowns, count);
 //   ... put a start into estimator.x() ...
-//   estimator.minimise(search, wanted, [&](int first_row) { ... fill estimator.jacobian() ... },
-//   is_hopeless);
+//   const auto linearise = [&](int first_row) { ... fill estimator.jacobian() ... };
+//   const Minimum<Real> found = estimator.minimise(search, wanted, linearise, is_hopeless);
 //
 // It is free of branches on data, so SIMD lanes solve their own problems side by side, and a lane's
 // answer is the same whatever its neighbours hold. On a GPU, a warp shares one problem.
@@ -23,6 +23,8 @@ struct Unknown {
   float longest_step;  ///< How far the linearised model is trusted.
   float prior_centre = 0;
   float prior_precision = 0;  ///< One over the prior's variance. 0 is a flat prior.
+  /// Further than this from its centre, the prior falls off as a power and not as a Gaussian.
+  float prior_knee = kInfinity;
 };
 
 /// The data's noise is not known beforehand. Its variance, for a row of weight 1, is taken as the
@@ -99,8 +101,9 @@ class Estimator {
   /// outside `wanted` are carried along but never waited for. `is_hopeless(Standing)` may end a
   /// search early.
   template <class Linearise, class IsHopeless>
-  UNSCATTER_INLINE Minimum<Real> minimise(const Search<Real>& search, Mask<Real> wanted,
-                                          Linearise linearise, IsHopeless is_hopeless) const {
+  [[nodiscard]] UNSCATTER_INLINE Minimum<Real> minimise(const Search<Real>& search,
+                                                        Mask<Real> wanted, Linearise linearise,
+                                                        IsHopeless is_hopeless) const {
     constexpr float kShrink = 0.3F;
     // A first step takes most of the misfit away.
     constexpr float kFirstShare = 0.03F;
@@ -117,7 +120,7 @@ class Estimator {
     Real damping(0);
     Forecast next{};
     Mask<Real> running = wanted;
-    Mask<Real> given_up = wanted && !wanted;
+    Mask<Real> given_up = trust < Real(0);  // None.
     for (int count = 0; count < search.max_evaluations && any(running); ++count) {
       const Trial found = evaluate(search.rows, linearise);
       const Real before = misfit + variance * prior;
@@ -261,11 +264,23 @@ class Estimator {
 
   [[nodiscard]] UNSCATTER_INLINE Real prior_cost(int i, Real value) const {
     const Real off = value - unknowns_[i].prior_centre;
-    return unknowns_[i].prior_precision * off * off;
+    const float knee = unknowns_[i].prior_knee;
+    if (knee == kInfinity) {
+      return unknowns_[i].prior_precision * off * off;
+    }
+    return unknowns_[i].prior_precision *
+           (min(off * off, Real(knee * knee)) + knee * knee * log(past_knee(i, value)));
+  }
+
+  /// The square of how many times as far from the centre as the knee a value is, and at least 1.
+  /// The Gaussian that touches the prior there has that many times its variance.
+  [[nodiscard]] UNSCATTER_INLINE Real past_knee(int i, Real value) const {
+    const Real share = (value - unknowns_[i].prior_centre) * (1 / unknowns_[i].prior_knee);
+    return max(share * share, Real(1));
   }
 
   template <class Linearise>
-  UNSCATTER_INLINE Trial evaluate(int rows, Linearise linearise) const {
+  [[nodiscard]] UNSCATTER_INLINE Trial evaluate(int rows, Linearise linearise) const {
     for (int first = 0; first < rows; first += kTeamWidth) {
       linearise(first);
       add_products(team_, work_, count_ + 1, std::min(rows - first, int{kTeamWidth}), first == 0,
@@ -303,7 +318,7 @@ class Estimator {
       for (int j = 0; j < count_; ++j) {
         work_[j][i] = normal_[j][i] + own * state.pull[j];
       }
-      const Real weight = variance * unknowns_[i].prior_precision;
+      const Real weight = variance * unknowns_[i].prior_precision / past_knee(i, state.x[i]);
       work_[i][i] = work_[i][i] + weight * (1.0F + restraint.damping);
       work_[i][count_] = work_[count_][i] =
           state.descent[i] - weight * (state.x[i] - unknowns_[i].prior_centre);
@@ -324,8 +339,8 @@ class Estimator {
   }
 
   /// Lanes that are not `running` keep the `last` one.
-  UNSCATTER_INLINE Forecast forecast(Real misfit, Mask<Real> accepted, Mask<Real> running,
-                                     const Forecast& last) const {
+  [[nodiscard]] UNSCATTER_INLINE Forecast forecast(Real misfit, Mask<Real> accepted,
+                                                   Mask<Real> running, const Forecast& last) const {
     const State& state = *state_;
     std::array<Real, 3> sums{};
     Real reach(0);

@@ -24,6 +24,8 @@ void LogHistogram::add(double value) {
       kBinsPerEFold * std::log(std::max(std::abs(value), kSmallest) / kSmallest);
   ++bins_[kZero + std::lround(std::copysign(std::min(position, double{kZero}), value))];
   ++count_;
+  least_ = std::min(least_, value);
+  greatest_ = std::max(greatest_, value);
 }
 
 void LogHistogram::add(const LogHistogram& other) {
@@ -31,6 +33,8 @@ void LogHistogram::add(const LogHistogram& other) {
     bins_[bin] += other.bins_[bin];
   }
   count_ += other.count_;
+  least_ = std::min(least_, other.least_);
+  greatest_ = std::max(greatest_, other.greatest_);
 }
 
 double LogHistogram::percentile(double fraction) const {
@@ -40,9 +44,10 @@ double LogHistogram::percentile(double fraction) const {
     seen += bins_[bin];
     if (static_cast<double>(seen) >= rank) {
       const double position = bin - kZero;
-      return bin == kZero ? 0
-                          : std::copysign(kSmallest * std::exp(std::abs(position) / kBinsPerEFold),
-                                          position);
+      const double size =
+          bin == kZero ? 0 : kSmallest * std::exp(std::abs(position) / kBinsPerEFold);
+      // A bin's middle may lie past a bound that all the values are on.
+      return std::clamp(std::copysign(size, position), least_, greatest_);
     }
   }
   return std::numeric_limits<double>::quiet_NaN();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -24,6 +25,8 @@ class LogHistogram {
  private:
   std::vector<std::uint64_t> bins_;
   std::uint64_t count_ = 0;
+  double least_ = HUGE_VAL;
+  double greatest_ = -HUGE_VAL;
 };
 
 }  // namespace unscatter

@@ -145,8 +145,8 @@ std::vector<Map> maps_for(const Model& model, const LineOutputs& outputs,
   };
   for (const std::string& name : outputs.parameters) {
     if (name != "all" && !model[model.quantity_named(name)].fitted()) {
-      throw InvalidInput(fmt::format(
-          "a map of {} is asked for, but that is fixed; expected a fitted parameter", name));
+      throw InvalidInput(
+          fmt::format("a map of {} is asked for, but that is fixed; free it first", name));
     }
   }
   std::vector<Map> maps;

@@ -138,6 +138,10 @@ TEST_F(RealSkinCli, AMaskReplacesOrDropsTheFitsOwn) {
     write_masks(61);
     expect_refusal(kInvert + ("--mask " + mask), {mask, "61 x 30", "60 x 30"});
   }
+  formats::Canvas coloured(60, 30);
+  coloured.draw({.width = 1, .height = 1, .pixels = {{68, 1, 84}}}, {0, 0, 60, 10});
+  coloured.save_png(folder_ / "mask.png");
+  expect_refusal(std::string(kInvert) + "--mask mask.png", {"no black"});
 }
 
 TEST_F(RealSkinCli, AModelFileSetsPriorsAndTheFlagDropsThem) {
@@ -148,6 +152,8 @@ TEST_F(RealSkinCli, AModelFileSetsPriorsAndTheFlagDropsThem) {
       "unscatter spectrum --device cpu > s.csv && unscatter fit s.csv --device cpu --json --model "
       "m.toml";
   EXPECT_NEAR(shell(fit).json()[0]["oxygen_saturation"], 0.2, 1e-3);
+  EXPECT_NEAR(shell(fit + " --free oxygen_saturation=0.1:1").json()[0]["oxygen_saturation"], 0.2,
+              1e-3);
   EXPECT_NEAR(shell(fit + " --priors none").json()[0]["oxygen_saturation"], 0.7, 1e-3);
   formats::write_file(folder_ / "m.toml", "[parameters]\ngain = { prior_sd = 0 }\n");
   expect_refusal(fit, {"m.toml", "prior of gain", "width"});

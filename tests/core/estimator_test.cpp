@@ -17,8 +17,9 @@ class Problem {
  public:
   explicit Problem(std::vector<Unknown> unknowns) : unknowns_(std::move(unknowns)) {}
 
-  Minimum<double> solve(const std::vector<double>& start, int rows, double least_variance,
-                        const std::function<Rows(const TeamVector<double>&)>& linearise) {
+  [[nodiscard]] Minimum<double> solve(
+      const std::vector<double>& start, int rows, double least_variance,
+      const std::function<Rows(const TeamVector<double>&)>& linearise) const {
     std::ranges::copy(start, estimator.x().elements.begin());
     const Search<double> search{.rows = rows,
                                 .freedom = 1.0 * rows,
@@ -51,14 +52,14 @@ Rows rosenbrock(const TeamVector<double>& p) {
 }
 
 TEST(Estimator, FollowsRosenbrocksValley) {
-  Problem problem({{-2, 2, 1}, {-2, 2, 1}});
+  const Problem problem({{-2, 2, 1}, {-2, 2, 1}});
   EXPECT_TRUE(problem.solve({-1.2, 1}, 2, 1e-12, rosenbrock).converged);
   EXPECT_NEAR(problem.estimator.x()[0], 1, 1e-7);
   EXPECT_NEAR(problem.estimator.x()[1], 1, 1e-7);
 }
 
 TEST(Estimator, StopsExactlyOnABoundAndSolvesTheRest) {
-  Problem problem({{-2, 0.5, 1}, {-2, 2, 1}});
+  const Problem problem({{-2, 0.5, 1}, {-2, 2, 1}});
   EXPECT_TRUE(problem.solve({-1.2, 1}, 2, 1e-12, rosenbrock).converged);
   EXPECT_EQ(problem.estimator.x()[0], 0.5);
   EXPECT_NEAR(problem.estimator.x()[1], 0.25, 1e-7);
@@ -66,7 +67,7 @@ TEST(Estimator, StopsExactlyOnABoundAndSolvesTheRest) {
 
 TEST(Estimator, GivesTheClosedFormsPosteriorOfAGaussianMean) {
   // Forty readings of 3 with a variance of 10, and a prior of 1 +- 0.5.
-  Problem problem(
+  const Problem problem(
       {{.low = -9, .high = 9, .longest_step = 9, .prior_centre = 1, .prior_precision = 4}});
   const Minimum<double> found =
       problem.solve({0}, 40, 10, [](const auto& p) { return Rows(40, {1, 3 - p[0]}); });
@@ -75,10 +76,22 @@ TEST(Estimator, GivesTheClosedFormsPosteriorOfAGaussianMean) {
   EXPECT_NEAR(problem.estimator.posterior(found.variance).covariance(0, 0), 1.0 / 8, 1e-12);
 }
 
+TEST(Estimator, APriorLetsGoBeyondItsKnee) {
+  // The cost is 4 (x - 30)^2 + 4 (1 + ln x^2). A Gaussian would hold x at 15.
+  const Problem problem(
+      {{.low = -99, .high = 99, .longest_step = 99, .prior_precision = 4, .prior_knee = 1}});
+  const Minimum<double> found =
+      problem.solve({0}, 40, 10, [](const auto& p) { return Rows(40, {1, 30 - p[0]}); });
+  const double x = 15 + std::sqrt(224.0);
+  EXPECT_NEAR(problem.estimator.x()[0], x, 1e-4);
+  EXPECT_NEAR(found.prior, 4 * (1 + std::log(x * x)), 1e-3);
+}
+
 TEST(Estimator, FindsRedundantUnknownsUnlessOneHasAPrior) {
   for (const float precision : {0.0F, 1.0F}) {
-    Problem problem({{-9, 9, 9}, {-9, 9, 9, 0, precision}});
-    problem.solve({0, 0}, 3, 1, [](const auto& p) { return Rows(3, {1, 2, 1 - p[0] - 2 * p[1]}); });
+    const Problem problem({{-9, 9, 9}, {-9, 9, 9, 0, precision}});
+    std::ignore = problem.solve({0, 0}, 3, 1,
+                                [](const auto& p) { return Rows(3, {1, 2, 1 - p[0] - 2 * p[1]}); });
     const auto posterior = problem.estimator.posterior(1);
     EXPECT_EQ(posterior.determined, precision > 0);
     EXPECT_EQ(posterior.inflation(0) > 1e5, precision == 0);
@@ -102,7 +115,8 @@ TEST(Estimator, MeetsTheOptimalityConditionsOfRandomBoundedProblems) {
       }
       return now;
     };
-    Problem problem(std::vector<Unknown>(count, {.low = 0, .high = 0.125, .longest_step = 1}));
+    const Problem problem(
+        std::vector<Unknown>(count, {.low = 0, .high = 0.125, .longest_step = 1}));
     ASSERT_TRUE(problem.solve(std::vector<double>(count), rows, 1e-12, linearise).converged);
     const TeamVector<double>& x = problem.estimator.x();
     const Rows left = linearise(x);

@@ -58,7 +58,11 @@ TEST(Model, KeepsADefaultPriorUnlessTheUserSaysOtherwise) {
   };
   EXPECT_TRUE(gain(Fitted{}).prior);
   EXPECT_TRUE(gain(Fitted{.min = 0.5, .max = 2}).prior);
-  EXPECT_FALSE(gain(Fitted{.min = 2, .max = 3}).prior);
+  EXPECT_EQ(gain(Fitted{.min = 2, .max = 3}).prior.value().centre, 2);
+  const Model wider({.parameters = {{"reduced_scattering_per_cm", Fitted{.min = 10}},
+                                    {"vessel_radius_cm", Fitted{.start = 0, .min = 0}}}});
+  EXPECT_EQ(wider[Quantity::kReducedScattering].prior.value().centre, 42);
+  EXPECT_EQ(wider[Quantity::kVesselRadius].prior.value().centre, 0.0015);
   EXPECT_FALSE(gain(Fitted{.max = 1000}).prior);
   EXPECT_FALSE(gain(Fitted{.prior_sd = HUGE_VAL}).prior);
   EXPECT_FALSE(gain(0.9).prior || gain(0.9).fitted());

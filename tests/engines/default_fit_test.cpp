@@ -134,6 +134,17 @@ TEST_P(DefaultFit, FindsTheSaturationAnywhereInsideTheBounds) {
   }
 }
 
+TEST_P(DefaultFit, JaundiceDoesNotMoveTheSaturation) {
+  for (const double bilirubin : {30.0, 100.0, 200.0}) {
+    const test::ModelSpectra spectra(
+        window_, test::plain({.parameters = {{"tissue_bilirubin_umol_per_l", bilirubin}}}));
+    test::Inverted found = fit(spectra({3, 0.01, 0.7, 45}), {.fwhm_nm = {0}});
+    EXPECT_EQ(found.result().flags()[0], 0) << bilirubin;
+    EXPECT_NEAR(found.result().value(2)[0], 0.7, 0.03) << bilirubin;
+    EXPECT_NEAR(found.result().value(3)[0], 45, 2 * found.result().sd(3)[0]) << bilirubin;
+  }
+}
+
 TEST_P(DefaultFit, GreyIsNotSkin) {
   for (const std::vector<double>& wavelengths :
        {window_, evenly_nm(460, 9, 16), evenly_nm(400, 10, 31)}) {

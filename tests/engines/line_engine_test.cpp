@@ -11,6 +11,7 @@
 namespace unscatter::skin {
 
 /// For the fit in double precision, which the engines are compared with.
+// NOLINTNEXTLINE(misc-use-anonymous-namespace): argument-dependent lookup would not find it there.
 static KnownSkin<double> gather(const KnownSkin<float>* skins, double index) {
   KnownSkin<double> skin{};
   std::ranges::copy(skins[static_cast<int>(index)].unknowns, skin.unknowns.begin());

@@ -226,7 +226,10 @@ TEST_P(Spectra, InverseMonteCarloAndTransportAgreeOnAMonteCarloSpectrum) {
     }
     EXPECT_NEAR(v1::elements<float>(inverse.dermal_absorption_per_cm())[14] /
                     truth.layers(1).mua_per_cm(14),
-                1, 0.1);
+                1,
+                model.priors() == v1::PRIORS_NONE
+                    ? 0.1
+                    : 2 * result_of(inverse, "blood_fraction_sd") / kSkin.at("blood_fraction"));
   }
 }
 

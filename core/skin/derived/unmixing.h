@@ -94,7 +94,8 @@ UNSCATTER_INLINE void unmix(Team team, const UnmixWindow& window, const UnmixBan
       estimator.jacobian()[count][row] = select(known, residual, Real(0));
     });
   };
-  estimator.minimise(search, enough, linearise, [&](const Standing<Real>&) { return !enough; });
+  [[maybe_unused]] const Minimum<Real> found =
+      estimator.minimise(search, enough, linearise, [&](const Standing<Real>&) { return !enough; });
   share_out(team, count,
             [&](int i) { take(window.rows[i], select(enough, estimator.x()[i], Real(kNaN))); });
 }

@@ -200,6 +200,7 @@ class PixelFit {
                                                           Real signal,
                                                           const MergedRows& rows) const {
     const Real* now = values();
+    // There is no posterior yet. Under priors, deviations of 0 only give a pixel the benefit.
     const Evidence<Real> evidence{.skin = {now[0], now[1], now[2], now[3]},
                                   .blood_sd = Real(0),
                                   .gain = now[index_of(Quantity::kGain)],

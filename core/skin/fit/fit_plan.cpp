@@ -19,6 +19,10 @@ constexpr double kSmoothErrorNm = 30;
 constexpr int kSmoothTerms = 6;
 static_assert(kMaxFitted + kSmoothTerms <= kMaxUnknowns);
 
+/// A value is mostly the prior's if its sd is over half of what the default prior and bounds leave.
+constexpr float kVaguestSaturation = 0.144F;
+constexpr float kVaguestLogBlood = 0.75F;
+
 /// How many of the parameters with a prior a spectrum settles, about.
 constexpr int kSettledUnderPriors = 6;
 
@@ -59,6 +63,7 @@ Unknown unknown_for(const Parameter& parameter) {
   if (const std::optional<Prior>& prior = parameter.prior) {
     unknown.prior_centre = to_unknown(parameter, prior->centre);
     unknown.prior_precision = static_cast<float>(1 / (prior->sd * prior->sd));
+    unknown.prior_knee = static_cast<float>(prior->knee * prior->sd);
   }
   return unknown;
 }
@@ -170,11 +175,10 @@ void FitPlan::add_parameters(const Model& model, const FitWindow& window) {
           quantity == Quantity::kOxygenSaturation ? allowance_for_widths(window) : 0;
       fitted.allowance = static_cast<float>(std::hypot(definition_of(quantity).allowance, widths));
     }
-    if (parameter.prior &&
-        (quantity == Quantity::kOxygenSaturation || quantity == Quantity::kBloodFraction)) {
-      // Half of the spread that is known beforehand, from the prior or from the bounds.
-      fitted.vaguest = static_cast<float>(
-          0.5 * std::min(parameter.prior->sd, (unknown.high - unknown.low) / std::sqrt(12.0)));
+    if (parameter.prior && quantity == Quantity::kOxygenSaturation) {
+      fitted.vaguest = kVaguestSaturation;
+    } else if (parameter.prior && quantity == Quantity::kBloodFraction) {
+      fitted.vaguest = kVaguestLogBlood;
     }
     settings_.columns.places[index_of(quantity)] =
         static_cast<std::int16_t>(settings_.columns.count++);

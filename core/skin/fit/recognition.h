@@ -57,15 +57,23 @@ UNSCATTER_INLINE Mask<Real> is_implausible(const SkinTest& test, const Evidence<
     return wrong_light || (see_through && blood + 2.0F * fit.blood_sd < Real(kLeastBlood)) ||
            fit.gain + 2.0F * fit.gain_sd < Real(test.least_gain);
   }
-  // Grey and glare pass for pale skin without blood, or for odd skin in odd light. Hair and black
-  // cloth pass for the surface's reflection over next to nothing.
+  // Grey and glare pass for pale skin without blood, or for odd skin in odd light. A red dye passes
+  // roughly for skin that is full of blood. Hair and black cloth pass for the surface's reflection
+  // over next to nothing.
+  constexpr float kDimGain = 0.3F;
+  constexpr float kBrightGain = 1.6F;
+  constexpr float kMuchSheen = 0.5F;
+  constexpr float kAllSheen = 0.65F;
+  constexpr float kOddSkinsCost = 26;  // About one measured face in a hundred costs more.
   const Mask<Real> bloodless =
       see_through && (blood < Real(0.6F * kLeastBlood) || blood < 1.5F * fit.blood_sd);
   const Mask<Real> odd_light =
-      fit.gain < Real(0.3F) || Real(1.6F) < fit.gain || 0.5F * signal < fit.offset;
-  const Mask<Real> contrived = odd_light && Real(26) < fit.prior_cost;
-  return wrong_light || bloodless || contrived || fit.gain < Real(test.least_gain) ||
-         0.65F * signal < fit.offset;
+      fit.gain < Real(kDimGain) || Real(kBrightGain) < fit.gain || kMuchSheen * signal < fit.offset;
+  const Mask<Real> dyed = Real(0.2F) < blood && Real(0.999F) < fit.skin.oxygen_saturation &&
+                          0.03F * signal < fit.residual_rms;
+  const Mask<Real> contrived = odd_light && Real(kOddSkinsCost) < fit.prior_cost;
+  return wrong_light || bloodless || contrived || dyed || fit.gain < Real(test.least_gain) ||
+         kAllSheen * signal < fit.offset;
 }
 
 /// A pixel with too few bands is not judged, unless glare saturated them.

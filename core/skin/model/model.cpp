@@ -15,16 +15,19 @@ void choose(Parameter& parameter, const Definition& definition, double value) {
   parameter = {.name = parameter.name, .value = value, .bounds = {.low = value, .high = value}};
 }
 
-/// The default prior holds unless the user's bounds say that the number lies elsewhere.
-std::optional<Prior> prior_for(const Definition& definition, Interval bounds,
-                               const Fitted& fitted) {
+std::optional<Prior> prior_for(const Definition& definition, const Fitted& fitted) {
   std::optional<Prior> prior = definition.prior;
+  const Interval usual = definition.bounds_under_prior.value_or(*definition.bounds);
+  const Interval own{.low = fitted.min.value_or(usual.low),
+                     .high = fitted.max.value_or(usual.high)};
+  if (prior) {
+    prior->centre = std::min(std::max(prior->centre, own.low), own.high);
+  }
   if (!fitted.prior_centre && !fitted.prior_sd) {
-    const Interval own{.low = fitted.min.value_or(bounds.low),
-                       .high = fitted.max.value_or(bounds.high)};
-    const bool holds = prior && own.contains(prior->centre) && bounds.contains(own.low) &&
-                       bounds.contains(own.high);
-    return holds ? prior : std::nullopt;
+    // Such bounds on a gain or an offset say that the spectra are no reflectances.
+    const bool own_scale =
+        definition.of_instrument && (own.low < usual.low || own.high > usual.high);
+    return own_scale ? std::nullopt : prior;
   }
   if (fitted.prior_sd == HUGE_VAL) {
     return std::nullopt;
@@ -33,9 +36,11 @@ std::optional<Prior> prior_for(const Definition& definition, Interval bounds,
     throw InvalidInput(fmt::format("the prior of {} has no {}; expected a centre and an sd",
                                    definition.name, fitted.prior_sd ? "centre" : "width"));
   }
-  const Prior usual = prior.value_or(Prior{});
-  prior = {.centre = fitted.prior_centre.value_or(usual.centre),
-           .sd = fitted.prior_sd.value_or(usual.sd)};
+  const Prior before = prior.value_or(Prior{});
+  const double sd = fitted.prior_sd.value_or(before.sd);
+  prior = {.centre = fitted.prior_centre.value_or(before.centre),
+           .sd = sd,
+           .knee = sd == before.sd ? before.knee : HUGE_VAL};
   if (!Interval{.low = 1e-9, .high = 1e15}.contains(prior->sd)) {
     throw InvalidInput(fmt::format(
         "the prior of {} has an sd of {}; expected a width of at least 1e-9, or a fixed value",
@@ -49,12 +54,16 @@ void choose(Parameter& parameter, const Definition& definition, const Fitted& fi
     throw InvalidInput(fmt::format("{} cannot be fitted; give it a fixed value", parameter.name));
   }
   const Interval under_prior = definition.bounds_under_prior.value_or(*definition.bounds);
-  parameter.prior = prior_for(definition, under_prior, fitted);
+  parameter.prior = prior_for(definition, fitted);
   parameter.logarithmic = definition.scale == Scale::kLogarithmic ||
                           (definition.scale == Scale::kLogarithmicUnderPrior && parameter.prior);
   const Interval usual = parameter.prior ? under_prior : *definition.bounds;
-  const Interval bounds{.low = fitted.min.value_or(usual.low),
-                        .high = fitted.max.value_or(usual.high)};
+  Interval bounds{.low = fitted.min.value_or(usual.low), .high = fitted.max.value_or(usual.high)};
+  // A logarithm cannot reach 0, and a little stands in for none.
+  const double none = parameter.prior && definition.scale == Scale::kLogarithmicUnderPrior
+                          ? std::min(under_prior.low, bounds.high / 100)
+                          : 0;
+  bounds.low = bounds.low == 0 ? none : bounds.low;
   Interval allowed = definition.allowed;
   if (parameter.logarithmic) {
     allowed.low = std::max(allowed.low, 1e-6);
@@ -70,6 +79,7 @@ void choose(Parameter& parameter, const Definition& definition, const Fitted& fi
                  parameter.prior->centre, bounds);
   }
   parameter.value = fitted.start.value_or(std::clamp(parameter.value, bounds.low, bounds.high));
+  parameter.value = parameter.value == 0 && none > 0 ? bounds.low : parameter.value;
   check_within(fmt::format("the start of {}", parameter.name), parameter.value, bounds);
   parameter.bounds = bounds;
 }

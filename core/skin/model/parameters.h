@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -18,6 +19,8 @@ inline constexpr std::array<std::string_view, 3> kPresetNames = {"standard", "cl
 struct Prior {
   double centre;
   double sd;
+  /// Beyond this many sd its tail is long, for what is rare but then large, such as jaundice.
+  double knee = HUGE_VAL;
 };
 
 enum class Scale : std::uint8_t {

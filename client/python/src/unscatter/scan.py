@@ -58,7 +58,7 @@ def invert_cube(
     if mask is not None and np.shape(mask) != lines.shape[:2]:
         raise InvalidInput(
             f"mask has the shape {np.shape(mask)}; expected the cube's lines and pixels, "
-            f"{lines.shape[:2]}"
+            f"{lines.shape[:2]}, or False for no mask"
         )
     # The lines go back into the order that the references share with them.
     names = names_in(axes)
