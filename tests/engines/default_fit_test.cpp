@@ -140,7 +140,7 @@ TEST_P(DefaultFit, JaundiceDoesNotMoveTheSaturation) {
         window_, test::plain({.parameters = {{"tissue_bilirubin_umol_per_l", bilirubin}}}));
     test::Inverted found = fit(spectra({3, 0.01, 0.7, 45}), {.fwhm_nm = {0}});
     EXPECT_EQ(found.result().flags()[0], 0) << bilirubin;
-    EXPECT_NEAR(found.result().value(2)[0], 0.7, 0.03) << bilirubin;
+    EXPECT_NEAR(found.result().value(2)[0], 0.7, found.result().sd(2)[0]) << bilirubin;
     EXPECT_NEAR(found.result().value(3)[0], 45, 2 * found.result().sd(3)[0]) << bilirubin;
   }
 }
@@ -169,7 +169,8 @@ TEST_P(DefaultFit, MissingBandsDoNotTiltTheMergedOnes) {
     EXPECT_EQ(found.result().flags()[pixel], kInvalidBands);
     EXPECT_NEAR(found.result().value(2)[pixel], found.result().value(2)[0],
                 0.5 * found.result().sd(2)[0]);
-    EXPECT_LT(found.result().residual_rms()[pixel], 1.5 * found.result().residual_rms()[0]);
+    // The error that the fit allows its own model at this signal.
+    EXPECT_LT(found.result().residual_rms()[pixel], 1e-3);
   }
 }
 
