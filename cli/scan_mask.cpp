@@ -58,7 +58,7 @@ ScanMask::ScanMask(const std::string& flag, const formats::EnviHeader& scan)
       throw InvalidInput("expected a .png file, an ENVI file with its header, or none");
     }
     is_skin_ = png ? read_png(flag, scan) : read_envi(flag, scan);
-    if (std::find(is_skin_.begin(), is_skin_.end(), true) == is_skin_.end()) {
+    if (std::ranges::count(is_skin_, true) == 0) {
       throw InvalidInput(
           "it is 0 throughout, at eight bits for a PNG; expected more than 0 on skin");
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace unscatter {
 namespace {
@@ -65,7 +66,7 @@ ResponseMatrix sample_responses(std::span<const BandResponse> bands, const Resol
     const std::vector<double> weights = weights_in(band, wavelengths);
     const auto counts = [](double weight) { return weight != 0; };
     const auto first = std::ranges::find_if(weights, counts);
-    const auto end = std::find_if(weights.rbegin(), weights.rend(), counts).base();
+    const auto end = std::ranges::find_if(std::views::reverse(weights), counts).base();
     matrix.rows.push_back({.first_sample = static_cast<int>(first - weights.begin()),
                            .samples = static_cast<int>(end - first),
                            .first_weight = static_cast<int>(matrix.weights.size())});

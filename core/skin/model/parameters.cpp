@@ -6,6 +6,7 @@
 
 namespace unscatter::skin {
 namespace {
+namespace parameter_table {
 
 using enum Quantity;
 using enum Scale;
@@ -90,10 +91,11 @@ static_assert(std::ranges::all_of(kDefinitions,
                                   }),
               "the rows are in the order of Quantity");
 
+}  // namespace parameter_table
 }  // namespace
 
 const Definition& definition_of(Quantity quantity) {
-  return kDefinitions.at(index_of(quantity));
+  return parameter_table::kDefinitions.at(index_of(quantity));
 }
 
 }  // namespace unscatter::skin

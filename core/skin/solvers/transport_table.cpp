@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -60,9 +61,9 @@ TransportTable::Domain reach(const Model& model, const TissueTable& tissue, int 
   const auto extreme = [&](double Similarity<double>::* depth, bool greatest) {
     std::vector<double> values = model.values();
     const auto now = [&] { return tissue.similarity(sample, values).*depth; };
-    for (auto quantity = fitted.rbegin(); quantity != fitted.rend(); ++quantity) {
-      const Interval ends = searched_range(model, *quantity);
-      double& value = values[index_of(*quantity)];
+    for (const Quantity quantity : std::views::reverse(fitted)) {
+      const Interval ends = searched_range(model, quantity);
+      double& value = values[index_of(quantity)];
       value = ends.low;
       const double at_low = now();
       value = ends.high;
