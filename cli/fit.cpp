@@ -123,7 +123,8 @@ class Fit final : public Command {
     settings.mutable_outputs()->set_fitted_reflectance(json_ || !folder_.empty());
 
     FitReport report(file);
-    // Keeps a response with every output under the server's limit.
+    // Keeps a response under the server's 2^24 values. Besides two curves, a spectrum has at most
+    // 24 x 24 correlations, and fewer than 170 parameters, errors, amounts and indices.
     const std::size_t batch = 16'000'000 / (2 * file.wavelengths_nm.size() + 750);
     for (std::span<const formats::NamedSpectrum> rest = file.spectra; !rest.empty();
          rest = rest.subspan(std::min(batch, rest.size()))) {

@@ -59,7 +59,7 @@ struct Minimum {
   Real prior;            ///< The priors' share of that: the sum of the squared standard scores.
   Real misfit;           ///< The sum of the squared residuals, from before that step.
   Real variance;         ///< As Search describes.
-  Mask<Real> converged;  ///< Or was given up.
+  Mask<Real> ended;  ///< It converged or was given up, and did not run out of evaluations.
   Mask<Real> given_up;
 };
 
@@ -174,15 +174,15 @@ class Estimator {
         state.x[i] = select(done, moved, state.x[i]);
       });
     }
-    const Mask<Real> converged = wanted && !running;
-    const Real left = select(converged, max(next.misfit, Real(0)), misfit);
+    const Mask<Real> ended = wanted && !running;
+    const Real left = select(ended, max(next.misfit, Real(0)), misfit);
     variance = max(left / search.freedom, search.least_variance);
     return {.cost = left / variance + search.freedom * log(variance / search.least_variance) +
-                    select(converged, next.prior, prior),
+                    select(ended, next.prior, prior),
             .prior = prior,
             .misfit = misfit,
             .variance = variance,
-            .converged = converged,
+            .ended = ended,
             .given_up = given_up};
   }
 

@@ -221,6 +221,7 @@ LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
     }
   }
   const std::vector<BandResponse> responses = responses_of(bands);
+  window.responses = std::span(responses).first(in_window);
 
   UnmixPlan unmixing =
       outputs.unmixing ? plan_unmixing(*outputs.unmixing, model, bands) : UnmixPlan{};

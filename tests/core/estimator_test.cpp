@@ -53,14 +53,14 @@ Rows rosenbrock(const TeamVector<double>& p) {
 
 TEST(Estimator, FollowsRosenbrocksValley) {
   const Problem problem({{-2, 2, 1}, {-2, 2, 1}});
-  EXPECT_TRUE(problem.solve({-1.2, 1}, 2, 1e-12, rosenbrock).converged);
+  EXPECT_TRUE(problem.solve({-1.2, 1}, 2, 1e-12, rosenbrock).ended);
   EXPECT_NEAR(problem.estimator.x()[0], 1, 1e-7);
   EXPECT_NEAR(problem.estimator.x()[1], 1, 1e-7);
 }
 
 TEST(Estimator, StopsExactlyOnABoundAndSolvesTheRest) {
   const Problem problem({{-2, 0.5, 1}, {-2, 2, 1}});
-  EXPECT_TRUE(problem.solve({-1.2, 1}, 2, 1e-12, rosenbrock).converged);
+  EXPECT_TRUE(problem.solve({-1.2, 1}, 2, 1e-12, rosenbrock).ended);
   EXPECT_EQ(problem.estimator.x()[0], 0.5);
   EXPECT_NEAR(problem.estimator.x()[1], 0.25, 1e-7);
 }
@@ -117,7 +117,7 @@ TEST(Estimator, MeetsTheOptimalityConditionsOfRandomBoundedProblems) {
     };
     const Problem problem(
         std::vector<Unknown>(count, {.low = 0, .high = 0.125, .longest_step = 1}));
-    ASSERT_TRUE(problem.solve(std::vector<double>(count), rows, 1e-12, linearise).converged);
+    ASSERT_TRUE(problem.solve(std::vector<double>(count), rows, 1e-12, linearise).ended);
     const TeamVector<double>& x = problem.estimator.x();
     const Rows left = linearise(x);
     for (int i = 0; i < count; ++i) {

@@ -12,6 +12,7 @@ import unscatter
 ROOT = Path(__file__).parents[2]
 os.environ["MPLBACKEND"] = "agg"
 UNSCATTER = os.environ.setdefault("UNSCATTER_EXECUTABLE", str(ROOT / "build/bin/unscatter"))
+PHANTOM_SIZE = ["--pixels", 200, "--lines", 60, "--bands", 80]
 
 
 def run(*arguments):
@@ -70,8 +71,13 @@ def server():
 
 @pytest.fixture(scope="session")
 def phantom(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("phantom")
-    return run("phantom", "-o", folder, "--pixels", 200, "--lines", 60, "--bands", 80)
+    return run("phantom", "-o", tmp_path_factory.mktemp("phantom"), *PHANTOM_SIZE)
+
+
+@pytest.fixture(scope="session")
+def ideal_phantom(tmp_path_factory):
+    """One that follows the fit's model, so that a fit without priors finds its truth."""
+    return run("phantom", "-o", tmp_path_factory.mktemp("ideal"), "--ideal", *PHANTOM_SIZE)
 
 
 @pytest.fixture(scope="session")

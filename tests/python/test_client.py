@@ -155,6 +155,8 @@ def test_an_own_chromophore_is_fitted_and_unmixed(server):
     fit = server.fit(NM, inked.reflectance, model=Model(chromophores=ink, window_nm=(460, 790)))
     assert fit.others["ink"] == pytest.approx(0.5, abs=float(fit.others["ink_sd"]))
     assert fit.others["ink_sd"] < 0.15
+    plain = server.fit(NM, inked.reflectance, model=Model(chromophores=ink), priors="none")
+    assert plain.others["ink"] == pytest.approx(0.5, rel=0.02)
     unmixing = unscatter.Unmixing([(600, 720)], ["ink"])
     unmixed = server.unmix(
         NM, 3 * ink["ink"].absorption_per_cm, unmixing=unmixing, chromophores=ink

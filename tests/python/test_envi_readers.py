@@ -10,8 +10,14 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(geotransform|NaN values)")
 
 
 @pytest.fixture(scope="module")
+def phantom(ideal_phantom):
+    return ideal_phantom
+
+
+@pytest.fixture(scope="module")
 def result(phantom, tmp_path_factory):
     flags = ["--white", phantom["white"], "--dark", phantom["dark"], "--gain", "--fwhm-nm", 4]
+    flags += ["--priors", "none"]
     folder = tmp_path_factory.mktemp("maps")
     return run("invert", phantom["scan"], "--dermal-absorption", "-o", folder, *flags)
 
@@ -21,7 +27,7 @@ def test_spectral_python_and_gdal_read_the_same_maps(phantom, result):
     maps = np.asarray(image.load())
     truth = np.asarray(envi.open(phantom["truth"]).load())
     assert image.metadata["band names"][9:] == ["flags", "gain", "gain_sd"]
-    assert np.nanmedian(abs(maps[..., 0] - truth[..., 0]) / maps[..., 4]) < 2
+    assert np.nanmedian(abs(maps[..., 0] / truth[..., 0] - 1)) < 0.03
     with rasterio.open(image.filename) as gdal:
         assert list(gdal.descriptions) == image.metadata["band names"]
         np.testing.assert_array_equal(gdal.read().transpose(1, 2, 0), maps)

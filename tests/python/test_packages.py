@@ -1,13 +1,15 @@
 """What users install, and the examples, tried outside the checkout."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
-from conftest import ROOT, output_of
+from conftest import ROOT, output_of, run
 
 EXAMPLES = ROOT / "examples"
 
@@ -86,7 +88,7 @@ print(np.median(abs(maps.melanin_per_cm / truth[:, 0] - 1)))"""  # noqa: E501
     assert float(output_of(tmp_path / "venv/bin/python", "-c", script, **there)) < 0.02
 
 
-def test_the_camera_loop_builds_against_the_installed_library(serve, tmp_path):
+def test_the_camera_loop_builds_against_the_installed_library(serve, server, tmp_path):
     prefix = tmp_path / "prefix"
     output_of("cmake", "--install", ROOT / "build", "--component", "client", "--prefix", prefix)
     assert subprocess.run(["grep", "-rIq", ROOT, prefix]).returncode == 1
@@ -97,6 +99,9 @@ def test_the_camera_loop_builds_against_the_installed_library(serve, tmp_path):
     assert last.startswith("line 9: saturation")
     saturation, sd = map(float, last.split()[-3::2])
     assert abs(saturation - 0.7) < sd < 0.3
+    source = (EXAMPLES / "camera_loop/camera_loop.cpp").read_text()
+    shown = [json.loads(f"[{values}]") for values in re.findall(r"<double> k\w+ = {(.*)}", source)]
+    assert saturation == pytest.approx(server.fit(*shown).oxygen_saturation, abs=0.01)
 
 
 def test_the_monte_carlo_example_plots(tmp_path):
@@ -105,12 +110,15 @@ def test_the_monte_carlo_example_plots(tmp_path):
 
 
 def test_the_folder_example_makes_a_table(server, tmp_path):
+    alone = {}
     for melanin, step in [(2, 5), (9, 10)]:
         spectrum = server.spectrum(range(450, 801, step), melanin_per_cm=melanin)
         spectrum.to_xarray().reflectance.to_pandas().to_csv(tmp_path / f"skin {melanin}.csv")
+        fit = server.fit(spectrum.wavelengths_nm, spectrum.reflectance, fwhm_nm=5)
+        alone[f"skin {melanin}"] = fit.melanin_per_cm
     output_of(sys.executable, EXAMPLES / "fit_folder.py", tmp_path, tmp_path / "table.txt")
     table = pd.read_csv(tmp_path / "table.txt", index_col="file")
-    assert list(table.index) == ["skin 2", "skin 9"]
+    assert table.melanin_per_cm.to_dict() == pytest.approx(alone, rel=0.01)
     assert all(abs(table.melanin_per_cm - [2, 9]) < table.melanin_per_cm_sd)
 
 
@@ -118,5 +126,8 @@ def test_the_cube_example_inverts(phantom, tmp_path):
     files = [phantom["scan"], phantom["white"], phantom["dark"], tmp_path / "maps.png"]
     printed = output_of(sys.executable, EXAMPLES / "invert_cube.py", *files)
     assert "(line: 60, pixel: 200)" in printed
-    assert float(printed.split("melanin_per_cm=")[1].split()[0]) == pytest.approx(3, rel=0.3)
+    flags = ["--white", phantom["white"], "--dark", phantom["dark"], "-o", tmp_path / "maps"]
+    expected = run("invert", phantom["scan"], *flags)["medians"]["melanin_per_cm"]
+    melanin = float(printed.split("melanin_per_cm=")[1].split()[0])
+    assert melanin == pytest.approx(expected, rel=0.05)
     assert (tmp_path / "maps.png").exists()

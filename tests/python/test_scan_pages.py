@@ -30,12 +30,16 @@ def click(page, across, down):
     picture.click(position={"x": across * box["width"], "y": down * box["height"]})
 
 
-def test_the_live_view_grows_with_the_scan_and_shows_a_pixels_fit(page, start, phantom, tmp_path):
+def test_the_live_view_grows_with_the_scan_and_shows_a_pixels_fit(
+    page, start, ideal_phantom, tmp_path
+):
+    phantom = ideal_phantom
     raw = Path(phantom["scan"]).with_suffix(".img").read_bytes()
     header = shutil.copy(phantom["scan"], tmp_path / "<b>arm.hdr")
     data = header.with_suffix(".raw")
     data.write_bytes(raw[: 3 * LINE_BYTES])
     flags = ["--white", "auto", "--dark", phantom["dark"], "--gain", "--follow-timeout-s", 100]
+    flags += ["--priors", "none"]
     invert = start("invert", header, "--follow", "--live", "-o", tmp_path / "out", *flags)
     page.goto(live_address(invert))
     expect(page.locator("h1")).to_have_text("<b>arm.hdr")
@@ -51,7 +55,7 @@ def test_the_live_view_grows_with_the_scan_and_shows_a_pixels_fit(page, start, p
     assert colour(page, 1, 5, 30) == GREY  # The sleeve.
     assert colour(page, 1, 120, 50)[3] == 0  # Not scanned yet.
     low, _, high = map(float, page.locator(".ticks").nth(1).locator("span").all_inner_texts())
-    assert 1 < low < 3 < high < 9
+    assert 2 < low < 3 < high < 9
 
     click(page, 120.5 / 200, 30.5 / 60)
     expect(page.locator("#place")).to_have_text("Line 30, pixel 120")

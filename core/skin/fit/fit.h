@@ -10,7 +10,7 @@ template <class Real>
 struct Solution {
   BandCounts<Real> counts;
   Mask<Real> enough_bands;
-  Mask<Real> converged;
+  Mask<Real> ended;  ///< The search did, before its last evaluation.
   Mask<Real> given_up;  ///< It was plain early on that the pixel is not skin.
   Real variance;        ///< Of a row of weight 1.
   Real residual_rms;
@@ -72,7 +72,7 @@ class PixelFit {
     const Minimum<Real> best =
         search(counts, merge_spectrum(counts, removed_variance), solution.enough_bands);
     solution.given_up = best.given_up;
-    solution.converged = best.converged;
+    solution.ended = best.ended;
     solution.variance = best.variance;
     solution.prior_cost = best.prior;
     adopt(estimator_.x());

@@ -132,7 +132,7 @@ FitPlan::FitPlan(const Model& model, const TransportTable* table, const FitWindo
   weigh_bands(window);
 
   const Resolution resolution = resolution_for(model);
-  window_ = ForwardTables(model, table, sample_responses(responses_of(window.bands), resolution));
+  window_ = ForwardTables(model, table, sample_responses(window.responses, resolution));
   const std::vector<BandResponse> merged = merge_bands(window, resolution);
   merged_ = ForwardTables(model, table, sample_responses(merged, resolution));
   settings_.shared_samples =
@@ -199,7 +199,6 @@ void FitPlan::weigh_bands(const FitWindow& window) {
 
 std::vector<BandResponse> FitPlan::merge_bands(const FitWindow& window,
                                                const Resolution& resolution) {
-  const std::vector<BandResponse> responses = responses_of(window.bands);
   std::vector<double> wavelengths(window.bands.size());
   std::ranges::transform(window.bands, wavelengths.begin(), &Band::nm);
   const std::vector<double> spacings = spacings_of(wavelengths, 10);
@@ -219,7 +218,7 @@ std::vector<BandResponse> FitPlan::merge_bands(const FitWindow& window,
                              .centre = static_cast<float>(moment / total),
                              .error_share = static_cast<float>(10 / span_nm)});
     merged.push_back(
-        BandResponse::mean_of(std::span(responses).subspan(run.first, run.count), weights));
+        BandResponse::mean_of(window.responses.subspan(run.first, run.count), weights));
   }
   return merged;
 }

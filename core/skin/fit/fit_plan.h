@@ -11,6 +11,7 @@ namespace unscatter::skin {
 /// The bands that take part in a fit, by rising wavelength.
 struct FitWindow {
   std::vector<Band> bands;
+  std::span<const BandResponse> responses;
   bool widths_assumed = false;
   std::vector<double> noise_sd;  ///< None, or one for each.
 };

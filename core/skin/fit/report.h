@@ -73,7 +73,7 @@ UNSCATTER_INLINE void report(Team team, const FitView<Group>& view,
   const Real residual = select(solution.enough_bands, solution.residual_rms, Real(kNaN));
   const Mask<Real> explained =
       residual < min(Real(settings.largest_residual), kLargestShareOfSignal * counts.signal);
-  const Mask<Real> plausible = solution.converged && explained;
+  const Mask<Real> plausible = solution.ended && explained;
   const Mask<Real> sound = plausible && posterior.determined;
 
   const auto value_of = [&](int quantity) {
@@ -108,7 +108,7 @@ UNSCATTER_INLINE void report(Team team, const FitView<Group>& view,
   const Real invalid = static_cast<float>(view.bands()) - counts.usable - counts.saturated;
   Real flags = flag_if<Real>(!solution.enough_bands, kTooFewBands) +
                flag_if<Real>(solution.enough_bands && !explained, kModelMismatch) +
-               flag_if<Real>(explained && !solution.converged, kNotConverged) +
+               flag_if<Real>(explained && !solution.ended, kNotConverged) +
                flag_if<Real>(plausible && !sound, kUndetermined) +
                flag_if<Real>(Real(0) < counts.saturated, kSaturatedBands) +
                flag_if<Real>(Real(0) < invalid, kInvalidBands) +

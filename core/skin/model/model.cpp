@@ -15,11 +15,14 @@ void choose(Parameter& parameter, const Definition& definition, double value) {
   parameter = {.name = parameter.name, .value = value, .bounds = {.low = value, .high = value}};
 }
 
-std::optional<Prior> prior_for(const Definition& definition, const Fitted& fitted) {
+Interval bounds_of(const Fitted& fitted, Interval usual) {
+  return {.low = fitted.min.value_or(usual.low), .high = fitted.max.value_or(usual.high)};
+}
+
+/// `usual` are the parameter's default bounds under a prior.
+std::optional<Prior> prior_for(const Definition& definition, const Fitted& fitted, Interval usual) {
   std::optional<Prior> prior = definition.prior;
-  const Interval usual = definition.bounds_under_prior.value_or(*definition.bounds);
-  const Interval own{.low = fitted.min.value_or(usual.low),
-                     .high = fitted.max.value_or(usual.high)};
+  const Interval own = bounds_of(fitted, usual);
   if (prior) {
     prior->centre = std::min(std::max(prior->centre, own.low), own.high);
   }
@@ -54,16 +57,16 @@ void choose(Parameter& parameter, const Definition& definition, const Fitted& fi
     throw InvalidInput(fmt::format("{} cannot be fitted; give it a fixed value", parameter.name));
   }
   const Interval under_prior = definition.bounds_under_prior.value_or(*definition.bounds);
-  parameter.prior = prior_for(definition, fitted);
+  parameter.prior = prior_for(definition, fitted, under_prior);
   parameter.logarithmic = definition.scale == Scale::kLogarithmic ||
                           (definition.scale == Scale::kLogarithmicUnderPrior && parameter.prior);
-  const Interval usual = parameter.prior ? under_prior : *definition.bounds;
-  Interval bounds{.low = fitted.min.value_or(usual.low), .high = fitted.max.value_or(usual.high)};
-  // A logarithm cannot reach 0, and a little stands in for none.
-  const double none = parameter.prior && definition.scale == Scale::kLogarithmicUnderPrior
-                          ? std::min(under_prior.low, bounds.high / 100)
-                          : 0;
-  bounds.low = bounds.low == 0 ? none : bounds.low;
+  Interval bounds = bounds_of(fitted, parameter.prior ? under_prior : *definition.bounds);
+  std::optional<double> start = fitted.start;
+  if (parameter.prior && definition.scale == Scale::kLogarithmicUnderPrior) {
+    // A logarithm cannot reach 0, so a little stands in for none.
+    bounds.low = bounds.low == 0 ? std::min(under_prior.low, bounds.high / 100) : bounds.low;
+    start = start == 0 ? bounds.low : start;
+  }
   Interval allowed = definition.allowed;
   if (parameter.logarithmic) {
     allowed.low = std::max(allowed.low, 1e-6);
@@ -78,8 +81,7 @@ void choose(Parameter& parameter, const Definition& definition, const Fitted& fi
     check_within(fmt::format("the centre of the prior of {}", parameter.name),
                  parameter.prior->centre, bounds);
   }
-  parameter.value = fitted.start.value_or(std::clamp(parameter.value, bounds.low, bounds.high));
-  parameter.value = parameter.value == 0 && none > 0 ? bounds.low : parameter.value;
+  parameter.value = start.value_or(std::clamp(parameter.value, bounds.low, bounds.high));
   check_within(fmt::format("the start of {}", parameter.name), parameter.value, bounds);
   parameter.bounds = bounds;
 }

@@ -105,9 +105,9 @@ Measurements measure(const Population& population, std::span<const double> wavel
 Accuracy accuracy_of(std::span<const Skin<double>> truth, const Skin<const float*>& found,
                      const float* saturation_sd) {
   const auto median = [&](auto of_person) {
-    std::vector<double> values;
+    std::vector<double> values(truth.size());
     for (std::size_t i = 0; i < truth.size(); ++i) {
-      values.push_back(std::isnan(of_person(i)) ? HUGE_VAL : 100 * of_person(i));
+      values[i] = std::isnan(of_person(i)) ? HUGE_VAL : 100 * of_person(i);
     }
     return quantile(std::move(values), 0.5);
   };

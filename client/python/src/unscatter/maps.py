@@ -118,6 +118,9 @@ class Maps(Result):
         rows = (len(pictures) + 1) // 2
         figure = _optional.pyplot().figure(figsize=(11, 3.5 * rows), layout="constrained")
         doubtful = self.flags & Flag.MOSTLY_PRIOR != 0
+        sure = self.is_skin & ~doubtful
+        # Doubtful pixels would stretch the colour scale, so they count only if few others are left.
+        scaled = sure if 4 * sure.sum() > self.is_skin.sum() else self.is_skin
         for index, (name, colours) in enumerate(pictures.items()):
             ax = figure.add_subplot(rows, 2, index + 1)
             values = np.where(self.is_skin, self.to_dict()[name], np.nan)
@@ -125,7 +128,7 @@ class Maps(Result):
             if values.ndim == 1:
                 ax.plot(values)
                 continue
-            low, high = np.nanpercentile(values, [0.25, 99.75]) if self.is_skin.any() else (0, 1)
+            low, high = np.nanpercentile(values[scaled], [0.25, 99.75]) if scaled.any() else (0, 1)
             ax.set(ylabel=self.dims[0], facecolor="0.6")
             alpha = np.where(doubtful & (name in _FADING), 1 / 3, 1.0)
             image = ax.imshow(values, colours, vmin=low, vmax=high, aspect="auto", alpha=alpha)
