@@ -7,9 +7,9 @@
 #include <malloc.h>
 #endif
 
-#include "cli/arguments.h"
+#include "cli/common/arguments.h"
 #include "cli/droplet/commands.h"
-#include "core/error.h"
+#include "core/base/error.h"
 #include "unscatter/error.h"
 
 namespace unscatter::cli {

@@ -14,17 +14,25 @@ function(unscatter_configure target)
   endif()
 endfunction()
 
-# unscatter_library(NAME SOURCE...) makes the static library unscatter::NAME.
+# unscatter_sources(TARGET PATTERN...) adds the files that match, in folders at any depth.
+function(unscatter_sources target)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
+
+# unscatter_library(NAME PATTERN...) makes the static library unscatter::NAME.
 function(unscatter_library name)
-  add_library(unscatter_${name} STATIC ${ARGN})
+  add_library(unscatter_${name} STATIC)
   add_library(unscatter::${name} ALIAS unscatter_${name})
+  unscatter_sources(unscatter_${name} ${ARGN})
   unscatter_configure(unscatter_${name})
 endfunction()
 
 # unscatter_embed(TARGET FILE) lets the target's sources include FILE.inc: the file as a string.
 function(unscatter_embed target file)
   file(READ ${file} contents)
-  file(CONFIGURE OUTPUT ${file}.inc CONTENT "R\"embedded(@contents@)embedded\"\n" @ONLY)
+  cmake_path(GET file FILENAME name)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"embedded(@contents@)embedded\"\n" @ONLY)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

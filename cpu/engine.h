@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/engine.h"
+#include "core/device/engine.h"
 #include "cpu/simd.h"
 #include "cpu/thread_pool.h"
 

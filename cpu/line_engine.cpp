@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/skin/chunks.h"
-#include "core/stopwatch.h"
+#include "core/base/stopwatch.h"
 #include "cpu/noise_filter.h"
 
 namespace unscatter::cpu {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/skin/line_work.h"
-#include "core/timing.h"
+#include "core/device/timing.h"
 
 namespace unscatter::cpu {
 

@@ -2,7 +2,7 @@
 
 #include <Eigen/Core>
 
-#include "core/stopwatch.h"
+#include "core/base/stopwatch.h"
 #include "cpu/line_kernels.h"
 
 namespace unscatter::cpu {

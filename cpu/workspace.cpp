@@ -6,7 +6,7 @@
 
 #include <Eigen/Core>
 
-#include "core/stopwatch.h"
+#include "core/base/stopwatch.h"
 
 namespace unscatter::cpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/passes/workspace.h"
+#include "core/device/workspace.h"
 #include "cpu/thread_pool.h"
 
 namespace unscatter::cpu {

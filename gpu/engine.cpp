@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "gpu/line_engine.h"
 #include "gpu/line_kernels.h"
 #include "gpu/noise_filter.h"

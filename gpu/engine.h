@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/engine.h"
+#include "core/device/engine.h"
 
 namespace unscatter::gpu {
 

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "core/skin/chunks.h"
-#include "core/stopwatch.h"
+#include "core/base/stopwatch.h"
 #include "gpu/line_kernels.h"
 #include "gpu/noise_filter.h"
 #include "gpu/stream_memory.h"

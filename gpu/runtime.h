@@ -7,7 +7,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "core/job.h"
+#include "core/device/job.h"
 
 namespace unscatter::gpu {
 

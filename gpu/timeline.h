@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/timing.h"
+#include "core/device/timing.h"
 #include "gpu/runtime.h"
 
 namespace unscatter::gpu {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/job.h"
-#include "core/passes/workspace.h"
+#include "core/device/job.h"
+#include "core/device/workspace.h"
 
 namespace unscatter::gpu {
 

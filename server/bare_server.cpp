@@ -4,7 +4,7 @@
 
 #include <grpcpp/server.h>
 
-#include "server/line_wire.h"
+#include "wire/lines.h"
 #include "server/listen.h"
 #include "unscatter/v1/lines.grpc.pb.h"
 

@@ -2,7 +2,7 @@
 
 #include <google/protobuf/util/json_util.h>
 
-#include "server/status.h"
+#include "server/services/status.h"
 
 namespace unscatter::server {
 namespace {

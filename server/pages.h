@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/http/http_server.h"
-#include "server/resources.h"
+#include "server/runtime/resources.h"
 
 namespace unscatter::server {
 

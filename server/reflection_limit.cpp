@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string_view>
 
-#include "server/guard.h"
+#include "server/runtime/guard.h"
 
 namespace unscatter::server {
 namespace {

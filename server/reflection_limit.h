@@ -4,7 +4,7 @@
 
 #include <grpcpp/support/server_interceptor.h>
 
-#include "server/calls.h"
+#include "server/runtime/calls.h"
 
 namespace unscatter::server {
 

@@ -6,11 +6,11 @@
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
 
-#include "core/version.h"
+#include "core/base/version.h"
 #include "server/listen.h"
 #include "server/pages.h"
-#include "server/services.h"
-#include "server/tls.h"
+#include "server/services/services.h"
+#include "server/security/tls.h"
 #include "server/warm_up.h"
 
 namespace unscatter::server {

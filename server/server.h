@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "core/engine.h"
-#include "server/options.h"
+#include "core/device/engine.h"
+#include "server/base/options.h"
 
 namespace grpc {
 class Channel;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/resources.h"
+#include "server/runtime/resources.h"
 
 namespace unscatter::server {
 

@@ -1,7 +1,7 @@
 // The commands of `unscatter droplet`.
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 namespace unscatter::cli {
 

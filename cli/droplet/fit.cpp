@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/connection.h"
+#include "cli/common/connection.h"
 #include "cli/droplet/commands.h"
 #include "cli/droplet/radius_report.h"
 #include "cli/droplet/theory_flags.h"
-#include "core/mie/track.h"
-#include "formats/diagram_file.h"
-#include "server/wire/droplets.h"
+#include "core/droplets/track.h"
+#include "formats/droplets/diagram_file.h"
+#include "wire/droplets.h"
 
 namespace unscatter::cli {
 namespace {

@@ -4,18 +4,18 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/connection.h"
+#include "cli/common/connection.h"
 #include "cli/droplet/commands.h"
 #include "cli/droplet/movie_outputs.h"
 #include "cli/droplet/optics_report.h"
 #include "cli/droplet/theory_flags.h"
-#include "cli/pump.h"
-#include "core/mie/frame_plan.h"
-#include "core/stopwatch.h"
-#include "formats/optics_file.h"
-#include "formats/sensor_picture.h"
-#include "server/wire/droplets.h"
-#include "server/wire/fields.h"
+#include "cli/common/pump.h"
+#include "core/droplets/frame_plan.h"
+#include "core/base/stopwatch.h"
+#include "formats/droplets/optics_file.h"
+#include "cli/droplet/sensor_picture.h"
+#include "wire/droplets.h"
+#include "wire/fields.h"
 
 namespace unscatter::cli {
 namespace {

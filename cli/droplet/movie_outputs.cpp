@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "server/wire/droplets.h"
+#include "wire/droplets.h"
 #include "unscatter/array.h"
 
 namespace unscatter::cli {

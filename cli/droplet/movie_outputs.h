@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/droplet/radius_report.h"
-#include "core/mie/track.h"
-#include "formats/envi_writer.h"
+#include "core/droplets/track.h"
+#include "formats/cubes/envi_writer.h"
 #include "unscatter/v1/droplets.pb.h"
 
 namespace unscatter::cli {

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/connection.h"
+#include "cli/common/connection.h"
 #include "cli/droplet/commands.h"
 #include "cli/droplet/optics_report.h"
-#include "formats/envi_writer.h"
-#include "formats/optics_file.h"
-#include "formats/sensor_picture.h"
-#include "server/wire/droplets.h"
+#include "formats/cubes/envi_writer.h"
+#include "formats/droplets/optics_file.h"
+#include "cli/droplet/sensor_picture.h"
+#include "wire/droplets.h"
 
 namespace unscatter::cli {
 namespace {

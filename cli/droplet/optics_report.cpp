@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "core/mie/pixel_map.h"
-#include "formats/droplet_figure.h"
-#include "server/wire/droplets.h"
-#include "server/wire/fields.h"
+#include "core/droplets/camera/pixel_map.h"
+#include "figures/droplets.h"
+#include "wire/droplets.h"
+#include "wire/fields.h"
 
 namespace unscatter::cli {
 

@@ -1,10 +1,10 @@
 // What both `optics` and `movie` make of an objective's maps.
 #pragma once
 
-#include "cli/command.h"
-#include "cli/console.h"
-#include "core/mie/alignment.h"
-#include "formats/files.h"
+#include "cli/common/command.h"
+#include "cli/common/console.h"
+#include "core/droplets/camera/alignment.h"
+#include "formats/text/files.h"
 #include "unscatter/v1/droplets.pb.h"
 
 namespace unscatter::cli {

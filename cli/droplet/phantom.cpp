@@ -1,12 +1,12 @@
-#include "core/mie/phantom.h"
+#include "core/droplets/phantom.h"
 
 #include <fmt/format.h>
 
-#include "cli/console.h"
+#include "cli/common/console.h"
 #include "cli/droplet/commands.h"
-#include "core/parallel.h"
-#include "formats/movie.h"
-#include "formats/optics_file.h"
+#include "core/base/parallel.h"
+#include "formats/droplets/movie.h"
+#include "formats/droplets/optics_file.h"
 
 namespace unscatter::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/delimited.h"
+#include "formats/text/delimited.h"
 
 namespace unscatter::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "cli/console.h"
-#include "core/mie/sizing.h"
-#include "formats/droplet_figure.h"
+#include "cli/common/console.h"
+#include "core/droplets/sizing.h"
+#include "figures/droplets.h"
 
 namespace unscatter::cli {
 

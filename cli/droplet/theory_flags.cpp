@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/check.h"
-#include "core/mie/sphere.h"
-#include "server/wire/droplets.h"
+#include "core/base/check.h"
+#include "core/droplets/mie/sphere.h"
+#include "wire/droplets.h"
 
 namespace unscatter::cli {
 namespace {

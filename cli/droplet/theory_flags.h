@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "unscatter/v1/droplets.pb.h"
 
 namespace unscatter::cli {

@@ -5,6 +5,7 @@ if(NOT MPI_FOUND)
   return()
 endif()
 
-add_executable(unscatter-mpi campaign.cpp crew.cpp main.cpp placement.cpp world.cpp)
+add_executable(unscatter-mpi)
+unscatter_sources(unscatter-mpi *.cpp)
 unscatter_configure(unscatter-mpi)
 target_link_libraries(unscatter-mpi PRIVATE unscatter::commands MPI::MPI_CXX)

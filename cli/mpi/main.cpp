@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "cli/arguments.h"
-#include "cli/engines.h"
-#include "cli/mpi/campaign.h"
-#include "cli/mpi/crew.h"
+#include "cli/common/arguments.h"
+#include "cli/common/engines.h"
+#include "cli/mpi/coordinator.h"
+#include "cli/mpi/communicator.h"
 #include "cli/mpi/placement.h"
 
 namespace unscatter::cli {

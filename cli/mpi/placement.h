@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/mpi/world.h"
-#include "core/text.h"
+#include "core/base/text.h"
 
 namespace unscatter::cli {
 

@@ -10,10 +10,10 @@
 #include <fmt/format.h>
 #include <mpi.h>
 
-#include "cli/arguments.h"
-#include "cli/console.h"
-#include "core/error.h"
-#include "core/stopwatch.h"
+#include "cli/common/arguments.h"
+#include "cli/common/console.h"
+#include "core/base/error.h"
+#include "core/base/stopwatch.h"
 
 namespace unscatter::cli {
 namespace {

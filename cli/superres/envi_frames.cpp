@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "cli/superres/frame_files.h"
-#include "core/error.h"
-#include "core/text.h"
-#include "core/version.h"
-#include "formats/envi_reader.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "formats/cubes/envi_reader.h"
 #include "unscatter/v1/skin.pb.h"
 
 namespace unscatter::cli {

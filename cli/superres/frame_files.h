@@ -3,10 +3,10 @@
 #include <cctype>
 #include <memory>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/superres/settings.h"
-#include "core/text.h"
-#include "formats/files.h"
+#include "core/base/text.h"
+#include "formats/text/files.h"
 
 namespace unscatter::cli {
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "cli/superres/frame_files.h"
-#include "core/error.h"
-#include "core/version.h"
-#include "formats/nifti.h"
+#include "core/base/error.h"
+#include "core/base/version.h"
+#include "formats/nifti/nifti.h"
 
 namespace unscatter::cli {
 namespace {

@@ -1,15 +1,15 @@
-#include "server/wire/superres.h"
+#include "wire/superres.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/connection.h"
-#include "cli/console.h"
+#include "cli/common/connection.h"
+#include "cli/common/console.h"
 #include "cli/superres/frame_files.h"
-#include "core/check.h"
-#include "core/text.h"
-#include "formats/nifti.h"
-#include "formats/resolved_figure.h"
+#include "core/base/check.h"
+#include "core/base/text.h"
+#include "formats/nifti/nifti.h"
+#include "figures/superres.h"
 
 namespace unscatter::cli {
 namespace {

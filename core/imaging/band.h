@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/check.h"
+#include "core/base/check.h"
 
 namespace unscatter {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/mcml/course.h"
+#include "core/mcml/run_parameters.h"
 #include "core/mcml/run.h"
 
 namespace unscatter::mcml {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "core/job.h"
+#include "core/device/job.h"
 #include "core/mcml/batch.h"
 
 namespace unscatter::mcml {

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "core/check.h"
+#include "core/base/check.h"
 
 namespace unscatter::mcml {
 namespace {

@@ -1,7 +1,7 @@
 // What a photon's steps add to its run's tallies.
 #pragma once
 
-#include "core/mcml/course.h"
+#include "core/mcml/run_parameters.h"
 
 namespace unscatter::mcml {
 

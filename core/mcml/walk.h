@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/job.h"
+#include "core/device/job.h"
 #include "core/mcml/batch.h"
 
 namespace unscatter::mcml {

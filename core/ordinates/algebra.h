@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "core/numerics/real.h"
-#include "core/timing.h"
+#include "core/device/timing.h"
 
 namespace unscatter::ordinates {
 

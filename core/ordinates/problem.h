@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/check.h"
+#include "core/base/check.h"
 #include "core/ordinates/point.h"
 
 namespace unscatter::ordinates {

@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "core/parallel.h"
+#include "core/base/parallel.h"
 
 namespace unscatter::ordinates {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/optics/fresnel.h"
 #include "core/ordinates/schedule.h"
-#include "core/timing.h"
+#include "core/device/timing.h"
 
 namespace unscatter::ordinates {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ordinates/setup.h"
-#include "core/passes/agenda.h"
+#include "core/device/pass_queue.h"
 
 namespace unscatter::ordinates {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/imaging/calibration.h"
-#include "core/job.h"
+#include "core/device/job.h"
 #include "core/skin/line_plan.h"
 
 namespace unscatter::skin {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/imaging/calibration.h"
-#include "core/job.h"
+#include "core/device/job.h"
 #include "core/skin/line_plan.h"
 
 namespace unscatter::skin {

@@ -14,7 +14,7 @@
 #include "core/skin/derived/indices.h"
 #include "core/skin/derived/unmixing.h"
 #include "core/skin/fit/report.h"
-#include "core/timing.h"
+#include "core/device/timing.h"
 
 namespace unscatter::skin {
 

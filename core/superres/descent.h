@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/superres/batch.h"
-#include "core/timing.h"
+#include "core/device/timing.h"
 
 namespace unscatter::superres {
 

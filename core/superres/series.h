@@ -3,8 +3,8 @@
 #include <deque>
 #include <memory>
 
-#include "core/passes/agenda.h"
-#include "core/superres/survey.h"
+#include "core/device/pass_queue.h"
+#include "core/superres/series_estimates.h"
 
 namespace unscatter::superres {
 

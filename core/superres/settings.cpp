@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "core/check.h"
+#include "core/base/check.h"
 
 namespace unscatter::superres {
 namespace {

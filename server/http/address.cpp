@@ -8,8 +8,8 @@
 #include <netdb.h>
 #include <unistd.h>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 
 namespace unscatter::server {
 

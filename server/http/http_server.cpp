@@ -4,7 +4,7 @@
 
 #include <httplib.h>
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace unscatter::server {
 

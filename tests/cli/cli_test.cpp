@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "formats/envi_reader.h"
-#include "formats/envi_writer.h"
+#include "formats/cubes/envi_reader.h"
+#include "formats/cubes/envi_writer.h"
 #include "tests/support/served.h"
 #include "tests/support/shell.h"
 

@@ -1,6 +1,5 @@
 unscatter_library(parsers parsers.cpp)
-target_link_libraries(unscatter_parsers PUBLIC unscatter::formats PRIVATE unscatter::http
-                                                                          unscatter::server_parsers)
+target_link_libraries(unscatter_parsers PUBLIC unscatter::formats PRIVATE unscatter::server)
 
 unscatter_library(fuzz fuzz.cpp)
 target_link_libraries(unscatter_fuzz PUBLIC unscatter::parsers)

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "formats/files.h"
+#include "formats/text/files.h"
 #include "tests/fuzz/parsers.h"
 
 namespace {

@@ -6,9 +6,9 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <httplib.h>
 
-#include "core/mie/phantom.h"
-#include "core/stopwatch.h"
-#include "server/wire/droplets.h"
+#include "core/droplets/phantom.h"
+#include "core/base/stopwatch.h"
+#include "wire/droplets.h"
 #include "tests/support/droplets.h"
 #include "unscatter/array.h"
 

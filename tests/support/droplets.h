@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/mie/optics.h"
+#include "core/droplets/camera/optics.h"
 #include "tests/support/files.h"
 
 namespace unscatter::test {

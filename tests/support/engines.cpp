@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "cpu/engine.h"
 #include "gpu/engine.h"
 #include "tests/support/model_spectra.h"

@@ -6,7 +6,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/engine.h"
+#include "core/device/engine.h"
 
 namespace unscatter::test {
 

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <functional>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/mcml/walk.h"
-#include "core/passes/workspace.h"
+#include "core/device/workspace.h"
 #include "core/skin/line_engine.h"
 #include "cpu/engine.h"
 

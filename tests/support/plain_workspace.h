@@ -4,7 +4,7 @@
 #include <cstring>
 #include <list>
 
-#include "core/passes/workspace.h"
+#include "core/device/workspace.h"
 
 namespace unscatter::test {
 

@@ -3,7 +3,7 @@
 #include <cctype>
 
 #include "core/mcml/simulation.h"
-#include "core/text.h"
+#include "core/base/text.h"
 
 namespace unscatter::test {
 

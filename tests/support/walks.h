@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "core/job.h"
+#include "core/device/job.h"
 #include "core/mcml/run.h"
 #include "tests/support/engines.h"
 

@@ -1,7 +1,7 @@
 #include "core/skin/fit/forward_tables.h"
 
 #include "core/optics/fresnel.h"
-#include "core/parallel.h"
+#include "core/base/parallel.h"
 
 namespace unscatter::skin {
 

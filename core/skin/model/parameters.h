@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/check.h"
+#include "core/base/check.h"
 #include "core/skin/model/quantity.h"
 
 namespace unscatter::skin {

@@ -7,7 +7,7 @@
 
 #include "core/numerics/chebyshev.h"
 #include "core/optics/chromophores.h"
-#include "core/parallel.h"
+#include "core/base/parallel.h"
 
 namespace unscatter::skin {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/check.h"
+#include "core/base/check.h"
 #include "core/imaging/band.h"
 #include "core/skin/phantom/anatomy.h"
 

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "core/numerics/quantile.h"
-#include "core/parallel.h"
+#include "core/base/parallel.h"
 
 namespace unscatter::skin {
 namespace {

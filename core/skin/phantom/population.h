@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/check.h"
+#include "core/base/check.h"
 #include "core/skin/phantom/anatomy.h"
 
 namespace unscatter::skin {

@@ -5,7 +5,7 @@
 #include "core/optics/fresnel.h"
 #include "core/skin/solvers/adding_doubling.h"
 #include "core/skin/solvers/layered_diffusion.h"
-#include "core/stopwatch.h"
+#include "core/base/stopwatch.h"
 
 namespace unscatter::skin {
 namespace {

@@ -1,7 +1,7 @@
 // The spectrum of one skin, whose parameters stand at their values.
 #pragma once
 
-#include "core/job.h"
+#include "core/device/job.h"
 #include "core/mcml/run.h"
 #include "core/skin/solvers/transport_table.h"
 

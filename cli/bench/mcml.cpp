@@ -1,0 +1,169 @@
+#include "cli/bench/mcml.h"
+
+#include <atomic>
+#include <cmath>
+#include <future>
+
+#include "cli/bench/lines.h"
+#include "wire/mcml.h"
+#include "core/base/stopwatch.h"
+#include "formats/mcml/mco.h"
+#include "unscatter/client.h"
+
+namespace unscatter::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Five layers of skin at 633 nm, from table 1 of Jiang et al. 2012.
+mcml::Run five_layer_skin() {
+  return {.layers = {{1.5, 4.3, 107, 0.79, 0.01},
+                     {1.4, 2.7, 187, 0.82, 0.02},
+                     {1.4, 3.3, 192, 0.82, 0.02},
+                     {1.4, 2.7, 187, 0.82, 0.09},
+                     {1.4, 3.4, 194, 0.82, 0.06}},
+          .grid = {.dz_cm = 0.002, .dr_cm = 0.01, .depths = 256, .rings = 256, .angles = 30}};
+}
+
+/// Two layers at 160 wavelengths over an octave, from dark to nearly white.
+v1::SimulateRequest spectrum(std::uint64_t photons) {
+  v1::SimulateRequest request;
+  for (int band = 0; band < 160; ++band) {
+    const double along = band / 159.0;
+    const double scattering = 500 * std::pow(1 + along, std::log2(0.3));
+    const double epidermis = 33.647 * std::pow(1 + along, -3.46);
+    const double dermis = 20 * std::pow(0.015, along);
+    *request.add_runs() = to_wire(
+        {.layers = {{1.4, epidermis, scattering, 0.78, 0.01}, {1.4, dermis, scattering, 0.78, 100}},
+         .photons = photons,
+         .stream = static_cast<std::uint32_t>(band)});
+  }
+  return request;
+}
+
+v1::SimulateRequest alone(mcml::Run run, double photons) {
+  run.photons = std::llround(photons);
+  v1::SimulateRequest request;
+  *request.add_runs() = to_wire(run);
+  return request;
+}
+
+struct Speed {
+  double seconds;  ///< Of the whole call.
+  double photons;
+  double variance;  ///< Of the diffuse reflectance, for one photon.
+
+  [[nodiscard]] double rate() const { return photons / seconds; }
+};
+
+Speed measure(const client::Client& client, const v1::SimulateRequest& request) {
+  const Stopwatch stopwatch;
+  const v1::RunResult result = client.simulate(request).results(0);
+  const auto photons = static_cast<double>(result.photons());
+  return {.seconds = stopwatch.seconds(),
+          .photons = photons,
+          .variance = photons * std::pow(result.diffuse_reflectance_se(), 2)};
+}
+
+/// The rate of a job that runs for as long as `meanwhile` does.
+double rate_during(const client::Client& client, const std::function<void()>& meanwhile) {
+  std::atomic<bool> going = true;
+  const auto most = static_cast<double>(client.status().limits().max_photons());
+  auto job = std::async(std::launch::async, [&] {
+    const Stopwatch stopwatch;
+    double rate = 0;
+    try {
+      std::ignore = client.simulate(
+          alone(five_layer_skin(), most), {.on_progress = [&](const v1::Progress& progress) {
+            rate = static_cast<double>(progress.done()) / stopwatch.seconds();
+            return going.load();
+          }});
+    } catch (const client::Error& error) {
+      if (error.kind() != client::Error::Kind::kCancelled) {
+        throw;
+      }
+    }
+    return rate;
+  });
+  const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> stopper(
+      &going, [](std::atomic<bool>* flag) { *flag = false; });
+  meanwhile();
+  going = false;
+  return job.get();
+}
+
+/// From a call's deadline until the server has dropped its job.
+double seconds_to_stop(const client::Client& client) {
+  constexpr std::chrono::duration<double> kDeadline = 200ms;
+  const auto most = static_cast<double>(client.status().limits().max_photons());
+  const Stopwatch stopwatch;
+  try {
+    std::ignore = client.simulate(
+        alone(five_layer_skin(), most),
+        {.timeout = std::chrono::duration_cast<std::chrono::milliseconds>(kDeadline)});
+  } catch (const client::Error&) {
+    while (client.status().running_jobs() > 0 && stopwatch.seconds() < 10) {
+    }
+  }
+  return stopwatch.seconds() - kDeadline.count();
+}
+
+}  // namespace
+
+v1::SimulateRequest skin_walk_request(double photons) {
+  return alone(five_layer_skin(), photons);
+}
+
+void bench_mcml(const Endpoint& server, double seconds, Figures& figures) {
+  const client::Client client = server.connect();
+  double photons = 1e5;
+  for (Speed trial{};
+       (trial = measure(client, alone(five_layer_skin(), photons))).seconds < seconds / 4;) {
+    photons *= std::min(100.0, seconds / trial.seconds);
+  }
+
+  figures.heading("Five-layer skin, through gRPC; times are to a standard error of 1e-5");
+  const auto report = [&](const std::string& name, const mcml::Run& run) {
+    const Speed speed = measure(client, alone(run, photons));
+    figures.add(name + "_photons_per_s", speed.rate());
+    figures.add(name + "_variance_per_photon", speed.variance);
+    figures.add(name + "_time_s", speed.variance / 1e-10 / speed.rate());
+  };
+  mcml::Run run = five_layer_skin();
+  report("totals", run);
+  run.mcml_roulette = true;
+  report("totals_mcml_roulette", run);
+  run.mcml_roulette = false;
+  run.profiles.add(mcml::Profile::kAbsorptionRz);
+  report("absorption_grid", run);
+  formats::want_mco_profiles(run);
+  report("whole_mco", run);
+
+  // A CPU takes a share of the photons, so that this takes no longer than the others.
+  const auto each = static_cast<std::uint64_t>(std::min(3e5, photons / 1600));
+  figures.heading("A spectrum of 160 runs in one call, totals only: the median of five");
+  const v1::SimulateRequest request = spectrum(std::max<std::uint64_t>(each, 1));
+  LogHistogram calls;
+  for (int call = 0; call < 5; ++call) {
+    calls.add(measure(client, request).seconds);
+  }
+  figures.add("spectrum_photons_each", static_cast<double>(request.runs(0).photons()));
+  figures.add("spectrum_ms", 1e3 * calls.median());
+
+  figures.heading("A long job beside a camera that sends a line every 30 ms");
+  const BenchCamera camera;
+  const double undisturbed = rate_during(
+      client, [&] { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); });
+  const Load paced{.lines = std::max(8, static_cast<int>(5 * seconds / 0.03)),
+                   .pace = {.period = 30ms, .window = 1},
+                   .warm_up = 4};
+  Measurement lines;
+  const double disturbed = rate_during(client, [&] { lines = camera.measure(server, paced); });
+  figures.add("beside_a_job_median_ms", 1e3 * lines.round_trip.median());
+  figures.add("beside_a_job_p99_ms", 1e3 * lines.round_trip.percentile(0.99));
+  figures.add("job_keeps_share_of_speed", disturbed / undisturbed);
+  figures.add("deadline_to_stop_ms", 1e3 * seconds_to_stop(client));
+  figures.finish(lines.computed_on.kind(), lines.computed_on.name());
+}
+
+}  // namespace unscatter::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/bench/figures.h"
+#include "cli/common/connection.h"
+
+namespace unscatter::cli {
+
+/// Runs paced cameras beside Monte Carlo jobs and fits for so long, and reports what became of
+/// every line and how the server's memory changed. Throws if a line is lost or out of order.
+void bench_soak(const Endpoint& server, int cameras, double seconds, Figures& figures);
+
+}  // namespace unscatter::cli

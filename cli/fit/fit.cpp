@@ -1,0 +1,239 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "cli/common/connection.h"
+#include "cli/common/console.h"
+#include "cli/fit/fit_report.h"
+#include "cli/common/model_flags.h"
+#include "core/skin/line_plan.h"
+#include "core/base/text.h"
+#include "unscatter/array.h"
+
+namespace unscatter::cli {
+namespace {
+
+v1::Array as_array(std::span<const formats::NamedSpectrum> spectra) {
+  std::vector<float> values;
+  for (const formats::NamedSpectrum& spectrum : spectra) {
+    values.insert(values.end(), spectrum.values.begin(), spectrum.values.end());
+  }
+  return v1::make_array<float>(values, {spectra.size(), spectra[0].values.size()});
+}
+
+/// Drops what the model has no use for from spectra that have more bands than a server takes.
+void trim_to_model(formats::SpectraFile& file) {
+  std::vector<double>& wavelengths = file.wavelengths_nm;
+  if (wavelengths.size() > skin::kMaxBands) {
+    const auto first =
+        std::ranges::lower_bound(wavelengths, skin::kModelledNm.low) - wavelengths.begin();
+    const auto end =
+        std::ranges::upper_bound(wavelengths, skin::kModelledNm.high) - wavelengths.begin();
+    const auto trim_one = [&](std::vector<double>& values) {
+      values = std::vector(values.begin() + first, values.begin() + end);
+    };
+    trim_one(wavelengths);
+    for (formats::NamedSpectrum& spectrum : file.spectra) {
+      trim_one(spectrum.values);
+    }
+  }
+}
+
+/// The others are too many to stand side by side.
+std::vector<std::string> shown_parameters(const skin::ModelSettings& settings) {
+  const skin::Model model(settings);
+  std::vector<std::string> names;
+  for (const skin::Quantity quantity : model.fitted()) {
+    if (!model[quantity].by_default_priors) {
+      names.push_back(model[quantity].name);
+    }
+  }
+  return names;
+}
+
+class Fit final : public Command {
+ public:
+  std::vector<Flag> flags() override {
+    std::vector<Flag> flags = {
+        {.names = "SPECTRA",
+         .target = &input_,
+         .help = "A text file of one spectrum or many",
+         .required = true},
+        {.names = "-o,--output",
+         .target = &folder_,
+         .help = "Also write CSV, JSON and a plot to this folder",
+         .placeholder = "DIR"},
+        {.names = "--select",
+         .target = &hints_.names,
+         .help = "Fit only spectra of this name, in which * stands for anything; may be repeated",
+         .placeholder = "NAME"},
+        layout_flag(layout_),
+        {.names = "--unit",
+         .target = &unit_,
+         .help = "What the values are; relative ones are fitted as they stand, for a probe or a "
+                 "fitted gain",
+         .choices = {"auto", "fraction", "percent", "relative"}},
+        {.names = "--fwhm-nm",
+         .target = &fwhm_nm_,
+         .help = "The width of the instrument's bands (default: their spacing; 0 without priors)",
+         .placeholder = "NM"},
+        {.names = "--calibrate-on",
+         .target = &calibrate_on_,
+         .help = "Find the gain on this spectrum, and fit all with that",
+         .placeholder = "NAME"},
+        {.names = "--known",
+         .target = &known_,
+         .help = "What is known of that spectrum; may be repeated",
+         .placeholder = "NAME=VALUE"},
+        json_flag(json_)};
+    model_.add_to(flags, {"transport", "diffusion", "montecarlo"});
+    model_.add_fit_flags(flags);
+    walk_.add_to(flags);
+    outputs_.add_to(flags);
+    connection_.add_to(flags);
+    return flags;
+  }
+
+  void run() override {
+    skin::ModelSettings model = model_.settings();
+    const formats::SpectraFile file = read(model);
+    for (const std::string_view name : FitReport::kFiles) {
+      if (!folder_.empty()) {
+        formats::check_spares(formats::Path(folder_) / name, input_);
+      }
+    }
+    v1::FitRequest request;
+    v1::FitSettings& settings = *request.mutable_settings();
+    settings.mutable_wavelengths_nm()->Assign(file.wavelengths_nm.begin(),
+                                              file.wavelengths_nm.end());
+    if (fwhm_nm_) {
+      settings.add_fwhm_nm(*fwhm_nm_);
+    }
+    settings.set_solver(model_.wire_solver());
+    *settings.mutable_monte_carlo() = walk_.to_wire();
+
+    const Connection connection = connect(connection_);
+    if (!calibrate_on_.empty() || !known_.empty()) {
+      model.parameters["gain"] = calibrate(connection.client, file, model, request);
+    }
+    *settings.mutable_model() = to_wire(model);
+    outputs_.apply_to(*settings.mutable_outputs());
+    settings.mutable_outputs()->set_correlations(true);
+    settings.mutable_outputs()->set_fitted_reflectance(json_ || !folder_.empty());
+
+    FitReport report(file);
+    // Keeps a response under the server's 2^24 values. Besides two curves, a spectrum has at most
+    // 24 x 24 correlations, and fewer than 170 parameters, errors, amounts and indices.
+    const std::size_t batch = 16'000'000 / (2 * file.wavelengths_nm.size() + 750);
+    for (std::span<const formats::NamedSpectrum> rest = file.spectra; !rest.empty();
+         rest = rest.subspan(std::min(batch, rest.size()))) {
+      *request.mutable_reflectance() = as_array(rest.first(std::min(batch, rest.size())));
+      const v1::FitResponse response = call(connection.client, request);
+      if (rest.size() == file.spectra.size()) {
+        say_notes(response.notes());
+      }
+      report.add(response);
+    }
+    if (!folder_.empty()) {
+      report.save(folder_, formats::Path(input_).filename().string());
+    }
+    if (json_) {
+      fmt::print("{}", report.json());
+    } else {
+      report.print_table(shown_parameters(model));
+    }
+  }
+
+ private:
+  /// Later calls get the same seed, so that all spectra meet the same photons.
+  static v1::FitResponse call(const client::Client& client, v1::FitRequest& request) {
+    v1::FitResponse response = client.fit(request, with_progress_bar(""));
+    *request.mutable_settings()->mutable_monte_carlo() = response.used().monte_carlo();
+    return response;
+  }
+
+  formats::SpectraFile read(const skin::ModelSettings& model) {
+    hints_.layout = named<formats::SpectraLayout>(formats::kSpectraLayouts, layout_);
+    formats::SpectraFile file = formats::read_spectra(input_, hints_);
+    // A probe's signal has a scale of its own, which the gain takes up.
+    const bool guessed = unit_ == "auto" && !model.probe;
+    if (guessed && (file.unit == formats::SpectraUnit::kUnknown ||
+                    file.unit == formats::SpectraUnit::kCounts)) {
+      throw InvalidInput(fmt::format(
+          "{}: a typical value is {:.3g}, so it {}; expected --unit fraction, percent or relative",
+          input_, file.typical_value,
+          file.unit == formats::SpectraUnit::kCounts ? "is counts by its size or heading"
+                                                     : "could be a fraction or a percentage"));
+    }
+    const bool percent = guessed ? file.unit == formats::SpectraUnit::kPercent : unit_ == "percent";
+    if (percent && guessed) {
+      file.notes.emplace_back("the values are taken as per cent; --unit says otherwise");
+    }
+    say_notes(file.notes);
+    for (formats::NamedSpectrum& spectrum : file.spectra) {
+      for (double& value : spectrum.values) {
+        value /= percent ? 100 : 1;
+      }
+    }
+    trim_to_model(file);
+    return file;
+  }
+
+  double calibrate(const client::Client& client, const formats::SpectraFile& file,
+                   skin::ModelSettings model, v1::FitRequest& request) const {
+    const auto sample =
+        std::ranges::find(file.spectra, calibrate_on_, &formats::NamedSpectrum::name);
+    if (sample == file.spectra.end()) {
+      throw InvalidInput(
+          fmt::format("--calibrate-on is {}; expected one of the spectra's names, such as {}",
+                      quote(calibrate_on_), quote(file.spectra.front().name)));
+    }
+    if (known_.empty()) {
+      throw InvalidInput("--calibrate-on needs --known, to say what is known of that sample");
+    }
+    fix_parameters("--known", known_, model);
+    if (!model.parameters.contains("gain") ||
+        std::holds_alternative<double>(model.parameters["gain"])) {
+      model.parameters["gain"] = skin::Fitted{};
+    }
+    *request.mutable_settings()->mutable_model() = to_wire(model);
+    *request.mutable_reflectance() = as_array({&*sample, 1});
+    const v1::FitResponse response = call(client, request);
+    const auto result = [&](std::string_view name) {
+      return v1::elements<float>(
+          std::ranges::find(response.results(), name, &v1::NamedArray::name)->values())[0];
+    };
+    if (std::isnan(result("gain"))) {
+      throw InvalidInput(
+          fmt::format("no gain makes the model fit {}; expected --known values that describe it",
+                      quote(calibrate_on_)));
+    }
+    say(fmt::format("Calibrated on {}: gain {:.5g} ± {:.2g}, residual {:.2g}.",
+                    quote(calibrate_on_), result("gain"), result("gain_sd"),
+                    result("residual_rms")));
+    return result("gain");
+  }
+
+  std::string input_;
+  std::string folder_;
+  formats::SpectraHints hints_;
+  std::string layout_ = "auto";
+  std::string unit_ = "auto";
+  std::optional<double> fwhm_nm_;
+  std::string calibrate_on_;
+  std::vector<std::string> known_;
+  bool json_ = false;
+  ModelFlags model_;
+  WalkFlags walk_;
+  OutputFlags outputs_;
+  ConnectionFlags connection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> fit_command() {
+  return std::make_unique<Fit>();
+}
+
+}  // namespace unscatter::cli

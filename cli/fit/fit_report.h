@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+
+#include "formats/spectra/spectra_file.h"
+#include "unscatter/v1/spectra.pb.h"
+
+namespace unscatter::cli {
+
+/// The fits of a file's spectra, gathered from one call or several.
+class FitReport {
+ public:
+  /// `file` holds the values that were fitted, and must outlive this.
+  explicit FitReport(const formats::SpectraFile& file) : file_(&file) {}
+
+  /// The next spectra's.
+  void add(const v1::FitResponse& response);
+
+  void print_table(const std::vector<std::string>& parameters) const;
+  /// A list, with one object for each spectrum.
+  [[nodiscard]] std::string json() const;
+  /// fits.csv, fits.json and fits.png, and a CSV of each kind of curve.
+  void save(const formats::Path& folder, const std::string& title) const;
+
+  /// In the order that `save` writes them.
+  static constexpr std::array<std::string_view, 5> kFiles = {
+      "fits.csv", "fits.json", "fits.png", "fitted_reflectance.csv", "dermal_absorption.csv"};
+
+ private:
+  struct Column {
+    std::string name;
+    std::vector<float> values;
+  };
+
+  [[nodiscard]] const std::vector<float>& column(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> confounded(std::size_t spectrum) const;
+  [[nodiscard]] std::vector<std::string> at_bounds(std::size_t spectrum) const;
+  [[nodiscard]] std::string remarks(std::size_t spectrum) const;
+  [[nodiscard]] std::string table_csv() const;
+  [[nodiscard]] std::string curves_csv(const std::vector<float>& curves) const;
+  void save_figure(const formats::Path& path, const std::string& title) const;
+
+  const formats::SpectraFile* file_;
+  v1::FitSettings used_;
+  std::vector<std::string> fitted_;
+  std::vector<Column> columns_;
+  std::vector<std::uint32_t> flags_;
+  std::vector<std::uint32_t> confounded_;
+  std::vector<float> correlations_;
+  std::vector<float> curves_;
+  std::vector<float> dermal_;
+};
+
+}  // namespace unscatter::cli

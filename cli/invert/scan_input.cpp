@@ -1,0 +1,177 @@
+#include "cli/invert/scan_input.h"
+
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "cli/common/console.h"
+#include "cli/invert/scan_references.h"
+#include "core/base/error.h"
+#include "core/base/stopwatch.h"
+
+namespace unscatter::cli {
+namespace {
+
+v1::SampleType wire_type(SampleType type) {
+  if (type == SampleType::kFloat32) {
+    return v1::SAMPLE_TYPE_FLOAT32;
+  }
+  return type == SampleType::kUint16 ? v1::SAMPLE_TYPE_UINT16 : v1::SAMPLE_TYPE_UINT8;
+}
+
+/// A camera that has only just started may not have written its files yet, or not all of a header.
+formats::EnviFile wait_for_scan(const ScanFlags& flags) {
+  using namespace std::chrono_literals;
+  check_within("--follow-timeout-s", flags.follow_timeout_s, {.low = 0.1, .high = 86'400});
+  for (const Stopwatch waited;; std::this_thread::sleep_for(50ms)) {
+    const bool last_try = waited.seconds() > flags.follow_timeout_s;
+    try {
+      formats::EnviFile file = formats::EnviFile::open(formats::scan_at(flags.scan), true);
+      if (const int present = file.lines_present(); present > 0) {
+        // A count that the data has reached may be one that the camera keeps up to date.
+        file.header.lines = file.header.lines > present ? file.header.lines : 0;
+        return file;
+      }
+      throw InvalidInput(
+          fmt::format("no line came to {} in {:g} s", flags.scan, flags.follow_timeout_s));
+    } catch (const InvalidInput&) {
+      if (last_try) {
+        throw;
+      }
+    }
+  }
+}
+
+/// Some cameras write the wavelengths only into a reference's header.
+void borrow_wavelengths(formats::EnviFile& scan, const formats::ReferenceFiles& references) {
+  for (const std::optional<formats::Path>& path : {references.white, references.dark}) {
+    if (path && scan.header.wavelengths_nm.empty()) {
+      const formats::EnviHeader theirs = formats::EnviFile::open(*path).header;
+      if (std::ssize(theirs.wavelengths_nm) == scan.header.bands) {
+        say(fmt::format("Note: the scan gives no wavelengths; those of {} are used.",
+                        path->string()));
+        scan.header.wavelengths_nm = theirs.wavelengths_nm;
+        scan.header.fwhm_nm = theirs.fwhm_nm;
+      }
+    }
+  }
+  if (scan.header.wavelengths_nm.empty()) {
+    throw InvalidInput(fmt::format(
+        "{} gives no wavelengths; expected \"wavelength = {{...}}\" with {} values, and its units",
+        scan.header_path.string(), scan.header.bands));
+  }
+}
+
+skin::ModelSettings model_of(const ScanFlags& flags) {
+  skin::ModelSettings model = flags.model.settings();
+  if (flags.gain) {
+    flags.model.check_not_set("gain");
+    // Bounds from --free or the model file stay.
+    if (auto& gain = model.parameters["gain"]; !std::holds_alternative<skin::Fitted>(gain)) {
+      gain = skin::Fitted{};
+    }
+  }
+  return model;
+}
+
+}  // namespace
+
+void ScanFlags::add_to(std::vector<Flag>& flags) {
+  flags.insert(
+      flags.end(),
+      {{.names = "SCAN",
+        .target = &scan,
+        .help = "An ENVI header, its data, or a camera's capture folder",
+        .required = true},
+       {.names = "--white",
+        .target = &white,
+        .help = "The white reference; auto finds a panel in the scan, and none takes the scan as "
+                "reflectance (default: WHITEREF_ beside the scan, or none)",
+        .placeholder = "WHITE.hdr|auto|none"},
+       {.names = "--white-lines",
+        .target = &white_lines,
+        .help = "Take the mean of these lines of the scan, counted from 0, as the white",
+        .placeholder = "FIRST:LAST"},
+       {.names = "--dark",
+        .target = &dark,
+        .help = "The dark reference (default: DARKREF_ beside the scan, or none)",
+        .placeholder = "DARK.hdr|none"},
+       {.names = "--panel-reflectance",
+        .target = &panel_reflectance,
+        .help = "The white panel's own reflectance, or a file with its curve (default: 1)",
+        .placeholder = "FRACTION|FILE"},
+       {.names = "--saturation-level",
+        .target = &saturation_level,
+        .help = "The count at which the sensor saturates (default: the data type's largest)",
+        .placeholder = "COUNT"},
+       {.names = "--fwhm-nm",
+        .target = &fwhm_nm,
+        .help = "The width of the camera's bands (default: the header's, or their spacing)",
+        .placeholder = "NM"},
+       {.names = "--gain",
+        .target = &gain,
+        .help = "Map each pixel's gain; without priors, this also makes it fitted"},
+       {.names = "--map",
+        .target = &maps,
+        .help = "Also map a number that the default priors fit; may be repeated",
+        .placeholder = "NAME|all"},
+       {.names = "--mask",
+        .target = &mask,
+        .help = "A PNG or ENVI picture that is not 0 on skin, in place of the fit's own judgement; "
+                "none takes every pixel for skin",
+        .placeholder = "FILE|none"},
+       {.names = "--denoise",
+        .target = &denoise,
+        .help = "Remove noise first, by a minimum-noise-fraction filter"},
+       {.names = "--follow", .target = &follow, .help = "Read a scan that is still being written"},
+       {.names = "--follow-timeout-s",
+        .target = &follow_timeout_s,
+        .help = "A followed scan has ended when no line comes for this long",
+        .placeholder = "S"}});
+  model.add_to(flags, {"transport", "diffusion"});
+  model.add_fit_flags(flags);
+  outputs.add_to(flags);
+}
+
+ScanInput::ScanInput(const ScanFlags& flags)
+    : reading{.saturation_level = flags.saturation_level, .growing = flags.follow},
+      scan(flags.follow ? wait_for_scan(flags)
+                        : formats::EnviFile::open(formats::scan_at(flags.scan))),
+      white_lines(flags.white_lines),
+      mask(flags.mask, scan.header) {
+  if (flags.saturation_level) {
+    check_within("--saturation-level", *flags.saturation_level, {.low = 1e-30, .high = 1e30});
+  }
+  const formats::EnviReader lines = reader();
+  say_notes(scan);
+  reference_files = choose_references(scan, flags);
+  borrow_wavelengths(scan, reference_files);
+  formats::EnviHeader& header = scan.header;
+  if (flags.fwhm_nm) {
+    header.fwhm_nm.assign(header.bands, *flags.fwhm_nm);
+  }
+  const skin::ModelSettings model = model_of(flags);
+
+  setup.set_pixels(header.samples);
+  setup.mutable_wavelengths_nm()->Assign(header.wavelengths_nm.begin(),
+                                         header.wavelengths_nm.end());
+  setup.mutable_fwhm_nm()->Assign(header.fwhm_nm.begin(), header.fwhm_nm.end());
+  setup.set_sample_type(wire_type(lines.format().type));
+  setup.set_layout(lines.format().layout == Layout::kBil ? v1::LAYOUT_BIL : v1::LAYOUT_BIP);
+  setup.set_saturation_level(lines.saturation_level());
+  setup.mutable_bad_bands()->Assign(header.bad_bands.begin(), header.bad_bands.end());
+  setup.set_noise_filter(flags.denoise);
+  setup.set_solver(flags.model.wire_solver());
+  *setup.mutable_model() = to_wire(model);
+  flags.outputs.apply_to(*setup.mutable_outputs());
+  setup.mutable_outputs()->mutable_parameters()->Assign(flags.maps.begin(), flags.maps.end());
+  setup.mutable_outputs()->set_skin_mask(flags.mask.empty());
+
+  references = make_references(scan, reference_files, flags, skin::Model(model).window_nm());
+}
+
+formats::EnviReader ScanInput::reader() const {
+  return {scan, reading};
+}
+
+}  // namespace unscatter::cli

@@ -1,0 +1,68 @@
+#include "cli/invert/scan_mask.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/base/check.h"
+#include "core/base/text.h"
+#include "figures/canvas.h"
+#include "formats/cubes/envi_reader.h"
+
+namespace unscatter::cli {
+namespace {
+
+std::vector<bool> read_png(const formats::Path& path, const formats::EnviHeader& scan) {
+  const std::vector<float> grey =
+      formats::grey_of_png(formats::read_bytes(path, 256 << 20), scan.samples, scan.lines);
+  if (const auto [darkest, lightest] = std::ranges::minmax(grey);
+      darkest > 0 && darkest < lightest) {
+    throw InvalidInput(
+        "it has a pattern but no black, as with a colour map; expected 0 off the skin");
+  }
+  return {grey.begin(), grey.end()};
+}
+
+std::vector<bool> read_envi(const formats::Path& path, const formats::EnviHeader& scan) {
+  formats::EnviReader reader(path);
+  const formats::EnviHeader& header = reader.header();
+  if (header.samples != scan.samples || header.lines != scan.lines || header.bands != 1) {
+    throw InvalidInput(fmt::format("it is {} x {}, with {} bands; expected {} x {}, with one",
+                                   header.samples, header.lines, header.bands, scan.samples,
+                                   scan.lines));
+  }
+  std::vector<bool> marked;
+  for (int line = 0; line < header.lines; ++line) {
+    const LineView values = reader.read(line);
+    for (int pixel = 0; pixel < header.samples; ++pixel) {
+      marked.push_back(std::abs(values(pixel, 0)) > 0);
+    }
+  }
+  return marked;
+}
+
+}  // namespace
+
+ScanMask::ScanMask(const std::string& flag, const formats::EnviHeader& scan)
+    : source_(flag.empty() ? "auto" : flag), pixels_(scan.samples) {
+  if (flag.empty() || flag == "none") {
+    return;
+  }
+  in_context("--mask " + flag, [&] {
+    if (scan.lines == 0) {
+      throw InvalidInput("the scan's length is not known yet; expected its lines in its header");
+    }
+    const bool png = lower_case(formats::Path(flag).extension().string()) == ".png";
+    if (!png && !formats::EnviFile::has_header(flag)) {
+      throw InvalidInput("expected a .png file, an ENVI file with its header, or none");
+    }
+    is_skin_ = png ? read_png(flag, scan) : read_envi(flag, scan);
+    if (std::ranges::count(is_skin_, true) == 0) {
+      throw InvalidInput(
+          "it is 0 throughout, at eight bits for a PNG; expected more than 0 on skin");
+    }
+  });
+}
+
+}  // namespace unscatter::cli

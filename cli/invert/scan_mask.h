@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/cubes/envi_header.h"
+
+namespace unscatter::cli {
+
+/// The user's own word on which pixels of a scan are skin.
+class ScanMask {
+ public:
+  /// `flag` is the text of --mask. Throws InvalidInput.
+  ScanMask(const std::string& flag, const formats::EnviHeader& scan);
+
+  /// The file, "none", or "auto" where the fit judges.
+  [[nodiscard]] const std::string& source() const { return source_; }
+
+  [[nodiscard]] bool excludes(int line, int pixel) const {
+    const std::size_t place = (static_cast<std::size_t>(line) * pixels_) + pixel;
+    return !is_skin_.empty() && (place >= is_skin_.size() || !is_skin_[place]);
+  }
+
+ private:
+  std::string source_;
+  int pixels_;
+  std::vector<bool> is_skin_;  ///< Empty without a file.
+};
+
+}  // namespace unscatter::cli

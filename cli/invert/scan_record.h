@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "cli/common/console.h"
+#include "cli/invert/live_view.h"
+#include "cli/invert/scan_outputs.h"
+#include "cli/invert/scan_preview.h"
+#include "cli/invert/scan_stream.h"
+#include "cli/invert/scan_summary.h"
+
+namespace unscatter::cli {
+
+/// All that `invert` makes of a scan's answers: the files in its folder, and what the user sees.
+class ScanRecord final : public ScanStream::Listener {
+ public:
+  /// Throws InvalidInput if `truth` does not suit the scan, or if an output would replace an input.
+  /// `input` must outlive this.
+  ScanRecord(const ScanInput& input, formats::Path folder, std::string truth);
+
+  /// Runs the stream and writes the files. `live` may be null. If the stream fails, the lines so
+  /// far are kept, and its error is thrown.
+  void record(ScanStream& stream, LiveView* live);
+
+  /// These two need a scan that was recorded whole.
+  [[nodiscard]] Json describe() const;
+  [[nodiscard]] const ScanSummary& summary() const { return *summary_; }
+
+ private:
+  void begin(const std::optional<v1::References>& references) override;
+  void add(const v1::LineResult& result, double round_trip_seconds) override;
+  void keep_partial();
+  void write_reports() const;
+
+  const ScanInput* input_;
+  formats::Path folder_;
+  std::string truth_;
+  const ScanStream* stream_ = nullptr;
+  LiveView* live_ = nullptr;
+  std::unique_ptr<ProgressBar> bar_;
+  std::string started_;
+  double seconds_ = 0;
+  std::optional<std::string> failure_;
+
+  std::unique_ptr<ScanOutputs> outputs_;  ///< These are made anew for each calibration.
+  std::shared_ptr<ScanPreview> preview_;
+  std::unique_ptr<ScanSummary> summary_;
+};
+
+}  // namespace unscatter::cli

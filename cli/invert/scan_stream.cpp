@@ -1,0 +1,177 @@
+#include "cli/invert/scan_stream.h"
+
+#include <thread>
+
+#include <fmt/format.h>
+#include <google/protobuf/util/message_differencer.h>
+
+#include "cli/common/console.h"
+#include "core/base/error.h"
+
+namespace unscatter::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kUnknown = std::numeric_limits<int>::max();
+
+void check_not_interrupted() {
+  if (interrupted()) {
+    throw std::runtime_error("interrupted");
+  }
+}
+
+}  // namespace
+
+ScanStream::ScanStream(const ScanInput& input, const ConnectionFlags& flags, const Options& options)
+    : input_(&input),
+      flags_(flags),
+      options_(options),
+      reader_(input.reader()),
+      references_(input.references),
+      connection_(connect(flags)),
+      first_stream_(connection_.client.open_lines(input.setup)),
+      opened_(first_stream_->opened()),
+      lines_(input.reading.growing ? kUnknown : input.scan.header.lines) {}
+
+void ScanStream::run(Listener& listener) {
+  if (is_calibrated()) {
+    listener.begin(references_);
+  }
+  const Pace pace{.period = options_.line_period, .start = std::chrono::steady_clock::now()};
+  for (bool again = true; again;) {
+    again = false;
+    std::optional<Stopwatch> open_for;
+    try {
+      client::LineStream stream = open();
+      open_for.emplace();
+      pump(
+          stream, answered_, pace,
+          [&](int line, const std::stop_token& stop) { return read(line, stop); },
+          [&](const v1::LineResult& result, double round_trip_seconds) {
+            again = !take(result, round_trip_seconds, listener);
+            return !again;
+          });
+    } catch (const client::Error& error) {
+      // A server ends a stream that is long silent, which is no part of an earlier outage.
+      if (open_for && open_for->seconds() > 5) {
+        outage_.reset();
+      }
+      again = answered_ < lines_;
+      // The token that a stream began with may since have been replaced in its file.
+      const bool has_rotated = error.kind() == client::Error::Kind::kDenied && open_for;
+      if (again && !has_rotated) {
+        wait_out(error);
+      }
+    }
+  }
+  if (answered_ < lines_) {
+    check_not_interrupted();
+  }
+  if (!is_calibrated()) {
+    throw InvalidInput(fmt::format(
+        "no white panel was found in the {} lines of {}: {}. Expected a panel of 3 lines or more, "
+        "across at least a quarter of the line, or --white-lines FIRST:LAST, or --white WHITE.hdr",
+        lines_, input_->scan.header_path.string(), why_uncalibrated_));
+  }
+}
+
+client::LineStream ScanStream::open() {
+  if (outage_) {
+    connection_ = connect(flags_);
+  }
+  client::LineStream stream =
+      first_stream_ ? std::move(*first_stream_) : connection_.client.open_lines(input_->setup);
+  first_stream_.reset();
+  const v1::StreamOpened& now = stream.opened();
+  if (!google::protobuf::util::MessageDifferencer::Equals(now.setup(), opened_.setup()) ||
+      now.version() != opened_.version()) {
+    throw std::runtime_error(fmt::format(
+        "the server came back as release {}, with other settings or code than the first lines had",
+        now.version()));
+  }
+  if (references_) {
+    stream.send_references(*references_);
+  }
+  return stream;
+}
+
+void ScanStream::wait_out(const client::Error& error) {
+  check_not_interrupted();
+  const bool is_news = !outage_;
+  if (connection_.own_server || !error.may_retry() || options_.reconnect_s == 0) {
+    throw error;
+  }
+  const Stopwatch outage = outage_.value_or(Stopwatch());
+  outage_ = outage;
+  if (is_news) {
+    say(fmt::format("At line {}: {}. Trying again for up to {:g} s.", answered_, error.what(),
+                    options_.reconnect_s));
+  }
+  if (outage.seconds() >= options_.reconnect_s) {
+    throw client::Error(
+        error.kind(), fmt::format("gave up after {:g} s: {}", options_.reconnect_s, error.what()));
+  }
+  // Each pause is as long as the outage so far, so they double.
+  const double until = outage.seconds() + std::clamp(outage.seconds(), 0.1, 2.0);
+  while (outage.seconds() < std::min(until, options_.reconnect_s)) {
+    check_not_interrupted();
+    std::this_thread::sleep_for(20ms);
+  }
+}
+
+bool ScanStream::wait_for(int line, const std::stop_token& stop) {
+  // A count in the header may be one that the camera keeps raising, so it is only a hint.
+  const int promised = input_->scan.header.lines;
+  const double patience =
+      line == promised ? std::min(1.0, options_.follow_timeout_s) : options_.follow_timeout_s;
+  for (const Stopwatch waited; line >= reader_.file().lines_present();
+       std::this_thread::sleep_for(2ms)) {
+    if (stop.stop_requested() || interrupted() || line == lines_) {
+      return false;
+    }
+    if (waited.seconds() > patience) {
+      if (line < promised) {
+        throw std::runtime_error(fmt::format(
+            "no line has come for {:g} s, and the header promises {}; see --follow-timeout-s",
+            patience, promised));
+      }
+      lines_ = line;
+    }
+  }
+  return true;
+}
+
+std::span<const std::byte> ScanStream::read(int line, const std::stop_token& stop) {
+  if (input_->reading.growing ? !wait_for(line, stop) : line >= lines_) {
+    return {};
+  }
+  const LineView raw = reader_.read(line);
+  return {static_cast<const std::byte*>(raw.data), raw.format.bytes()};
+}
+
+bool ScanStream::take(const v1::LineResult& result, double round_trip_seconds, Listener& listener) {
+  if (std::exchange(outage_, std::nullopt)) {
+    ++reconnections_;
+    say(fmt::format("The server is back. Going on from line {}.", result.index()));
+  }
+  if (result.has_panel() && references_) {
+    v1::FoundPanel& panel = panel_.emplace(result.panel());
+    say(fmt::format("Found {} white panel in lines {} to {}, over pixels {} to {}.",
+                    is_calibrated() ? "a brighter" : "the", panel.first_line(), panel.last_line(),
+                    panel.first_pixel(), panel.last_pixel()));
+    references_->set_allocated_white(panel.release_white());
+    answered_ = 0;
+    listener.begin(references_);
+    return false;
+  }
+  if (result.has_uncalibrated()) {
+    why_uncalibrated_ = result.uncalibrated().reason();
+  } else {
+    listener.add(result, round_trip_seconds);
+    ++answered_;
+  }
+  return true;
+}
+
+}  // namespace unscatter::cli

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/common/connection.h"
+#include "cli/common/pump.h"
+#include "cli/invert/scan_input.h"
+#include "core/base/stopwatch.h"
+
+namespace unscatter::cli {
+
+/// Takes a scan through as many streams as it needs: it starts again when the server finds a white
+/// panel, and goes on where it was when a server that went away is back.
+class ScanStream {
+ public:
+  struct Options {
+    std::chrono::duration<double> line_period;
+    double follow_timeout_s;
+    double reconnect_s;  ///< How long to try for.
+  };
+
+  /// Is called on the thread of `run`.
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    /// The lines that follow start at 0, have this calibration, and replace any before them.
+    virtual void begin(const std::optional<v1::References>& references) = 0;
+    virtual void add(const v1::LineResult& result, double round_trip_seconds) = 0;
+  };
+
+  /// Opens the first stream. `input` must outlive this.
+  ScanStream(const ScanInput& input, const ConnectionFlags& flags, const Options& options);
+
+  [[nodiscard]] const v1::StreamOpened& opened() const { return opened_; }
+  [[nodiscard]] const client::Client& client() const { return connection_.client; }
+  /// Without its white.
+  [[nodiscard]] const std::optional<v1::FoundPanel>& panel() const { return panel_; }
+  [[nodiscard]] int reconnections() const { return reconnections_; }
+
+  /// Returns after the last line. Throws if that is never answered, or if no panel is found.
+  void run(Listener& listener);
+
+ private:
+  [[nodiscard]] bool is_calibrated() const { return !references_ || references_->has_white(); }
+  client::LineStream open();
+  /// Pauses before the next try, or throws if there is to be none.
+  void wait_out(const client::Error& error);
+  /// False if the scan has ended before this line, or nobody wants it any more.
+  bool wait_for(int line, const std::stop_token& stop);
+  std::span<const std::byte> read(int line, const std::stop_token& stop);
+  bool take(const v1::LineResult& result, double round_trip_seconds, Listener& listener);
+
+  const ScanInput* input_;
+  ConnectionFlags flags_;
+  Options options_;
+  formats::EnviReader reader_;
+  std::optional<v1::References> references_;
+  Connection connection_;
+  std::optional<client::LineStream> first_stream_;  ///< Until `run` takes it.
+  v1::StreamOpened opened_;
+
+  int lines_;         ///< Past any line, until a followed scan has ended.
+  int answered_ = 0;  ///< With maps, under the present calibration.
+  std::optional<v1::FoundPanel> panel_;
+  std::string why_uncalibrated_;
+  std::optional<Stopwatch> outage_;  ///< From a failure until the next answer.
+  int reconnections_ = 0;
+};
+
+}  // namespace unscatter::cli

@@ -1,0 +1,154 @@
+#include "cli/invert/scan_summary.h"
+
+#include <bit>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace unscatter::cli {
+
+ScanSummary::ScanSummary(const formats::EnviHeader& scan, const std::string& truth,
+                         const v1::StreamOpened& opened) {
+  for (int band = 0; const std::string& name : map_names(opened)) {
+    if (band != kFlagsBand && !name.ends_with("_sd")) {
+      maps_.push_back({.name = name, .band = band});
+    }
+    ++band;
+  }
+  if (truth.empty()) {
+    return;
+  }
+  const formats::EnviHeader& header = truth_.emplace(truth).header();
+  if (header.samples != scan.samples || (header.lines != scan.lines && scan.lines > 0)) {
+    throw InvalidInput(fmt::format("{} has {} pixels x {} lines; expected the scan's {} x {}",
+                                   truth, header.samples, header.lines, scan.samples, scan.lines));
+  }
+  for (int band = 0; band < skin::kMainMaps; ++band) {
+    const std::string name = band < std::ssize(header.band_names) ? header.band_names[band] : "";
+    if (name != kMapBands[band].name) {
+      throw InvalidInput(fmt::format("band {} of {} is named {}; expected \"{}\"", band + 1, truth,
+                                     quote(name), kMapBands[band].name));
+    }
+  }
+}
+
+void ScanSummary::add(int line, const LineView& maps, const v1::LineTiming& timing,
+                      double round_trip_seconds) {
+  round_trip_.add(round_trip_seconds);
+  kernels_.add(timing.kernel_seconds());
+  pixels_ += maps.format.pixels;
+  for (int pixel = 0; pixel < maps.format.pixels; ++pixel) {
+    fitted_ += std::isnan(maps(pixel, 0)) ? 0 : 1;
+    const bool is_skin = is_fitted_skin(maps, pixel);
+    for (std::size_t i = 0; is_skin && i < maps_.size(); ++i) {
+      maps_[i].values.add(maps(pixel, maps_[i].band));
+    }
+    for (std::uint32_t flags = flags_at(maps, pixel); flags != 0; flags &= flags - 1) {
+      ++flagged_.at(std::countr_zero(flags));
+      flagged_skin_.at(std::countr_zero(flags)) += is_skin ? 1 : 0;
+    }
+  }
+  if (truth_ && line < truth_->header().lines) {
+    compare(maps, truth_->read(line));
+  }
+}
+
+void ScanSummary::compare(const LineView& maps, const LineView& truth) {
+  for (int band = 0; band < skin::kMainMaps; ++band) {
+    for (int pixel = 0; pixel < maps.format.pixels; ++pixel) {
+      const float error = std::abs(maps(pixel, band) - truth(pixel, band));
+      errors_[band].add(band == kOxygenBand ? error : error / truth(pixel, band));
+      within_two_sd_ +=
+          band == kOxygenBand && error <= 2 * maps(pixel, skin::kMainMaps + band) ? 1 : 0;
+    }
+  }
+}
+
+void ScanSummary::describe(Json& report) const {
+  report["fitted_pixels"] = fitted_;
+  report["skin_pixels"] = skin_pixels();
+  for (const Map& map : maps_) {
+    report["median"][map.name] = map.values.median();
+  }
+  if (truth_) {
+    report["true_saturations_within_two_sd"] =
+        static_cast<double>(within_two_sd_) / static_cast<double>(errors_[kOxygenBand].count());
+  }
+  for (int band = 0; truth_ && band < skin::kMainMaps; ++band) {
+    report["median_error"][kMapBands[band].name] = errors_[band].median();
+  }
+  for (const auto& [key, counts] :
+       {std::pair("flagged_pixels", &flagged_), std::pair("flagged_skin_pixels", &flagged_skin_)}) {
+    report[key] = Json::object();
+    for (int bit = 0; bit < kFlagBits; ++bit) {
+      if ((*counts)[bit] > 0) {
+        report[key][flag_names(1U << static_cast<unsigned>(bit))[0]] = (*counts)[bit];
+      }
+    }
+  }
+  report["round_trip_seconds"] = {{"median", round_trip_.median()},
+                                  {"p99", round_trip_.percentile(0.99)}};
+  report["kernel_seconds"] = {{"median", kernels_.median()}, {"p99", kernels_.percentile(0.99)}};
+}
+
+void ScanSummary::print() const {
+  const std::size_t width = 2 + std::ranges::max_element(maps_, {}, [](const Map& map) {
+                                  return map.name.size();
+                                })->name.size();
+  fmt::print("\n  {:<{}}{:>9}{}\n", "", width, "~median",
+             truth_ ? "   median error against the truth" : "");
+  for (int i = 0; i < std::ssize(maps_); ++i) {
+    fmt::print("  {:<{}}{:>9.3g}", maps_[i].name, width, maps_[i].values.median());
+    if (truth_ && i < skin::kMainMaps) {
+      fmt::print("   {:.2f}{}", 100 * errors_[i].median(), i == kOxygenBand ? " points" : "%");
+    }
+    fmt::print("\n");
+  }
+
+  const auto percent = [](auto count, auto all) {
+    return 100 * static_cast<double>(count) / std::max(static_cast<double>(all), 1.0);
+  };
+  if (truth_) {
+    fmt::print("  {:.0f}% of the true saturations lie within two standard deviations.\n",
+               percent(within_two_sd_, errors_[kOxygenBand].count()));
+  }
+  fmt::print("\n{} of {} pixels are fitted skin, and the medians are theirs.\n", skin_pixels(),
+             pixels_);
+  for (int bit = 0; bit < kFlagBits; ++bit) {
+    if (flagged_[bit] > 0) {
+      fmt::print("  {:<27}{:>8.2f}% of all, {:.2f}% of that skin\n",
+                 flag_names(1U << static_cast<unsigned>(bit))[0], percent(flagged_[bit], pixels_),
+                 percent(flagged_skin_[bit], skin_pixels()));
+    }
+  }
+  fmt::print("Latency of a line: median {:.3g} ms, 99th percentile {:.3g} ms; kernels {:.3g} ms.\n",
+             1e3 * round_trip_.median(), 1e3 * round_trip_.percentile(0.99),
+             1e3 * kernels_.median());
+}
+
+void ScanSummary::advise() const {
+  const auto most_are = [&](unsigned flag) {
+    return 2 * flagged_[std::countr_zero(flag)] > pixels_;
+  };
+  if (most_are(v1::PIXEL_FLAG_TOO_FEW_BANDS)) {
+    say(most_are(v1::PIXEL_FLAG_SATURATED_BANDS)
+            ? "Most pixels are saturated. Is --saturation-level right?"
+            : "Most pixels have too few usable bands. Do the references belong to this scan, and "
+              "does the panel cover the line?");
+  } else if (10 * static_cast<std::int64_t>(skin_pixels()) < pixels_) {
+    say("Hardly any pixel looks like skin. If the scan shows skin, check the white, and "
+        "the header's interleave and byte order; and see that "
+        "reflectance runs from 0 to 1: raw counts need --white, and percentages \"reflectance "
+        "scale factor = 100\".");
+  } else if (const auto scattering = std::countr_zero(unsigned{v1::PIXEL_FLAG_SCATTERING_AT_BOUND});
+             std::cmp_greater(2 * flagged_skin_[scattering], skin_pixels())) {
+    say("The scattering of most skin is on a bound, as when it gets other light than the white "
+        "says. Check the white and --panel-reflectance; with --priors none, try --gain.");
+  }
+}
+
+}  // namespace unscatter::cli

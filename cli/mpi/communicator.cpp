@@ -1,0 +1,144 @@
+#include "cli/mpi/communicator.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "core/base/stopwatch.h"
+
+namespace unscatter::cli {
+namespace {
+
+/// The leader's dealer, for one leg. A thread of its own answers the other ranks, so that they do
+/// not wait for the leader's device, nor that for them.
+class Desk {
+ public:
+  Desk(const World& world, const Crew::Dealing& dealing)
+      : dealing_(&dealing), working_(world.size()) {
+    dealing.dealer->open_until(dealing.seconds);
+    thread_ = std::jthread([this] { serve(); });
+  }
+
+  mcml::Range draw_for_leader() {
+    const std::scoped_lock lock(mutex_);
+    const mcml::Range range = deal(0);
+    if (range.empty()) {
+      leader_rests_ = true;
+      changed_.notify_one();
+    }
+    return range;
+  }
+
+ private:
+  mcml::Range deal(int rank) {
+    const mcml::Range range = dealing_->dealer->deal(rank, clock_.seconds());
+    working_ -= range.empty() ? 1 : 0;
+    return range;
+  }
+
+  void serve() {
+    using std::chrono::microseconds;
+    std::unique_lock lock(mutex_);
+    while (working_ > 0) {
+      if (!dealing_->goes_on(dealing_->dealer->position())) {
+        dealing_->dealer->close();
+      }
+      while (const std::optional<int> rank = World::next_to_ask()) {
+        const mcml::Range range = deal(*rank);
+        World::answer(*rank, std::array{range.from, range.to});
+      }
+      // Each look may take the core from the leader's own walk.
+      if (working_ > 0) {
+        changed_.wait_for(lock, microseconds(leader_rests_ ? 50 : 1000));
+      }
+    }
+  }
+
+  const Crew::Dealing* dealing_;
+  Stopwatch clock_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  int working_;
+  bool leader_rests_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+Crew::Crew(const World& world, Engine& engine, int threads) : world_(&world), engine_(&engine) {
+  // About the threads that a large GPU keeps in flight, and a millisecond of a core.
+  constexpr std::uint64_t kGpuOpening = 1 << 18;
+  constexpr std::uint64_t kThreadOpening = 256;
+  const DeviceInfo device = engine.device();
+  device.name.copy(record_.device.data(), record_.device.size() - 1);
+  record_.opening = device.kind == "cuda" ? kGpuOpening : kThreadOpening * threads;
+}
+
+void Crew::open(std::vector<mcml::Run> runs, std::uint64_t seed) {
+  world_->together([&] {
+    walk_.reset();
+    batch_ = std::make_unique<mcml::Batch>(std::move(runs), seed);
+    walk_ = engine_->open_walk(*batch_);
+    summed_.assign(batch_->words, 0);
+  });
+}
+
+void Crew::walk_ranges(std::span<const mcml::Assignment> round,
+                       const std::function<mcml::Range()>& draw) {
+  // Nothing else waits for the device, but a display's driver ends kernels that run for seconds.
+  constexpr Slice kSlice{.seconds = 0.05, .longest_kernel_seconds = 0.05};
+  Unobserved observer;
+  try {
+    while (true) {
+      const Stopwatch asking;
+      const mcml::Range range = draw();
+      record_.asking_seconds += asking.seconds();
+      if (range.empty()) {
+        return;
+      }
+      const Stopwatch walking;
+      const std::vector<mcml::Assignment> photons = mcml::photons_in(round, range);
+      walk_->assign(photons);
+      while (!walk_->advance(kSlice, observer)) {
+      }
+      record_.photons += mcml::count_photons(photons);
+      ++record_.ranges;
+      record_.walking_seconds += walking.seconds();
+    }
+  } catch (const std::exception& error) {
+    world_->abort(error);
+  }
+}
+
+std::vector<std::uint64_t> Crew::sum_leg() {
+  const Stopwatch summing;
+  std::vector<std::uint64_t> leg;
+  world_->together([&] { leg = walk_->tallies(); });
+  for (std::size_t word = 0; word < leg.size(); ++word) {
+    leg[word] -= std::exchange(summed_[word], leg[word]);
+  }
+  world_->sum_to_leader(leg);
+  record_.summing_seconds += summing.seconds();
+  return leg;
+}
+
+std::vector<std::uint64_t> Crew::lead(std::span<const mcml::Assignment> round,
+                                      const Dealing& dealing) {
+  {
+    Desk desk(*world_, dealing);
+    walk_ranges(round, [&] { return desk.draw_for_leader(); });
+  }
+  return sum_leg();
+}
+
+void Crew::follow(std::span<const mcml::Assignment> round) {
+  walk_ranges(round, [] {
+    std::array<std::uint64_t, 2> ends{};
+    World::ask(ends);
+    return mcml::Range{.from = ends[0], .to = ends[1]};
+  });
+  sum_leg();
+}
+
+}  // namespace unscatter::cli

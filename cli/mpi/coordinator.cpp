@@ -1,0 +1,186 @@
+#include "cli/mpi/coordinator.h"
+
+#include <fmt/format.h>
+
+#include "core/mcml/results.h"
+#include "core/mcml/rounds.h"
+
+namespace unscatter::cli {
+namespace {
+
+formats::Path checkpoint_path(const McmlFlags& flags, const CheckpointFlags& checkpoints) {
+  return checkpoints.path.empty() ? formats::Path(flags.output) /
+                                        (formats::Path(flags.input).stem().string() + ".checkpoint")
+                                  : formats::Path(checkpoints.path);
+}
+
+}  // namespace
+
+void CheckpointFlags::add_to(std::vector<Flag>& flags) {
+  flags.insert(flags.end(),
+               {{.names = "--checkpoint",
+                 .target = &path,
+                 .help = "Where the work so far is kept; DIR/NAME.checkpoint for NAME.mci",
+                 .placeholder = "FILE"},
+                {.names = "--checkpoint-every-s",
+                 .target = &every_s,
+                 .help = "How often it is written",
+                 .placeholder = "S"},
+                {.names = "--resume",
+                 .target = &resume,
+                 .help = "Go on from the checkpoint, with any number of ranks"}});
+}
+
+Campaign::Campaign(const McmlFlags& flags, const CheckpointFlags& checkpoints,
+                   std::span<const formats::MciRun> runs, std::vector<std::uint64_t> openings,
+                   std::string device)
+    : runs_(runs),
+      openings_(std::move(openings)),
+      device_(std::move(device)),
+      path_(checkpoint_path(flags, checkpoints)),
+      period_seconds_(checkpoints.every_s),
+      report_(flags) {
+  check_within("--checkpoint-every-s", period_seconds_, {.low = 0.01, .high = 1e9});
+  for (const formats::MciRun& run : runs) {
+    if (absolute(path_).lexically_normal() ==
+        absolute(formats::Path(flags.output) / run.output_name).lexically_normal()) {
+      throw InvalidInput(path_.string() +
+                         " would be both an output and the checkpoint; expected "
+                         "another --checkpoint");
+    }
+  }
+  const bool found = exists(path_);
+  if (found && !is_regular_file(path_)) {
+    throw InvalidInput(path_.string() + " is not a file; expected --checkpoint to name one");
+  }
+  if (found && !checkpoints.resume) {
+    throw InvalidInput(fmt::format(
+        "{} exists; give --resume to go on from that checkpoint, or remove it to start afresh",
+        path_.string()));
+  }
+  if (!found && checkpoints.resume) {
+    throw InvalidInput(fmt::format(
+        "there is no checkpoint at {}; give its place with --checkpoint, or leave out --resume",
+        path_.string()));
+  }
+  const formats::OutputFile trial(path_);
+
+  if (checkpoints.resume) {
+    state_ = formats::read_checkpoint(path_);
+    in_context(path_.string(), [&] { resume(flags); });
+  } else {
+    state_.input = formats::fingerprint(runs);
+    state_.seed = flags.seed ? *flags.seed : mcml::draw_seed();
+    open_batch();
+  }
+}
+
+void Campaign::resume(const McmlFlags& flags) {
+  if (state_.input != formats::fingerprint(runs_)) {
+    throw InvalidInput(
+        fmt::format("the checkpoint is of another input; expected the runs of {}, and the flags "
+                    "that change them, as they were",
+                    flags.input));
+  }
+  if (flags.seed && *flags.seed != state_.seed) {
+    throw InvalidInput(
+        fmt::format("the checkpoint has seed {}, but --seed is {}", state_.seed, *flags.seed));
+  }
+  const auto expect = [](bool fits) {
+    if (!fits) {
+      throw InvalidInput("the checkpoint does not fit its input, and must be damaged");
+    }
+  };
+  expect(state_.first_run < runs_.size() && state_.round.size() <= runs_.size() - state_.first_run);
+  batch_ = std::make_unique<mcml::Batch>(
+      runs_of(runs_.subspan(state_.first_run, state_.round.size())), state_.seed);
+  expect(state_.tallies.size() == batch_->words);
+  report_.restore(state_.finished, runs_.first(state_.first_run));
+  earlier_seconds_ = state_.seconds;
+  start_dealing();
+  say(fmt::format("Going on from {}, after {:.3g} s of work.", path_.string(), earlier_seconds_));
+}
+
+void Campaign::open_batch() {
+  state_.round.clear();
+  state_.position = 0;
+  if (const auto rest = runs_.subspan(state_.first_run); !rest.empty()) {
+    batch_ =
+        std::make_unique<mcml::Batch>(runs_of(first_batch(rest, mcml::kMaxPhotons)), state_.seed);
+    state_.round = mcml::first_round(*batch_);
+    state_.tallies.assign(batch_->words, 0);
+    start_dealing();
+  }
+}
+
+void Campaign::start_dealing() {
+  round_photons_ = mcml::count_photons(state_.round);
+  before_round_ = mcml::progress_before(*batch_, state_.round);
+  dealer_ = std::make_unique<mcml::Dealer>(openings_, round_photons_, state_.position);
+}
+
+double Campaign::seconds_to_checkpoint() const {
+  return period_seconds_ - since_saving_.seconds();
+}
+
+void Campaign::show_progress(std::uint64_t position) {
+  const double share = static_cast<double>(position) / mcml::kWholeRound;
+  bar_->show(
+      before_round_.done + static_cast<std::uint64_t>(share * static_cast<double>(round_photons_)),
+      before_round_.total);
+}
+
+void Campaign::end_round() {
+  state_.position = 0;
+  if (mcml::take_next_round(*batch_, state_.round, state_.tallies)) {
+    start_dealing();
+    return;
+  }
+  for (std::size_t run = 0; run < state_.round.size(); ++run) {
+    report_.add(runs_[state_.first_run + run],
+                mcml::result_of(*batch_, run, state_.tallies, state_.round[run]), state_.seed,
+                device_);
+  }
+  state_.first_run += state_.round.size();
+  open_batch();
+}
+
+void Campaign::save() {
+  state_.seconds = earlier_seconds_ + since_start_.seconds();
+  state_.finished = report_.saved();
+  formats::write_checkpoint(path_, state_);
+}
+
+void Campaign::add_leg(std::span<const std::uint64_t> tallies) {
+  std::ranges::transform(state_.tallies, tallies, state_.tallies.begin(), std::plus());
+  state_.position = dealer_->position();
+  const bool ended_early = state_.position < mcml::kWholeRound;
+  if (!ended_early) {
+    end_round();
+  }
+  if (state_.round.empty()) {
+    return;
+  }
+  if (interrupted()) {
+    save();
+    throw std::runtime_error(fmt::format("interrupted; --resume goes on from {}", path_.string()));
+  }
+  if (ended_early || seconds_to_checkpoint() <= 0) {
+    try {
+      save();
+    } catch (const std::exception& error) {
+      // The disk may have room again by the next one, or by the end.
+      say(fmt::format("Note: going on without a new checkpoint: {}.", error.what()));
+    }
+    since_saving_ = {};
+  }
+}
+
+void Campaign::finish() {
+  bar_.reset();
+  report_.finish(earlier_seconds_ + since_start_.seconds());
+  std::error_code ignored;
+  remove(path_, ignored);
+}
+
+}  // namespace unscatter::cli

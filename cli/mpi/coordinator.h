@@ -1,0 +1,70 @@
+#pragma once
+
+#include "cli/mcml/mcml_job.h"
+#include "core/device/job.h"
+#include "core/mcml/batch.h"
+#include "core/mcml/load_balancer.h"
+#include "core/base/stopwatch.h"
+#include "formats/mcml/checkpoint.h"
+
+namespace unscatter::cli {
+
+struct CheckpointFlags {
+  std::string path;  ///< Empty for the usual one.
+  double every_s = 60;
+  bool resume = false;
+
+  void add_to(std::vector<Flag>& flags);
+};
+
+/// The leader's books: which round of which runs comes next, the tallies so far, the results, and
+/// the checkpoint of all that. It knows nothing of MPI.
+class Campaign {
+ public:
+  /// Starts, or resumes. `runs` must outlive it, and `openings` are as mcml::Dealer takes them.
+  /// Throws InvalidInput for a checkpoint that is missing, unfit or in the way.
+  Campaign(const McmlFlags& flags, const CheckpointFlags& checkpoints,
+           std::span<const formats::MciRun> runs, std::vector<std::uint64_t> openings,
+           std::string device);
+
+  /// Its round is empty once all runs are finished.
+  [[nodiscard]] const formats::Checkpoint& state() const { return state_; }
+  mcml::Dealer& dealer() { return *dealer_; }
+  [[nodiscard]] double seconds_to_checkpoint() const;
+
+  /// Shows how far the batch is, if its round has been dealt up to `position`.
+  void show_progress(std::uint64_t position);
+
+  /// Takes the tallies of all that has been dealt since the last leg. Once `interrupted`, it saves
+  /// them and throws.
+  void add_leg(std::span<const std::uint64_t> tallies);
+
+  /// Prints the totals, and removes the checkpoint.
+  void finish();
+
+ private:
+  void resume(const McmlFlags& flags);
+  void open_batch();
+  void start_dealing();
+  void end_round();
+  void save();
+
+  std::span<const formats::MciRun> runs_;
+  std::vector<std::uint64_t> openings_;
+  std::string device_;
+  formats::Path path_;
+  double period_seconds_;
+  McmlReport report_;
+
+  formats::Checkpoint state_;
+  std::unique_ptr<mcml::Batch> batch_;
+  std::unique_ptr<mcml::Dealer> dealer_;
+  Progress before_round_;
+  std::uint64_t round_photons_ = 0;
+  std::unique_ptr<ProgressBar> bar_ = std::make_unique<ProgressBar>("photons");
+  double earlier_seconds_ = 0;
+  Stopwatch since_start_;
+  Stopwatch since_saving_;
+};
+
+}  // namespace unscatter::cli

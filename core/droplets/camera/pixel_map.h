@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+
+#include "core/droplets/camera/optics.h"
+#include "core/device/pass_queue.h"
+
+namespace unscatter::mie {
+
+/// What each pixel sees of one colour, row by row. Where no ray comes, angles are NaN.
+struct PixelMap {
+  std::vector<float> azimuth_deg;
+  std::vector<float> elevation_deg;
+  /// From a droplet that shines evenly, over that of the brightest pixel.
+  std::vector<float> irradiance;
+  double peak_solid_angle_sr;  ///< What that pixel gathers.
+  std::uint64_t rays;          ///< That were launched.
+};
+
+/// Traces rays to a map for each colour. It counts its progress in the agenda's unit.
+class Tracing final : public Job {
+ public:
+  static constexpr std::uint64_t kDefaultRays = 50'000'000;
+  static constexpr Interval kAllowedRays{.low = 1e4, .high = 1e10};
+
+  static std::uint64_t device_bytes(const Optics& optics);
+
+  /// `optics` must be checked. Each colour gets a few more than `rays`. Throws InvalidInput if no
+  /// ray passes.
+  Tracing(const Optics& optics, std::uint64_t rays, std::unique_ptr<Workspace> workspace);
+
+  bool advance(const Slice& slice, StepObserver& observer) override {
+    return agenda_.work(slice, observer);
+  }
+  [[nodiscard]] Progress progress() const override { return agenda_.progress(); }
+
+  /// Once `advance` has returned true. Throws InvalidInput if the light misses the sensor.
+  [[nodiscard]] std::vector<PixelMap> maps() const;
+
+ private:
+  struct Lattice {
+    TraceRays pass;
+    std::int64_t runs;
+  };
+
+  [[nodiscard]] PixelMap map_of(const Lattice& lattice) const;
+
+  std::unique_ptr<Workspace> workspace_;
+  Agenda agenda_;
+  std::vector<Lattice> lattices_;
+};
+
+}  // namespace unscatter::mie

@@ -1,9 +1,0 @@
-#include "core/version.h"
-
-namespace unscatter {
-
-std::string version() {
-  return UNSCATTER_VERSION;
-}
-
-}  // namespace unscatter

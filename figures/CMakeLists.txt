@@ -1,0 +1,4 @@
+pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
+
+unscatter_library(figures *.cpp)
+target_link_libraries(unscatter_figures PUBLIC unscatter::core PRIVATE fmt::fmt PkgConfig::CAIRO)

@@ -1,0 +1,17 @@
+// A droplet's optics as TOML. docs/droplets.md describes it.
+#pragma once
+
+#include "core/droplets/camera/optics.h"
+#include "formats/text/files.h"
+
+namespace unscatter::formats {
+
+/// Both return checked optics, or throw InvalidInput.
+mie::Optics parse_optics(std::string_view text);
+/// `path` may also be a preset's name.
+mie::Optics read_optics(const Path& path);
+
+/// It has every value, and so no preset.
+std::string format_optics(const mie::Optics& optics);
+
+}  // namespace unscatter::formats

@@ -1,0 +1,185 @@
+#include "formats/mcml/checkpoint.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "core/mcml/load_balancer.h"
+
+namespace unscatter::formats {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::string_view kCheckpointMagic = "unscatter checkpoint\n";
+/// The order of a batch's tallies, their unit, and where mcml::photons_in cuts belong to it too.
+constexpr std::uint64_t kCheckpointVersion = 1;
+/// The largest batch and its finished runs need less.
+constexpr std::size_t kMaxCheckpointBytes = std::size_t{1} << 29U;
+
+/// FNV-1a.
+std::uint64_t checksum(std::string_view bytes) {
+  std::uint64_t sum = 0xcbf29ce484222325;
+  for (const char byte : bytes) {
+    sum = (sum ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  }
+  return sum;
+}
+
+/// Every number takes eight bytes, and a list or a text follows its length.
+struct Packer {
+  std::string bytes;
+
+  template <class... Numbers>
+  void put(Numbers... numbers) {
+    (put_one(numbers), ...);
+  }
+
+  template <class List>
+  void put_list(const List& list) {
+    put(list.size());
+    bytes.append(reinterpret_cast<const char*>(list.data()), std::span(list).size_bytes());
+  }
+
+ private:
+  template <class Number>
+  void put_one(Number number) {
+    using Wide = std::conditional_t<std::is_floating_point_v<Number>, double, std::uint64_t>;
+    const auto wide = static_cast<Wide>(number);
+    bytes.append(reinterpret_cast<const char*>(&wide), sizeof wide);
+  }
+};
+
+void expect_sound(bool sound) {
+  if (!sound) {
+    throw InvalidInput("the checkpoint is damaged or cut short");
+  }
+}
+
+struct Unpacker {
+  std::string_view rest;
+
+  template <class Number = std::uint64_t>
+  Number take() {
+    Number number;
+    expect_sound(rest.size() >= sizeof number);
+    rest.copy(reinterpret_cast<char*>(&number), sizeof number);
+    rest.remove_prefix(sizeof number);
+    return number;
+  }
+
+  template <class List>
+  List take_list() {
+    const std::uint64_t length = take();
+    expect_sound(length <= rest.size() / sizeof(typename List::value_type));
+    List list(length, 0);
+    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(list));
+    rest.remove_prefix(rest.copy(reinterpret_cast<char*>(bytes.data()), bytes.size()));
+    return list;
+  }
+};
+
+mcml::Assignment take_assignment(Unpacker& unpacker) {
+  const std::uint64_t first = unpacker.take();
+  const std::uint64_t end = unpacker.take();
+  const auto threshold = unpacker.take<double>();
+  const auto boost = unpacker.take<double>();
+  expect_sound(first <= end && end > 0 && end <= mcml::kMaxPhotons);
+  expect_sound(threshold > 0 && threshold < 1 && boost > 1 && boost < 1e3);
+  return {.first = first,
+          .end = end,
+          .roulette = {static_cast<float>(threshold), static_cast<float>(boost)},
+          .is_pilot = unpacker.take() != 0};
+}
+
+}  // namespace
+
+std::uint64_t fingerprint(std::span<const MciRun> runs) {
+  constexpr double kAbsent = -1;
+  Packer packer;
+  for (const auto& [name, run] : runs) {
+    packer.put_list(name);
+    packer.put(run.layers.size(), run.index_above, run.index_below);
+    for (const mcml::Layer& layer : run.layers) {
+      packer.put(layer.refractive_index, layer.mua_per_cm, layer.mus_per_cm, layer.anisotropy,
+                 layer.thickness_cm);
+    }
+    packer.put(run.beam.shape, run.beam.radius_cm, run.beam.numerical_aperture.value_or(kAbsent));
+    packer.put(run.grid.dz_cm, run.grid.dr_cm, run.grid.depths, run.grid.rings, run.grid.angles);
+    for (const mcml::ProfileInfo& profile : mcml::kProfiles) {
+      if (run.profiles.has(profile.profile)) {
+        packer.put_list(profile.name);
+      }
+    }
+    packer.put(run.fibres.size());
+    for (const mcml::Fibre& fibre : run.fibres) {
+      packer.put(fibre.distance_cm, fibre.radius_cm, fibre.numerical_aperture.value_or(kAbsent),
+                 fibre.below);
+    }
+    packer.put(run.photons, run.target_standard_error.value_or(kAbsent), run.watched,
+               run.mcml_roulette, run.max_steps, run.stream);
+  }
+  return checksum(packer.bytes);
+}
+
+std::string with_checksum(std::string contents) {
+  Packer packer{std::move(contents)};
+  packer.put(checksum(packer.bytes));
+  return std::move(packer.bytes);
+}
+
+std::string format_checkpoint(const Checkpoint& checkpoint) {
+  Packer packer{std::string(kCheckpointMagic)};
+  packer.put(kCheckpointVersion, checkpoint.input, checkpoint.seed, checkpoint.seconds,
+             checkpoint.first_run);
+  packer.put_list(checkpoint.finished);
+  packer.put(checkpoint.round.size());
+  for (const mcml::Assignment& each : checkpoint.round) {
+    packer.put(each.first, each.end, each.roulette.threshold, each.roulette.boost, each.is_pilot);
+  }
+  packer.put(checkpoint.position);
+  packer.put_list(checkpoint.tallies);
+  return with_checksum(std::move(packer.bytes));
+}
+
+Checkpoint parse_checkpoint(std::string_view bytes) {
+  if (!bytes.starts_with(kCheckpointMagic)) {
+    throw InvalidInput("this is not a checkpoint of unscatter-mpi");
+  }
+  Unpacker unpacker{bytes.substr(kCheckpointMagic.size())};
+  if (const std::uint64_t version = unpacker.take(); version != kCheckpointVersion) {
+    throw InvalidInput(fmt::format("the checkpoint's format has version {}; this release reads {}",
+                                   version, kCheckpointVersion));
+  }
+  Checkpoint checkpoint{.input = unpacker.take(),
+                        .seed = unpacker.take(),
+                        .seconds = unpacker.take<double>(),
+                        .first_run = unpacker.take(),
+                        .finished = unpacker.take_list<std::string>()};
+  for (std::uint64_t runs = unpacker.take(); runs > 0; --runs) {
+    checkpoint.round.push_back(take_assignment(unpacker));
+  }
+  checkpoint.position = unpacker.take();
+  checkpoint.tallies = unpacker.take_list<std::vector<std::uint64_t>>();
+  const std::string_view contents = bytes.substr(0, bytes.size() - unpacker.rest.size());
+  expect_sound(unpacker.take() == checksum(contents) && unpacker.rest.empty());
+  expect_sound(checkpoint.position <= mcml::kWholeRound && std::isfinite(checkpoint.seconds));
+  return checkpoint;
+}
+
+Checkpoint read_checkpoint(const Path& path) {
+  const std::string bytes = read_bytes(path, kMaxCheckpointBytes);
+  return in_context(path.string(), [&] { return parse_checkpoint(bytes); });
+}
+
+void write_checkpoint(const Path& path, const Checkpoint& checkpoint) {
+  const std::string bytes = format_checkpoint(checkpoint);
+  OutputFile file(path);
+  file.append(std::as_bytes(std::span(bytes)));
+  file.sync();
+  file.commit();
+}
+
+}  // namespace unscatter::formats

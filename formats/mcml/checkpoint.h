@@ -1,0 +1,45 @@
+// Where a long Monte Carlo job has got to. docs/scaling.md gives the layout.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/mcml/run_parameters.h"
+#include "formats/mcml/mci.h"
+
+namespace unscatter::formats {
+
+struct Checkpoint {
+  std::uint64_t input = 0;  ///< The `fingerprint` of the job's runs.
+  std::uint64_t seed = 0;
+  double seconds = 0;  ///< Spent so far.
+
+  /// The runs before this are finished, and `finished` is the JSON that reports them.
+  std::uint64_t first_run = 0;
+  std::string finished = "[]";
+
+  /// The round of the runs from `first_run` on that are being walked.
+  std::vector<mcml::Assignment> round;
+  std::uint64_t position = 0;          ///< In that round, as mcml::Range measures it.
+  std::vector<std::uint64_t> tallies;  ///< Of those runs, up to that position.
+};
+
+/// Of all that decides the runs' results but the seed. It is the same in every release.
+std::uint64_t fingerprint(std::span<const MciRun> runs);
+
+std::string format_checkpoint(const Checkpoint& checkpoint);
+
+/// `contents` and their checksum, which is how a checkpoint ends.
+std::string with_checksum(std::string contents);
+
+/// Throws InvalidInput for another kind of file, a later version, or any damage.
+Checkpoint parse_checkpoint(std::string_view bytes);
+
+/// The same, with the file's name in its errors.
+Checkpoint read_checkpoint(const Path& path);
+
+/// Whatever stops the machine, the file is then either as it was or all of this.
+void write_checkpoint(const Path& path, const Checkpoint& checkpoint);
+
+}  // namespace unscatter::formats

@@ -1,0 +1,82 @@
+// Single NIfTI-1 and NIfTI-2 files, plain or compressed, read and written a piece at a time.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "formats/text/files.h"
+
+namespace unscatter::formats {
+
+/// By its name.
+bool is_nifti(const Path& path);
+
+class NiftiHeader {
+ public:
+  static constexpr std::size_t kMostBytes = 544;
+
+  /// From a file's first bytes. Throws InvalidInput.
+  explicit NiftiHeader(std::string_view bytes);
+
+  /// Along x, y, z and time.
+  [[nodiscard]] std::array<std::int64_t, 4> size() const;
+  [[nodiscard]] std::array<double, 3> voxel_size() const;
+  /// From a voxel's indices to its place in space: the sform, or else the qform.
+  [[nodiscard]] std::array<std::array<double, 4>, 3> affine() const;
+  [[nodiscard]] std::string type_name() const;
+
+  /// Of float32 volumes in the same place, whose voxels are split so many times along each axis.
+  /// They are `stride` steps apart in time, and a single one has no such axis.
+  [[nodiscard]] NiftiHeader split(std::array<int, 3> parts, std::int64_t volumes,
+                                  std::int64_t stride, const std::string& description) const;
+
+  /// All that comes before the values in a file without extensions.
+  [[nodiscard]] std::string bytes() const;
+
+ private:
+  friend class NiftiReader;
+  struct Fields;
+  std::shared_ptr<const Fields> fields_;
+};
+
+/// A file that nifti_clib has opened, compressed or not.
+using CompressedFile = std::unique_ptr<void, void (*)(void*)>;
+
+class NiftiReader {
+ public:
+  /// Throws InvalidInput that names the file, as for a plain one that is cut short.
+  explicit NiftiReader(Path path);
+
+  [[nodiscard]] const NiftiHeader& header() const { return header_; }
+
+  /// The next values, scaled as the header says. Throws InvalidInput where a compressed file is cut
+  /// short or damaged.
+  void read(std::span<float> values);
+
+ private:
+  [[noreturn]] void refuse_as_cut(std::int64_t values_present) const;
+
+  Path path_;
+  CompressedFile file_;
+  NiftiHeader header_;
+  std::int64_t values_read_ = 0;
+  std::vector<std::byte> stored_;
+};
+
+/// The file appears whole at `commit`, or not at all. Failures throw std::runtime_error.
+class NiftiWriter {
+ public:
+  NiftiWriter(const Path& path, const NiftiHeader& header);
+
+  void append(std::span<const float> values);
+  void commit();
+
+ private:
+  void write(std::span<const std::byte> bytes);
+
+  Path path_;
+  OutputFile output_;
+  CompressedFile file_;
+};
+
+}  // namespace unscatter::formats

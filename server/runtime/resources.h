@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "core/device/engine.h"
+#include "core/skin/solvers/transport_table.h"
+#include "core/base/stopwatch.h"
+#include "server/runtime/calls.h"
+#include "server/runtime/device_watch.h"
+#include "server/monitoring/log.h"
+#include "server/monitoring/metrics.h"
+#include "server/base/options.h"
+#include "server/runtime/plan_cache.h"
+#include "server/runtime/scheduler.h"
+#include "server/security/secrets.h"
+
+namespace unscatter::server {
+
+enum class State : std::uint8_t { kStarting, kServing, kStopping, kDeviceLost };
+
+/// What all calls to one server share. Each member is thread-safe.
+struct Resources {
+  /// Throws InvalidInput for faulty secrets.
+  Resources(std::shared_ptr<Engine> given_engine, Options given_options);
+
+  [[nodiscard]] State state() const;
+
+  /// How the exception that is being handled ends its call.
+  Ending current_ending();
+
+  std::shared_ptr<Engine> engine;
+  Options options;
+  DeviceWatch device;
+  Limits limits;  ///< The options', with every default filled in.
+  Log log;
+  Secrets secrets;
+  Calls calls;
+  Scheduler scheduler;
+  Metrics metrics;
+  skin::TransportTableCache tables;
+  PlanCache plans;
+  Stopwatch uptime;
+  std::atomic<bool> started = false;
+};
+
+}  // namespace unscatter::server

@@ -1,0 +1,185 @@
+#include "server/streams/line_session.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/base/error.h"
+#include "core/skin/line_memory.h"
+#include "wire/lines.h"
+
+namespace unscatter::server {
+
+LineSession::LineSession(Resources& resources, const JobCall& call, Send send)
+    : resources_(&resources),
+      send_(std::move(send)),
+      stream_(resources, *call.call, Feed::kLines, skin::LineEngine::kSlots) {}
+
+void LineSession::handle(const v1::InvertLinesRequest& request) {
+  stream_.throw_if_failed();
+  if (request.has_line()) {
+    handle(incoming(request.line()));
+  } else if (request.has_references()) {
+    calibrate(request.references());
+  } else if (request.has_setup()) {
+    open(request.setup());
+  } else {
+    throw InvalidInput("the request is empty; expected a setup, references or a line");
+  }
+}
+
+void LineSession::open(const v1::StreamSetup& setup) {
+  if (engine_) {
+    throw InvalidInput("a second setup came; expected one. Open a new stream to change it");
+  }
+  const skin::LinePlan plan =
+      skin::plan_lines(from_wire(setup, resources_->limits), resources_->tables.source());
+  memory_ = resources_->scheduler.admit_memory(skin::stream_bytes(plan));
+  engine_ = resources_->engine->open_lines(plan);
+  format_ = plan.format;
+  other_maps_ = other_maps(plan);
+  obstacle_ = format_.type == SampleType::kFloat32
+                  ? ""
+                  : fmt::format(
+                        "the line holds raw counts ({}), and no white reference has come; expected "
+                        "references first, or float32 reflectance",
+                        v1::SampleType_Name(setup.sample_type()));
+
+  v1::InvertLinesResponse response;
+  *response.mutable_opened() = describe(setup, plan, resources_->engine->device());
+  opened_ = response.opened();
+  answer(std::move(response));
+}
+
+void LineSession::calibrate(const v1::References& references) {
+  v1::InvertLinesResponse response;
+  v1::ReferencesResult& result = *response.mutable_references();
+  if (!engine_) {
+    result.set_error("references came before the setup; expected the setup as the first message");
+    answer(std::move(response));
+    return;
+  }
+  try {
+    search_.reset();
+    StreamCalibration calibration(format_, opened_, references);
+    if (calibration.has_white()) {
+      result.set_dead_samples(use(calibration.calibration()));
+    }
+    if (calibration.looks_for_panel()) {
+      searched_line_.resize(format_.bytes());
+      search_ = std::move(calibration);
+    }
+    obstacle_.clear();
+  } catch (const InvalidInput& error) {
+    obstacle_ = fmt::format("the last references were refused: {}", error.what());
+    result.set_error(error.what());
+  }
+  answer(std::move(response));
+}
+
+std::int64_t LineSession::use(const Calibration& calibration) {
+  stream_.wait_until_idle();
+  engine_->calibrate(calibration);
+  return std::ranges::count_if(calibration, &SampleCalibration::dead);
+}
+
+void LineSession::check(const IncomingLine& line) const {
+  if (!obstacle_.empty()) {
+    throw InvalidInput(obstacle_);
+  }
+  check_size("the line", line.bytes, format_);
+}
+
+void LineSession::handle(const IncomingLine& line) {
+  stream_.throw_if_failed();
+  const Stopwatch arrival;
+  try {
+    check(line);
+    if (search_ && search_->looks_for_panel()) {
+      search(line, *search_, arrival);
+    } else {
+      start(line, arrival);
+    }
+  } catch (const InvalidInput& error) {
+    answer_without_maps(line, LineOutcome::kRefused, error.what());
+  }
+}
+
+void LineSession::search(const IncomingLine& line, StreamCalibration& calibration,
+                         const Stopwatch& arrival) {
+  line.copy_to(searched_line_);
+  std::optional<v1::FoundPanel> panel =
+      calibration.look_at(line.index, {.format = format_, .data = searched_line_.data()});
+  if (panel) {
+    use(calibration.calibration());
+  } else if (!calibration.has_white()) {
+    answer_without_maps(line, LineOutcome::kUncalibrated, calibration.obstacle());
+    return;
+  }
+  IncomingLine copy = line;
+  copy.copy_to = [&](std::span<std::byte> to) { std::ranges::copy(searched_line_, to.begin()); };
+  start(copy, arrival, std::move(panel));
+}
+
+void LineSession::start(const IncomingLine& line, const Stopwatch& arrival,
+                        std::optional<v1::FoundPanel> panel) {
+  // A line with a panel is never skipped, since all slots were emptied to calibrate.
+  const std::optional<int> slot = stream_.take_slot(opened_.setup().skip_when_behind(), arrival);
+  if (!slot) {
+    answer_without_maps(line, LineOutcome::kSkipped);
+    return;
+  }
+  line.copy_to(engine_->input(*slot));
+  engine_->start(*slot);
+  Heading heading{
+      .index = line.index, .capture_time_ns = line.capture_time_ns, .panel = std::move(panel)};
+  stream_.answer({.slot = *slot,
+                  .since_arrival = arrival,
+                  .finish =
+                      [this, slot = *slot](StepObserver& observer) {
+                        fill(*maps_response_.mutable_line()->mutable_maps(),
+                             engine_->finish(slot, observer), format_, opened_.setup().outputs(),
+                             other_maps_);
+                      },
+                  .send = [this, heading = std::move(heading)](
+                              const v1::LineTiming& timing) { send_maps(heading, timing); }});
+}
+
+void LineSession::answer_without_maps(const IncomingLine& line, LineOutcome outcome,
+                                      const std::string& reason) {
+  v1::InvertLinesResponse response;
+  v1::LineResult& result = *response.mutable_line();
+  result.set_index(line.index);
+  result.set_capture_time_ns(line.capture_time_ns);
+  if (outcome == LineOutcome::kRefused) {
+    result.set_error(reason);
+  } else if (outcome == LineOutcome::kUncalibrated) {
+    result.mutable_uncalibrated()->set_reason(reason);
+  } else {
+    result.mutable_skipped();
+  }
+  resources_->metrics.count_line(outcome);
+  answer(std::move(response));
+}
+
+void LineSession::send_maps(const Heading& line, const v1::LineTiming& timing) {
+  v1::LineResult& result = *maps_response_.mutable_line();
+  result.set_index(line.index);
+  result.set_capture_time_ns(line.capture_time_ns);
+  result.clear_panel();
+  if (line.panel) {
+    *result.mutable_panel() = *line.panel;
+  }
+  *result.mutable_timing() = timing;
+  resources_->metrics.count_line(LineOutcome::kInverted);
+  send_(maps_response_);
+  resources_->metrics.count_pixels(result.maps().flags());
+}
+
+void LineSession::answer(v1::InvertLinesResponse response) {
+  stream_.answer([this, response = std::move(response)] { send_(response); });
+}
+
+}  // namespace unscatter::server

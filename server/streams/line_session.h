@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/base/stopwatch.h"
+#include "server/runtime/job_call.h"
+#include "server/streams/line_heading.h"
+#include "server/streams/real_time_stream.h"
+#include "server/streams/stream_calibration.h"
+#include "unscatter/v1/lines.pb.h"
+
+namespace unscatter::server {
+
+/// One camera's stream, from its setup to its last line. Every request that `handle` accepts is
+/// answered, in order, by the time the session is destroyed.
+class LineSession {
+ public:
+  using Request = v1::InvertLinesRequest;
+  using Response = v1::InvertLinesResponse;
+  /// Called on the session's own thread. It may block.
+  using Send = std::function<void(const v1::InvertLinesResponse&)>;
+
+  LineSession(Resources& resources, const JobCall& call, Send send);
+
+  /// Blocks while the stream is behind. If it throws, the call must end.
+  void handle(const v1::InvertLinesRequest& request);
+  void handle(const IncomingLine& line);
+
+ private:
+  /// What a reply says of a line besides its maps.
+  struct Heading {
+    std::uint64_t index;
+    std::int64_t capture_time_ns;
+    std::optional<v1::FoundPanel> panel;
+  };
+
+  void open(const v1::StreamSetup& setup);
+  void calibrate(const v1::References& references);
+  /// Returns how many samples it leaves dead.
+  std::int64_t use(const Calibration& calibration);
+  void check(const IncomingLine& line) const;
+  void search(const IncomingLine& line, StreamCalibration& calibration, const Stopwatch& arrival);
+  void start(const IncomingLine& line, const Stopwatch& arrival,
+             std::optional<v1::FoundPanel> panel = {});
+  void answer_without_maps(const IncomingLine& line, LineOutcome outcome,
+                           const std::string& reason = "");
+  void send_maps(const Heading& line, const v1::LineTiming& timing);
+  void answer(v1::InvertLinesResponse response);
+
+  Resources* resources_;
+  Send send_;
+  Scheduler::Ticket memory_;
+
+  std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
+  LineFormat format_;
+  v1::StreamOpened opened_;
+  std::vector<skin::Map> other_maps_;
+  std::optional<StreamCalibration> search_;  ///< If the references ask to find a panel.
+  std::vector<std::byte> searched_line_;
+  /// Why lines cannot be inverted now. Empty if they can.
+  std::string obstacle_ = "a line came before the setup; expected the setup as the first message";
+
+  v1::InvertLinesResponse maps_response_;  ///< The pipeline's thread fills it again for each line.
+  RealTimeStream stream_;
+};
+
+}  // namespace unscatter::server

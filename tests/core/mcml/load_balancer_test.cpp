@@ -1,0 +1,125 @@
+// Hands here are only speeds, on a simulated clock.
+#include "core/mcml/load_balancer.h"
+
+#include <numeric>
+#include <queue>
+
+#include <gmock/gmock.h>
+
+#include "core/mcml/run.h"
+#include "tests/support/skins.h"
+
+namespace unscatter::mcml {
+namespace {
+
+struct SimulatedHand {
+  double photons_per_second;
+  std::uint64_t opening = 256;
+  double seconds_per_range = 5e-4;
+};
+
+constexpr SimulatedHand kCore{.photons_per_second = 1e6};
+constexpr SimulatedHand kCard{.photons_per_second = 2.4e9, .opening = 1 << 18};
+
+struct Dealt {
+  double seconds = 0;
+  double longest_range_seconds = 0;
+  std::uint64_t position = 0;
+};
+
+Dealt deal_out(const std::vector<SimulatedHand>& hands, double photons,
+               double deadline = HUGE_VAL) {
+  using Return = std::pair<double, std::size_t>;
+  std::priority_queue<Return, std::vector<Return>, std::greater<>> returns;
+  std::vector<std::uint64_t> openings;
+  for (const SimulatedHand& hand : hands) {
+    returns.emplace(0, openings.size());
+    openings.push_back(hand.opening);
+  }
+  Dealer dealer(openings, static_cast<std::uint64_t>(photons), 0);
+  dealer.open_until(deadline);
+  Dealt dealt;
+  while (!returns.empty()) {
+    const auto [now, hand] = returns.top();
+    returns.pop();
+    const Range range = dealer.deal(hand, now);
+    EXPECT_EQ(range.from, std::exchange(dealt.position, range.to));
+    dealt.seconds = now;
+    if (!range.empty()) {
+      const double seconds =
+          hands[hand].seconds_per_range + photons * static_cast<double>(range.to - range.from) /
+                                              kWholeRound / hands[hand].photons_per_second;
+      dealt.longest_range_seconds = std::max(dealt.longest_range_seconds, seconds);
+      returns.emplace(now + seconds, hand);
+    }
+  }
+  return dealt;
+}
+
+TEST(Dealer, HandsOfAnySpeedsFinishTogether) {
+  test::Draw draw(1);
+  for (int trial = 0; trial < 100; ++trial) {
+    std::vector<SimulatedHand> hands(1 + draw.below(40));
+    double together = 0;
+    for (SimulatedHand& hand : hands) {
+      hand = draw.below(4) == 0 ? kCard : kCore;
+      hand.photons_per_second /= 1 + draw.below(30);
+      together += hand.photons_per_second;
+    }
+    const Dealt dealt = deal_out(hands, 3 * together);
+    EXPECT_EQ(dealt.position, kWholeRound);
+    // Each hand pays half a millisecond for each of about 25 ranges.
+    EXPECT_LT(dealt.seconds, 3 * 1.01) << trial;
+    EXPECT_LT(dealt.longest_range_seconds, 1.1 * Dealer::kLongestSeconds);
+  }
+}
+
+TEST(Dealer, SlowHandsDoNotHoldUpAFastOne) {
+  std::vector<SimulatedHand> hands(15, kCore);
+  hands.push_back(kCard);
+  for (const double photons : {65536.0, 1e7, 1e9, 1e11}) {
+    // The cores can cost the card one more range, since it no longer takes all that is left.
+    EXPECT_LE(deal_out(hands, photons).seconds,
+              deal_out({kCard}, photons).seconds + (photons > 1e9 ? 0 : kCard.seconds_per_range))
+        << photons;
+  }
+}
+
+TEST(Dealer, AllStopAtADeadline) {
+  const Dealt dealt = deal_out({kCore, kCore, {.photons_per_second = 2e5}}, 1e9, 2);
+  EXPECT_NEAR(dealt.seconds, 2, 2 * Dealer::kShortestSeconds);
+  EXPECT_NEAR(static_cast<double>(dealt.position) / kWholeRound, 2 * 2.2e6 / 1e9, 5e-5);
+}
+
+TEST(Ranges, GiveEachPhotonOnce) {
+  test::Draw draw(2);
+  const std::vector<Assignment> round = {{.first = 5, .end = 5},
+                                         {.end = 1},
+                                         {.first = 4096, .end = 10'001, .is_pilot = true},
+                                         {.first = 3, .end = kMaxPhotons}};
+  std::vector<Assignment> last = photons_in(round, {});
+  for (std::uint64_t from = 0; from < kWholeRound;) {
+    const std::uint64_t to = std::min(kWholeRound, from + (std::uint64_t{1} << draw.below(26)));
+    const std::vector<Assignment> pieces = photons_in(round, {from, to});
+    for (std::size_t run = 0; run < round.size(); ++run) {
+      EXPECT_EQ(pieces[run].first, from == 0 ? round[run].first : last[run].end);
+      EXPECT_LE(pieces[run].first, pieces[run].end);
+      EXPECT_EQ(pieces[run].is_pilot, round[run].is_pilot);
+    }
+    last = pieces;
+    from = to;
+  }
+  for (std::size_t run = 0; run < round.size(); ++run) {
+    EXPECT_EQ(last[run].end, round[run].end);
+  }
+}
+
+TEST(Ranges, AShortOneTakesItsShareFromAFewOfManyRuns) {
+  const std::vector<Assignment> round(10'000, {.end = 640});
+  const std::vector<Assignment> pieces = photons_in(round, {12345, 12345 + kWholeRound / 1000});
+  EXPECT_NEAR(count_photons(pieces), 6400, 200);
+  EXPECT_NEAR(std::ranges::count_if(pieces, &Assignment::photons), 100, 3);
+}
+
+}  // namespace
+}  // namespace unscatter::mcml

@@ -1,0 +1,80 @@
+#include "formats/mcml/checkpoint.h"
+
+#include <functional>
+#include <set>
+
+#include "tests/support/files.h"
+#include "tests/support/walks.h"
+
+namespace unscatter::formats {
+namespace {
+
+Checkpoint some_checkpoint() {
+  return {.input = 1,
+          .seed = UINT64_MAX,
+          .seconds = 2.5,
+          .first_run = 3,
+          .finished = "[1, 2, 3]",
+          .round = {{.first = 4, .end = 900, .roulette = {0.3F, 2}, .is_pilot = true}},
+          .position = 77,
+          .tallies = {0, UINT64_MAX - 1, 5}};
+}
+
+TEST(Checkpoint, ComesBackWhole) {
+  const test::Scratch folder;
+  write_checkpoint(folder / "a", some_checkpoint());
+  const Checkpoint read = read_checkpoint(folder / "a");
+  EXPECT_EQ(read.tallies, some_checkpoint().tallies);
+  EXPECT_EQ(read.round.at(0).roulette, some_checkpoint().round[0].roulette);
+  EXPECT_EQ(format_checkpoint(read), test::contents(folder / "a"));
+  EXPECT_EQ(files_in(folder.path()).size(), 1);
+}
+
+TEST(Checkpoint, AnyFlippedBitOrLostEndIsNoticed) {
+  const std::string bytes = format_checkpoint(some_checkpoint());
+  for (std::size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
+    std::string flipped = bytes;
+    flipped[bit / 8] = static_cast<char>(flipped[bit / 8] ^ (1 << (bit % 8)));
+    EXPECT_THROW(parse_checkpoint(flipped), InvalidInput) << bit;
+    EXPECT_THROW(parse_checkpoint(bytes.substr(0, bit / 8)), InvalidInput) << bit;
+  }
+  EXPECT_THROW(parse_checkpoint(bytes + "\n"), InvalidInput);
+}
+
+TEST(Checkpoint, ALaterVersionIsNamed) {
+  std::string bytes = format_checkpoint(some_checkpoint());
+  bytes[bytes.find('\n') + 1] = 2;
+  EXPECT_THAT([&] { parse_checkpoint(bytes); }, test::refuses("version 2", "reads 1"));
+}
+
+TEST(Checkpoint, EverySettingChangesTheFingerprint) {
+  using Change = std::function<void(mcml::Run&)>;
+  const MciRun plain{.output_name = "a.mco", .run = test::skin5(1000)};
+  std::set<std::uint64_t> seen = {fingerprint(std::array{plain}),
+                                  fingerprint(std::array{plain, plain}),
+                                  fingerprint(std::array{MciRun{"b.mco", plain.run}})};
+  const std::vector<Change> changes = {
+      [](auto& run) { run.layers[4].mua_per_cm *= 1 + 1e-15; },
+      [](auto& run) { run.layers.pop_back(); },
+      [](auto& run) { run.index_below = 1.3; },
+      [](auto& run) { run.beam.shape = mcml::BeamShape::kFlat; },
+      [](auto& run) { run.beam.numerical_aperture = 0; },
+      [](auto& run) { ++run.grid.angles; },
+      [](auto& run) { run.profiles.add(mcml::Profile::kFluenceZ); },
+      [](auto& run) { run.fibres.push_back({1, 1}); },
+      [](auto& run) { ++run.photons; },
+      [](auto& run) { run.target_standard_error = 1e-3; },
+      [](auto& run) { run.watched = mcml::Watched::kAbsorbed; },
+      [](auto& run) { run.mcml_roulette = true; },
+      [](auto& run) { ++run.max_steps; },
+      [](auto& run) { ++run.stream; }};
+  for (const Change& change : changes) {
+    std::array changed{plain};
+    change(changed[0].run);
+    seen.insert(fingerprint(changed));
+  }
+  EXPECT_EQ(seen.size(), 3 + changes.size());
+}
+
+}  // namespace
+}  // namespace unscatter::formats
