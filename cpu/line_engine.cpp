@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/skin/chunks.h"
 #include "core/base/stopwatch.h"
+#include "core/skin/chunks.h"
 #include "cpu/noise_filter.h"
 
 namespace unscatter::cpu {

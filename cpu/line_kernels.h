@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/skin/line_work.h"
 #include "core/device/timing.h"
+#include "core/skin/line_work.h"
 
 namespace unscatter::cpu {
 

@@ -35,28 +35,28 @@ void run_items(const ordinates::ChangeBasis& pass, std::int64_t first, std::int6
 }
 
 /// Ray by ray, this would wait for each root and quotient. Face by face, the compiler uses SIMD.
-void run_items(const mie::TraceRays& pass, std::int64_t first, std::int64_t end) {
-  constexpr int kRun = mie::TraceRays::kRun;
+void run_items(const droplets::TraceRays& pass, std::int64_t first, std::int64_t end) {
+  constexpr int kRun = droplets::TraceRays::kRun;
   std::array<std::array<float, kRun>, 3> places{};
   std::array<std::array<float, kRun>, 3> alongs{};
   const auto load = [&](int i) {
-    return mie::Ray<float>{.place = {places[0][i], places[1][i], places[2][i]},
-                           .along = {alongs[0][i], alongs[1][i], alongs[2][i]}};
+    return droplets::Ray<float>{.place = {places[0][i], places[1][i], places[2][i]},
+                                .along = {alongs[0][i], alongs[1][i], alongs[2][i]}};
   };
-  const auto store = [&](int i, const mie::Ray<float>& ray) {
+  const auto store = [&](int i, const droplets::Ray<float>& ray) {
     for (int axis = 0; axis < 3; ++axis) {
       places[axis][i] = ray.place[axis];
       alongs[axis][i] = ray.along[axis];
     }
   };
   for (std::int64_t item = first; item < end; ++item) {
-    const mie::TraceRays::Run run = pass.run(item);
+    const droplets::TraceRays::Run run = pass.run(item);
     for (int i = 0; i < kRun; ++i) {
       store(i, pass.launch(run.steps(i)));
     }
-    for (const mie::Face<float> face : std::span(pass.train.faces).first(pass.train.count)) {
+    for (const droplets::Face<float> face : std::span(pass.train.faces).first(pass.train.count)) {
       for (int i = 0; i < kRun; ++i) {
-        mie::Ray<float> ray = load(i);
+        droplets::Ray<float> ray = load(i);
         const bool passes = face.pass(ray);
         ray.along[0] = passes ? ray.along[0] : kNaN;  // And so it meets no pixel.
         store(i, ray);

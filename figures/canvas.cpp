@@ -10,7 +10,7 @@
 
 #include "core/base/error.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 namespace {
 
 using Surface = std::unique_ptr<cairo_surface_t, decltype(&cairo_surface_destroy)>;
@@ -190,4 +190,4 @@ std::vector<double> round_ticks(double low, double high, int most) {
   return ticks;
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -6,9 +6,8 @@
 #include <vector>
 
 #include "figures/colour_map.h"
-#include "formats/text/files.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 
 /// In pixels from the top left.
 struct Point {
@@ -64,7 +63,6 @@ class Canvas {
 
   /// The bytes of a PNG file.
   [[nodiscard]] std::string png() const;
-  void save_png(const Path& path) const { write_file(path, png()); }
 
  private:
   struct Cairo;
@@ -78,4 +76,4 @@ std::vector<float> grey_of_png(std::string_view png, int width, int height);
 /// At most about `most` round numbers from `low` to `high`, to mark on an axis.
 std::vector<double> round_ticks(double low, double high, int most);
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 namespace {
 
 constexpr Srgb kGridLine{.red = 228, .green = 228, .blue = 232};
@@ -186,4 +186,4 @@ void draw_coloured(Canvas& canvas, const Box& box, const Image<float>& values, P
   }
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -7,7 +7,7 @@
 #include "core/base/check.h"
 #include "figures/canvas.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 
 struct Scale {
   std::string label;
@@ -60,4 +60,4 @@ class Chart {
 void draw_coloured(Canvas& canvas, const Box& box, const Image<float>& values, Palette palette,
                    const Scale& colours, const std::vector<bool>& faded = {});
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 namespace {
 
 /// Lightness and hue run straight from end to end. Chroma is a parabola through three values, which
@@ -61,4 +61,4 @@ Srgb colour_at(Palette palette, double position) {
                             chroma * std::cos(hue), chroma * std::sin(hue)));
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

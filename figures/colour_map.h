@@ -4,7 +4,7 @@
 
 #include "core/optics/colour.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 
 /// A colour as a screen takes it.
 struct Srgb {
@@ -28,4 +28,4 @@ enum class Palette : std::uint8_t {
 /// colour space along which lightness changes evenly, so equal steps look equal, in grey too.
 Srgb colour_at(Palette palette, double position);
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -7,7 +7,7 @@
 #include "core/numerics/quantile.h"
 #include "figures/chart.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 namespace {
 
 constexpr double kPanelWidth = 640;
@@ -27,7 +27,7 @@ void draw_outline(Canvas& canvas, const Box& box, const OpticsRow& row) {
   constexpr Srgb kWhite{.red = 255, .green = 255, .blue = 255};
   const double scale = box.width / row.irradiance.width;
   const auto place = [&](std::size_t i) {
-    const mie::Spot<double> spot = row.outline[i % row.outline.size()];
+    const droplets::Spot<double> spot = row.outline[i % row.outline.size()];
     return Point{.x = box.left + scale * (spot.column + 0.5),
                  .y = box.top + scale * (spot.row + 0.5)};
   };
@@ -123,4 +123,4 @@ std::string RadiusFigure::png(const std::string& title, const std::string& subti
   return canvas.png();
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -4,15 +4,15 @@
 #include "core/droplets/camera/optics.h"
 #include "figures/canvas.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 
 /// A row of the figure: one colour.
 struct OpticsRow {
-  mie::Colour colour;
+  droplets::Colour colour;
   Image<float> azimuth_deg;
   Image<float> irradiance;
   Image<float> summed;  ///< Without pixels if there is none.
-  std::vector<mie::Spot<double>> outline;
+  std::vector<droplets::Spot<double>> outline;
 };
 
 std::string optics_png(const std::string& title, const std::string& subtitle,
@@ -40,4 +40,4 @@ class RadiusFigure {
   std::uint64_t stride_ = 1;
 };
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

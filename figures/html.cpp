@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 
 std::string html_text(std::string_view text) {
   std::string escaped;
@@ -30,4 +30,4 @@ std::string data_address(std::string_view media_type, std::string_view bytes) {
   return address;
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 
 /// Text that stays text between tags and inside quoted attributes.
 std::string html_text(std::string_view text);
@@ -11,4 +11,4 @@ std::string html_text(std::string_view text);
 /// A `data:` address that holds these bytes.
 std::string data_address(std::string_view media_type, std::string_view bytes);
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

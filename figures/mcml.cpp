@@ -7,7 +7,7 @@
 
 #include "figures/chart.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 namespace {
 
 using mcml::Profile;
@@ -82,20 +82,19 @@ void want_figure_profiles(mcml::Run& run) {
   run.profiles.add(Profile::kFluenceRz);
 }
 
-void save_png(const MciRun& input, const mcml::Result& result, const Path& path) {
+std::string mcml_png(const std::string& title, const mcml::Run& run, const mcml::Result& result) {
   const std::vector<double>& fluence = result.profiles.at(Profile::kFluenceRz);
-  const Extent extent = lit_extent(input.run.grid, fluence);
+  const Extent extent = lit_extent(run.grid, fluence);
   Canvas canvas(1200, 520);
   canvas.heading(
-      input.output_name,
+      title,
       fmt::format("{} photons: diffuse reflectance {:.5f}, absorbed {:.5f}, transmitted {:.5f}",
                   result.photons, result.diffuse_reflectance.value, result.absorbed_fraction.value,
                   result.transmittance.value));
-  draw_reflectance(canvas, {.left = 10, .top = 84, .width = 530, .height = 424}, input.run.grid,
+  draw_reflectance(canvas, {.left = 10, .top = 84, .width = 530, .height = 424}, run.grid,
                    result.profiles.at(Profile::kReflectanceR), extent.rings);
-  draw_fluence(canvas, {.left = 550, .top = 84, .width = 570, .height = 424}, input.run, fluence,
-               extent);
-  canvas.save_png(path);
+  draw_fluence(canvas, {.left = 550, .top = 84, .width = 570, .height = 424}, run, fluence, extent);
+  return canvas.png();
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "formats/mcml/mci.h"
+#include "core/mcml/run.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 
 /// Asks a run for the profiles that its figure shows.
 void want_figure_profiles(mcml::Run& run);
 
 /// R(r) beside the fluence map. The last ring and depth, which take all beyond them, are left out.
-void save_png(const MciRun& input, const mcml::Result& result, const Path& path);
+std::string mcml_png(const std::string& title, const mcml::Run& run, const mcml::Result& result);
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

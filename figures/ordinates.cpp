@@ -7,7 +7,7 @@
 #include "core/ordinates/body.h"
 #include "figures/chart.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 namespace {
 
 constexpr int kViewPixels = 320;
@@ -175,4 +175,4 @@ std::string light_png(const ordinates::Mesh& mesh, const ordinates::Result& resu
   return canvas.png();
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

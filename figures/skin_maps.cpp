@@ -5,7 +5,7 @@
 
 #include "figures/chart.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 namespace {
 
 constexpr double kMargin = 24;
@@ -87,4 +87,4 @@ std::string to_png(const MapFigure& figure) {
   return canvas.png();
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

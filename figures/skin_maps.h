@@ -5,7 +5,7 @@
 
 #include "figures/canvas.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 
 struct MapPanel {
   std::string title;
@@ -30,4 +30,4 @@ struct MapFigure {
 /// the doubtful ones unless they are three in four.
 std::string to_png(const MapFigure& figure);
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -4,9 +4,9 @@
 
 #include "figures/chart.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 
-void save_png(const FitFigure& figure, const Path& path) {
+std::string to_png(const FitFigure& figure) {
   const int panels = static_cast<int>(figure.panels.size());
   const int columns = panels > 4 ? 3 : std::min(panels, 2);
   const int width = panels == 1 ? 900 : 500;
@@ -36,7 +36,7 @@ void save_png(const FitFigure& figure, const Path& path) {
     chart.key("measured reflectance", series_colour(0), false);
     chart.key("fitted", series_colour(1), false);
   }
-  canvas.save_png(path);
+  return canvas.png();
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -3,9 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/text/files.h"
-
-namespace unscatter::formats {
+namespace unscatter::figures {
 
 struct FitPanel {
   std::string name;
@@ -24,6 +22,6 @@ struct FitFigure {
   std::vector<FitPanel> panels;
 };
 
-void save_png(const FitFigure& figure, const Path& path);
+std::string to_png(const FitFigure& figure);
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

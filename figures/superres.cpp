@@ -7,7 +7,7 @@
 #include "core/numerics/quantile.h"
 #include "figures/chart.h"
 
-namespace unscatter::formats {
+namespace unscatter::figures {
 namespace {
 
 /// `width` x `height` of its blocks of `scale` x `scale`, about its centre.
@@ -64,4 +64,4 @@ std::string resolved_png(const std::string& title, const std::string& subtitle,
   return canvas.png();
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::figures

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "core/skin/chunks.h"
 #include "core/base/stopwatch.h"
+#include "core/skin/chunks.h"
 #include "gpu/line_kernels.h"
 #include "gpu/noise_filter.h"
 #include "gpu/stream_memory.h"

@@ -3,12 +3,16 @@ find_package(spdlog REQUIRED)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 
+# By itself, so that the fuzzers need no server.
+unscatter_library(tokens security/tokens.cpp)
+target_link_libraries(unscatter_tokens PUBLIC unscatter::core PRIVATE fmt::fmt OpenSSL::Crypto)
+
 file(GLOB top CONFIGURE_DEPENDS *.cpp)
-unscatter_library(server ${top} base/*.cpp monitoring/*.cpp runtime/*.cpp security/*.cpp services/*.cpp
-                  streams/*.cpp)
+unscatter_library(server ${top} base/*.cpp monitoring/*.cpp runtime/*.cpp security/secrets.cpp
+                  security/tls.cpp services/*.cpp streams/*.cpp)
 unscatter_embed(unscatter_server status_page.html)
 target_link_libraries(
   unscatter_server
   PUBLIC unscatter::core unscatter::http unscatter::proto unscatter::wire
-  PRIVATE fmt::fmt spdlog::spdlog OpenSSL::SSL PkgConfig::PROMETHEUS
+  PRIVATE unscatter::tokens fmt::fmt spdlog::spdlog OpenSSL::SSL PkgConfig::PROMETHEUS
           ${GRPC_REFLECTION_LIBRARY})

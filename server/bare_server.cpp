@@ -4,9 +4,9 @@
 
 #include <grpcpp/server.h>
 
-#include "wire/lines.h"
 #include "server/listen.h"
 #include "unscatter/v1/lines.grpc.pb.h"
+#include "wire/lines.h"
 
 namespace unscatter::server {
 namespace {

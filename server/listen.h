@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "server/runtime/calls.h"
 #include "server/base/options.h"
+#include "server/runtime/calls.h"
 
 namespace grpc {
 class Server;

@@ -9,8 +9,8 @@
 #include "core/base/version.h"
 #include "server/listen.h"
 #include "server/pages.h"
-#include "server/services/services.h"
 #include "server/security/tls.h"
+#include "server/services/services.h"
 #include "server/warm_up.h"
 
 namespace unscatter::server {

@@ -19,17 +19,17 @@ std::array<double, N> listed(std::string_view field,
   return otherwise;
 }
 
-mie::Surface surface_from(const v1::Surface& surface) {
+droplets::Surface surface_from(const v1::Surface& surface) {
   return {.position_mm = surface.position_mm(),
           .radius_mm = surface.radius_mm(),
-          .glass = from_enum<mie::Glass>("glass", surface.glass()),
+          .glass = from_enum<droplets::Glass>("glass", surface.glass()),
           .index = given(surface.has_index(), surface.index()),
           .diameter_mm = given(surface.has_diameter_mm(), surface.diameter_mm()),
           .width_mm = given(surface.has_width_mm(), surface.width_mm()),
           .height_mm = given(surface.has_height_mm(), surface.height_mm())};
 }
 
-v1::Surface surface_to(const mie::Surface& ours) {
+v1::Surface surface_to(const droplets::Surface& ours) {
   v1::Surface surface;
   surface.set_position_mm(ours.position_mm);
   surface.set_radius_mm(ours.radius_mm);
@@ -50,7 +50,7 @@ v1::Surface surface_to(const mie::Surface& ours) {
   return surface;
 }
 
-mie::Sensor sensor_from(const v1::Sensor& sensor, const mie::Sensor& otherwise) {
+droplets::Sensor sensor_from(const v1::Sensor& sensor, const droplets::Sensor& otherwise) {
   const auto count = [](bool present, std::uint32_t value, int usual) {
     return present ? static_cast<int>(std::min<std::uint32_t>(value, INT32_MAX)) : usual;
   };
@@ -61,13 +61,13 @@ mie::Sensor sensor_from(const v1::Sensor& sensor, const mie::Sensor& otherwise) 
           .pixel_mm = sensor.has_pixel_mm() ? sensor.pixel_mm() : otherwise.pixel_mm};
 }
 
-mie::Colour colour_from(const v1::Colour& colour) {
+droplets::Colour colour_from(const v1::Colour& colour) {
   if (!colour.has_beam_azimuth_deg()) {
     throw InvalidInput(
         "beam_azimuth_deg is missing; expected 90 or -90 for a laser across the axis");
   }
   const auto [low, high] = listed<2>("elevation_deg", colour.elevation_deg(), {-90, 90});
-  return {.channel = from_required_enum<mie::Channel>("channel", colour.channel()),
+  return {.channel = from_required_enum<droplets::Channel>("channel", colour.channel()),
           .wavelength_nm = colour.wavelength_nm(),
           .beam_azimuth_deg = colour.beam_azimuth_deg(),
           .elevation_deg = {.low = low, .high = high}};
@@ -75,8 +75,9 @@ mie::Colour colour_from(const v1::Colour& colour) {
 
 }  // namespace
 
-mie::Optics from_wire(const v1::Optics& optics) {
-  mie::Optics ours = optics.preset().empty() ? mie::Optics{} : mie::preset(optics.preset());
+droplets::Optics from_wire(const v1::Optics& optics) {
+  droplets::Optics ours =
+      optics.preset().empty() ? droplets::Optics{} : droplets::preset(optics.preset());
   if (!optics.surfaces().empty()) {
     ours.surfaces.resize(optics.surfaces_size());
     std::ranges::transform(optics.surfaces(), ours.surfaces.begin(), surface_from);
@@ -87,13 +88,13 @@ mie::Optics from_wire(const v1::Optics& optics) {
   }
   ours.sensor = sensor_from(optics.sensor(), ours.sensor);
   ours.droplet_mm = listed("droplet_mm", optics.droplet_mm(), ours.droplet_mm);
-  mie::check(ours);
+  droplets::check(ours);
   return ours;
 }
 
-v1::Optics to_wire(const mie::Optics& optics) {
+v1::Optics to_wire(const droplets::Optics& optics) {
   v1::Optics message;
-  for (const mie::Surface& surface : optics.surfaces) {
+  for (const droplets::Surface& surface : optics.surfaces) {
     *message.add_surfaces() = surface_to(surface);
   }
   v1::Sensor& sensor = *message.mutable_sensor();
@@ -104,7 +105,7 @@ v1::Optics to_wire(const mie::Optics& optics) {
   sensor.set_rows(optics.sensor.rows);
   sensor.set_pixel_mm(optics.sensor.pixel_mm);
   message.mutable_droplet_mm()->Assign(optics.droplet_mm.begin(), optics.droplet_mm.end());
-  for (const mie::Colour& ours : optics.colours) {
+  for (const droplets::Colour& ours : optics.colours) {
     v1::Colour& colour = *message.add_colours();
     colour.set_channel(to_enum<v1::Channel>(ours.channel));
     colour.set_wavelength_nm(ours.wavelength_nm);
@@ -115,13 +116,13 @@ v1::Optics to_wire(const mie::Optics& optics) {
   return message;
 }
 
-mie::Scatterer from_wire(const v1::Scatterer& scatterer) {
+droplets::Scatterer from_wire(const v1::Scatterer& scatterer) {
   return {.index = {scatterer.index(), scatterer.absorption_index()},
           .polarisation =
-              from_required_enum<mie::Polarisation>("polarisation", scatterer.polarisation())};
+              from_required_enum<droplets::Polarisation>("polarisation", scatterer.polarisation())};
 }
 
-v1::Scatterer to_wire(const mie::Scatterer& scatterer) {
+v1::Scatterer to_wire(const droplets::Scatterer& scatterer) {
   v1::Scatterer message;
   message.set_index(scatterer.index.real);
   message.set_absorption_index(scatterer.index.imaginary);
@@ -129,16 +130,16 @@ v1::Scatterer to_wire(const mie::Scatterer& scatterer) {
   return message;
 }
 
-mie::RadiusGrid from_wire(const v1::RadiusGrid& radii) {
+droplets::RadiusGrid from_wire(const v1::RadiusGrid& radii) {
   return {.min_nm = radii.min_nm(), .max_nm = radii.max_nm(), .step_nm = radii.step_nm()};
 }
 
-mie::Sizing from_wire(const v1::Sizing& sizing) {
+droplets::Sizing from_wire(const v1::Sizing& sizing) {
   constexpr std::uint32_t kFlagsOfTheChoice =
-      mie::kOnTheEdge | mie::kAmbiguous | mie::kMovedByTrack;
-  mie::Sizing ours{.input_flags = sizing.flags() & ~kFlagsOfTheChoice};
+      droplets::kOnTheEdge | droplets::kAmbiguous | droplets::kMovedByTrack;
+  droplets::Sizing ours{.input_flags = sizing.flags() & ~kFlagsOfTheChoice};
   for (const v1::Solution& solution : sizing.solutions()) {
-    if (ours.solutions.size() == mie::Sizing::kMostSolutions) {
+    if (ours.solutions.size() == droplets::Sizing::kMostSolutions) {
       break;
     }
     ours.chosen = solution.radius_nm() == sizing.radius_nm() ? ours.solutions.size() : ours.chosen;
@@ -150,10 +151,10 @@ mie::Sizing from_wire(const v1::Sizing& sizing) {
   return ours;
 }
 
-v1::Sizing to_wire(const mie::Sizing& sizing, bool with_solutions) {
+v1::Sizing to_wire(const droplets::Sizing& sizing, bool with_solutions) {
   v1::Sizing message;
   message.set_flags(sizing.flags());
-  if (const mie::Solution* answer = sizing.answer()) {
+  if (const droplets::Solution* answer = sizing.answer()) {
     message.set_radius_nm(answer->radius_nm);
     message.mutable_residuals()->Assign(answer->residuals.begin(), answer->residuals.end());
   }
@@ -162,7 +163,7 @@ v1::Sizing to_wire(const mie::Sizing& sizing, bool with_solutions) {
     message.set_ambiguity(*ambiguity);
   }
   for (std::size_t i = 0; with_solutions && i < sizing.solutions.size(); ++i) {
-    const mie::Solution& ours = sizing.solutions[i];
+    const droplets::Solution& ours = sizing.solutions[i];
     v1::Solution& solution = *message.add_solutions();
     solution.set_radius_nm(ours.radius_nm);
     solution.mutable_residuals()->Assign(ours.residuals.begin(), ours.residuals.end());

@@ -7,8 +7,8 @@
 
 #include "core/base/error.h"
 #include "server/runtime/signature.h"
-#include "wire/skin.h"
 #include "unscatter/samples.h"
+#include "wire/skin.h"
 
 namespace unscatter::server {
 namespace {

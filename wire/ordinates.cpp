@@ -1,7 +1,7 @@
 #include "wire/ordinates.h"
 
-#include "wire/fields.h"
 #include "unscatter/array.h"
+#include "wire/fields.h"
 
 namespace unscatter::cli {
 

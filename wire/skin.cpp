@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "core/skin/fit/flags.h"
 #include "core/base/text.h"
+#include "core/skin/fit/flags.h"
 #include "server/runtime/signature.h"
 #include "unscatter/model_parts.h"
 

@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 
 #include "cli/bench/band_shape.h"
+#include "core/base/text.h"
 #include "core/numerics/quantile.h"
 #include "core/skin/phantom/population.h"
-#include "core/base/text.h"
 #include "formats/cubes/envi_reader.h"
 #include "formats/spectra/spectra_file.h"
 #include "unscatter/array.h"

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/bench/accuracy.h"
+#include "cli/bench/child_process.h"
 #include "cli/bench/droplets.h"
 #include "cli/bench/lines.h"
 #include "cli/bench/mcml.h"
@@ -13,7 +14,6 @@
 #include "cli/bench/soak.h"
 #include "cli/bench/spectra.h"
 #include "cli/bench/superres.h"
-#include "cli/bench/child_process.h"
 #include "cli/common/command.h"
 #include "cli/common/connection.h"
 #include "cli/common/console.h"

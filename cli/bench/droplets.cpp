@@ -1,17 +1,17 @@
 #include "cli/bench/droplets.h"
 
 #include "cli/common/pump.h"
+#include "core/base/stopwatch.h"
 #include "core/droplets/phantom.h"
 #include "core/numerics/log_histogram.h"
 #include "core/numerics/quantile.h"
-#include "core/base/stopwatch.h"
 #include "wire/droplets.h"
 
 namespace unscatter::cli {
 namespace {
 
 void bench_rays(const client::Client& client, bool on_a_gpu, Figures& figures) {
-  mie::Optics optics = mie::misaligned_preset();
+  droplets::Optics optics = droplets::misaligned_preset();
   optics.colours.resize(1);
   v1::TraceOpticsRequest request;
   *request.mutable_optics() = wire::to_wire(optics);
@@ -33,18 +33,18 @@ void bench_rays(const client::Client& client, bool on_a_gpu, Figures& figures) {
 class DropletCamera {
  public:
   DropletCamera() {
-    const mie::Phantom phantom(mie::misaligned_preset(), mie::glycol());
+    const droplets::Phantom phantom(droplets::misaligned_preset(), droplets::glycol());
     for (int i = 0; i < kFrames; ++i) {
-      frames_.push_back(phantom.frame(radius_nm(i), 0.05, mie::Packing::kPike, i));
+      frames_.push_back(phantom.frame(radius_nm(i), 0.05, droplets::Packing::kPike, i));
     }
   }
 
   /// With the authors' number of radii.
   static v1::FrameSetup setup() {
     v1::FrameSetup setup;
-    *setup.mutable_optics() = wire::to_wire(mie::misaligned_preset());
+    *setup.mutable_optics() = wire::to_wire(droplets::misaligned_preset());
     setup.set_packing(v1::PACKING_PIKE);
-    for (const mie::Scatterer& scatterer : mie::glycol()) {
+    for (const droplets::Scatterer& scatterer : droplets::glycol()) {
       *setup.add_scatterers() = wire::to_wire(scatterer);
     }
     setup.mutable_radii()->set_min_nm(500);
@@ -54,8 +54,8 @@ class DropletCamera {
   }
 
   static double radius_nm(std::uint64_t index) {
-    return mie::evaporated_radius_nm(15'000, 1000,
-                                     static_cast<double>(index % kFrames) / (kFrames - 1));
+    return droplets::evaporated_radius_nm(15'000, 1000,
+                                          static_cast<double>(index % kFrames) / (kFrames - 1));
   }
 
   [[nodiscard]] std::span<const std::byte> frame(int index) const {

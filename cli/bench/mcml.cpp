@@ -5,10 +5,10 @@
 #include <future>
 
 #include "cli/bench/lines.h"
-#include "wire/mcml.h"
 #include "core/base/stopwatch.h"
 #include "formats/mcml/mco.h"
 #include "unscatter/client.h"
+#include "wire/mcml.h"
 
 namespace unscatter::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <future>
 
 #include "cli/bench/lines.h"
-#include "wire/ordinates.h"
 #include "core/ordinates/ball.h"
+#include "wire/ordinates.h"
 
 namespace unscatter::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "core/numerics/log_histogram.h"
 #include "core/base/stopwatch.h"
+#include "core/numerics/log_histogram.h"
 #include "unscatter/client.h"
 
 namespace unscatter::cli {

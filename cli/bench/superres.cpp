@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "core/numerics/quantile.h"
 #include "core/base/stopwatch.h"
+#include "core/numerics/quantile.h"
 #include "wire/superres.h"
 
 namespace unscatter::cli {

@@ -5,8 +5,8 @@
 #include <bit>
 #include <string>
 
-#include "core/imaging/line.h"
 #include "core/base/text.h"
+#include "core/imaging/line.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::cli {

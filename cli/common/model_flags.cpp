@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "core/mcml/run.h"
 #include "core/base/text.h"
+#include "core/mcml/run.h"
 #include "formats/spectra/model_file.h"
-#include "wire/fields.h"
 #include "unscatter/model_parts.h"
+#include "wire/fields.h"
 
 namespace unscatter::cli {
 namespace {

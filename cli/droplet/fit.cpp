@@ -56,7 +56,7 @@ class DropletFit final : public Command {
 
     std::string csv = report.csv_heading();
     Json list = Json::array();
-    for (const mie::Sizing& sizing : fit(settings)) {
+    for (const droplets::Sizing& sizing : fit(settings)) {
       const std::string& name = files_.front().names[report.count()];
       Json& object = list.emplace_back(Json{{"index", report.count()}, {"name", name}});
       object.update(RadiusReport::json_of(sizing));
@@ -83,7 +83,7 @@ class DropletFit final : public Command {
  private:
   /// Returns a request that lacks only the intensities.
   v1::FitDiagramsRequest read() {
-    if (paths_.size() > mie::kMaxColours) {
+    if (paths_.size() > droplets::kMaxColours) {
       throw InvalidInput(
           fmt::format("there are {} files; expected one, or two for two colours", paths_.size()));
     }
@@ -119,7 +119,7 @@ class DropletFit final : public Command {
   }
 
   /// In as many calls as keep each small. A track runs through them all, and so is made here.
-  [[nodiscard]] std::vector<mie::Sizing> fit(v1::FitDiagramsRequest request) const {
+  [[nodiscard]] std::vector<droplets::Sizing> fit(v1::FitDiagramsRequest request) const {
     constexpr std::size_t kValuesInACall = 6'000'000;
     const Connection connection = connect(connection_);
     catch_interrupts();
@@ -128,7 +128,7 @@ class DropletFit final : public Command {
         std::min<std::size_t>(kValuesInACall / std::max(files_.front().angles_deg.size(),
                                                         files_.back().angles_deg.size()),
                               20'000);
-    std::vector<mie::Sizing> sizings;
+    std::vector<droplets::Sizing> sizings;
     for (std::size_t first = 0; first < count; first += each) {
       const std::size_t some = std::min(each, count - first);
       for (int i = 0; const formats::DiagramFile& file : files_) {
@@ -142,7 +142,7 @@ class DropletFit final : public Command {
         sizings.push_back(wire::from_wire(sizing));
       }
     }
-    return theory_.track ? mie::tracked(std::move(sizings), interrupted) : sizings;
+    return theory_.track ? droplets::tracked(std::move(sizings), interrupted) : sizings;
   }
 
   std::vector<std::string> paths_;

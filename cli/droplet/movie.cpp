@@ -5,15 +5,15 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common/connection.h"
+#include "cli/common/pump.h"
 #include "cli/droplet/commands.h"
 #include "cli/droplet/movie_outputs.h"
 #include "cli/droplet/optics_report.h"
-#include "cli/droplet/theory_flags.h"
-#include "cli/common/pump.h"
-#include "core/droplets/frame_plan.h"
-#include "core/base/stopwatch.h"
-#include "formats/droplets/optics_file.h"
 #include "cli/droplet/sensor_picture.h"
+#include "cli/droplet/theory_flags.h"
+#include "core/base/stopwatch.h"
+#include "core/droplets/frame_plan.h"
+#include "formats/droplets/optics_file.h"
 #include "wire/droplets.h"
 #include "wire/fields.h"
 
@@ -109,9 +109,9 @@ class DropletMovie final : public Command {
   }
 
   void run() override {
-    const mie::Optics optics = read_optics();
+    const droplets::Optics optics = read_optics();
     formats::Movie movie = formats::Movie::open(path_, optics.sensor.mosaic());
-    const mie::Packing packing = camera_.packing().value_or(movie.packing());
+    const droplets::Packing packing = camera_.packing().value_or(movie.packing());
     v1::FrameSetup setup = setup_of(optics, packing);
     const std::optional<double> period_s = period_ms_ ? period_s_of(period_ms_) : movie.period_s();
     const formats::Path folder = output_;
@@ -159,9 +159,9 @@ class DropletMovie final : public Command {
  private:
   [[nodiscard]] std::string title() const { return formats::Path(path_).filename().string(); }
 
-  [[nodiscard]] mie::Optics read_optics() const {
-    mie::Optics optics = formats::read_optics(optics_path_);
-    std::erase_if(optics.colours, [&](const mie::Colour& each) {
+  [[nodiscard]] droplets::Optics read_optics() const {
+    droplets::Optics optics = formats::read_optics(optics_path_);
+    std::erase_if(optics.colours, [&](const droplets::Colour& each) {
       return !colour_.empty() && each.name() != colour_;
     });
     if (optics.colours.empty()) {
@@ -171,8 +171,9 @@ class DropletMovie final : public Command {
   }
 
   /// What needs no rays is checked here, since the alignment reads the whole movie first.
-  [[nodiscard]] v1::FrameSetup setup_of(const mie::Optics& optics, mie::Packing packing) const {
-    mie::FrameSettings settings{
+  [[nodiscard]] v1::FrameSetup setup_of(const droplets::Optics& optics,
+                                        droplets::Packing packing) const {
+    droplets::FrameSettings settings{
         .packing = packing, .smoothing_deg = smoothing_deg_, .background = background_};
     v1::FrameSetup setup;
     *setup.mutable_optics() = wire::to_wire(optics);
@@ -189,43 +190,45 @@ class DropletMovie final : public Command {
     }
     if (!mask_.empty()) {
       *setup.mutable_mask() =
-          picture_array(formats::read_picture(mask_, optics.sensor.mosaic(), {}), optics.sensor);
+          picture_array(read_picture(mask_, optics.sensor.mosaic(), {}), optics.sensor);
     }
     if (!dark_.empty()) {
-      settings.dark = formats::read_picture(dark_, optics.sensor.mosaic(), camera_.packing());
+      settings.dark = read_picture(dark_, optics.sensor.mosaic(), camera_.packing());
       *setup.mutable_dark() = picture_array(settings.dark, optics.sensor);
     }
-    mie::check(settings, optics.sensor);
+    droplets::check(settings, optics.sensor);
     if (theory_.is_given()) {
       add_theory(optics, setup);
     }
     return setup;
   }
 
-  void add_theory(const mie::Optics& optics, v1::FrameSetup& setup) const {
+  void add_theory(const droplets::Optics& optics, v1::FrameSetup& setup) const {
     *setup.mutable_radii() = theory_.radii();
     std::vector<std::string> names;
-    for (const mie::Colour& colour : optics.colours) {
+    for (const droplets::Colour& colour : optics.colours) {
       names.push_back(fmt::format("{} at {:g} nm", colour.name(), colour.wavelength_nm));
-      mie::check(wire::from_wire(setup.radii()), colour.wavelength_nm, mie::kDiagramAngles);
+      droplets::check(wire::from_wire(setup.radii()), colour.wavelength_nm,
+                      droplets::kDiagramAngles);
     }
     for (const v1::Scatterer& scatterer : theory_.scatterers(names)) {
       *setup.add_scatterers() = scatterer;
     }
   }
 
-  v1::Optics align(const client::Client& client, const mie::Optics& optics, mie::Packing packing) {
+  v1::Optics align(const client::Client& client, const droplets::Optics& optics,
+                   droplets::Packing packing) {
     formats::Movie movie = formats::Movie::open(path_, optics.sensor.mosaic());
-    const mie::SummedFrame summed{.values = in_context(path_, [&] {
-                                    ProgressBar bar("frames summed");
-                                    return formats::mean_frame(
-                                        movie, packing, [&](std::uint64_t frames) {
-                                          bar.show(frames, movie.foreseen_frames());
-                                          if (interrupted()) {
-                                            throw Cancelled();
-                                          }
-                                        });
-                                  })};
+    const droplets::SummedFrame summed{.values = in_context(path_, [&] {
+                                         ProgressBar bar("frames summed");
+                                         return mean_frame(
+                                             movie, packing, [&](std::uint64_t frames) {
+                                               bar.show(frames, movie.foreseen_frames());
+                                               if (interrupted()) {
+                                                 throw Cancelled();
+                                               }
+                                             });
+                                       })};
     // These rays are only for the picture.
     const v1::TraceOpticsResponse response = client.trace_optics(
         optics_request(optics, summed, std::min<std::uint64_t>(camera_.rays(), 2'000'000)),
@@ -282,7 +285,7 @@ class DropletMovie final : public Command {
   std::string dark_;
   std::optional<double> background_;
   std::optional<double> saturation_level_;
-  double smoothing_deg_ = mie::FrameSettings{}.smoothing_deg;
+  double smoothing_deg_ = droplets::FrameSettings{}.smoothing_deg;
   std::optional<double> period_ms_;
   std::string output_;
   bool json_ = false;

@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "wire/droplets.h"
 #include "unscatter/array.h"
+#include "wire/droplets.h"
 
 namespace unscatter::cli {
 namespace {
 
 std::vector<std::string> channels_of(const v1::FramesOpened& opened) {
   std::vector<std::string> names;
-  for (const mie::Colour& colour : wire::from_wire(opened.setup().optics()).colours) {
+  for (const droplets::Colour& colour : wire::from_wire(opened.setup().optics()).colours) {
     names.emplace_back(colour.name());
   }
   return names;
@@ -62,11 +62,11 @@ void MovieOutputs::add(std::uint64_t index, const v1::SizedFrame& frame) {
 
 void MovieOutputs::add_damaged_until(std::uint64_t end) {
   while (frames_ < end) {
-    add_next(std::as_bytes(std::span(missing_)), {.input_flags = mie::kDamaged});
+    add_next(std::as_bytes(std::span(missing_)), {.input_flags = droplets::kDamaged});
   }
 }
 
-void MovieOutputs::add_next(std::span<const std::byte> diagrams, mie::Sizing sizing) {
+void MovieOutputs::add_next(std::span<const std::byte> diagrams, droplets::Sizing sizing) {
   diagrams_.append(diagrams);
   sizing.was_fitted = radii_.has_value();
   if (track_) {
@@ -78,8 +78,8 @@ void MovieOutputs::add_next(std::span<const std::byte> diagrams, mie::Sizing siz
   ++frames_;
 }
 
-void MovieOutputs::write(const std::vector<mie::Track::Entry>& entries) {
-  for (const mie::Track::Entry& entry : entries) {
+void MovieOutputs::write(const std::vector<droplets::Track::Entry>& entries) {
+  for (const droplets::Track::Entry& entry : entries) {
     const std::string row = report_.add(entry.sizing);
     if (radii_) {
       radii_->append(row);

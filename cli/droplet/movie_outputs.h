@@ -27,15 +27,15 @@ class MovieOutputs {
   [[nodiscard]] const RadiusReport& report() const { return report_; }
 
  private:
-  void add_next(std::span<const std::byte> diagrams, mie::Sizing sizing);
-  void write(const std::vector<mie::Track::Entry>& entries);
+  void add_next(std::span<const std::byte> diagrams, droplets::Sizing sizing);
+  void write(const std::vector<droplets::Track::Entry>& entries);
 
   formats::Path folder_;
   std::string angles_csv_;
   std::vector<float> missing_;  ///< A damaged frame's diagrams.
   formats::EnviWriter diagrams_;
   std::optional<formats::OutputFile> radii_;
-  std::optional<mie::Track> track_;
+  std::optional<droplets::Track> track_;
   RadiusReport report_;
   std::uint64_t frames_ = 0;
   bool has_whole_frames_ = false;

@@ -6,9 +6,9 @@
 #include "cli/common/connection.h"
 #include "cli/droplet/commands.h"
 #include "cli/droplet/optics_report.h"
+#include "cli/droplet/sensor_picture.h"
 #include "formats/cubes/envi_writer.h"
 #include "formats/droplets/optics_file.h"
-#include "cli/droplet/sensor_picture.h"
 #include "wire/droplets.h"
 
 namespace unscatter::cli {
@@ -25,8 +25,8 @@ v1::Direction direction_from(const std::string& text) {
   return direction;
 }
 
-void write_maps(const formats::Path& path, const v1::ColourMaps& maps, const mie::Sensor& sensor,
-                const mie::Colour& colour) {
+void write_maps(const formats::Path& path, const v1::ColourMaps& maps,
+                const droplets::Sensor& sensor, const droplets::Colour& colour) {
   formats::EnviWriter writer(
       path, {.samples = sensor.columns,
              .lines = sensor.rows,
@@ -44,7 +44,7 @@ void write_maps(const formats::Path& path, const v1::ColourMaps& maps, const mie
   writer.commit();
 }
 
-Json colour_json(const mie::Colour& colour, const v1::ColourMaps& maps,
+Json colour_json(const droplets::Colour& colour, const v1::ColourMaps& maps,
                  const v1::TraceOpticsRequest& request) {
   const std::vector<float> irradiance = v1::elements<float>(maps.irradiance());
   const auto landings = v1::rows<std::array<double, 2>, double>(maps.landings_mm());
@@ -108,8 +108,8 @@ class DropletOptics final : public Command {
   }
 
   void run() override {
-    const mie::Optics given = formats::read_optics(optics_);
-    const mie::SummedFrame summed = read_summed(given.sensor);
+    const droplets::Optics given = formats::read_optics(optics_);
+    const droplets::SummedFrame summed = read_summed(given.sensor);
     v1::TraceOpticsRequest request = optics_request(given, summed, camera_.rays());
     for (const std::string& probe : probes_) {
       *request.add_probes() = direction_from(probe);
@@ -126,9 +126,9 @@ class DropletOptics final : public Command {
     const v1::TraceOpticsResponse response =
         connection.client.trace_optics(request, with_progress_bar(""));
     say_notes(response.notes());
-    const mie::Optics optics = wire::from_wire(response.used());
+    const droplets::Optics optics = wire::from_wire(response.used());
     Json summary = alignment_json(response);
-    for (int i = 0; const mie::Colour& colour : optics.colours) {
+    for (int i = 0; const droplets::Colour& colour : optics.colours) {
       const v1::ColourMaps& maps = response.colours(i++);
       summary["colours"].push_back(colour_json(colour, maps, request));
       if (!output_.empty()) {
@@ -154,17 +154,17 @@ class DropletOptics final : public Command {
   }
 
  private:
-  [[nodiscard]] mie::SummedFrame read_summed(const mie::Sensor& sensor) const {
+  [[nodiscard]] droplets::SummedFrame read_summed(const droplets::Sensor& sensor) const {
     if (summed_.empty()) {
       if (!channel_.empty()) {
         throw InvalidInput("--channel is given without --summed, which it describes");
       }
       return {};
     }
-    mie::SummedFrame summed{.values =
-                                formats::read_picture(summed_, sensor.mosaic(), camera_.packing())};
+    droplets::SummedFrame summed{.values =
+                                     read_picture(summed_, sensor.mosaic(), camera_.packing())};
     if (!channel_.empty()) {
-      summed.channel = named<mie::Channel>(mie::kChannelNames, channel_);
+      summed.channel = named<droplets::Channel>(droplets::kChannelNames, channel_);
     }
     return summed;
   }

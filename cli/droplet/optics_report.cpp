@@ -22,23 +22,23 @@ void CameraFlags::add_to(std::vector<Flag>& flags) {
                    .placeholder = "N"});
 }
 
-std::optional<mie::Packing> CameraFlags::packing() const {
-  return wire::given(!packing_name.empty(),
-                     packing_name == "pike" ? mie::Packing::kPike : mie::Packing::kUint16);
+std::optional<droplets::Packing> CameraFlags::packing() const {
+  return wire::given(!packing_name.empty(), packing_name == "pike" ? droplets::Packing::kPike
+                                                                   : droplets::Packing::kUint16);
 }
 
 std::uint64_t CameraFlags::rays() const {
-  return whole_number("--rays", ray_count.value_or(mie::Tracing::kDefaultRays),
-                      mie::Tracing::kAllowedRays);
+  return whole_number("--rays", ray_count.value_or(droplets::Tracing::kDefaultRays),
+                      droplets::Tracing::kAllowedRays);
 }
 
-v1::Array picture_array(const std::vector<float>& values, const mie::Sensor& sensor) {
+v1::Array picture_array(const std::vector<float>& values, const droplets::Sensor& sensor) {
   return v1::make_array<float>(values, {static_cast<std::uint64_t>(sensor.rows),
                                         static_cast<std::uint64_t>(sensor.columns)});
 }
 
-v1::TraceOpticsRequest optics_request(const mie::Optics& optics, const mie::SummedFrame& summed,
-                                      std::uint64_t rays) {
+v1::TraceOpticsRequest optics_request(const droplets::Optics& optics,
+                                      const droplets::SummedFrame& summed, std::uint64_t rays) {
   v1::TraceOpticsRequest request;
   *request.mutable_optics() = wire::to_wire(optics);
   request.set_rays(rays);
@@ -52,7 +52,7 @@ v1::TraceOpticsRequest optics_request(const mie::Optics& optics, const mie::Summ
 }
 
 Json alignment_json(const v1::TraceOpticsResponse& response) {
-  const mie::Optics optics = wire::from_wire(response.used());
+  const droplets::Optics optics = wire::from_wire(response.used());
   const v1::Alignment& alignment = response.alignment();
   return {{"droplet_mm", optics.droplet_mm},
           {"sensor_centre_mm", optics.sensor.centre_mm},
@@ -62,7 +62,7 @@ Json alignment_json(const v1::TraceOpticsResponse& response) {
 }
 
 std::string alignment_text(const v1::TraceOpticsResponse& response) {
-  const mie::Optics optics = wire::from_wire(response.used());
+  const droplets::Optics optics = wire::from_wire(response.used());
   return fmt::format(
       "The droplet is at ({:.3f}) mm, and the sensor at ({:.3f}) mm, rolled by {:.2f}°{}",
       fmt::join(optics.droplet_mm, ", "), fmt::join(optics.sensor.centre_mm, ", "),
@@ -74,22 +74,22 @@ std::string alignment_text(const v1::TraceOpticsResponse& response) {
 }
 
 std::string optics_picture(const std::string& title, const v1::TraceOpticsResponse& response,
-                           const mie::SummedFrame& summed) {
-  const mie::Optics optics = wire::from_wire(response.used());
+                           const droplets::SummedFrame& summed) {
+  const droplets::Optics optics = wire::from_wire(response.used());
   const auto image = [&](std::vector<float> pixels) {
-    return formats::Image<float>{
+    return figures::Image<float>{
         .width = optics.sensor.columns, .height = optics.sensor.rows, .pixels = std::move(pixels)};
   };
-  std::vector<formats::OpticsRow> rows;
-  for (int i = 0; const mie::Colour& colour : optics.colours) {
+  std::vector<figures::OpticsRow> rows;
+  for (int i = 0; const droplets::Colour& colour : optics.colours) {
     const v1::ColourMaps& maps = response.colours(i++);
     rows.push_back({.colour = colour,
                     .azimuth_deg = image(v1::elements<float>(maps.azimuth_deg())),
                     .irradiance = image(v1::elements<float>(maps.irradiance())),
                     .summed = image(summed.values_of(colour.channel, optics.sensor.mosaic())),
-                    .outline = v1::rows<mie::Spot<double>, double>(maps.outline())});
+                    .outline = v1::rows<droplets::Spot<double>, double>(maps.outline())});
   }
-  return formats::optics_png(title, alignment_text(response), rows);
+  return figures::optics_png(title, alignment_text(response), rows);
 }
 
 }  // namespace unscatter::cli

@@ -16,22 +16,22 @@ struct CameraFlags {
 
   void add_to(std::vector<Flag>& flags);
 
-  [[nodiscard]] std::optional<mie::Packing> packing() const;
+  [[nodiscard]] std::optional<droplets::Packing> packing() const;
   /// Throws InvalidInput.
   [[nodiscard]] std::uint64_t rays() const;
 };
 
-v1::Array picture_array(const std::vector<float>& values, const mie::Sensor& sensor);
+v1::Array picture_array(const std::vector<float>& values, const droplets::Sensor& sensor);
 
 /// `summed` may have no values.
-v1::TraceOpticsRequest optics_request(const mie::Optics& optics, const mie::SummedFrame& summed,
-                                      std::uint64_t rays);
+v1::TraceOpticsRequest optics_request(const droplets::Optics& optics,
+                                      const droplets::SummedFrame& summed, std::uint64_t rays);
 
 /// The fitted positions, and how well they fit.
 Json alignment_json(const v1::TraceOpticsResponse& response);
 std::string alignment_text(const v1::TraceOpticsResponse& response);
 
 std::string optics_picture(const std::string& title, const v1::TraceOpticsResponse& response,
-                           const mie::SummedFrame& summed);
+                           const droplets::SummedFrame& summed);
 
 }  // namespace unscatter::cli

@@ -41,8 +41,8 @@ class DropletPhantom final : public Command {
     check_within("--noise", noise_, {.low = 0, .high = 1});
     const formats::Path folder = output_;
     formats::OutputFile movie(folder / "movie.avi");
-    const mie::Optics optics = mie::misaligned_preset();
-    const mie::Phantom phantom(optics, mie::glycol());
+    const droplets::Optics optics = droplets::misaligned_preset();
+    const droplets::Phantom phantom(optics, droplets::glycol());
 
     catch_interrupts();
     ProgressBar bar("frames");
@@ -53,7 +53,7 @@ class DropletPhantom final : public Command {
       for_each_in_parallel(
           std::ssize(frames),
           [&](int i) {
-            frames[i] = phantom.frame(radius_nm(first + i), noise_, mie::Packing::kPike,
+            frames[i] = phantom.frame(radius_nm(first + i), noise_, droplets::Packing::kPike,
                                       (seed_ << 16U) + first + i);
           },
           interrupted);
@@ -67,7 +67,7 @@ class DropletPhantom final : public Command {
     movie.commit();
     formats::write_file(folder / "truth.csv", truth);
     formats::write_file(folder / "truth.toml", formats::format_optics(optics));
-    const std::vector<mie::Scatterer> liquid = mie::glycol();
+    const std::vector<droplets::Scatterer> liquid = droplets::glycol();
     fmt::print(
         "movie.avi, truth.csv and truth.toml are in {}. For `droplet movie`, the droplet has\n"
         "  --index {} --polarisation perpendicular --index {} --polarisation parallel\n",
@@ -76,7 +76,8 @@ class DropletPhantom final : public Command {
 
  private:
   [[nodiscard]] double radius_nm(int index) const {
-    return mie::evaporated_radius_nm(first_nm_, last_nm_, index / std::max(frames_ - 1.0, 1.0));
+    return droplets::evaporated_radius_nm(first_nm_, last_nm_,
+                                          index / std::max(frames_ - 1.0, 1.0));
   }
 
   std::string output_;

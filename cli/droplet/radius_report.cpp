@@ -9,23 +9,23 @@ namespace unscatter::cli {
 namespace {
 
 struct FlagWords {
-  mie::SizingFlag flag;
+  droplets::SizingFlag flag;
   const char* name;
   const char* meaning;
 };
 
 constexpr auto kFlagWords = std::to_array<FlagWords>({
-    {mie::kNoSignal, "no_signal", "have no signal, and so no radius"},
-    {mie::kOnTheEdge, "on_the_edge", "lie on the table's edge; widen --radius-nm"},
-    {mie::kAmbiguous, "ambiguous",
+    {droplets::kNoSignal, "no_signal", "have no signal, and so no radius"},
+    {droplets::kOnTheEdge, "on_the_edge", "lie on the table's edge; widen --radius-nm"},
+    {droplets::kAmbiguous, "ambiguous",
      "are ambiguous: another radius fits nearly as well. A wrong index, polarisation or angle does "
      "that, and so do blurred fringes"},
-    {mie::kSaturated, "saturated", "have saturated pixels, whose angles were left out"},
-    {mie::kMovedByTrack, "moved_by_track", "were moved to another solution by the track"},
-    {mie::kDamaged, "damaged", "are damaged in the movie, and have no radius"},
-    {mie::kNoFringes, "no_fringes",
+    {droplets::kSaturated, "saturated", "have saturated pixels, whose angles were left out"},
+    {droplets::kMovedByTrack, "moved_by_track", "were moved to another solution by the track"},
+    {droplets::kDamaged, "damaged", "are damaged in the movie, and have no radius"},
+    {droplets::kNoFringes, "no_fringes",
      "fit even light nearly as well: the droplet may be gone, or its fringes blurred"},
-    {mie::kOneColourDark, "one_colour_dark",
+    {droplets::kOneColourDark, "one_colour_dark",
      "have no signal in one colour; if that laser is off, fit the other alone"},
 });
 
@@ -39,7 +39,7 @@ std::vector<std::string> names_of(std::uint32_t flags) {
   return names;
 }
 
-double radius_of(const mie::Solution* solution) {
+double radius_of(const droplets::Solution* solution) {
   return solution == nullptr ? NAN : solution->radius_nm;
 }
 
@@ -55,14 +55,14 @@ std::string RadiusReport::csv_heading() const {
                      layout_.colours == 1 ? "residual" : "residual_1,residual_2");
 }
 
-std::string RadiusReport::add(const mie::Sizing& sizing, const std::string& name) {
+std::string RadiusReport::add(const droplets::Sizing& sizing, const std::string& name) {
   const std::uint32_t flags = sizing.flags();
   const double time = static_cast<double>(count_) * layout_.period_s.value_or(1);
   const double ambiguity = sizing.ambiguity().value_or(NAN);
   figure_.add({.time = time,
                .radius_nm = radius_of(sizing.answer()),
                .ambiguity = ambiguity,
-               .is_flagged = (flags & ~mie::kMovedByTrack) != 0,
+               .is_flagged = (flags & ~droplets::kMovedByTrack) != 0,
                .is_moved = sizing.chosen != 0});
   for (const FlagWords& words : kFlagWords) {
     flagged_[words.flag] += (flags & words.flag) != 0 ? 1 : 0;
@@ -101,7 +101,7 @@ std::string RadiusReport::png(const std::string& title, const std::string& subti
   return figure_.png(title, subtitle, layout_.period_s ? "time, s" : "time, in diagrams");
 }
 
-Json RadiusReport::json_of(const mie::Sizing& sizing) {
+Json RadiusReport::json_of(const droplets::Sizing& sizing) {
   return {{"radius_nm", radius_of(sizing.answer())},
           {"residuals",
            sizing.answer() == nullptr ? std::vector<double>() : sizing.answer()->residuals},

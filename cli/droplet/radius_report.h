@@ -22,7 +22,7 @@ class RadiusReport {
   [[nodiscard]] std::string csv_heading() const;
 
   /// Returns its row of the CSV.
-  std::string add(const mie::Sizing& sizing, const std::string& name = "");
+  std::string add(const droplets::Sizing& sizing, const std::string& name = "");
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
   /// How many have each flag, by its name.
@@ -31,13 +31,13 @@ class RadiusReport {
   [[nodiscard]] std::vector<std::string> notes() const;
   [[nodiscard]] std::string png(const std::string& title, const std::string& subtitle) const;
 
-  static Json json_of(const mie::Sizing& sizing);
+  static Json json_of(const droplets::Sizing& sizing);
 
  private:
   Layout layout_;
   std::uint64_t count_ = 0;
   std::map<std::uint32_t, std::uint64_t> flagged_;
-  formats::RadiusFigure figure_;
+  figures::RadiusFigure figure_;
 };
 
 /// From --period-ms. Throws InvalidInput.

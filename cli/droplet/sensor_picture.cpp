@@ -9,11 +9,11 @@
 #include "core/base/text.h"
 #include "figures/canvas.h"
 
-namespace unscatter::formats {
+namespace unscatter::cli {
 namespace {
 
 template <class Value>
-std::vector<float> bare_picture(std::string_view bytes, mie::Mosaic size) {
+std::vector<float> bare_picture(std::string_view bytes, droplets::Mosaic size) {
   std::vector<Value> values(size.columns * size.rows);
   if (bytes.size() != sizeof(Value) * values.size()) {
     throw InvalidInput(fmt::format("it has {} bytes; expected {}, for the sensor's {} x {} pixels",
@@ -26,7 +26,7 @@ std::vector<float> bare_picture(std::string_view bytes, mie::Mosaic size) {
 
 }  // namespace
 
-std::vector<float> mean_frame(Movie& movie, mie::Packing packing,
+std::vector<float> mean_frame(formats::Movie& movie, droplets::Packing packing,
                               const std::function<void(std::uint64_t)>& go_on) {
   const std::uint64_t stride = 1 + movie.foreseen_frames() / 500;
   std::vector<std::uint32_t> sums;
@@ -42,7 +42,7 @@ std::vector<float> mean_frame(Movie& movie, mie::Packing packing,
     sums.resize(words.size());
     std::memcpy(words.data(), frame->data(), frame->size());
     for (std::size_t pixel = 0; pixel < words.size(); ++pixel) {
-      sums[pixel] += mie::decode(words[pixel], packing);
+      sums[pixel] += droplets::decode(words[pixel], packing);
     }
     ++count;
     due = index + stride;
@@ -56,23 +56,23 @@ std::vector<float> mean_frame(Movie& movie, mie::Packing packing,
   return mean;
 }
 
-std::vector<float> read_picture(const Path& path, mie::Mosaic size,
-                                std::optional<mie::Packing> packing) {
+std::vector<float> read_picture(const formats::Path& path, droplets::Mosaic size,
+                                std::optional<droplets::Packing> packing) {
   const std::string ending = lower_case(path.extension().string());
   if (ending != ".png" && ending != ".u32" && ending != ".f32") {
-    Movie movie = Movie::open(path, size);
+    formats::Movie movie = formats::Movie::open(path, size);
     return in_context(path.string(), [&] {
       return mean_frame(movie, packing.value_or(movie.packing()), [](std::uint64_t /*frames*/) {});
     });
   }
-  const std::string bytes = read_bytes(path, 64 << 20);
+  const std::string bytes = formats::read_bytes(path, 64 << 20);
   return in_context(path.string(), [&] {
     if (ending == ".png") {
-      return grey_of_png(bytes, size.columns, size.rows);
+      return figures::grey_of_png(bytes, size.columns, size.rows);
     }
     return ending == ".u32" ? bare_picture<std::uint32_t>(bytes, size)
                             : bare_picture<float>(bytes, size);
   });
 }
 
-}  // namespace unscatter::formats
+}  // namespace unscatter::cli

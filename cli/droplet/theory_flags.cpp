@@ -65,11 +65,11 @@ std::vector<v1::Scatterer> TheoryFlags::scatterers(const std::vector<std::string
   std::vector<v1::Scatterer> all(colours.size());
   for (std::size_t i = 0; i < all.size(); ++i) {
     const bool is_parallel = polarisations[i] == "parallel";
-    mie::check_index({real[i], imaginary[i]});
-    all[i] = wire::to_wire(mie::Scatterer{.index = {real[i], imaginary[i]},
-                                          .polarisation = is_parallel
-                                                              ? mie::Polarisation::kParallel
-                                                              : mie::Polarisation::kPerpendicular});
+    droplets::check_index({real[i], imaginary[i]});
+    all[i] = wire::to_wire(
+        droplets::Scatterer{.index = {real[i], imaginary[i]},
+                            .polarisation = is_parallel ? droplets::Polarisation::kParallel
+                                                        : droplets::Polarisation::kPerpendicular});
   }
   return all;
 }

@@ -5,10 +5,10 @@
 
 #include "cli/common/connection.h"
 #include "cli/common/console.h"
-#include "cli/fit/fit_report.h"
 #include "cli/common/model_flags.h"
-#include "core/skin/line_plan.h"
+#include "cli/fit/fit_report.h"
 #include "core/base/text.h"
+#include "core/skin/line_plan.h"
 #include "unscatter/array.h"
 
 namespace unscatter::cli {

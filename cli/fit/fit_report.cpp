@@ -8,8 +8,8 @@
 
 #include "cli/common/console.h"
 #include "cli/common/map_bands.h"
-#include "formats/text/delimited.h"
 #include "figures/skin_spectra.h"
+#include "formats/text/delimited.h"
 #include "unscatter/array.h"
 
 namespace unscatter::cli {
@@ -206,8 +206,8 @@ void FitReport::save_figure(const formats::Path& path, const std::string& title)
     return std::vector(values.begin() + first, values.begin() + end);
   };
 
-  const std::size_t panels = std::min(flags_.size(), formats::FitFigure::kMostPanels);
-  formats::FitFigure figure{
+  const std::size_t panels = std::min(flags_.size(), figures::FitFigure::kMostPanels);
+  figures::FitFigure figure{
       .title = title,
       .subtitle = fmt::format("{} of {} spectra, over the fit's window", panels, flags_.size()),
       .wavelengths_nm = in_window(all)};
@@ -221,7 +221,7 @@ void FitReport::save_figure(const formats::Path& path, const std::string& title)
          .measured = in_window(file_->spectra[i].values),
          .fitted = in_window(part_of(curves_, i, all.size()))});
   }
-  formats::save_png(figure, path);
+  formats::write_file(path, figures::to_png(figure));
 }
 
 void FitReport::save(const formats::Path& folder, const std::string& title) const {

@@ -7,17 +7,17 @@
 
 #include "cli/common/command.h"
 #include "cli/common/console.h"
-#include "core/ordinates/body.h"
 #include "core/base/text.h"
+#include "core/ordinates/body.h"
 #include "formats/cubes/capture_folder.h"
 #include "formats/cubes/envi_reader.h"
+#include "formats/droplets/movie.h"
+#include "formats/droplets/optics_file.h"
 #include "formats/mcml/mci.h"
 #include "formats/meshes/mesh_file.h"
-#include "formats/spectra/model_file.h"
-#include "formats/droplets/movie.h"
-#include "formats/nifti/nifti.h"
-#include "formats/droplets/optics_file.h"
 #include "formats/meshes/problem_file.h"
+#include "formats/nifti/nifti.h"
+#include "formats/spectra/model_file.h"
 #include "formats/spectra/spectra_file.h"
 #include "formats/text/toml_kind.h"
 
@@ -176,9 +176,9 @@ Json describe_problem(const formats::Path& path) {
 }
 
 Json describe_optics(const formats::Path& path) {
-  const mie::Optics optics = formats::read_optics(path);
+  const droplets::Optics optics = formats::read_optics(path);
   Json wavelengths = Json::array();
-  for (const mie::Colour& colour : optics.colours) {
+  for (const droplets::Colour& colour : optics.colours) {
     wavelengths.push_back(colour.wavelength_nm);
   }
   return {{"format", "optics"},

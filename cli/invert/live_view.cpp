@@ -24,10 +24,10 @@ int whole_parameter(const server::HttpServer::Query& query, const std::string& n
   return static_cast<int>(whole_number(name, value, {.low = 0, .high = 1e9}));
 }
 
-Json colours_of(formats::Palette palette) {
+Json colours_of(figures::Palette palette) {
   Json colours;
   for (int step = 0; step < 256; ++step) {
-    const auto [red, green, blue] = formats::colour_at(palette, step / 255.0);
+    const auto [red, green, blue] = figures::colour_at(palette, step / 255.0);
     colours.push_back({red, green, blue});
   }
   return colours;
@@ -119,7 +119,7 @@ server::HttpServer::Routes LiveView::routes() {
 HttpReply LiveView::layout() const {
   const formats::EnviHeader& scan = input_->scan.header;
   Json maps;
-  for (const formats::MapPanel& panel : panels_) {
+  for (const figures::MapPanel& panel : panels_) {
     maps.push_back({{"title", panel.title},
                     {"unit", panel.unit},
                     {"scale", panel.scale},

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "cli/invert/scan_preview.h"
-#include "core/numerics/log_histogram.h"
 #include "core/base/stopwatch.h"
+#include "core/numerics/log_histogram.h"
 #include "server/http/http_server.h"
 #include "unscatter/client.h"
 
@@ -55,7 +55,7 @@ class LiveView {
   const ScanInput* input_;
   client::Client client_;
   std::string device_;
-  std::vector<formats::MapPanel> panels_;
+  std::vector<figures::MapPanel> panels_;
   mutable std::mutex mutex_;
   State state_;
   server::HttpServer http_;  ///< Last, since its threads use the rest.

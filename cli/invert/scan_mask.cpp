@@ -15,7 +15,7 @@ namespace {
 
 std::vector<bool> read_png(const formats::Path& path, const formats::EnviHeader& scan) {
   const std::vector<float> grey =
-      formats::grey_of_png(formats::read_bytes(path, 256 << 20), scan.samples, scan.lines);
+      figures::grey_of_png(formats::read_bytes(path, 256 << 20), scan.samples, scan.lines);
   if (const auto [darkest, lightest] = std::ranges::minmax(grey);
       darkest > 0 && darkest < lightest) {
     throw InvalidInput(

@@ -15,7 +15,7 @@ constexpr int kMaxColumns = 800;
 constexpr int kMaxRows = 600;
 
 struct Rgba {
-  formats::Srgb colour;
+  figures::Srgb colour;
   std::uint8_t opacity;
 };
 
@@ -76,9 +76,9 @@ ScanPreview::ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
   }
 }
 
-std::vector<formats::MapPanel> ScanPreview::panels(const v1::StreamOpened& opened) {
-  using enum formats::Palette;
-  std::vector<formats::MapPanel> panels = {
+std::vector<figures::MapPanel> ScanPreview::panels(const v1::StreamOpened& opened) {
+  using enum figures::Palette;
+  std::vector<figures::MapPanel> panels = {
       {.title = "Melanin (absorption at 694 nm)", .unit = "1/cm", .palette = kBrown},
       {.title = "Blood fraction", .unit = "%", .palette = kRed, .scale = 100, .fades = true},
       {.title = "Oxygen saturation", .unit = "%", .palette = kFlame, .scale = 100, .fades = true},
@@ -101,7 +101,7 @@ CalibratedLine ScanPreview::calibrated(int line) const {
           .saturation_level = saturation_level_};
 }
 
-formats::Srgb ScanPreview::colour_of(const CalibratedLine& line, int pixel) const {
+figures::Srgb ScanPreview::colour_of(const CalibratedLine& line, int pixel) const {
   LinearRgb colour;
   float reflectance = 0;
   for (const Band& band : visible_bands_) {
@@ -112,7 +112,7 @@ formats::Srgb ScanPreview::colour_of(const CalibratedLine& line, int pixel) cons
     colour.green += reflectance * band.weight.green;
     colour.blue += reflectance * band.weight.blue;
   }
-  return formats::to_srgb(colour);
+  return figures::to_srgb(colour);
 }
 
 void ScanPreview::add(const LineView& maps) {
@@ -164,7 +164,7 @@ std::vector<float> ScanPreview::reflectance(int line, int pixel) const {
 std::string ScanPreview::picture() const {
   const std::scoped_lock lock(mutex_);
   const int height = static_cast<int>(std::ssize(rows_.words) / row_words());
-  formats::MapFigure figure{
+  figures::MapFigure figure{
       .title = title_,
       .subtitle = fmt::format(
           "{} pixels x {} lines. Grey: not skin, or not fitted. Faded: the spectrum says little.",
@@ -172,17 +172,17 @@ std::string ScanPreview::picture() const {
       .aspect = static_cast<double>(pixels_) / lines_,
       .photograph = {.width = columns_, .height = height},
       .maps = panels_};
-  for (formats::MapPanel& panel : figure.maps) {
+  for (figures::MapPanel& panel : figure.maps) {
     panel.values = {.width = columns_, .height = height};
   }
   for (auto word = rows_.words.begin(); word != rows_.words.end();) {
     figure.photograph.pixels.push_back(std::bit_cast<Rgba>(*word++).colour);
     figure.doubtful.push_back((*word++ & v1::PIXEL_FLAG_MOSTLY_PRIOR) != 0);
-    for (formats::MapPanel& panel : figure.maps) {
+    for (figures::MapPanel& panel : figure.maps) {
       panel.values.pixels.push_back(std::bit_cast<float>(*word++));
     }
   }
-  return formats::to_png(figure);
+  return figures::to_png(figure);
 }
 
 }  // namespace unscatter::cli

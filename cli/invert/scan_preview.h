@@ -30,7 +30,7 @@ class ScanPreview {
               const std::optional<v1::References>& references);
 
   /// Without values: the four main maps, the residual, and any further fitted parameters.
-  static std::vector<formats::MapPanel> panels(const v1::StreamOpened& opened);
+  static std::vector<figures::MapPanel> panels(const v1::StreamOpened& opened);
   static int columns_for(int pixels);
 
   /// Lines come in order.
@@ -49,12 +49,12 @@ class ScanPreview {
   };
 
   [[nodiscard]] CalibratedLine calibrated(int line) const;
-  [[nodiscard]] formats::Srgb colour_of(const CalibratedLine& line, int pixel) const;
+  [[nodiscard]] figures::Srgb colour_of(const CalibratedLine& line, int pixel) const;
 
   [[nodiscard]] std::ptrdiff_t row_words() const { return columns_ * (2 + std::ssize(panels_)); }
 
   std::string title_;
-  std::vector<formats::MapPanel> panels_;
+  std::vector<figures::MapPanel> panels_;
   std::vector<int> shown_bands_;  ///< Of maps.img, for each panel.
   int pixels_;
   int columns_;

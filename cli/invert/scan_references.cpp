@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "cli/common/console.h"
-#include "core/optics/tabulated.h"
 #include "core/base/text.h"
+#include "core/optics/tabulated.h"
 #include "formats/spectra/spectra_file.h"
 #include "unscatter/samples.h"
 

@@ -50,8 +50,8 @@ std::string section(std::string_view title, const Json& rows) {
   std::string html = fmt::format("<section><h2>{}</h2><table>\n", title);
   for (const auto& [name, value] : rows.items()) {
     html +=
-        fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", formats::html_text(name),
-                    formats::html_text(value.is_array() ? range_text(value) : cell_text(value)));
+        fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", figures::html_text(name),
+                    figures::html_text(value.is_array() ? range_text(value) : cell_text(value)));
   }
   return rows.empty() ? "" : html + "</table></section>\n";
 }
@@ -139,14 +139,14 @@ Json run_rows(const Json& run) {
 
 std::string report_page(const Json& run, std::string_view picture) {
   const std::string name =
-      formats::html_text(std::filesystem::path(run["scan"].get<std::string>()).filename().string());
+      figures::html_text(std::filesystem::path(run["scan"].get<std::string>()).filename().string());
   std::string warning =
       run["complete"].get<bool>()
           ? ""
           : fmt::format("<p class=warning>Incomplete: the run ended after {} lines: {}.</p>\n",
-                        to_text(run["lines"]), formats::html_text(cell_text(run["failure"])));
+                        to_text(run["lines"]), figures::html_text(cell_text(run["failure"])));
   for (const Json& note : run["notes"]) {
-    warning += fmt::format("<p>Note: {}.</p>\n", formats::html_text(cell_text(note)));
+    warning += fmt::format("<p>Note: {}.</p>\n", figures::html_text(cell_text(note)));
   }
   const std::string sections =
       section("Medians over the skin", run["median"]) +
@@ -169,7 +169,7 @@ std::string report_page(const Json& run, std::string_view picture) {
 {4}</main>
 </html>
 )",
-                     name, kStyle, warning, formats::data_address("image/png", picture), sections);
+                     name, kStyle, warning, figures::data_address("image/png", picture), sections);
 }
 
 }  // namespace unscatter::cli

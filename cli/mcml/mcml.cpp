@@ -1,6 +1,7 @@
+#include "wire/mcml.h"
+
 #include "cli/common/connection.h"
 #include "cli/mcml/mcml_job.h"
-#include "wire/mcml.h"
 #include "core/base/stopwatch.h"
 
 namespace unscatter::cli {

@@ -52,7 +52,7 @@ void apply(const McmlFlags& flags, mcml::Run& run) {
     formats::want_mco_profiles(run);
   }
   if (flags.plot) {
-    formats::want_figure_profiles(run);
+    figures::want_figure_profiles(run);
   }
 }
 
@@ -198,7 +198,8 @@ void McmlReport::add(const formats::MciRun& input, const mcml::Result& result, s
     run["absorption_by_layer"] = result.profiles.at(mcml::Profile::kAbsorptionByLayer);
   }
   if (flags_.plot) {
-    formats::save_png(input, result, folder / picture_name(input.output_name));
+    formats::write_file(folder / picture_name(input.output_name),
+                        figures::mcml_png(input.output_name, input.run, result));
     run["plot"] = (folder / picture_name(input.output_name)).string();
   }
   if (result.unfinished_fraction > 0) {

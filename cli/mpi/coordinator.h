@@ -1,10 +1,10 @@
 #pragma once
 
 #include "cli/mcml/mcml_job.h"
+#include "core/base/stopwatch.h"
 #include "core/device/job.h"
 #include "core/mcml/batch.h"
 #include "core/mcml/load_balancer.h"
-#include "core/base/stopwatch.h"
 #include "formats/mcml/checkpoint.h"
 
 namespace unscatter::cli {

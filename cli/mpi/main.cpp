@@ -6,8 +6,8 @@
 
 #include "cli/common/arguments.h"
 #include "cli/common/engines.h"
-#include "cli/mpi/coordinator.h"
 #include "cli/mpi/communicator.h"
+#include "cli/mpi/coordinator.h"
 #include "cli/mpi/placement.h"
 
 namespace unscatter::cli {

@@ -1,3 +1,5 @@
+#include "wire/ordinates.h"
+
 #include <set>
 
 #include <fmt/format.h>
@@ -5,7 +7,6 @@
 
 #include "cli/common/connection.h"
 #include "cli/common/console.h"
-#include "wire/ordinates.h"
 #include "figures/ordinates.h"
 #include "formats/meshes/mesh_file.h"
 #include "formats/meshes/problem_file.h"
@@ -103,7 +104,7 @@ class Ordinates final : public Command {
     write("fluence", "fluence.vtu", formats::fluence_vtu(file.mesh, result));
     write("boundary", "boundary.vtu", formats::boundary_vtu(file.mesh, result));
     write("plot", "light.png",
-          formats::light_png(file.mesh, result, formats::Path(mesh_).filename().string(),
+          figures::light_png(file.mesh, result, formats::Path(mesh_).filename().string(),
                              problem.mesh_unit));
     formats::write_file(folder / "result.json", to_text(summary) + "\n");
     if (json_) {

@@ -101,14 +101,13 @@ class Spectrum final : public Command {
     const Connection connection = connect(connection_);
     const v1::ForwardResponse response = connection.client.forward(request, with_progress_bar(""));
     if (!plot_.empty()) {
-      formats::save_png(
-          formats::FitFigure{.title = "Spectrum",
-                             .subtitle = fmt::format("By the {} solver", model_.solver),
-                             .wavelengths_nm = wavelengths,
-                             .panels = {{.summary = "reflectance",
-                                         .measured = {response.reflectance().begin(),
-                                                      response.reflectance().end()}}}},
-          plot_);
+      formats::write_file(plot_, figures::to_png(figures::FitFigure{
+                                     .title = "Spectrum",
+                                     .subtitle = fmt::format("By the {} solver", model_.solver),
+                                     .wavelengths_nm = wavelengths,
+                                     .panels = {{.summary = "reflectance",
+                                                 .measured = {response.reflectance().begin(),
+                                                              response.reflectance().end()}}}}));
     }
     print(response);
   }

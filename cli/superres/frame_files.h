@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "core/base/error.h"
-#include "core/superres/settings.h"
 #include "core/base/text.h"
+#include "core/superres/settings.h"
 #include "formats/text/files.h"
 
 namespace unscatter::cli {

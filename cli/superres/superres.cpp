@@ -8,8 +8,8 @@
 #include "cli/superres/frame_files.h"
 #include "core/base/check.h"
 #include "core/base/text.h"
-#include "formats/nifti/nifti.h"
 #include "figures/superres.h"
+#include "formats/nifti/nifti.h"
 
 namespace unscatter::cli {
 namespace {
@@ -32,8 +32,8 @@ class MiddleSlice {
     image_.pixels.insert(image_.pixels.end(), values.begin(), values.end());
   }
 
-  [[nodiscard]] formats::Image<float> image(bool y_rises) const {
-    formats::Image<float> image = image_;
+  [[nodiscard]] figures::Image<float> image(bool y_rises) const {
+    figures::Image<float> image = image_;
     for (int row = 0; y_rises && row < image.height; ++row) {
       std::copy_n(&image_.pixels[row * image.width], image.width,
                   &image.pixels[(image.height - 1 - row) * image.width]);
@@ -42,7 +42,7 @@ class MiddleSlice {
   }
 
  private:
-  formats::Image<float> image_;
+  figures::Image<float> image_;
   std::size_t to_skip_;
 };
 
@@ -205,7 +205,7 @@ class Superres final : public Command {
                                                             : frames.channel_names.front();
       formats::write_file(
           beside(path, ".png"),
-          formats::resolved_png(
+          figures::resolved_png(
               path.filename().string(),
               fmt::format("{}, from {} frames, with the {} prior", what, settings.window, prior_),
               before.image(frames.y_rises), after.image(frames.y_rises), frames.aspect));

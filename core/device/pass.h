@@ -7,10 +7,10 @@
 
 #include <variant>
 
-#include "core/droplets/match.h"
-#include "core/droplets/reduction.h"
-#include "core/droplets/mie/series.h"
 #include "core/droplets/camera/trace.h"
+#include "core/droplets/match.h"
+#include "core/droplets/mie/series.h"
+#include "core/droplets/reduction.h"
 #include "core/numerics/team.h"
 #include "core/ordinates/algebra.h"
 #include "core/ordinates/sweep.h"
@@ -21,12 +21,12 @@ namespace unscatter {
 using Pass = std::variant<
     ordinates::Scatter, ordinates::SweepLevels, ordinates::KeepLagged, ordinates::Reflect,
     ordinates::ChangeBasis, ordinates::AddRows, ordinates::MultiplyRows, ordinates::FoldRows,
-    mie::TraceRays, mie::MeasureBackground, mie::Demosaic, mie::Reduce, mie::FindTerms,
-    mie::SumSeries, mie::ApplyResponse, mie::MatchDiagrams, mie::FindMinima, superres::Begin,
-    superres::Project<superres::AnyLoops>, superres::Project<superres::UsualLoops>,
-    superres::ChooseStep, superres::TakeStep, superres::Differentiate<superres::AnyLoops>,
-    superres::Differentiate<superres::UsualLoops>, superres::ChooseDirection, superres::Turn,
-    superres::Finish>;
+    droplets::TraceRays, droplets::MeasureBackground, droplets::Demosaic, droplets::Reduce,
+    droplets::FindTerms, droplets::SumSeries, droplets::ApplyResponse, droplets::MatchDiagrams,
+    droplets::FindMinima, superres::Begin, superres::Project<superres::AnyLoops>,
+    superres::Project<superres::UsualLoops>, superres::ChooseStep, superres::TakeStep,
+    superres::Differentiate<superres::AnyLoops>, superres::Differentiate<superres::UsualLoops>,
+    superres::ChooseDirection, superres::Turn, superres::Finish>;
 
 template <class Kind>
 concept TeamPass = requires { Kind::kTeam; };

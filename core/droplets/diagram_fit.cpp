@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 /// Copies a diagram at a peak of 1, so that its squares stay within float's range. One with too
@@ -76,4 +76,4 @@ void DiagramFit::start_some() {
   matcher_.add_passes(agenda_, started_);
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -4,7 +4,7 @@
 
 #include "core/droplets/table.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// Computes a table and sizes diagrams by it. It counts its progress in diagrams.
 class DiagramFit final : public Job {
@@ -45,4 +45,4 @@ class DiagramFit final : public Job {
   std::vector<Sizing> sizings_;
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

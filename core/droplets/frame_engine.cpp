@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 static_assert(kDiagramAngles % Quad::kSize == 0, "so that diagrams lie as a Matcher's row does");
@@ -129,4 +129,4 @@ FrameResult FrameEngine::finish(int slot, StepObserver& observer) {
   return result;
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

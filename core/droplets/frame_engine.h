@@ -6,7 +6,7 @@
 #include "core/droplets/frame_plan.h"
 #include "core/droplets/table.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 struct FrameResult {
   /// kDiagramAngles for each colour, valid until the slot is started again. NaN where a pixel was
@@ -38,4 +38,4 @@ class FrameEngine {
   std::vector<std::unique_ptr<Slot>> slots_;
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

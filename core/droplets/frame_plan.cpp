@@ -6,7 +6,7 @@
 
 #include "core/base/parallel.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 /// True for each pixel that has a marked one within `reach` rows and columns.
@@ -280,4 +280,4 @@ FramePlan plan_frames(const Optics& optics, const std::vector<PixelMap>& maps,
   return plan;
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

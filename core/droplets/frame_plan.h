@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/droplets/camera/pixel_map.h"
-#include "core/droplets/reduction.h"
 #include "core/droplets/mie/theory.h"
+#include "core/droplets/reduction.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 inline constexpr int kDiagramAngles = 700;
 
@@ -53,4 +53,4 @@ struct FramePlan {
 FramePlan plan_frames(const Optics& optics, const std::vector<PixelMap>& maps,
                       const FrameSettings& settings);
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

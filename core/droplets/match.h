@@ -5,12 +5,11 @@
 #include <array>
 #include <cstdint>
 
-#include "core/numerics/real.h"
 #include "core/device/timing.h"
+#include "core/droplets/mie/theory.h"
+#include "core/numerics/real.h"
 
-namespace unscatter::mie {
-
-inline constexpr int kMaxColours = 2;
+namespace unscatter::droplets {
 
 /// Rows of diagrams and of tables are padded with zeros to whole quads, which load at once.
 struct alignas(16) Quad {
@@ -117,4 +116,4 @@ struct FindMinima {
   }
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

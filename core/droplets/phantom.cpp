@@ -4,12 +4,12 @@
 #include <numeric>
 #include <random>
 
+#include "core/base/parallel.h"
 #include "core/droplets/camera/fan.h"
 #include "core/droplets/mie/sphere.h"
 #include "core/numerics/degrees.h"
-#include "core/base/parallel.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 Phantom::Phantom(Optics optics, std::vector<Scatterer> scatterers, int rays)
     : optics_(std::move(optics)),
@@ -121,4 +121,4 @@ double evaporated_radius_nm(double first_nm, double last_nm, double share) {
   return std::sqrt(std::lerp(first_nm * first_nm, last_nm * last_nm, share));
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -4,7 +4,7 @@
 #include "core/droplets/camera/optics.h"
 #include "core/droplets/mie/theory.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// It shares the rays and the series with what it is to test, but not the lattice, the maps or the
 /// table. The camera's exposure follows the droplet.
@@ -45,4 +45,4 @@ std::vector<Scatterer> glycol();
 /// By the law that the surface shrinks evenly, after this share of the time.
 double evaporated_radius_nm(double first_nm, double last_nm, double share);
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

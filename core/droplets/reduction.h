@@ -1,10 +1,10 @@
 // The passes from a frame to one colour's scattering diagram.
 #pragma once
 
-#include "core/droplets/camera/mosaic.h"
 #include "core/device/timing.h"
+#include "core/droplets/camera/mosaic.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 struct RawFrame {
   const std::uint16_t* words;
@@ -98,4 +98,4 @@ struct Reduce {
   }
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -1,6 +1,6 @@
 #include "core/droplets/sizing.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 double Solution::cost() const {
   double sum = 0;
@@ -36,4 +36,4 @@ std::uint32_t Sizing::flags() const {
          (chosen != 0 ? kMovedByTrack : 0U);
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -8,7 +8,7 @@
 
 #include "core/droplets/match.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// The bits of v1::SizingFlag.
 enum SizingFlag : std::uint32_t {
@@ -51,4 +51,4 @@ struct Sizing {
   [[nodiscard]] std::uint32_t flags() const;
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -5,7 +5,7 @@
 #include "core/droplets/mie/sphere.h"
 #include "core/numerics/degrees.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 int rounded_up(std::size_t count, int multiple) {
@@ -208,4 +208,4 @@ Sizing Matcher::sizing(const float* diagram, std::span<Minimum> minima) const {
   return sizing;
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -2,11 +2,11 @@
 
 #include <span>
 
-#include "core/droplets/sizing.h"
-#include "core/droplets/mie/theory.h"
 #include "core/device/pass_queue.h"
+#include "core/droplets/mie/theory.h"
+#include "core/droplets/sizing.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// A theory's diagrams at every radius, on a device, and the job that computes them. It counts its
 /// progress in the agenda's unit.
@@ -64,4 +64,4 @@ class Matcher {
   FindMinima find_;
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

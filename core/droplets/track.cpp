@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 constexpr double kNoPath = std::numeric_limits<double>::infinity();
@@ -104,4 +104,4 @@ std::vector<Sizing> tracked(std::vector<Sizing> sizings, const std::function<boo
   return sizings;
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

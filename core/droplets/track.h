@@ -5,7 +5,7 @@
 
 #include "core/droplets/sizing.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// Chooses among the solutions of diagrams in a row, so that the radius changes smoothly.
 ///
@@ -58,4 +58,4 @@ class Track {
 /// A whole series at equal times. It asks `cancelled` now and then, and throws Cancelled.
 std::vector<Sizing> tracked(std::vector<Sizing> sizings, const std::function<bool()>& cancelled);
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/mcml/run_parameters.h"
 #include "core/mcml/run.h"
+#include "core/mcml/run_parameters.h"
 
 namespace unscatter::mcml {
 

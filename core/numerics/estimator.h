@@ -55,10 +55,10 @@ struct Standing {
 
 template <class Real>
 struct Minimum {
-  Real cost;             ///< -2 ln posterior, but for a constant, as expected after the last step.
-  Real prior;            ///< The priors' share of that: the sum of the squared standard scores.
-  Real misfit;           ///< The sum of the squared residuals, from before that step.
-  Real variance;         ///< As Search describes.
+  Real cost;         ///< -2 ln posterior, but for a constant, as expected after the last step.
+  Real prior;        ///< The priors' share of that: the sum of the squared standard scores.
+  Real misfit;       ///< The sum of the squared residuals, from before that step.
+  Real variance;     ///< As Search describes.
   Mask<Real> ended;  ///< It converged or was given up, and did not run out of evaluations.
   Mask<Real> given_up;
 };

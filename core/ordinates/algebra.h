@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdint>
 
-#include "core/numerics/real.h"
 #include "core/device/timing.h"
+#include "core/numerics/real.h"
 
 namespace unscatter::ordinates {
 

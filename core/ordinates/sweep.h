@@ -5,9 +5,9 @@
 // solution. Every equation is kept times 12, which leaves its terms in whole numbers.
 #pragma once
 
+#include "core/device/timing.h"
 #include "core/optics/fresnel.h"
 #include "core/ordinates/schedule.h"
-#include "core/device/timing.h"
 
 namespace unscatter::ordinates {
 

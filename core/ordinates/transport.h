@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/ordinates/setup.h"
 #include "core/device/pass_queue.h"
+#include "core/ordinates/setup.h"
 
 namespace unscatter::ordinates {
 

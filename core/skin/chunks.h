@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/imaging/calibration.h"
 #include "core/device/job.h"
+#include "core/imaging/calibration.h"
 #include "core/skin/line_plan.h"
 
 namespace unscatter::skin {

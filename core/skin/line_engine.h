@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <span>
 
-#include "core/imaging/calibration.h"
 #include "core/device/job.h"
+#include "core/imaging/calibration.h"
 #include "core/skin/line_plan.h"
 
 namespace unscatter::skin {

@@ -10,11 +10,11 @@
 // shares, aligned as a TeamVector.
 #pragma once
 
+#include "core/device/timing.h"
 #include "core/imaging/calibration.h"
 #include "core/skin/derived/indices.h"
 #include "core/skin/derived/unmixing.h"
 #include "core/skin/fit/report.h"
-#include "core/device/timing.h"
 
 namespace unscatter::skin {
 

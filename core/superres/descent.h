@@ -1,8 +1,8 @@
 // The passes that solve a batch. An item is a tile of an image, unless it is said to be an image.
 #pragma once
 
-#include "core/superres/batch.h"
 #include "core/device/timing.h"
+#include "core/superres/batch.h"
 
 namespace unscatter::superres {
 

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/numerics/quantile.h"
 #include "core/base/parallel.h"
+#include "core/numerics/quantile.h"
 
 namespace unscatter::superres {
 namespace {

@@ -7,9 +7,9 @@
 #include <fmt/format.h>
 
 #include "core/base/check.h"
+#include "core/base/text.h"
 #include "core/droplets/mie/sphere.h"
 #include "core/droplets/mie/theory.h"
-#include "core/base/text.h"
 #include "formats/text/delimited.h"
 
 namespace unscatter::formats {
@@ -47,12 +47,12 @@ class DiagramTable {
         columns_ = std::max(columns_, row.cells.size());
       }
     }
-    if (rows_.size() < mie::kLeastAngles || rows_.size() > mie::kMaxAngles) {
+    if (rows_.size() < droplets::kLeastAngles || rows_.size() > droplets::kMaxAngles) {
       throw InvalidInput(
           fmt::format("there are {} rows of numbers; expected {} to {}, each with a scattering "
                       "angle in degrees "
                       "and then a value for each diagram",
-                      rows_.size(), mie::kLeastAngles, mie::kMaxAngles));
+                      rows_.size(), droplets::kLeastAngles, droplets::kMaxAngles));
     }
     find_heading(above);
     check_nothing_is_lost(above);

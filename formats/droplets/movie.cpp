@@ -56,16 +56,16 @@ std::string chunk(std::string_view tag, const std::string& contents) {
   return std::string(tag) + words({contents.size()}) + contents;
 }
 
-std::size_t bytes_of_a_frame(mie::Mosaic size) {
+std::size_t bytes_of_a_frame(droplets::Mosaic size) {
   return sizeof(std::uint16_t) * size.columns * size.rows;
 }
 
 }  // namespace
 
-Movie::Movie(std::unique_ptr<std::istream> input, std::optional<mie::Mosaic> size)
+Movie::Movie(std::unique_ptr<std::istream> input, std::optional<droplets::Mosaic> size)
     : input_(std::move(input)),
       file_bytes_(input_->seekg(0, std::ios::end).tellg()),
-      size_(size.value_or(mie::Mosaic{})) {
+      size_(size.value_or(droplets::Mosaic{})) {
   if (input_->fail()) {
     throw InvalidInput("it cannot be read twice; expected a file, and not a pipe");
   }
@@ -79,7 +79,7 @@ Movie::Movie(std::unique_ptr<std::istream> input, std::optional<mie::Mosaic> siz
   frame_bytes_ = bytes_of_a_frame(size_);
 }
 
-Movie Movie::open(const Path& path, std::optional<mie::Mosaic> size) {
+Movie Movie::open(const Path& path, std::optional<droplets::Mosaic> size) {
   auto input = std::make_unique<std::ifstream>(open_input(path));
   return in_context(path.string(), [&] {
     Movie movie(std::move(input), size);
@@ -309,7 +309,7 @@ std::string Movie::why_empty() const {
       cut.empty() ? "; expected uncompressed frames, with two bytes for each pixel" : "; " + cut);
 }
 
-std::string avi_heading(mie::Mosaic size, std::uint32_t frames, double period_s) {
+std::string avi_heading(droplets::Mosaic size, std::uint32_t frames, double period_s) {
   const auto columns = static_cast<std::uint64_t>(size.columns);
   const auto rows = static_cast<std::uint64_t>(size.rows);
   const std::uint64_t each = bytes_of_a_frame(size);
@@ -329,7 +329,7 @@ std::string avi_heading(mie::Mosaic size, std::uint32_t frames, double period_s)
          words({body}) + "movi";
 }
 
-std::string avi_frame_heading(mie::Mosaic size) {
+std::string avi_frame_heading(droplets::Mosaic size) {
   return "00db" + words({bytes_of_a_frame(size)});
 }
 

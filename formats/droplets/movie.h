@@ -18,14 +18,14 @@ class Movie {
  public:
   /// Throws InvalidInput. An AVI is known by its first bytes. Without a `size`, its header must
   /// have one.
-  Movie(std::unique_ptr<std::istream> input, std::optional<mie::Mosaic> size);
+  Movie(std::unique_ptr<std::istream> input, std::optional<droplets::Mosaic> size);
   /// The same, but a file whose name does not promise bare frames must be an AVI.
-  static Movie open(const Path& path, std::optional<mie::Mosaic> size);
+  static Movie open(const Path& path, std::optional<droplets::Mosaic> size);
 
-  [[nodiscard]] mie::Mosaic size() const { return size_; }
+  [[nodiscard]] droplets::Mosaic size() const { return size_; }
   /// What such a file usually has.
-  [[nodiscard]] mie::Packing packing() const {
-    return is_avi_ ? mie::Packing::kPike : mie::Packing::kUint16;
+  [[nodiscard]] droplets::Packing packing() const {
+    return is_avi_ ? droplets::Packing::kPike : droplets::Packing::kUint16;
   }
   [[nodiscard]] std::optional<double> period_s() const { return period_s_; }
   /// By the file's size.
@@ -61,7 +61,7 @@ class Movie {
 
   std::unique_ptr<std::istream> input_;
   std::uint64_t file_bytes_;
-  mie::Mosaic size_;
+  droplets::Mosaic size_;
   std::size_t frame_bytes_ = 0;
   bool is_avi_ = false;
   std::optional<double> period_s_;
@@ -79,7 +79,7 @@ class Movie {
 };
 
 /// The start of an AVI, and of each of its frames, as the Pike's driver writes them.
-std::string avi_heading(mie::Mosaic size, std::uint32_t frames, double period_s);
-std::string avi_frame_heading(mie::Mosaic size);
+std::string avi_heading(droplets::Mosaic size, std::uint32_t frames, double period_s);
+std::string avi_frame_heading(droplets::Mosaic size);
 
 }  // namespace unscatter::formats

@@ -8,22 +8,22 @@ namespace {
 constexpr auto kOpticsKeys =
     std::to_array<std::string_view>({"preset", "droplet_mm", "surface", "sensor", "colour"});
 
-mie::Surface surface_from(const toml::table& table) {
+droplets::Surface surface_from(const toml::table& table) {
   check_keys(table, std::to_array<std::string_view>({"position_mm", "radius_mm", "glass", "index",
                                                      "diameter_mm", "width_mm", "height_mm"}));
   const toml::node* glass = table.get("glass");
   const double radius_mm = optional_number(table, "radius_mm").value_or(0);
   return {.position_mm = number(required(table, "position_mm"), "position_mm"),
           .radius_mm = std::isinf(radius_mm) ? 0 : radius_mm,
-          .glass = static_cast<mie::Glass>(
-              glass == nullptr ? 0 : word_among(*glass, "glass", mie::kGlassNames)),
+          .glass = static_cast<droplets::Glass>(
+              glass == nullptr ? 0 : word_among(*glass, "glass", droplets::kGlassNames)),
           .index = optional_number(table, "index"),
           .diameter_mm = optional_number(table, "diameter_mm"),
           .width_mm = optional_number(table, "width_mm"),
           .height_mm = optional_number(table, "height_mm")};
 }
 
-void read_sensor(const toml::node& node, bool has_preset, mie::Sensor& sensor) {
+void read_sensor(const toml::node& node, bool has_preset, droplets::Sensor& sensor) {
   if (!node.is_table()) {
     refuse(node, "sensor is not a table; expected [sensor], once");
   }
@@ -46,12 +46,12 @@ void read_sensor(const toml::node& node, bool has_preset, mie::Sensor& sensor) {
             .pixel_mm = optional_number(table, "pixel_mm").value_or(sensor.pixel_mm)};
 }
 
-mie::Colour laser_from(const toml::table& table) {
+droplets::Colour laser_from(const toml::table& table) {
   check_keys(table, std::to_array<std::string_view>(
                         {"channel", "wavelength_nm", "beam_azimuth_deg", "elevation_deg"}));
   const auto [low, high] = fixed_list<2>(table, "elevation_deg", "[lowest, highest]", {-90, 90});
-  return {.channel = static_cast<mie::Channel>(
-              word_among(required(table, "channel"), "channel", mie::kChannelNames)),
+  return {.channel = static_cast<droplets::Channel>(
+              word_among(required(table, "channel"), "channel", droplets::kChannelNames)),
           .wavelength_nm = number(required(table, "wavelength_nm"), "wavelength_nm"),
           .beam_azimuth_deg = number(required(table, "beam_azimuth_deg"), "beam_azimuth_deg"),
           .elevation_deg = {.low = low, .high = high}};
@@ -71,13 +71,13 @@ void read_all(const toml::table& root, std::string_view key, Item (*read)(const 
 
 }  // namespace
 
-mie::Optics parse_optics(std::string_view text) {
+droplets::Optics parse_optics(std::string_view text) {
   const toml::table root = parse_toml(text);
   check_keys(root, kOpticsKeys);
   const toml::node* preset = root.get("preset");
-  mie::Optics optics = preset == nullptr
-                           ? mie::Optics{}
-                           : mie::preset(lower_case(trim(preset->value_or(std::string_view()))));
+  droplets::Optics optics =
+      preset == nullptr ? droplets::Optics{}
+                        : droplets::preset(lower_case(trim(preset->value_or(std::string_view()))));
   optics.droplet_mm = fixed_list(root, "droplet_mm", "[x, y, z]", optics.droplet_mm);
   read_all(root, "surface", surface_from, optics.surfaces);
   read_all(root, "colour", laser_from, optics.colours);
@@ -86,40 +86,41 @@ mie::Optics parse_optics(std::string_view text) {
   } else if (preset == nullptr) {
     throw InvalidInput(R"([sensor] is missing; expected it, or preset = "pike")");
   }
-  mie::check(optics);
+  droplets::check(optics);
   return optics;
 }
 
-mie::Optics read_optics(const Path& path) {
+droplets::Optics read_optics(const Path& path) {
   if (path == "pike") {
-    return mie::preset("pike");
+    return droplets::preset("pike");
   }
   const std::string text = read_text(path, kMaxTomlBytes);
   return in_context(path.string(), [&] { return parse_optics(text); });
 }
 
-std::string format_optics(const mie::Optics& optics) {
+std::string format_optics(const droplets::Optics& optics) {
   std::string text = fmt::format("droplet_mm = [{}]\n", fmt::join(optics.droplet_mm, ", "));
   const auto add = [&](std::string_view key, std::optional<double> value) {
     text += value ? fmt::format("{} = {}\n", key, *value) : "";
   };
-  for (const mie::Surface& surface : optics.surfaces) {
+  for (const droplets::Surface& surface : optics.surfaces) {
     text += fmt::format("\n[[surface]]\nposition_mm = {}\n", surface.position_mm);
     add("radius_mm", surface.radius_mm != 0 ? std::optional(surface.radius_mm) : std::nullopt);
-    if (surface.glass != mie::Glass::kAir) {
-      text += fmt::format("glass = \"{}\"\n", mie::kGlassNames[static_cast<int>(surface.glass)]);
+    if (surface.glass != droplets::Glass::kAir) {
+      text +=
+          fmt::format("glass = \"{}\"\n", droplets::kGlassNames[static_cast<int>(surface.glass)]);
     }
     add("index", surface.index);
     add("diameter_mm", surface.diameter_mm);
     add("width_mm", surface.width_mm);
     add("height_mm", surface.height_mm);
   }
-  const mie::Sensor& sensor = optics.sensor;
+  const droplets::Sensor& sensor = optics.sensor;
   text += fmt::format(
       "\n[sensor]\ncentre_mm = [{}]\nroll_deg = {}\ncolumns = {}\nrows = {}\npixel_mm = {}\n",
       fmt::join(sensor.centre_mm, ", "), sensor.roll_deg, sensor.columns, sensor.rows,
       sensor.pixel_mm);
-  for (const mie::Colour& colour : optics.colours) {
+  for (const droplets::Colour& colour : optics.colours) {
     text += fmt::format(
         "\n[[colour]]\nchannel = \"{}\"\nwavelength_nm = {}\nbeam_azimuth_deg = {}\nelevation_deg "
         "= [{}, {}]\n",

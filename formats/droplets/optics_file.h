@@ -7,11 +7,11 @@
 namespace unscatter::formats {
 
 /// Both return checked optics, or throw InvalidInput.
-mie::Optics parse_optics(std::string_view text);
+droplets::Optics parse_optics(std::string_view text);
 /// `path` may also be a preset's name.
-mie::Optics read_optics(const Path& path);
+droplets::Optics read_optics(const Path& path);
 
 /// It has every value, and so no preset.
-std::string format_optics(const mie::Optics& optics);
+std::string format_optics(const droplets::Optics& optics);
 
 }  // namespace unscatter::formats

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "core/optics/chromophores.h"
 #include "core/base/text.h"
+#include "core/optics/chromophores.h"
 #include "formats/spectra/spectra_file.h"
 #include "formats/text/toml.h"
 

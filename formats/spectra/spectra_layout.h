@@ -1,8 +1,8 @@
 // Takes a table's spectra and their names from beside its wavelengths.
 #pragma once
 
-#include "formats/text/delimited.h"
 #include "formats/spectra/spectra_file.h"
+#include "formats/text/delimited.h"
 
 namespace unscatter::formats {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "server/http/address.h"
 #include "server/base/limits.h"
+#include "server/http/address.h"
 
 namespace unscatter::server {
 

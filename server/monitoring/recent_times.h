@@ -3,8 +3,8 @@
 #include <mutex>
 #include <utility>
 
-#include "core/numerics/log_histogram.h"
 #include "core/base/stopwatch.h"
+#include "core/numerics/log_histogram.h"
 
 namespace unscatter::server {
 

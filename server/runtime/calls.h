@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "core/device/job.h"
 #include "core/base/stopwatch.h"
+#include "core/device/job.h"
 #include "server/base/ending.h"
 
 namespace unscatter::server {

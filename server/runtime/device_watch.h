@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/device/engine.h"
 #include "core/base/error.h"
+#include "core/device/engine.h"
 
 namespace unscatter::server {
 

@@ -3,14 +3,14 @@
 #include <atomic>
 #include <memory>
 
+#include "core/base/stopwatch.h"
 #include "core/device/engine.h"
 #include "core/skin/solvers/transport_table.h"
-#include "core/base/stopwatch.h"
-#include "server/runtime/calls.h"
-#include "server/runtime/device_watch.h"
+#include "server/base/options.h"
 #include "server/monitoring/log.h"
 #include "server/monitoring/metrics.h"
-#include "server/base/options.h"
+#include "server/runtime/calls.h"
+#include "server/runtime/device_watch.h"
 #include "server/runtime/plan_cache.h"
 #include "server/runtime/scheduler.h"
 #include "server/security/secrets.h"

@@ -4,9 +4,9 @@
 #include "core/base/stopwatch.h"
 #include "core/base/version.h"
 #include "server/runtime/resources.h"
-#include "wire/fields.h"
 #include "unscatter/v1/common.pb.h"
 #include "unscatter/v1/status.pb.h"
+#include "wire/fields.h"
 
 namespace unscatter::server {
 

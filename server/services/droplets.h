@@ -15,12 +15,12 @@ v1::ComputeMieResponse compute_mie(Resources& resources, const v1::ComputeMieReq
                                    const JobCall& call);
 
 /// Traces rays as a stage of a call, and adds to its `kernel_seconds`.
-std::vector<mie::PixelMap> trace_maps(Resources& resources, const JobCall& call,
-                                      const mie::Optics& optics, std::uint64_t rays,
-                                      double& kernel_seconds);
+std::vector<droplets::PixelMap> trace_maps(Resources& resources, const JobCall& call,
+                                           const droplets::Optics& optics, std::uint64_t rays,
+                                           double& kernel_seconds);
 
 /// An array with a value for each of the sensor's pixels.
 std::vector<float> picture_from(std::string_view field, const v1::Array& array,
-                                const mie::Sensor& sensor);
+                                const droplets::Sensor& sensor);
 
 }  // namespace unscatter::server

@@ -8,10 +8,10 @@
 #include "core/skin/line_memory.h"
 #include "core/skin/solvers/reweighted_table.h"
 #include "server/runtime/signature.h"
-#include "wire/skin.h"
 #include "server/services/skin.h"
-#include "wire/spectra.h"
 #include "unscatter/array.h"
+#include "wire/skin.h"
+#include "wire/spectra.h"
 
 namespace unscatter::server {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/skin/solvers/spectrum.h"
 #include "server/runtime/signature.h"
-#include "wire/skin.h"
 #include "server/services/skin.h"
+#include "wire/skin.h"
 #include "wire/spectra.h"
 
 namespace unscatter::server {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "server/runtime/signature.h"
-#include "wire/skin.h"
 #include "server/services/skin.h"
+#include "wire/skin.h"
 #include "wire/spectra.h"
 
 namespace unscatter::server {

@@ -4,9 +4,9 @@
 
 #include <unistd.h>
 
-#include "core/skin/line_plan.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/skin/line_plan.h"
 #include "server/runtime/signature.h"
 
 namespace unscatter::server {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/superres/series.h"
-#include "server/runtime/signature.h"
 #include "server/runtime/pipeline.h"
+#include "server/runtime/signature.h"
 #include "wire/superres.h"
 
 namespace unscatter::server {

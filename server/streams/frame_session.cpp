@@ -3,17 +3,17 @@
 #include <fmt/format.h>
 
 #include "core/droplets/mie/sphere.h"
-#include "server/services/droplets.h"
 #include "server/runtime/signature.h"
+#include "server/services/droplets.h"
 #include "wire/droplets.h"
 
 namespace unscatter::server {
 namespace {
 
 /// Fills the defaults into `used`, and takes the pictures out of it.
-mie::FrameSettings frame_settings_from(v1::FrameSetup& used, const mie::Sensor& sensor) {
-  mie::FrameSettings settings{
-      .packing = wire::from_required_enum<mie::Packing>("packing", used.packing()),
+droplets::FrameSettings frame_settings_from(v1::FrameSetup& used, const droplets::Sensor& sensor) {
+  droplets::FrameSettings settings{
+      .packing = wire::from_required_enum<droplets::Packing>("packing", used.packing()),
       .saturation_level = wire::given(used.has_saturation_level(), used.saturation_level()),
       .background = wire::given(used.has_background(), used.background())};
   settings.smoothing_deg = used.has_smoothing_deg() ? used.smoothing_deg() : settings.smoothing_deg;
@@ -23,17 +23,18 @@ mie::FrameSettings frame_settings_from(v1::FrameSetup& used, const mie::Sensor& 
   if (used.has_dark()) {
     settings.dark = picture_from("dark", used.dark(), sensor);
   }
-  mie::check(settings, sensor);
+  droplets::check(settings, sensor);
   used.clear_mask();
   used.clear_dark();
   used.set_smoothing_deg(settings.smoothing_deg);
   used.set_saturation_level(settings.saturation_level.value_or(full_scale(settings.packing)));
-  used.set_rays(used.has_rays() ? used.rays() : mie::Tracing::kDefaultRays);
+  used.set_rays(used.has_rays() ? used.rays() : droplets::Tracing::kDefaultRays);
   return settings;
 }
 
 /// It is checked before any ray is traced, and so its angles are only counted.
-std::optional<mie::Theory> bare_theory(const v1::FrameSetup& setup, const mie::Optics& optics) {
+std::optional<droplets::Theory> bare_theory(const v1::FrameSetup& setup,
+                                            const droplets::Optics& optics) {
   if (setup.scatterers().empty() && !setup.has_radii()) {
     return std::nullopt;
   }
@@ -41,27 +42,27 @@ std::optional<mie::Theory> bare_theory(const v1::FrameSetup& setup, const mie::O
     throw InvalidInput(fmt::format("there are {} scatterers; expected one for each of {} colours",
                                    setup.scatterers_size(), optics.colours.size()));
   }
-  mie::Theory theory{.radii = wire::from_wire(setup.radii())};
+  droplets::Theory theory{.radii = wire::from_wire(setup.radii())};
   for (int i = 0; i < setup.scatterers_size(); ++i) {
     theory.colours.push_back({.wavelength_nm = optics.colours[i].wavelength_nm,
                               .scatterer = wire::from_wire(setup.scatterers(i)),
-                              .angles_deg = std::vector<double>(mie::kDiagramAngles)});
+                              .angles_deg = std::vector<double>(droplets::kDiagramAngles)});
   }
-  mie::check(theory);
+  droplets::check(theory);
   return theory;
 }
 
-v1::FramesOpened describe(const v1::FrameSetup& used, const mie::FramePlan& plan,
+v1::FramesOpened describe(const v1::FrameSetup& used, const droplets::FramePlan& plan,
                           const DeviceInfo& device) {
   v1::FramesOpened opened;
   *opened.mutable_setup() = used;
   std::vector<double> angles;
-  for (const mie::ColourPlan& colour : plan.colours) {
+  for (const droplets::ColourPlan& colour : plan.colours) {
     angles.insert(angles.end(), colour.angles_deg.begin(), colour.angles_deg.end());
     opened.add_pixels(colour.pixels.size());
   }
   *opened.mutable_scattering_angles_deg() =
-      v1::make_array<double>(angles, {plan.colours.size(), mie::kDiagramAngles});
+      v1::make_array<double>(angles, {plan.colours.size(), droplets::kDiagramAngles});
   opened.set_version(version());
   *opened.mutable_device() = to_wire(device);
   return opened;
@@ -73,7 +74,7 @@ FrameSession::FrameSession(Resources& resources, JobCall call, Send send)
     : resources_(&resources),
       call_(std::move(call)),
       send_(std::move(send)),
-      stream_(resources, *call_.call, Feed::kFrames, mie::FrameEngine::kSlots) {}
+      stream_(resources, *call_.call, Feed::kFrames, droplets::FrameEngine::kSlots) {}
 
 void FrameSession::handle(const Request& request) {
   stream_.throw_if_failed();
@@ -91,24 +92,24 @@ void FrameSession::open(const v1::FrameSetup& setup) {
     throw InvalidInput("a second setup came; expected one. Open a new stream to change it");
   }
   setup_ = setup;
-  const mie::Optics optics = wire::from_wire(setup.optics());
+  const droplets::Optics optics = wire::from_wire(setup.optics());
   *setup_.mutable_optics() = wire::to_wire(optics);
-  const mie::FrameSettings settings = frame_settings_from(setup_, optics.sensor);
-  std::optional<mie::Theory> theory = bare_theory(setup, optics);
+  const droplets::FrameSettings settings = frame_settings_from(setup_, optics.sensor);
+  std::optional<droplets::Theory> theory = bare_theory(setup, optics);
 
   double kernel_seconds = 0;
-  const mie::FramePlan plan = mie::plan_frames(
+  const droplets::FramePlan plan = droplets::plan_frames(
       optics, trace_maps(*resources_, call_, optics, setup_.rays(), kernel_seconds), settings);
   memory_ = resources_->scheduler.admit_memory(
-      mie::FrameEngine::device_bytes(plan, theory ? &*theory : nullptr) +
-      (theory ? mie::Table::device_bytes(*theory) : 0));
+      droplets::FrameEngine::device_bytes(plan, theory ? &*theory : nullptr) +
+      (theory ? droplets::Table::device_bytes(*theory) : 0));
   if (theory) {
     plan.lend_angles_to(*theory);
     table_workspace_ = resources_->engine->open_workspace(Priority::kBatch);
-    table_ = std::make_unique<mie::Table>(*theory, *table_workspace_);
+    table_ = std::make_unique<droplets::Table>(*theory, *table_workspace_);
     run_job(*resources_, call_, *table_);
   }
-  engine_ = std::make_unique<mie::FrameEngine>(*resources_->engine, plan, table_.get());
+  engine_ = std::make_unique<droplets::FrameEngine>(*resources_->engine, plan, table_.get());
 
   Response response;
   *response.mutable_opened() = describe(setup_, plan, resources_->engine->device());
@@ -152,11 +153,12 @@ void FrameSession::handle(const IncomingLine& frame) {
 }
 
 void FrameSession::fill_sized(int slot, std::uint64_t index, StepObserver& observer) {
-  mie::FrameResult result = engine_->finish(slot, observer);
+  droplets::FrameResult result = engine_->finish(slot, observer);
   sized_response_.mutable_frame()->set_index(index);
   v1::SizedFrame& sized = *sized_response_.mutable_frame()->mutable_sized();
-  *sized.mutable_diagrams() = v1::make_array(
-      result.diagrams, {result.diagrams.size() / mie::kDiagramAngles, mie::kDiagramAngles});
+  *sized.mutable_diagrams() =
+      v1::make_array(result.diagrams,
+                     {result.diagrams.size() / droplets::kDiagramAngles, droplets::kDiagramAngles});
   if (setup_.track()) {
     track_.add(index, std::move(result.sizing));
     result.sizing = std::move(track_.take().back().sizing);

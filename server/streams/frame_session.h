@@ -38,11 +38,11 @@ class FrameSession {
 
   Scheduler::Ticket memory_;
   std::unique_ptr<Workspace> table_workspace_;
-  std::unique_ptr<mie::Table> table_;         ///< Null if frames only become diagrams.
-  std::unique_ptr<mie::FrameEngine> engine_;  ///< Null until the setup.
+  std::unique_ptr<droplets::Table> table_;         ///< Null if frames only become diagrams.
+  std::unique_ptr<droplets::FrameEngine> engine_;  ///< Null until the setup.
 
   // The pipeline's thread has these.
-  mie::Track track_;
+  droplets::Track track_;
   Response sized_response_;
 
   RealTimeStream stream_;

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/base/error.h"
-#include "wire/lines.h"
 #include "unscatter/samples.h"
+#include "wire/lines.h"
 
 namespace unscatter::server {
 namespace {

@@ -119,9 +119,9 @@ TEST_F(RealSkinCli, AMaskReplacesOrDropsTheFitsOwn) {
                    .contains("not_skin"));
 
   const auto write_masks = [&](int pixels) {
-    formats::Canvas canvas(pixels, 30);
+    figures::Canvas canvas(pixels, 30);
     canvas.draw({.width = 1, .height = 1, .pixels = {{0, 0, 0}}}, {0, 0, 1.0 * pixels, 10});
-    canvas.save_png(folder_ / "mask.png");
+    formats::write_file(folder_ / "mask.png", canvas.png());
     formats::EnviWriter writer(folder_ / "mask.hdr", {.samples = pixels, .lines = 30, .bands = 1});
     for (int line = 0; line < 30; ++line) {
       const std::vector<float> marks(pixels, line < 10 ? 0 : 1);
@@ -138,9 +138,9 @@ TEST_F(RealSkinCli, AMaskReplacesOrDropsTheFitsOwn) {
     write_masks(61);
     expect_refusal(kInvert + ("--mask " + mask), {mask, "61 x 30", "60 x 30"});
   }
-  formats::Canvas coloured(60, 30);
+  figures::Canvas coloured(60, 30);
   coloured.draw({.width = 1, .height = 1, .pixels = {{68, 1, 84}}}, {0, 0, 60, 10});
-  coloured.save_png(folder_ / "mask.png");
+  formats::write_file(folder_ / "mask.png", coloured.png());
   expect_refusal(std::string(kInvert) + "--mask mask.png", {"no black"});
 }
 

@@ -1,5 +1,5 @@
 unscatter_library(parsers parsers.cpp)
-target_link_libraries(unscatter_parsers PUBLIC unscatter::formats PRIVATE unscatter::server)
+target_link_libraries(unscatter_parsers PUBLIC unscatter::formats PRIVATE unscatter::http unscatter::tokens)
 
 unscatter_library(fuzz fuzz.cpp)
 target_link_libraries(unscatter_fuzz PUBLIC unscatter::parsers)

@@ -11,21 +11,21 @@
 
 #include "core/base/check.h"
 #include "core/ordinates/body.h"
-#include "formats/mcml/checkpoint.h"
-#include "formats/droplets/diagram_file.h"
 #include "formats/cubes/envi_header.h"
+#include "formats/droplets/diagram_file.h"
+#include "formats/droplets/movie.h"
+#include "formats/droplets/optics_file.h"
+#include "formats/mcml/checkpoint.h"
 #include "formats/mcml/mci.h"
 #include "formats/meshes/mesh_file.h"
-#include "formats/spectra/model_file.h"
-#include "formats/droplets/movie.h"
-#include "formats/nifti/nifti.h"
-#include "formats/droplets/optics_file.h"
 #include "formats/meshes/problem_file.h"
-#include "formats/text/settings_file.h"
+#include "formats/nifti/nifti.h"
+#include "formats/spectra/model_file.h"
 #include "formats/spectra/spectra_file.h"
+#include "formats/text/settings_file.h"
 #include "server/http/address.h"
-#include "server/streams/line_heading.h"
 #include "server/security/tokens.h"
+#include "server/streams/line_heading.h"
 #include "tests/support/mesh_texts.h"
 #include "unscatter/v1/lines.pb.h"
 
@@ -113,7 +113,7 @@ void check_diagrams(std::string_view bytes) {
   require(file.intensities.size() == file.names.size() * file.angles_deg.size());
 }
 
-constexpr mie::Mosaic kFourByFour{4, 4};
+constexpr droplets::Mosaic kFourByFour{4, 4};
 
 void check_movie(std::string_view bytes) {
   formats::Movie movie(std::make_unique<std::istringstream>(std::string(bytes)), kFourByFour);
@@ -228,7 +228,7 @@ const std::vector<Parser>& parsers() {
       {"tetgen", {std::string(kTetgenNodes) + "|" + kTetgenElements}, check_tetgen},
       {"problem", {kProblem}, check_problem},
       {"optics",
-       {formats::format_optics(mie::preset("pike")), "preset = 'pike'\n[sensor]\nrows = 99\n"},
+       {formats::format_optics(droplets::preset("pike")), "preset = 'pike'\n[sensor]\nrows = 99\n"},
        check_optics},
       {"diagrams",
        {"angle,sensor_weight,a\n80,1,2\n81,1,2\n82,1,\n83,1,2\n84,1,2\n85,1,2\n86,1,2\n87,1,2\n88,"

@@ -6,11 +6,11 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <httplib.h>
 
-#include "core/droplets/phantom.h"
 #include "core/base/stopwatch.h"
-#include "wire/droplets.h"
+#include "core/droplets/phantom.h"
 #include "tests/support/droplets.h"
 #include "unscatter/array.h"
+#include "wire/droplets.h"
 
 namespace unscatter::test {
 
@@ -32,7 +32,7 @@ v1::FrameSetup binned_setup() {
   *setup.mutable_optics() = wire::to_wire(binned_optics());
   setup.set_packing(v1::PACKING_PIKE);
   setup.set_rays(300'000);
-  for (const mie::Scatterer& scatterer : mie::glycol()) {
+  for (const droplets::Scatterer& scatterer : droplets::glycol()) {
     *setup.add_scatterers() = wire::to_wire(scatterer);
   }
   setup.mutable_radii()->set_min_nm(2000);

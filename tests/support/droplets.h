@@ -8,8 +8,8 @@
 namespace unscatter::test {
 
 /// The preset, with each 4 x 4 pixels as one.
-inline mie::Optics binned_optics() {
-  mie::Optics optics = mie::preset("pike");
+inline droplets::Optics binned_optics() {
+  droplets::Optics optics = droplets::preset("pike");
   optics.sensor.columns /= 4;
   optics.sensor.rows /= 4;
   optics.sensor.pixel_mm *= 4;

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "core/base/error.h"
-#include "core/mcml/walk.h"
 #include "core/device/workspace.h"
+#include "core/mcml/walk.h"
 #include "core/skin/line_engine.h"
 #include "cpu/engine.h"
 

@@ -2,8 +2,8 @@
 
 #include <cctype>
 
-#include "core/mcml/simulation.h"
 #include "core/base/text.h"
+#include "core/mcml/simulation.h"
 
 namespace unscatter::test {
 

@@ -5,12 +5,12 @@
 #include <Eigen/Cholesky>
 #include <fmt/format.h>
 
+#include "core/base/parallel.h"
 #include "core/droplets/camera/fan.h"
 #include "core/droplets/camera/shadow.h"
 #include "core/numerics/quantile.h"
-#include "core/base/parallel.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 constexpr int kOutlinePoints = 400;
@@ -247,4 +247,4 @@ Alignment align(const Optics& optics, const SummedFrame& summed,
   return best;
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

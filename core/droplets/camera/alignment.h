@@ -6,7 +6,7 @@
 
 #include "core/droplets/camera/optics.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// A sum or a mean of frames, in which the fringes have washed out.
 struct SummedFrame {
@@ -30,4 +30,4 @@ struct Alignment {
 Alignment align(const Optics& optics, const SummedFrame& summed,
                 const std::function<bool()>& cancelled);
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

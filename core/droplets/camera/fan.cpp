@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 /// In radians. No objective takes light from further aside.
@@ -113,4 +113,4 @@ std::vector<Spot<double>> outline_of(const Train<double>& train, const Fan& fan,
   return outline;
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -6,7 +6,7 @@
 #include "core/base/check.h"
 #include "core/droplets/camera/ray.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// A little more than those directions, as Train::launch takes them.
 struct Fan {
@@ -23,4 +23,4 @@ Fan fan_of(const Train<double>& train);
 /// each point moves smoothly as the train changes.
 std::vector<Spot<double>> outline_of(const Train<double>& train, const Fan& fan, int count);
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -6,7 +6,7 @@
 
 #include "core/numerics/real.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 enum class Channel : std::uint8_t { kRed, kGreen, kBlue };
 
@@ -74,4 +74,4 @@ struct Mosaic {
   }
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -4,11 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "core/droplets/match.h"
-#include "core/numerics/degrees.h"
 #include "core/base/text.h"
+#include "core/droplets/mie/theory.h"
+#include "core/numerics/degrees.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 constexpr Interval kPlacesMm{.low = -10'000, .high = 10'000};
@@ -163,4 +163,4 @@ Train<Real> train_of(const Optics& optics, double wavelength_nm) {
 template Train<float> train_of(const Optics& optics, double wavelength_nm);
 template Train<double> train_of(const Optics& optics, double wavelength_nm);
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -13,7 +13,7 @@
 #include "core/droplets/camera/mosaic.h"
 #include "core/droplets/camera/ray.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 enum class Glass : std::uint8_t { kAir, kBk7, kFusedSilica };
 inline constexpr auto kGlassNames = std::to_array<std::string_view>({"air", "bk7", "fused_silica"});
@@ -73,4 +73,4 @@ double refractive_index(Glass glass, double wavelength_nm);
 template <class Real>
 Train<Real> train_of(const Optics& optics, double wavelength_nm);
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

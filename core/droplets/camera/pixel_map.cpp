@@ -5,7 +5,7 @@
 #include "core/droplets/camera/fan.h"
 #include "core/numerics/degrees.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 constexpr int kOperationsForAFace = 70;
@@ -81,4 +81,4 @@ PixelMap Tracing::map_of(const Lattice& lattice) const {
   return map;
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "core/droplets/camera/optics.h"
 #include "core/device/pass_queue.h"
+#include "core/droplets/camera/optics.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// What each pixel sees of one colour, row by row. Where no ray comes, angles are NaN.
 struct PixelMap {
@@ -50,4 +50,4 @@ class Tracing final : public Job {
   std::vector<Lattice> lattices_;
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -5,7 +5,7 @@
 
 #include "core/numerics/real.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 inline constexpr int kMaxSurfaces = 16;
 
@@ -122,4 +122,4 @@ struct Train {
   }
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

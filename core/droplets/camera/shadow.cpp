@@ -4,7 +4,7 @@
 
 #include "core/numerics/quantile.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 /// By a binomial of variance `passes` / 2, along rows and columns.
@@ -147,4 +147,4 @@ std::optional<double> Shadow::edge_from(const EdgePoint& point, double reach) co
   return place + kStride * (after - before) / (2 * (2 * steepest - before - after));
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -8,7 +8,7 @@
 #include "core/droplets/camera/mosaic.h"
 #include "core/droplets/camera/ray.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// A point of an outline, and the unit step from it into the light.
 struct EdgePoint {
@@ -43,4 +43,4 @@ class Shadow {
   double least_rise_;                ///< Of the brightness across an edge.
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

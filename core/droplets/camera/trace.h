@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/device/timing.h"
 #include "core/droplets/camera/ray.h"
 #include "core/numerics/atomic.h"
-#include "core/device/timing.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// Of the rays on one pixel. Whole numbers give the same sums in any order.
 struct RayTally {
@@ -95,4 +95,4 @@ struct TraceRays {
   }
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

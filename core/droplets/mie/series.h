@@ -6,10 +6,10 @@
 #include <array>
 #include <cstdint>
 
-#include "core/numerics/complex.h"
 #include "core/device/timing.h"
+#include "core/numerics/complex.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 /// The coefficients of one order.
 struct Term {
@@ -162,4 +162,4 @@ struct ApplyResponse {
   }
 };
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

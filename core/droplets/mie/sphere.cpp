@@ -5,7 +5,7 @@
 #include "core/droplets/mie/series.h"
 #include "core/numerics/degrees.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 double size_parameter(double radius_nm, double wavelength_nm) {
   return 2 * std::numbers::pi * radius_nm / wavelength_nm;
@@ -71,4 +71,4 @@ Scattering scatter(double size, Complex index, std::span<const double> angles_de
   return result;
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

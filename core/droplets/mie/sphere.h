@@ -7,7 +7,7 @@
 #include "core/base/check.h"
 #include "core/numerics/complex.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 
 inline constexpr std::size_t kMaxAngles = 4096;
 
@@ -30,4 +30,4 @@ struct Scattering {
 /// Throws InvalidInput.
 Scattering scatter(double size, Complex index, std::span<const double> angles_deg);
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

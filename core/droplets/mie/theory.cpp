@@ -4,10 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "core/droplets/match.h"
 #include "core/droplets/mie/sphere.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 constexpr double kMaxRadii = 1e6;
@@ -76,4 +75,4 @@ void check(const Theory& theory) {
   }
 }
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

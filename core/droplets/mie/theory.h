@@ -6,7 +6,9 @@
 
 #include "core/numerics/complex.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
+
+inline constexpr int kMaxColours = 2;
 
 /// Of the laser's electric field, to the plane in which the angles lie.
 enum class Polarisation : std::uint8_t { kPerpendicular, kParallel };
@@ -53,4 +55,4 @@ inline constexpr int kLeastAngles = 8;
 void check(const RadiusGrid& radii, double wavelength_nm, std::size_t angles);
 void check(const Theory& theory);
 
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

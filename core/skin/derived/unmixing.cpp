@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/optics/chromophores.h"
 #include "core/base/text.h"
+#include "core/optics/chromophores.h"
 
 namespace unscatter::skin {
 namespace {

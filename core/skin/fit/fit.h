@@ -10,7 +10,7 @@ template <class Real>
 struct Solution {
   BandCounts<Real> counts;
   Mask<Real> enough_bands;
-  Mask<Real> ended;  ///< The search did, before its last evaluation.
+  Mask<Real> ended;     ///< The search did, before its last evaluation.
   Mask<Real> given_up;  ///< It was plain early on that the pixel is not skin.
   Real variance;        ///< Of a row of weight 1.
   Real residual_rms;

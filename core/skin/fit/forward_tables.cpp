@@ -1,7 +1,7 @@
 #include "core/skin/fit/forward_tables.h"
 
-#include "core/optics/fresnel.h"
 #include "core/base/parallel.h"
+#include "core/optics/fresnel.h"
 
 namespace unscatter::skin {
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/parallel.h"
 #include "core/numerics/chebyshev.h"
 #include "core/optics/chromophores.h"
-#include "core/base/parallel.h"
 
 namespace unscatter::skin {
 

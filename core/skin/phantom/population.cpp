@@ -3,8 +3,8 @@
 #include <cmath>
 #include <random>
 
-#include "core/numerics/quantile.h"
 #include "core/base/parallel.h"
+#include "core/numerics/quantile.h"
 
 namespace unscatter::skin {
 namespace {

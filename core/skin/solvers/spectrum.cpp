@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "core/base/stopwatch.h"
 #include "core/optics/fresnel.h"
 #include "core/skin/solvers/adding_doubling.h"
 #include "core/skin/solvers/layered_diffusion.h"
-#include "core/base/stopwatch.h"
 
 namespace unscatter::skin {
 namespace {

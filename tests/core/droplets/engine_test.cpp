@@ -1,19 +1,19 @@
 #include <numeric>
 
+#include "core/base/parallel.h"
 #include "core/droplets/camera/alignment.h"
 #include "core/droplets/diagram_fit.h"
 #include "core/droplets/frame_engine.h"
-#include "core/droplets/phantom.h"
 #include "core/droplets/mie/sphere.h"
+#include "core/droplets/phantom.h"
 #include "core/droplets/track.h"
 #include "core/numerics/degrees.h"
-#include "core/base/parallel.h"
 #include "formats/text/delimited.h"
 #include "tests/support/droplets.h"
 #include "tests/support/engines.h"
 #include "tests/support/plain_workspace.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 using test::refuses;
@@ -321,4 +321,4 @@ INSTANTIATE_TEST_SUITE_P(Engines, Droplets, testing::ValuesIn(test::main_engines
                          test::engine_name);
 
 }  // namespace
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

@@ -2,14 +2,14 @@
 
 #include "core/droplets/camera/alignment.h"
 #include "core/droplets/camera/fan.h"
-#include "core/droplets/phantom.h"
 #include "core/droplets/mie/sphere.h"
+#include "core/droplets/phantom.h"
 #include "core/droplets/track.h"
 #include "core/numerics/degrees.h"
 #include "tests/support/droplets.h"
 #include "tests/support/skins.h"
 
-namespace unscatter::mie {
+namespace unscatter::droplets {
 namespace {
 
 using test::refuses;
@@ -188,4 +188,4 @@ TEST(Theory, ATablePastItsLimitsIsRefusedByName) {
 }
 
 }  // namespace
-}  // namespace unscatter::mie
+}  // namespace unscatter::droplets

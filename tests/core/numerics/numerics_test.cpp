@@ -3,13 +3,13 @@
 
 #include <gmock/gmock.h>
 
+#include "core/base/text.h"
 #include "core/numerics/chebyshev.h"
 #include "core/numerics/horner.h"
 #include "core/numerics/log_histogram.h"
 #include "core/numerics/newton.h"
 #include "core/optics/colour.h"
 #include "core/optics/fresnel.h"
-#include "core/base/text.h"
 #include "tests/support/skins.h"
 
 namespace unscatter {

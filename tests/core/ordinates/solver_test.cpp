@@ -1,6 +1,7 @@
+#include "core/ordinates/solver.h"
+
 #include <numbers>
 
-#include "core/ordinates/solver.h"
 #include "formats/meshes/mesh_file.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"

@@ -1,8 +1,9 @@
+#include "core/superres/series.h"
+
 #include <numeric>
 
 #include <Eigen/Dense>
 
-#include "core/superres/series.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
 #include "tests/support/plain_workspace.h"

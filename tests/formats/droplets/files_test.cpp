@@ -1,9 +1,10 @@
+#include "tests/support/files.h"
+
 #include <sstream>
 
 #include "formats/droplets/diagram_file.h"
 #include "formats/droplets/movie.h"
 #include "formats/droplets/optics_file.h"
-#include "tests/support/files.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::formats {
@@ -12,7 +13,7 @@ namespace {
 using test::refuses;
 using test::replaced;
 
-constexpr mie::Mosaic kTinySensor{40, 32};
+constexpr droplets::Mosaic kTinySensor{40, 32};
 constexpr std::size_t kFrameBytes = 2 * 40 * 32;
 
 std::string sized_tag(const std::string& name, std::uint32_t size) {
@@ -152,7 +153,7 @@ TEST(Movie, BareFramesAndOtherSizes) {
 }
 
 TEST(OpticsFile, WhatIsWrittenIsReadAndAPresetCanBeChanged) {
-  const mie::Optics optics = parse_optics(
+  const droplets::Optics optics = parse_optics(
       "preset = 'Pike'\ndroplet_mm = [0, 0.1, 0]\n[sensor]\nroll_deg = 1\n"
       "[[colour]]\nchannel = 'green'\nwavelength_nm = 532\nbeam_azimuth_deg = -90\nelevation_deg = "
       "[0, 5]\n");

@@ -1,7 +1,8 @@
+#include "tests/support/files.h"
+
 #include <gmock/gmock.h>
 
 #include "formats/mcml/mci.h"
-#include "tests/support/files.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::formats {

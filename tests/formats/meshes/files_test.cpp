@@ -1,9 +1,10 @@
+#include "tests/support/files.h"
+
 #include <numeric>
 
 #include "core/ordinates/body.h"
 #include "formats/meshes/mesh_file.h"
 #include "formats/meshes/problem_file.h"
-#include "tests/support/files.h"
 #include "tests/support/mesh_texts.h"
 
 namespace unscatter::formats {

@@ -12,11 +12,11 @@ using testing::HasSubstr;
 class FrameStreams : public test::EngineTest {
  protected:
   [[nodiscard]] std::vector<std::uint16_t> frame(double radius_nm) const {
-    return phantom_.frame(radius_nm, 0.05, mie::Packing::kPike, 1);
+    return phantom_.frame(radius_nm, 0.05, droplets::Packing::kPike, 1);
   }
 
   v1::FrameSetup setup_ = test::binned_setup();
-  mie::Phantom phantom_{test::binned_optics(), mie::glycol(), 500'000};
+  droplets::Phantom phantom_{test::binned_optics(), droplets::glycol(), 500'000};
 };
 
 TEST_P(FrameStreams, FramesAreAnsweredInOrderAndABadOneEndsNothing) {
