@@ -44,7 +44,7 @@ std::vector<Subcommand> subcommands() {
        "droplet"},
       {"fit", "Fit radii to the diagrams in a text file", droplet_fit_command(), "droplet"},
       {"phantom", "Make a synthetic movie, with its truth", droplet_phantom_command(), "droplet"},
-      {"superres", "Make finer images from shifted frames", superres_command()},
+      {"superres", "Raise the resolution of shifted frames", superres_command()},
       {"phantom", "Make a synthetic scan, with its references and its truth", phantom_command()},
       {"info", "Show what is understood of an input file", info_command()},
       {"status", "Ask a server how it is", status_command()},

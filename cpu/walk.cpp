@@ -19,7 +19,8 @@ class Walk final : public mcml::Walk {
         reserved_(batch.runs.size()),
         tallies_(batch.words),
         walkers_(pool.threads()) {
-    const std::uint32_t words = std::ranges::max(batch.courses, {}, &mcml::Course::words).words;
+    const std::uint32_t words =
+        std::ranges::max(batch.run_parameters, {}, &mcml::RunParameters::words).words;
     for (Walker& walker : walkers_) {
       walker.window.resize(std::min(words, kWindowWords));
     }

@@ -7,7 +7,7 @@
 namespace unscatter::cpu::UNSCATTER_SIMD {
 namespace {
 
-using mcml::Detail;
+using mcml::TrackedState;
 
 static_assert(kLanes <= kMaxLanes);
 
@@ -40,20 +40,20 @@ struct Tally {
 };
 
 /// A register of photons from one run.
-template <Detail Level>
-class Flock {
+template <TrackedState Tracked>
+class SimdBatch {
  public:
-  Flock(const WalkTask& task, Walker& walker, Tally tally)
+  SimdBatch(const WalkTask& task, Walker& walker, Tally tally)
       : task_(&task),
         walker_(&walker),
         assignment_(task.assignments[walker.run]),
-        scorer_{.course = task.tables.courses[walker.run],
-                .fibres = task.tables.fibres + task.tables.courses[walker.run].first_fibre,
+        scorer_{.parameters = task.tables.run_parameters[walker.run],
+                .fibres = task.tables.fibres + task.tables.run_parameters[walker.run].first_fibre,
                 .is_pilot = assignment_.is_pilot,
                 .tally = tally},
-        random_{.seed = task.tables.seed, .stream = scorer_.course.stream},
-        stack_{.media = task.tables.media + scorer_.course.first_medium,
-               .layers = static_cast<float>(scorer_.course.layers)} {}
+        random_{.seed = task.tables.seed, .stream = scorer_.parameters.stream},
+        stack_{.media = task.tables.media + scorer_.parameters.first_medium,
+               .layers = static_cast<float>(scorer_.parameters.layers)} {}
 
   /// True if this thread has finished the run, and false if time ran out.
   bool walk() {
@@ -97,8 +97,8 @@ class Flock {
       if (weights[lane] == 0 && has_numbers()) {
         const std::uint64_t number = walker_->next_number++;
         ++walker_->launched;
-        walker_->ledgers[lane] = {.number = number};
-        set_lane(photons_, lane, scorer_.course.source.launch(random_, number));
+        walker_->states[lane] = {.number = number};
+        set_lane(photons_, lane, scorer_.parameters.source.launch(random_, number));
       }
     }
     return !exhausted_ || any(0.0F < photons_.weight);
@@ -107,8 +107,8 @@ class Flock {
   void take_steps() {
     std::array<mcml::Variates<Lanes>, mcml::kStepsPerDraw> chances;
     for (int lane = 0; lane < kLanes; ++lane) {
-      mcml::Ledger& ledger = walker_->ledgers[lane];
-      const auto drawn = random_.draw(ledger.number, ++ledger.draws);
+      mcml::PhotonState& state = walker_->states[lane];
+      const auto drawn = random_.draw(state.number, ++state.draws);
       for (int i = 0; i < mcml::kStepsPerDraw; ++i) {
         set_lane(chances[i], lane, drawn[i]);
       }
@@ -116,31 +116,31 @@ class Flock {
 
     const Lanes::Array weights_before = photons_.weight.to_array();
     const Lanes::Array layers_before = photons_.layer.to_array();
-    mcml::advance<is_radial(Level)>(
+    mcml::advance<is_radial(Tracked)>(
         photons_, 0.0F < photons_.weight, stack_, assignment_.roulette, chances,
         [&](const mcml::Collision<Lanes>& collision, LaneMask mask) {
           const Lanes::Array collides = indicator<Lanes>(mask).to_array();
           for (int lane = 0; lane < kLanes; ++lane) {
             if (collides[lane] != 0) {
-              scorer_.score_collision(walker_->ledgers[lane], lane_of(collision, lane));
+              scorer_.score_collision(walker_->states[lane], lane_of(collision, lane));
             }
           }
         },
         [&](const mcml::Flight<Lanes>& flight) {
-          if constexpr (Level == Detail::kPaths) {
-            record(paths_, scorer_.course.reweighting, flight);
+          if constexpr (Tracked == TrackedState::kPaths) {
+            record(paths_, scorer_.parameters.reweighting, flight);
           }
         });
 
     const Lanes::Array layers = photons_.layer.to_array();
     const Lanes::Array weights = photons_.weight.to_array();
     for (int lane = 0; lane < kLanes; ++lane) {
-      mcml::Ledger& ledger = walker_->ledgers[lane];
-      scorer_.score_crossing(ledger, layers_before[lane], layers[lane]);
-      if (weights_before[lane] > 0 && scorer_.is_over(ledger, weights[lane])) {
+      mcml::PhotonState& state = walker_->states[lane];
+      scorer_.score_crossing(state, layers_before[lane], layers[lane]);
+      if (weights_before[lane] > 0 && scorer_.is_over(state, weights[lane])) {
         const float dither = lane_of(chances.back(), lane).turn;
-        scorer_.score_end(ledger, lane_of(photons_, lane), dither);
-        if constexpr (Level == Detail::kPaths) {
+        scorer_.score_end(state, lane_of(photons_, lane), dither);
+        if constexpr (Tracked == TrackedState::kPaths) {
           scorer_.score_paths(lane_of(paths_, lane), lane_of(photons_, lane), dither);
           set_lane(paths_, lane, mcml::Paths<float>{});
         }
@@ -154,24 +154,24 @@ class Flock {
   const WalkTask* task_;
   Walker* walker_;
   mcml::Assignment assignment_;
-  mcml::Scorer<Level, Tally> scorer_;
+  mcml::Scorer<Tracked, Tally> scorer_;
   mcml::RandomStream random_;
   mcml::Stack stack_;
   bool exhausted_ = false;
 };
 
 bool walk_run(const WalkTask& task, Walker& walker, Tally tally) {
-  switch (task.tables.courses[walker.run].detail) {
-    case Detail::kEnds:
-      return Flock<Detail::kEnds>(task, walker, tally).walk();
-    case Detail::kDepth:
-      return Flock<Detail::kDepth>(task, walker, tally).walk();
-    case Detail::kPaths:
-      return Flock<Detail::kPaths>(task, walker, tally).walk();
-    case Detail::kSpace:
+  switch (task.tables.run_parameters[walker.run].tracked) {
+    case TrackedState::kEnds:
+      return SimdBatch<TrackedState::kEnds>(task, walker, tally).walk();
+    case TrackedState::kDepth:
+      return SimdBatch<TrackedState::kDepth>(task, walker, tally).walk();
+    case TrackedState::kPaths:
+      return SimdBatch<TrackedState::kPaths>(task, walker, tally).walk();
+    case TrackedState::kSpace:
       break;
   }
-  return Flock<Detail::kSpace>(task, walker, tally).walk();
+  return SimdBatch<TrackedState::kSpace>(task, walker, tally).walk();
 }
 
 [[gnu::flatten]] void walk_photons(const WalkTask& task, Walker& walker) {
@@ -180,12 +180,12 @@ bool walk_run(const WalkTask& task, Walker& walker, Tally tally) {
       ++walker.run;
       continue;
     }
-    const mcml::Course& course = task.tables.courses[walker.run];
-    const Tally tally{.window = walker.window, .words = task.tallies + course.first_word};
+    const mcml::RunParameters& parameters = task.tables.run_parameters[walker.run];
+    const Tally tally{.window = walker.window, .words = task.tallies + parameters.first_word};
     if (!walk_run(task, walker, tally)) {
       return;
     }
-    tally.flush(course.words);
+    tally.flush(parameters.words);
     ++walker.run;
     if (std::chrono::steady_clock::now() > task.deadline) {
       return;

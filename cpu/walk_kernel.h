@@ -18,7 +18,7 @@ struct alignas(64) Walker {
   std::size_t run = 0;
   std::array<mcml::Photon<float>, kMaxLanes> photons{};
   std::array<mcml::Paths<float>, kMaxLanes> paths{};
-  std::array<mcml::Ledger, kMaxLanes> ledgers{};
+  std::array<mcml::PhotonState, kMaxLanes> states{};
   std::uint64_t next_number = 0;
   std::uint64_t end_number = 0;
   std::uint64_t launched = 0;

@@ -15,7 +15,7 @@ class Walk final : public mcml::Walk {
       : device_(device),
         words_(batch.words),
         work_{.tables = {.seed = batch.seed,
-                         .courses = memory_.copy_of(batch.courses),
+                         .run_parameters = memory_.copy_of(batch.run_parameters),
                          .media = memory_.copy_of(batch.media),
                          .fibres = memory_.copy_of(batch.fibres)},
               .runs = static_cast<int>(batch.runs.size()),

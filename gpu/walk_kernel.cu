@@ -9,7 +9,7 @@
 namespace unscatter::gpu {
 namespace {
 
-using mcml::Detail;
+using mcml::TrackedState;
 
 /// How many of a run's first tally words a block keeps, within the 48 kB that every card allows.
 constexpr std::uint32_t kWindowWords = 12'000;
@@ -101,17 +101,18 @@ __device__ void reserve(const WalkWork& work, int run, Walker& walker) {
 }
 
 /// One warp's share of a run. True if the warp has finished it, and false if time ran out.
-template <Detail Level>
-__device__ bool walk_run(const WalkWork& work, int run, const mcml::Course& course, Tally tally,
-                         Deadline deadline, Walker& walker, mcml::Paths<float>& paths) {
-  const mcml::RandomStream random{.seed = work.tables.seed, .stream = course.stream};
-  const mcml::Stack stack{.media = work.tables.media + course.first_medium,
-                          .layers = static_cast<float>(course.layers)};
+template <TrackedState Tracked>
+__device__ bool walk_run(const WalkWork& work, int run, const mcml::RunParameters& parameters,
+                         Tally tally, Deadline deadline, Walker& walker,
+                         mcml::Paths<float>& paths) {
+  const mcml::RandomStream random{.seed = work.tables.seed, .stream = parameters.stream};
+  const mcml::Stack stack{.media = work.tables.media + parameters.first_medium,
+                          .layers = static_cast<float>(parameters.layers)};
   const mcml::Roulette roulette = work.assignments[run].roulette;
-  const mcml::Scorer<Level, Tally> scorer{.course = course,
-                                          .fibres = work.tables.fibres + course.first_fibre,
-                                          .is_pilot = work.assignments[run].is_pilot,
-                                          .tally = tally};
+  const mcml::Scorer<Tracked, Tally> scorer{.parameters = parameters,
+                                            .fibres = work.tables.fibres + parameters.first_fibre,
+                                            .is_pilot = work.assignments[run].is_pilot,
+                                            .tally = tally};
   mcml::Photon<float>& photon = walker.photon;
   bool exhausted = false;
   do {
@@ -125,9 +126,9 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Course& cour
       }
       const std::uint32_t rank = __popc(idle & lanes_before());
       if (photon.weight == 0 && rank < walker.numbers_left) {
-        walker.ledger = {.number = walker.next_number + rank};
+        walker.state = {.number = walker.next_number + rank};
         paths = {};
-        photon = course.source.launch(random, walker.ledger.number);
+        photon = parameters.source.launch(random, walker.state.number);
       }
       const std::uint32_t used = std::min<std::uint32_t>(__popc(idle), walker.numbers_left);
       walker.next_number += used;
@@ -136,26 +137,26 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Course& cour
 
     if (photon.weight > 0) {
       float dither;
-#pragma unroll(Level == Detail::kEnds ? kDrawsPerLook : 1)
+#pragma unroll(Tracked == TrackedState::kEnds ? kDrawsPerLook : 1)
       for (int draw = 0; draw < kDrawsPerLook && photon.weight > 0; ++draw) {
-        const auto chances = random.draw(walker.ledger.number, ++walker.ledger.draws);
+        const auto chances = random.draw(walker.state.number, ++walker.state.draws);
         const float layer_before = photon.layer;
-        mcml::advance<is_radial(Level)>(
+        mcml::advance<is_radial(Tracked)>(
             photon, true, stack, roulette, chances,
             [&](const mcml::Collision<float>& collision, bool) {
-              scorer.score_collision(walker.ledger, collision);
+              scorer.score_collision(walker.state, collision);
             },
             [&](const mcml::Flight<float>& flight) {
-              if constexpr (Level == Detail::kPaths) {
-                record(paths, course.reweighting, flight);
+              if constexpr (Tracked == TrackedState::kPaths) {
+                record(paths, parameters.reweighting, flight);
               }
             });
-        scorer.score_crossing(walker.ledger, layer_before, photon.layer);
+        scorer.score_crossing(walker.state, layer_before, photon.layer);
         dither = chances.back().turn;
       }
-      if (scorer.is_over(walker.ledger, photon.weight)) {
-        scorer.score_end(walker.ledger, photon, dither);
-        if constexpr (Level == Detail::kPaths) {
+      if (scorer.is_over(walker.state, photon.weight)) {
+        scorer.score_end(walker.state, photon, dither);
+        if constexpr (Tracked == TrackedState::kPaths) {
           scorer.score_paths(paths, photon, dither);
         }
         photon.weight = 0;
@@ -165,24 +166,24 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Course& cour
   return false;
 }
 
-/// Each Detail is compiled by itself, so that it holds only the registers that it needs.
-template <Detail Level>
-__device__ bool resume_run(const WalkWork& work, int run, const mcml::Course& course, Tally tally,
-                           Deadline deadline, bool was_put_aside) {
+/// Each TrackedState is compiled by itself, so that it holds only the registers that it needs.
+template <TrackedState Tracked>
+__device__ bool resume_run(const WalkWork& work, int run, const mcml::RunParameters& parameters,
+                           Tally tally, Deadline deadline, bool was_put_aside) {
   const unsigned thread = (blockIdx.x * blockDim.x) + threadIdx.x;
   Walker walker = was_put_aside ? work.walkers[thread] : Walker{};
   mcml::Paths<float> paths{};
-  if (Level == Detail::kPaths && was_put_aside) {
+  if (Tracked == TrackedState::kPaths && was_put_aside) {
     paths = work.paths[thread];
   }
   const bool finished =
-      __syncthreads_and(walk_run<Level>(work, run, course, tally, deadline, walker, paths));
+      __syncthreads_and(walk_run<Tracked>(work, run, parameters, tally, deadline, walker, paths));
   if (!finished) {
-    if constexpr (!is_radial(Level)) {
+    if constexpr (!is_radial(Tracked)) {
       walker.photon.x_cm = walker.photon.y_cm = walker.photon.ux = walker.photon.uy = 0;
     }
     work.walkers[thread] = walker;
-    if constexpr (Level == Detail::kPaths) {
+    if constexpr (Tracked == TrackedState::kPaths) {
       work.paths[thread] = paths;
     }
   }
@@ -192,7 +193,7 @@ __device__ bool resume_run(const WalkWork& work, int run, const mcml::Course& co
 __global__ void __launch_bounds__(kWalkThreads, 4)
     walk_photons(const __grid_constant__ WalkWork work) {
   __shared__ std::uint32_t window[kWindowWords];
-  __shared__ mcml::Course course;
+  __shared__ mcml::RunParameters parameters;
   const Deadline deadline{.start = Deadline::now(), .cycles = work.cycles};
   for (std::uint32_t word = threadIdx.x; word < kWindowWords; word += blockDim.x) {
     window[word] = 0;
@@ -206,24 +207,29 @@ __global__ void __launch_bounds__(kWalkThreads, 4)
       break;
     }
     if (threadIdx.x == 0) {
-      course = work.tables.courses[run];
+      parameters = work.tables.run_parameters[run];
     }
     __syncthreads();
 
     // threadIdx.y is 0, but the compiler cannot know. Where it sees a warp add to one address it
     // merges the additions with a scan, which costs more than the few threads that take part.
-    const Tally tally{.window = window + threadIdx.y, .words = work.tallies + course.first_word};
+    const Tally tally{.window = window + threadIdx.y,
+                      .words = work.tallies + parameters.first_word};
     bool finished = false;
-    if (course.detail == Detail::kEnds) {
-      finished = resume_run<Detail::kEnds>(work, run, course, tally, deadline, was_put_aside);
-    } else if (course.detail == Detail::kDepth) {
-      finished = resume_run<Detail::kDepth>(work, run, course, tally, deadline, was_put_aside);
-    } else if (course.detail == Detail::kPaths) {
-      finished = resume_run<Detail::kPaths>(work, run, course, tally, deadline, was_put_aside);
+    if (parameters.tracked == TrackedState::kEnds) {
+      finished =
+          resume_run<TrackedState::kEnds>(work, run, parameters, tally, deadline, was_put_aside);
+    } else if (parameters.tracked == TrackedState::kDepth) {
+      finished =
+          resume_run<TrackedState::kDepth>(work, run, parameters, tally, deadline, was_put_aside);
+    } else if (parameters.tracked == TrackedState::kPaths) {
+      finished =
+          resume_run<TrackedState::kPaths>(work, run, parameters, tally, deadline, was_put_aside);
     } else {
-      finished = resume_run<Detail::kSpace>(work, run, course, tally, deadline, was_put_aside);
+      finished =
+          resume_run<TrackedState::kSpace>(work, run, parameters, tally, deadline, was_put_aside);
     }
-    tally.flush(course.words);
+    tally.flush(parameters.words);
     run = finished ? -1 : run;
   } while (run < 0 && !__syncthreads_or(deadline.passed()));
 

@@ -10,7 +10,7 @@ inline constexpr int kWalkThreads = 256;
 /// A thread's photon, and the numbers that its warp has reserved, between launches.
 struct alignas(16) Walker {
   mcml::Photon<float> photon;
-  mcml::Ledger ledger;
+  mcml::PhotonState state;
   std::uint64_t next_number;
   std::uint32_t numbers_left;
 };

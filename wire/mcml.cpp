@@ -50,7 +50,7 @@ v1::Run to_wire(const mcml::Run& run) {
   if (run.target_standard_error) {
     message.set_target_standard_error(*run.target_standard_error);
   }
-  message.set_target_result(wire::to_enum<v1::TargetResult>(run.watched));
+  message.set_target_result(wire::to_enum<v1::TargetResult>(run.target_result));
   message.set_roulette(run.mcml_roulette ? v1::ROULETTE_MCML : v1::ROULETTE_FAST);
   message.set_max_steps(run.max_steps);
   message.set_stream(run.stream);

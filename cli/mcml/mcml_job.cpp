@@ -15,8 +15,8 @@ namespace {
 
 // In the order of core's enums.
 const std::vector<std::string> kBeams = {"pencil", "flat", "gaussian", "diffuse"};
-const std::vector<std::string> kWatched = {"diffuse_reflectance", "transmittance",
-                                           "absorbed_fraction", "fibres"};
+const std::vector<std::string> kTargetResults = {"diffuse_reflectance", "transmittance",
+                                                 "absorbed_fraction", "fibres"};
 
 mcml::Fibre parse_fibre(const std::string& text) {
   constexpr std::string_view kBelow = ":below";
@@ -42,7 +42,7 @@ void apply(const McmlFlags& flags, mcml::Run& run) {
         whole_number("--max-steps", *flags.max_steps, {.low = 1, .high = mcml::kMaxSteps});
   }
   run.target_standard_error = flags.standard_error;
-  run.watched = named<mcml::Watched>(kWatched, flags.standard_error_of);
+  run.target_result = named<mcml::TargetResult>(kTargetResults, flags.standard_error_of);
   run.beam = {.shape = named<mcml::BeamShape>(kBeams, flags.beam),
               .radius_cm = flags.beam_radius_cm,
               .numerical_aperture = flags.beam_aperture};
@@ -91,7 +91,7 @@ std::vector<Flag> McmlFlags::flags() {
           {.names = "--standard-error-of",
            .target = &standard_error_of,
            .help = "Which result's",
-           .choices = kWatched},
+           .choices = kTargetResults},
           {.names = "--beam", .target = &beam, .help = "The light", .choices = kBeams},
           {.names = "--beam-radius-cm",
            .target = &beam_radius_cm,

@@ -10,19 +10,19 @@
 namespace unscatter::cli {
 namespace {
 
-/// The leader's dealer, for one leg. A thread of its own answers the other ranks, so that they do
-/// not wait for the leader's device, nor that for them.
+/// The leader's balancer, for one interval. A thread of its own answers the other ranks, so that
+/// they do not wait for the leader's device, nor that for them.
 class Desk {
  public:
-  Desk(const World& world, const Crew::Dealing& dealing)
-      : dealing_(&dealing), working_(world.size()) {
-    dealing.dealer->open_until(dealing.seconds);
+  Desk(const World& world, const Communicator::Balancing& balancing)
+      : balancing_(&balancing), working_(world.size()) {
+    balancing.balancer->open_until(balancing.seconds);
     thread_ = std::jthread([this] { serve(); });
   }
 
   mcml::Range draw_for_leader() {
     const std::scoped_lock lock(mutex_);
-    const mcml::Range range = deal(0);
+    const mcml::Range range = next_range(0);
     if (range.empty()) {
       leader_rests_ = true;
       changed_.notify_one();
@@ -31,8 +31,8 @@ class Desk {
   }
 
  private:
-  mcml::Range deal(int rank) {
-    const mcml::Range range = dealing_->dealer->deal(rank, clock_.seconds());
+  mcml::Range next_range(int rank) {
+    const mcml::Range range = balancing_->balancer->next_range(rank, clock_.seconds());
     working_ -= range.empty() ? 1 : 0;
     return range;
   }
@@ -41,11 +41,11 @@ class Desk {
     using std::chrono::microseconds;
     std::unique_lock lock(mutex_);
     while (working_ > 0) {
-      if (!dealing_->goes_on(dealing_->dealer->position())) {
-        dealing_->dealer->close();
+      if (!balancing_->goes_on(balancing_->balancer->position())) {
+        balancing_->balancer->close();
       }
       while (const std::optional<int> rank = World::next_to_ask()) {
-        const mcml::Range range = deal(*rank);
+        const mcml::Range range = next_range(*rank);
         World::answer(*rank, std::array{range.from, range.to});
       }
       // Each look may take the core from the leader's own walk.
@@ -55,7 +55,7 @@ class Desk {
     }
   }
 
-  const Crew::Dealing* dealing_;
+  const Communicator::Balancing* balancing_;
   Stopwatch clock_;
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -66,7 +66,8 @@ class Desk {
 
 }  // namespace
 
-Crew::Crew(const World& world, Engine& engine, int threads) : world_(&world), engine_(&engine) {
+Communicator::Communicator(const World& world, Engine& engine, int threads)
+    : world_(&world), engine_(&engine) {
   // About the threads that a large GPU keeps in flight, and a millisecond of a core.
   constexpr std::uint64_t kGpuOpening = 1 << 18;
   constexpr std::uint64_t kThreadOpening = 256;
@@ -75,7 +76,7 @@ Crew::Crew(const World& world, Engine& engine, int threads) : world_(&world), en
   record_.opening = device.kind == "cuda" ? kGpuOpening : kThreadOpening * threads;
 }
 
-void Crew::open(std::vector<mcml::Run> runs, std::uint64_t seed) {
+void Communicator::open(std::vector<mcml::Run> runs, std::uint64_t seed) {
   world_->together([&] {
     walk_.reset();
     batch_ = std::make_unique<mcml::Batch>(std::move(runs), seed);
@@ -84,8 +85,8 @@ void Crew::open(std::vector<mcml::Run> runs, std::uint64_t seed) {
   });
 }
 
-void Crew::walk_ranges(std::span<const mcml::Assignment> round,
-                       const std::function<mcml::Range()>& draw) {
+void Communicator::walk_ranges(std::span<const mcml::Assignment> round,
+                               const std::function<mcml::Range()>& draw) {
   // Nothing else waits for the device, but a display's driver ends kernels that run for seconds.
   constexpr Slice kSlice{.seconds = 0.05, .longest_kernel_seconds = 0.05};
   Unobserved observer;
@@ -111,34 +112,34 @@ void Crew::walk_ranges(std::span<const mcml::Assignment> round,
   }
 }
 
-std::vector<std::uint64_t> Crew::sum_leg() {
+std::vector<std::uint64_t> Communicator::sum_interval() {
   const Stopwatch summing;
-  std::vector<std::uint64_t> leg;
-  world_->together([&] { leg = walk_->tallies(); });
-  for (std::size_t word = 0; word < leg.size(); ++word) {
-    leg[word] -= std::exchange(summed_[word], leg[word]);
+  std::vector<std::uint64_t> interval;
+  world_->together([&] { interval = walk_->tallies(); });
+  for (std::size_t word = 0; word < interval.size(); ++word) {
+    interval[word] -= std::exchange(summed_[word], interval[word]);
   }
-  world_->sum_to_leader(leg);
+  world_->sum_to_leader(interval);
   record_.summing_seconds += summing.seconds();
-  return leg;
+  return interval;
 }
 
-std::vector<std::uint64_t> Crew::lead(std::span<const mcml::Assignment> round,
-                                      const Dealing& dealing) {
+std::vector<std::uint64_t> Communicator::lead(std::span<const mcml::Assignment> round,
+                                              const Balancing& balancing) {
   {
-    Desk desk(*world_, dealing);
+    Desk desk(*world_, balancing);
     walk_ranges(round, [&] { return desk.draw_for_leader(); });
   }
-  return sum_leg();
+  return sum_interval();
 }
 
-void Crew::follow(std::span<const mcml::Assignment> round) {
+void Communicator::follow(std::span<const mcml::Assignment> round) {
   walk_ranges(round, [] {
     std::array<std::uint64_t, 2> ends{};
     World::ask(ends);
     return mcml::Range{.from = ends[0], .to = ends[1]};
   });
-  sum_leg();
+  sum_interval();
 }
 
 }  // namespace unscatter::cli

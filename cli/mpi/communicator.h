@@ -14,7 +14,7 @@ namespace unscatter::cli {
 /// What one rank is, and has done.
 struct RankRecord {
   std::array<char, 96> device{};
-  std::uint64_t opening = 0;  ///< As mcml::Dealer takes it.
+  std::uint64_t opening = 0;  ///< As mcml::LoadBalancer takes it.
   std::uint64_t photons = 0;
   std::uint64_t ranges = 0;
   double walking_seconds = 0;
@@ -23,23 +23,25 @@ struct RankRecord {
 };
 
 /// All ranks, walking one batch's photons together. Every rank makes each call.
-class Crew {
+class Communicator {
  public:
-  /// What the leader walks a leg by.
-  struct Dealing {
-    mcml::Dealer* dealer;
-    double seconds;  ///< The leg ends after about this long, if the round has not.
-    /// Is told the dealer's position many times a second, on another thread. False ends the leg.
+  /// What the leader walks a interval by.
+  struct Balancing {
+    mcml::LoadBalancer* balancer;
+    double seconds;  ///< The interval ends after about this long, if the round has not.
+    /// Is told the balancer's position many times a second, on another thread. False ends the
+    /// interval.
     std::function<bool(std::uint64_t)> goes_on;
   };
 
-  Crew(const World& world, Engine& engine, int threads);
+  Communicator(const World& world, Engine& engine, int threads);
 
   void open(std::vector<mcml::Run> runs, std::uint64_t seed);
 
-  /// Each walks one leg of a round, which leaves none of the photons dealt unfinished. The leader
-  /// gets the sum of all ranks' tallies for that leg.
-  std::vector<std::uint64_t> lead(std::span<const mcml::Assignment> round, const Dealing& dealing);
+  /// Each walks one interval of a round, which leaves none of the photons dealt unfinished. The
+  /// leader gets the sum of all ranks' tallies for that interval.
+  std::vector<std::uint64_t> lead(std::span<const mcml::Assignment> round,
+                                  const Balancing& balancing);
   void follow(std::span<const mcml::Assignment> round);
 
   /// For the leader. The others get none.
@@ -48,13 +50,13 @@ class Crew {
  private:
   void walk_ranges(std::span<const mcml::Assignment> round,
                    const std::function<mcml::Range()>& draw);
-  std::vector<std::uint64_t> sum_leg();
+  std::vector<std::uint64_t> sum_interval();
 
   const World* world_;
   Engine* engine_;
   std::unique_ptr<mcml::Batch> batch_;
   std::unique_ptr<mcml::Walk> walk_;
-  std::vector<std::uint64_t> summed_;  ///< This rank's tallies up to the last leg.
+  std::vector<std::uint64_t> summed_;  ///< This rank's tallies up to the last interval.
   RankRecord record_;
 };
 

@@ -31,9 +31,9 @@ void CheckpointFlags::add_to(std::vector<Flag>& flags) {
                  .help = "Go on from the checkpoint, with any number of ranks"}});
 }
 
-Campaign::Campaign(const McmlFlags& flags, const CheckpointFlags& checkpoints,
-                   std::span<const formats::MciRun> runs, std::vector<std::uint64_t> openings,
-                   std::string device)
+Coordinator::Coordinator(const McmlFlags& flags, const CheckpointFlags& checkpoints,
+                         std::span<const formats::MciRun> runs, std::vector<std::uint64_t> openings,
+                         std::string device)
     : runs_(runs),
       openings_(std::move(openings)),
       device_(std::move(device)),
@@ -75,7 +75,7 @@ Campaign::Campaign(const McmlFlags& flags, const CheckpointFlags& checkpoints,
   }
 }
 
-void Campaign::resume(const McmlFlags& flags) {
+void Coordinator::resume(const McmlFlags& flags) {
   if (state_.input != formats::fingerprint(runs_)) {
     throw InvalidInput(
         fmt::format("the checkpoint is of another input; expected the runs of {}, and the flags "
@@ -97,11 +97,11 @@ void Campaign::resume(const McmlFlags& flags) {
   expect(state_.tallies.size() == batch_->words);
   report_.restore(state_.finished, runs_.first(state_.first_run));
   earlier_seconds_ = state_.seconds;
-  start_dealing();
+  start_balancing();
   say(fmt::format("Going on from {}, after {:.3g} s of work.", path_.string(), earlier_seconds_));
 }
 
-void Campaign::open_batch() {
+void Coordinator::open_batch() {
   state_.round.clear();
   state_.position = 0;
   if (const auto rest = runs_.subspan(state_.first_run); !rest.empty()) {
@@ -109,31 +109,31 @@ void Campaign::open_batch() {
         std::make_unique<mcml::Batch>(runs_of(first_batch(rest, mcml::kMaxPhotons)), state_.seed);
     state_.round = mcml::first_round(*batch_);
     state_.tallies.assign(batch_->words, 0);
-    start_dealing();
+    start_balancing();
   }
 }
 
-void Campaign::start_dealing() {
+void Coordinator::start_balancing() {
   round_photons_ = mcml::count_photons(state_.round);
   before_round_ = mcml::progress_before(*batch_, state_.round);
-  dealer_ = std::make_unique<mcml::Dealer>(openings_, round_photons_, state_.position);
+  balancer_ = std::make_unique<mcml::LoadBalancer>(openings_, round_photons_, state_.position);
 }
 
-double Campaign::seconds_to_checkpoint() const {
+double Coordinator::seconds_to_checkpoint() const {
   return period_seconds_ - since_saving_.seconds();
 }
 
-void Campaign::show_progress(std::uint64_t position) {
+void Coordinator::show_progress(std::uint64_t position) {
   const double share = static_cast<double>(position) / mcml::kWholeRound;
   bar_->show(
       before_round_.done + static_cast<std::uint64_t>(share * static_cast<double>(round_photons_)),
       before_round_.total);
 }
 
-void Campaign::end_round() {
+void Coordinator::end_round() {
   state_.position = 0;
   if (mcml::take_next_round(*batch_, state_.round, state_.tallies)) {
-    start_dealing();
+    start_balancing();
     return;
   }
   for (std::size_t run = 0; run < state_.round.size(); ++run) {
@@ -145,15 +145,15 @@ void Campaign::end_round() {
   open_batch();
 }
 
-void Campaign::save() {
+void Coordinator::save() {
   state_.seconds = earlier_seconds_ + since_start_.seconds();
   state_.finished = report_.saved();
   formats::write_checkpoint(path_, state_);
 }
 
-void Campaign::add_leg(std::span<const std::uint64_t> tallies) {
+void Coordinator::add_interval(std::span<const std::uint64_t> tallies) {
   std::ranges::transform(state_.tallies, tallies, state_.tallies.begin(), std::plus());
-  state_.position = dealer_->position();
+  state_.position = balancer_->position();
   const bool ended_early = state_.position < mcml::kWholeRound;
   if (!ended_early) {
     end_round();
@@ -176,7 +176,7 @@ void Campaign::add_leg(std::span<const std::uint64_t> tallies) {
   }
 }
 
-void Campaign::finish() {
+void Coordinator::finish() {
   bar_.reset();
   report_.finish(earlier_seconds_ + since_start_.seconds());
   std::error_code ignored;

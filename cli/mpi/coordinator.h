@@ -19,25 +19,25 @@ struct CheckpointFlags {
 
 /// The leader's books: which round of which runs comes next, the tallies so far, the results, and
 /// the checkpoint of all that. It knows nothing of MPI.
-class Campaign {
+class Coordinator {
  public:
-  /// Starts, or resumes. `runs` must outlive it, and `openings` are as mcml::Dealer takes them.
-  /// Throws InvalidInput for a checkpoint that is missing, unfit or in the way.
-  Campaign(const McmlFlags& flags, const CheckpointFlags& checkpoints,
-           std::span<const formats::MciRun> runs, std::vector<std::uint64_t> openings,
-           std::string device);
+  /// Starts, or resumes. `runs` must outlive it, and `openings` are as mcml::LoadBalancer takes
+  /// them. Throws InvalidInput for a checkpoint that is missing, unfit or in the way.
+  Coordinator(const McmlFlags& flags, const CheckpointFlags& checkpoints,
+              std::span<const formats::MciRun> runs, std::vector<std::uint64_t> openings,
+              std::string device);
 
   /// Its round is empty once all runs are finished.
   [[nodiscard]] const formats::Checkpoint& state() const { return state_; }
-  mcml::Dealer& dealer() { return *dealer_; }
+  mcml::LoadBalancer& balancer() { return *balancer_; }
   [[nodiscard]] double seconds_to_checkpoint() const;
 
   /// Shows how far the batch is, if its round has been dealt up to `position`.
   void show_progress(std::uint64_t position);
 
-  /// Takes the tallies of all that has been dealt since the last leg. Once `interrupted`, it saves
-  /// them and throws.
-  void add_leg(std::span<const std::uint64_t> tallies);
+  /// Takes the tallies of all that has been dealt since the last interval. Once `interrupted`, it
+  /// saves them and throws.
+  void add_interval(std::span<const std::uint64_t> tallies);
 
   /// Prints the totals, and removes the checkpoint.
   void finish();
@@ -45,7 +45,7 @@ class Campaign {
  private:
   void resume(const McmlFlags& flags);
   void open_batch();
-  void start_dealing();
+  void start_balancing();
   void end_round();
   void save();
 
@@ -58,7 +58,7 @@ class Campaign {
 
   formats::Checkpoint state_;
   std::unique_ptr<mcml::Batch> batch_;
-  std::unique_ptr<mcml::Dealer> dealer_;
+  std::unique_ptr<mcml::LoadBalancer> balancer_;
   Progress before_round_;
   std::uint64_t round_photons_ = 0;
   std::unique_ptr<ProgressBar> bar_ = std::make_unique<ProgressBar>("photons");

@@ -88,16 +88,16 @@ void show_timings(std::span<const RankRecord> ranks) {
   }
 }
 
-/// `campaign` is null on all ranks but the leader.
-void walk_all(const World& world, Crew& crew, std::span<const formats::MciRun> runs,
-              Campaign* campaign) {
+/// `coordinator` is null on all ranks but the leader.
+void walk_all(const World& world, Communicator& communicator, std::span<const formats::MciRun> runs,
+              Coordinator* coordinator) {
   std::optional<std::uint64_t> opened;
   while (true) {
     std::vector<std::uint64_t> heading;
     std::vector<mcml::Assignment> round;
-    if (campaign != nullptr) {
-      heading = {campaign->state().first_run, campaign->state().seed};
-      round = campaign->state().round;
+    if (coordinator != nullptr) {
+      heading = {coordinator->state().first_run, coordinator->state().seed};
+      round = coordinator->state().round;
     }
     world.broadcast(heading);
     world.broadcast(round);
@@ -105,23 +105,23 @@ void walk_all(const World& world, Crew& crew, std::span<const formats::MciRun> r
       return;
     }
     if (const std::uint64_t first_run = heading.front(); opened != first_run) {
-      crew.open(runs_of(runs.subspan(first_run, round.size())), heading.back());
+      communicator.open(runs_of(runs.subspan(first_run, round.size())), heading.back());
       opened = first_run;
     }
 
-    if (campaign == nullptr) {
-      crew.follow(round);
+    if (coordinator == nullptr) {
+      communicator.follow(round);
       world.together([] {});
       continue;
     }
     const std::vector<std::uint64_t> tallies =
-        crew.lead(round, {.dealer = &campaign->dealer(),
-                          .seconds = campaign->seconds_to_checkpoint(),
-                          .goes_on = [&](std::uint64_t position) {
-                            campaign->show_progress(position);
-                            return !interrupted();
-                          }});
-    world.together([&] { campaign->add_leg(tallies); });
+        communicator.lead(round, {.balancer = &coordinator->balancer(),
+                                  .seconds = coordinator->seconds_to_checkpoint(),
+                                  .goes_on = [&](std::uint64_t position) {
+                                    coordinator->show_progress(position);
+                                    return !interrupted();
+                                  }});
+    world.together([&] { coordinator->add_interval(tallies); });
   }
 }
 
@@ -134,10 +134,10 @@ void run_job(const World& world, const MpiFlags& flags) {
     check_within("--threads", threads, {.low = 1, .high = 4096});
     chosen = choose_engine(flags.device, threads);
   });
-  Crew crew(world, *chosen.engine, threads);
+  Communicator communicator(world, *chosen.engine, threads);
 
-  std::unique_ptr<Campaign> campaign;
-  const std::vector<RankRecord> ranks = crew.records();
+  std::unique_ptr<Coordinator> coordinator;
+  const std::vector<RankRecord> ranks = communicator.records();
   catch_interrupts();
   world.together([&] {
     if (!world.leads()) {
@@ -146,17 +146,18 @@ void run_job(const World& world, const MpiFlags& flags) {
     std::vector<std::uint64_t> openings(ranks.size());
     std::ranges::transform(ranks, openings.begin(), &RankRecord::opening);
     const std::string devices = name_devices(ranks);
-    campaign = std::make_unique<Campaign>(flags.mcml, flags.checkpoints, runs, openings, devices);
+    coordinator =
+        std::make_unique<Coordinator>(flags.mcml, flags.checkpoints, runs, openings, devices);
     if (flags.device == "auto") {
       say_what_computes(devices, chosen);
     }
   });
 
-  walk_all(world, crew, runs, campaign.get());
-  const std::vector<RankRecord> records = crew.records();
+  walk_all(world, communicator, runs, coordinator.get());
+  const std::vector<RankRecord> records = communicator.records();
   world.together([&] {
-    if (campaign) {
-      campaign->finish();
+    if (coordinator) {
+      coordinator->finish();
       if (flags.timings) {
         show_timings(records);
       }

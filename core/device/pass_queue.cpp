@@ -6,8 +6,8 @@
 
 namespace unscatter {
 
-void Agenda::add(const Pass& pass, std::int64_t items, std::int64_t bytes_each,
-                 std::int64_t operations_each) {
+void PassQueue::add(const Pass& pass, std::int64_t items, std::int64_t bytes_each,
+                    std::int64_t operations_each) {
   if (items > 0) {
     const Effort speed = workspace_->speed();
     const double seconds = std::max(static_cast<double>(bytes_each) / speed.bytes,
@@ -17,7 +17,7 @@ void Agenda::add(const Pass& pass, std::int64_t items, std::int64_t bytes_each,
   }
 }
 
-bool Agenda::work(const Slice& slice, StepObserver& observer) {
+bool PassQueue::work(const Slice& slice, StepObserver& observer) {
   const Stopwatch stopwatch;
   const double longest = std::min(slice.seconds, slice.longest_kernel_seconds);
   // A device that runs behind the host is not seen by the clock, so the guesses are summed too.
@@ -41,13 +41,13 @@ bool Agenda::work(const Slice& slice, StepObserver& observer) {
   return entries_.empty();
 }
 
-void Agenda::start_all() const {
+void PassQueue::start_all() const {
   for (const Entry& entry : entries_) {
     workspace_->run(entry.pass, 0, entry.items);
   }
 }
 
-Progress Agenda::progress() const {
+Progress PassQueue::progress() const {
   return {.done = static_cast<std::uint64_t>(1e6 * seconds_done_),
           .total = static_cast<std::uint64_t>(1e6 * seconds_added_)};
 }

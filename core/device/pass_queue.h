@@ -8,9 +8,9 @@
 namespace unscatter {
 
 /// Passes that wait to be run, which it cuts into pieces that fit a slice.
-class Agenda {
+class PassQueue {
  public:
-  explicit Agenda(Workspace& workspace) : workspace_(&workspace) {}
+  explicit PassQueue(Workspace& workspace) : workspace_(&workspace) {}
 
   /// `bytes_each` is about what an item reads and writes. Operations count only if they take
   /// longer.

@@ -39,7 +39,7 @@ DiagramFit::DiagramFit(const Theory& theory, std::vector<std::span<const float>>
       workspace_(std::move(workspace)),
       table_(theory, *workspace_),
       matcher_(table_, *workspace_, kAtOnce),
-      agenda_(*workspace_) {}
+      queue_(*workspace_) {}
 
 bool DiagramFit::advance(const Slice& slice, StepObserver& observer) {
   if (!has_table_) {
@@ -49,7 +49,7 @@ bool DiagramFit::advance(const Slice& slice, StepObserver& observer) {
   if (started_ == 0) {
     start_some();
   }
-  if (agenda_.work(slice, observer)) {
+  if (queue_.work(slice, observer)) {
     const std::size_t each = matcher_.minima_each();
     std::vector<Minimum> minima = workspace_->read(matcher_.minima(), started_ * each);
     for (int i = 0; i < started_; ++i) {
@@ -73,7 +73,7 @@ void DiagramFit::start_some() {
     }
   }
   workspace_->write<float>(matcher_.diagrams(), rows_);
-  matcher_.add_passes(agenda_, started_);
+  matcher_.add_passes(queue_, started_);
 }
 
 }  // namespace unscatter::droplets

@@ -38,7 +38,7 @@ class DiagramFit final : public Job {
   std::unique_ptr<Workspace> workspace_;
   Table table_;
   Matcher matcher_;
-  Agenda agenda_;
+  PassQueue queue_;
   bool has_table_ = false;
   int started_ = 0;
   std::vector<float> rows_;  ///< Of the diagrams that are started.

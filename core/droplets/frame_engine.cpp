@@ -32,7 +32,7 @@ struct FrameEngine::Slot {
   Slot(Engine& engine, const FramePlan& plan, const std::vector<ColourPasses>& colours,
        const Table* table)
       : workspace(engine.open_workspace(Priority::kRealTime)),
-        agenda(*workspace),
+        queue(*workspace),
         frame(workspace->stage<std::byte>(plan.frame_bytes())),
         diagrams(workspace->stage<float>(colours.size() * kDiagramAngles)),
         device_frame(workspace->allocate<std::uint16_t>(frame.size() / 2)),
@@ -47,18 +47,18 @@ struct FrameEngine::Slot {
           workspace->copy_of(std::vector{plan.background});
       each.reduce.values = each.demosaic.out = workspace->allocate<float>(each.pixels);
       each.reduce.out = std::exchange(out, out + kDiagramAngles);
-      agenda.add(each.background, each.background.count > 0 ? 1 : 0, 0);
-      agenda.add(each.demosaic, each.pixels, 0);
-      agenda.add(each.reduce, kDiagramAngles, 0);
+      queue.add(each.background, each.background.count > 0 ? 1 : 0, 0);
+      queue.add(each.demosaic, each.pixels, 0);
+      queue.add(each.reduce, kDiagramAngles, 0);
     }
     if (matcher) {
-      matcher->add_passes(agenda, 1);
+      matcher->add_passes(queue, 1);
       minima = workspace->stage<Minimum>(matcher->minima_each());
     }
   }
 
   std::unique_ptr<Workspace> workspace;
-  Agenda agenda;
+  PassQueue queue;
   std::span<std::byte> frame;
   std::span<float> diagrams;
   std::span<Minimum> minima;
@@ -102,7 +102,7 @@ std::span<std::byte> FrameEngine::input(int slot) {
 void FrameEngine::start(int slot) {
   const Slot& own = *slots_[slot];
   own.workspace->upload(own.device_frame, own.frame.data(), own.frame.size());
-  own.agenda.start_all();
+  own.queue.start_all();
   own.workspace->download(own.diagrams.data(), own.device_diagrams, own.diagrams.size_bytes());
   if (own.matcher) {
     own.workspace->download(own.minima.data(), own.matcher->minima(), own.minima.size_bytes());

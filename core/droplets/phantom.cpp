@@ -18,7 +18,7 @@ Phantom::Phantom(Optics optics, std::vector<Scatterer> scatterers, int rays)
       light_(optics_.sensor.pixels()) {
   for_each_in_parallel(std::ssize(optics_.colours), [&](int i) {
     const Colour& colour = optics_.colours[i];
-    const Train<double> train = train_of<double>(optics_, colour.wavelength_nm);
+    const OpticalTrain<double> train = train_of<double>(optics_, colour.wavelength_nm);
     const Fan fan = fan_of(train);
     for (int number = 0; number < rays; ++number) {
       // Fibonacci's lattice.

@@ -95,7 +95,7 @@ Table::Table(const Theory& theory, Workspace& workspace)
       reach_(reach_of(theory)),
       values_(workspace.allocate<float>(std::int64_t{row_length()} * radii_.count())),
       even_light_(row_length()),
-      agenda_(workspace) {
+      queue_(workspace) {
   for (std::size_t colour = 0; colour < colours_; ++colour) {
     add_colour(theory.colours[colour], colour, workspace);
   }
@@ -121,25 +121,24 @@ void Table::add_colour(const ColourTheory& theory, std::size_t colour, Workspace
                           .size_step = size_parameter(radii_.step_nm, theory.wavelength_nm),
                           .orders = Batching::orders_at(theory, radii_, first + padded),
                           .terms = terms};
-    agenda_.add(FindTerms{.spheres = spheres, .index = theory.scatterer.index}, padded,
-                4 * sizeof(Term) * spheres.orders);
-    agenda_.add(
+    queue_.add(FindTerms{.spheres = spheres, .index = theory.scatterer.index}, padded,
+               4 * sizeof(Term) * spheres.orders);
+    queue_.add(
         SumSeries{.spheres = spheres, .angular = angular, .angles = angles, .out = intensities},
         std::int64_t{padded} / Spheres::kGroup * angles, sizeof(Angular) * spheres.orders);
-    agenda_.add(
-        ApplyResponse{.intensities = intensities,
-                      .angles = angles,
-                      .weights = weights,
-                      .reach = theory.response.reach,
-                      .width = width,
-                      .out = values_ + std::int64_t{first} * row_length() + start_of(colour),
-                      .row_length = row_length()},
-        std::int64_t{count} * width, sizeof(float) * (2 * theory.response.reach + 3));
+    queue_.add(ApplyResponse{.intensities = intensities,
+                             .angles = angles,
+                             .weights = weights,
+                             .reach = theory.response.reach,
+                             .width = width,
+                             .out = values_ + std::int64_t{first} * row_length() + start_of(colour),
+                             .row_length = row_length()},
+               std::int64_t{count} * width, sizeof(float) * (2 * theory.response.reach + 3));
   }
 }
 
 bool Table::advance(const Slice& slice, StepObserver& observer) {
-  return agenda_.work(slice, observer);
+  return queue_.work(slice, observer);
 }
 
 std::uint64_t Matcher::device_bytes(const Theory& theory, int capacity) {
@@ -157,15 +156,15 @@ Matcher::Matcher(const Table& table, Workspace& workspace, int capacity)
   workspace.clear(diagrams_, capacity * table.row_length());
 }
 
-void Matcher::add_passes(Agenda& agenda, int count) const {
-  agenda.add(MatchDiagrams{.table = reinterpret_cast<const Quad*>(table_->values_),
-                           .diagrams = reinterpret_cast<const Quad*>(diagrams_),
-                           .starts = table_->starts_,
-                           .radii = find_.radii,
-                           .count = count,
-                           .out = errors_},
-             std::int64_t{count} * find_.radii, sizeof(float) * table_->row_length());
-  agenda.add(find_, std::int64_t{count} * minima_each(), 3 * sizeof(Errors) * find_.reach);
+void Matcher::add_passes(PassQueue& queue, int count) const {
+  queue.add(MatchDiagrams{.table = reinterpret_cast<const Quad*>(table_->values_),
+                          .diagrams = reinterpret_cast<const Quad*>(diagrams_),
+                          .starts = table_->starts_,
+                          .radii = find_.radii,
+                          .count = count,
+                          .out = errors_},
+            std::int64_t{count} * find_.radii, sizeof(float) * table_->row_length());
+  queue.add(find_, std::int64_t{count} * minima_each(), 3 * sizeof(Errors) * find_.reach);
 }
 
 Sizing Matcher::sizing(const float* diagram, std::span<Minimum> minima) const {

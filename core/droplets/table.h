@@ -9,7 +9,7 @@
 namespace unscatter::droplets {
 
 /// A theory's diagrams at every radius, on a device, and the job that computes them. It counts its
-/// progress in the agenda's unit.
+/// progress in the queue's unit.
 class Table final : public Job {
  public:
   static std::uint64_t device_bytes(const Theory& theory);
@@ -18,7 +18,7 @@ class Table final : public Job {
   Table(const Theory& theory, Workspace& workspace);
 
   bool advance(const Slice& slice, StepObserver& observer) override;
-  [[nodiscard]] Progress progress() const override { return agenda_.progress(); }
+  [[nodiscard]] Progress progress() const override { return queue_.progress(); }
 
   /// In floats. A row of diagrams has zeros between and after its colours' angles.
   [[nodiscard]] int row_length() const { return Quad::kSize * starts_.back(); }
@@ -34,7 +34,7 @@ class Table final : public Job {
   int reach_;                                ///< Of one solution, in radii.
   float* values_;
   std::vector<float> even_light_;  ///< A row on the host: what the instrument makes of that.
-  Agenda agenda_;
+  PassQueue queue_;
 };
 
 /// The room in which some diagrams at a time are compared with a finished table.
@@ -48,7 +48,7 @@ class Matcher {
   /// On the device: a row for each diagram, all zeros at first.
   [[nodiscard]] float* diagrams() const { return diagrams_; }
 
-  void add_passes(Agenda& agenda, int count) const;
+  void add_passes(PassQueue& queue, int count) const;
 
   /// On the device, once the passes have run: `minima_each` for each diagram.
   [[nodiscard]] const Minimum* minima() const { return find_.out; }

@@ -37,8 +37,8 @@ double widest_sine(const Run& run) {
 }
 
 /// The bins that serve all of the run's profiles of one quantity.
-Section section_for(const Run& run, Tallied tallied) {
-  Section section;
+Histogram section_for(const Run& run, Tallied tallied) {
+  Histogram section;
   for (const ProfileInfo& profile : kProfiles) {
     if (profile.tallied == tallied && run.profiles.has(profile.profile)) {
       const std::vector<std::uint64_t> shape = shape_of(run, profile);
@@ -57,44 +57,45 @@ Section section_for(const Run& run, Tallied tallied) {
         std::clamp<double>(std::ceil(thickness / run.grid.dz_cm), 1, section.columns));
   }
   // A single bin is one of the totals.
-  return section.words() == 1 && tallied != Tallied::kFluence ? Section{} : section;
+  return section.words() == 1 && tallied != Tallied::kFluence ? Histogram{} : section;
 }
 
 /// Engines keep a run's first words in fast memory, so the small sections come first.
-void lay_out_tallies(const Run& run, Course& course) {
-  course.by_layer = section_for(run, Tallied::kByLayer);
-  course.absorption = section_for(run, Tallied::kAbsorption);
-  course.fluence = section_for(run, Tallied::kFluence);
-  course.reflectance = section_for(run, Tallied::kReflectance);
-  course.transmittance = section_for(run, Tallied::kTransmittance);
+void lay_out_tallies(const Run& run, RunParameters& parameters) {
+  parameters.by_layer = section_for(run, Tallied::kByLayer);
+  parameters.absorption = section_for(run, Tallied::kAbsorption);
+  parameters.fluence = section_for(run, Tallied::kFluence);
+  parameters.reflectance = section_for(run, Tallied::kReflectance);
+  parameters.transmittance = section_for(run, Tallied::kTransmittance);
 
   if (run.reweighting) {
-    course.reweighting = *run.reweighting;
-    course.reweighted = {.rings = run.fibres.empty() ? kPathDepths : 1,
-                         .columns = kPathRows * kPathAbsorptions};
+    parameters.reweighting = *run.reweighting;
+    parameters.reweighted = {.rings = run.fibres.empty() ? kPathDepths : 1,
+                             .columns = kPathRows * kPathAbsorptions};
   }
 
-  std::array sections{&course.reweighted, &course.by_layer,    &course.absorption,
-                      &course.fluence,    &course.reflectance, &course.transmittance};
+  std::array sections{&parameters.reweighted, &parameters.by_layer,    &parameters.absorption,
+                      &parameters.fluence,    &parameters.reflectance, &parameters.transmittance};
   // Bins of escaping light are added to once for each photon, and the others at each step.
   constexpr std::uint32_t kFew = 512;
   std::ranges::stable_partition(sections,
-                                [](const Section* section) { return section->words() <= kFew; });
-  course.words = kFirstFibre + (kEstimateWords * course.fibres);
-  for (Section* section : sections) {
-    section->start = course.words;
-    course.words += section->words();
+                                [](const Histogram* section) { return section->words() <= kFew; });
+  parameters.words = kFirstFibre + (kEstimateWords * parameters.fibres);
+  for (Histogram* section : sections) {
+    section->start = parameters.words;
+    parameters.words += section->words();
   }
 
   const bool radial =
-      course.fibres > 0 ||
-      std::ranges::any_of(sections, [](const Section* section) { return section->rings > 1; });
+      parameters.fibres > 0 ||
+      std::ranges::any_of(sections, [](const Histogram* section) { return section->rings > 1; });
   if (run.reweighting) {
-    course.detail = Detail::kPaths;
+    parameters.tracked = TrackedState::kPaths;
   } else if (radial) {
-    course.detail = Detail::kSpace;
-  } else if (course.by_layer.wanted() || course.absorption.wanted() || course.fluence.wanted()) {
-    course.detail = Detail::kDepth;
+    parameters.tracked = TrackedState::kSpace;
+  } else if (parameters.by_layer.wanted() || parameters.absorption.wanted() ||
+             parameters.fluence.wanted()) {
+    parameters.tracked = TrackedState::kDepth;
   }
 }
 
@@ -168,7 +169,7 @@ Source source_of(const Run& run) {
           .entering = narrow(1 - refract(1.0, index_ratio).reflectance)};
 }
 
-Collector collector_of(const Run& run, const Fibre& fibre) {
+Detector detector_of(const Run& run, const Fibre& fibre) {
   const double index = fibre.below ? index_below(run) : run.index_above;
   const double sine = std::min(1.0, fibre.numerical_aperture.value_or(index) / index);
   return {.distance_cm = narrow(fibre.distance_cm),
@@ -199,17 +200,17 @@ Batch::Batch(std::vector<Run> asked, std::uint64_t given_seed)
   check_run_count(runs.size());
   std::uint64_t values = 0;
   for (const Run& run : runs) {
-    in_context(fmt::format("run {}", courses.size() + 1), [&] { check(run); });
+    in_context(fmt::format("run {}", run_parameters.size() + 1), [&] { check(run); });
     values += profile_values(run);
     if (values > kMaxProfileValues) {
       throw InvalidInput(
           fmt::format("by run {}, the profiles have {} values; expected at most {} in "
                       "one batch. Send fewer runs at a time",
-                      courses.size() + 1, values, kMaxProfileValues));
+                      run_parameters.size() + 1, values, kMaxProfileValues));
     }
 
-    Course course{
-        .detail = Detail::kEnds,
+    RunParameters parameters{
+        .tracked = TrackedState::kEnds,
         .stream = run.stream,
         .max_draws =
             static_cast<std::uint32_t>((run.max_steps + kStepsPerDraw - 1) / kStepsPerDraw),
@@ -223,15 +224,15 @@ Batch::Batch(std::vector<Run> asked, std::uint64_t given_seed)
         .depths_per_cm = per(run.grid.dz_cm),
         .angles_per_radian = narrow(static_cast<double>(run.grid.angles) * 2 / std::numbers::pi),
         .first_word = words};
-    lay_out_tallies(run, course);
-    words += course.words;
-    courses.push_back(course);
+    lay_out_tallies(run, parameters);
+    words += parameters.words;
+    run_parameters.push_back(parameters);
 
-    const std::vector<Layer> layers = walked_layers(run, course.fluence.wanted());
+    const std::vector<Layer> layers = walked_layers(run, parameters.fluence.wanted());
     fluence_path_cm.push_back(fluence_unit_cm(run, layers));
     append_media(run, layers, fluence_path_cm.back(), media);
     for (const Fibre& fibre : run.fibres) {
-      fibres.push_back(collector_of(run, fibre));
+      fibres.push_back(detector_of(run, fibre));
     }
   }
 }

@@ -13,15 +13,17 @@ struct Batch {
   Batch(std::vector<Run> asked, std::uint64_t given_seed);
 
   [[nodiscard]] Tables tables() const {
-    return {
-        .seed = seed, .courses = courses.data(), .media = media.data(), .fibres = fibres.data()};
+    return {.seed = seed,
+            .run_parameters = run_parameters.data(),
+            .media = media.data(),
+            .fibres = fibres.data()};
   }
 
   std::vector<Run> runs;
   std::uint64_t seed;
-  std::vector<Course> courses;  ///< One for each run.
+  std::vector<RunParameters> run_parameters;  ///< One for each run.
   std::vector<Medium<float>> media;
-  std::vector<Collector> fibres;
+  std::vector<Detector> fibres;
   std::uint64_t words = 0;  ///< Of all tallies.
   /// For each run, the path that one photon's worth of its fluence tally stands for.
   std::vector<double> fluence_path_cm;

@@ -43,27 +43,27 @@ std::uint64_t count_photons(std::span<const Assignment> assignments) {
   return photons;
 }
 
-Dealer::Dealer(std::span<const std::uint64_t> openings, std::uint64_t round_photons,
-               std::uint64_t from)
+LoadBalancer::LoadBalancer(std::span<const std::uint64_t> openings, std::uint64_t round_photons,
+                           std::uint64_t from)
     : position_(from) {
   for (const std::uint64_t photons : openings) {
     const double length = static_cast<double>(std::max(photons, kBundle)) * kWholeRound /
                           static_cast<double>(std::max<std::uint64_t>(round_photons, 1));
-    hands_.push_back({.length = length, .seconds = kShortestSeconds, .longest_next = length});
+    workers_.push_back({.length = length, .seconds = kShortestSeconds, .longest_next = length});
   }
 }
 
-void Dealer::open_until(double deadline) {
+void LoadBalancer::open_until(double deadline) {
   deadline_ = deadline;
-  for (Hand& hand : hands_) {
-    hand.resting = false;
+  for (Worker& worker : workers_) {
+    worker.resting = false;
   }
 }
 
-std::optional<double> Dealer::seconds_for(const Hand& hand, double now) const {
+std::optional<double> LoadBalancer::seconds_for(const Worker& worker, double now) const {
   double together = 0;
-  const Hand* fastest = &hand;
-  for (const Hand& each : hands_) {
+  const Worker* fastest = &worker;
+  for (const Worker& each : workers_) {
     if (!each.resting) {
       together += each.speed();
       fastest = each.speed() > fastest->speed() ? &each : fastest;
@@ -71,21 +71,21 @@ std::optional<double> Dealer::seconds_for(const Hand& hand, double now) const {
   }
   const double to_the_end = static_cast<double>(kWholeRound - position_) / together;
   const double left = std::min(to_the_end, deadline_ - now);
-  const bool is_slow = hand.speed() < fastest->speed() / 2;
-  // So near the end, a slow hand would only keep the others waiting.
+  const bool is_slow = worker.speed() < fastest->speed() / 2;
+  // So near the end, a slow worker would only keep the others waiting.
   if (left <= 0 || (is_slow && left < kShortestSeconds)) {
     return std::nullopt;
   }
   // One of many takes half of its due, which leaves room to make up for a wrong speed. One that
   // does nearly all the work has nobody to wait for, and takes nearly all.
-  const double share_of_due = (1 + hand.speed() / together) / 2;
-  // A fast hand seems slower than it is on its first short ranges, so the end may be nearer.
+  const double share_of_due = (1 + worker.speed() / together) / 2;
+  // A fast worker seems slower than it is on its first short ranges, so the end may be nearer.
   const double trusted = is_slow ? fastest->seconds / 2 : HUGE_VAL;
   return std::clamp(std::min(share_of_due * left, trusted), kShortestSeconds, kLongestSeconds);
 }
 
-Range Dealer::deal(std::size_t hand, double now) {
-  Hand& free = hands_[hand];
+Range LoadBalancer::next_range(std::size_t worker, double now) {
+  Worker& free = workers_[worker];
   if (!free.held.empty()) {
     const auto length = static_cast<double>(free.held.to - free.held.from);
     free.length = free.length / 2 + length;

@@ -27,32 +27,33 @@ std::vector<Assignment> photons_in(std::span<const Assignment> round, Range rang
 
 std::uint64_t count_photons(std::span<const Assignment> assignments);
 
-/// Deals a round's ranges in order, to whichever hand is free. It learns each hand's speed from
+/// Deals a round's ranges in order, to whichever worker is free. It learns each worker's speed from
 /// when it comes back, and shortens the ranges toward the end so that all finish together. Times
 /// are in seconds, on a clock that may start again at each `open_until`. For one thread at a time.
-class Dealer {
+class LoadBalancer {
  public:
   /// A range ends with its device half idle, waiting for the last photons, so it should be long.
   /// But a job that is told to stop has only a second or so to finish it.
   static constexpr double kLongestSeconds = 0.25;
   static constexpr double kShortestSeconds = 0.002;
 
-  /// `openings` has, for each hand, the fewest photons that keep its device busy.
-  Dealer(std::span<const std::uint64_t> openings, std::uint64_t round_photons, std::uint64_t from);
+  /// `openings` has, for each worker, the fewest photons that keep its device busy.
+  LoadBalancer(std::span<const std::uint64_t> openings, std::uint64_t round_photons,
+               std::uint64_t from);
 
-  /// All hands are to be done by about `deadline`, even if the round is not.
+  /// All workers are to be done by about `deadline`, even if the round is not.
   void open_until(double deadline);
   void close() { deadline_ = -HUGE_VAL; }
 
-  /// The next range for a hand that has finished its last. An empty one is its last until the next
-  /// `open_until`.
-  Range deal(std::size_t hand, double now);
+  /// The next range for a worker that has finished its last. An empty one is its last until the
+  /// next `open_until`.
+  Range next_range(std::size_t worker, double now);
 
   /// All before this has been dealt.
   [[nodiscard]] std::uint64_t position() const { return position_; }
 
  private:
-  struct Hand {
+  struct Worker {
     /// Sums over its ranges, in which each counts half as much as the next.
     double length;
     double seconds;
@@ -64,9 +65,9 @@ class Dealer {
     [[nodiscard]] double speed() const { return length / seconds; }
   };
 
-  [[nodiscard]] std::optional<double> seconds_for(const Hand& hand, double now) const;
+  [[nodiscard]] std::optional<double> seconds_for(const Worker& worker, double now) const;
 
-  std::vector<Hand> hands_;
+  std::vector<Worker> workers_;
   std::uint64_t position_;
   double deadline_ = HUGE_VAL;
 };

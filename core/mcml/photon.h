@@ -104,7 +104,8 @@ UNSCATTER_INLINE void deflect(Photon<Real>& photon, Mask<Real> mask, Real havers
 
 /// Plays roulette with the lanes in `mask`. Returns a variate that is uniform again for survivors.
 template <class Real>
-UNSCATTER_INLINE Real play(Photon<Real>& photon, Mask<Real> mask, Roulette roulette, Real uniform) {
+UNSCATTER_INLINE Real russian_roulette(Photon<Real>& photon, Mask<Real> mask, Roulette roulette,
+                                       Real uniform) {
   const Real boost =
       select(mask && photon.weight < Real(roulette.threshold), Real(roulette.boost), Real(1));
   const Real stretched = boost * uniform;
@@ -176,7 +177,7 @@ UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Me
         select(collides, 0x1p-24F * saturate(1.0F - 1e2F * medium.absorbed_share), Real(0));
     photon.weight = saturate(photon.weight - (absorbed + jitter * (chance.turn - 0.5F)));
 
-    const Real bend = play(photon, collides, roulette, chance.bend);
+    const Real bend = russian_roulette(photon, collides, roulette, chance.bend);
     deflect<Radial>(photon, collides, sample_haversine(medium.anisotropy, bend), chance.turn);
   }
   return stopped;

@@ -9,23 +9,23 @@ namespace {
 using std::numbers::pi;
 
 /// A quantity's bins, or its total where a single bin was asked for.
-Section bins_of(const Course& course, Tallied tallied) {
-  const auto or_total = [](const Section& section, Word total) {
-    return section.wanted() ? section : Section{.start = total, .rings = 1, .columns = 1};
+Histogram bins_of(const RunParameters& parameters, Tallied tallied) {
+  const auto or_total = [](const Histogram& section, Word total) {
+    return section.wanted() ? section : Histogram{.start = total, .rings = 1, .columns = 1};
   };
   switch (tallied) {
     case Tallied::kByLayer:
-      return or_total(course.by_layer, kAbsorbed);
+      return or_total(parameters.by_layer, kAbsorbed);
     case Tallied::kAbsorption:
-      return or_total(course.absorption, kAbsorbed);
+      return or_total(parameters.absorption, kAbsorbed);
     case Tallied::kReflectance:
-      return or_total(course.reflectance, kReflected);
+      return or_total(parameters.reflectance, kReflected);
     case Tallied::kTransmittance:
-      return or_total(course.transmittance, kTransmitted);
+      return or_total(parameters.transmittance, kTransmitted);
     case Tallied::kFluence:
       break;
   }
-  return course.fluence;
+  return parameters.fluence;
 }
 
 /// What a column's light is divided by. The solid angles are MCML's: by angle alone, the width
@@ -43,7 +43,7 @@ double column_measure(const Grid& grid, const ProfileInfo& profile, std::uint64_
                          : 2 * pi * std::sin(angle) * width;
 }
 
-std::vector<double> profile_of(const Run& run, const ProfileInfo& profile, const Section& bins,
+std::vector<double> profile_of(const Run& run, const ProfileInfo& profile, const Histogram& bins,
                                std::span<const std::uint64_t> tallies, double scale) {
   const std::vector<std::uint64_t> shape = shape_of(run, profile);
   const std::uint64_t rings = profile.by_ring ? shape.front() : 1;
@@ -86,8 +86,9 @@ double ring_area_cm2(const Grid& grid, std::uint64_t ring) {
 Result result_of(const Batch& batch, std::size_t run, std::span<const std::uint64_t> tallies,
                  const Assignment& last) {
   const Run& asked = batch.runs[run];
-  const Course& course = batch.courses[run];
-  const std::span<const std::uint64_t> own = tallies.subspan(course.first_word, course.words);
+  const RunParameters& parameters = batch.run_parameters[run];
+  const std::span<const std::uint64_t> own =
+      tallies.subspan(parameters.first_word, parameters.words);
   const std::uint64_t photons = last.end;
 
   Result result{.photons = photons,
@@ -97,18 +98,18 @@ Result result_of(const Batch& batch, std::size_t run, std::span<const std::uint6
                 .transmittance = estimate(own.subspan(kTransmitted), photons),
                 .unfinished_fraction = in_photons(own[kUnfinished]) / static_cast<double>(photons),
                 .roulette_threshold = last.roulette.threshold};
-  for (int fibre = 0; fibre < course.fibres; ++fibre) {
+  for (int fibre = 0; fibre < parameters.fibres; ++fibre) {
     result.fibres.push_back(estimate(own.subspan(kFirstFibre + (kEstimateWords * fibre)), photons));
   }
   for (const std::uint64_t units :
-       own.subspan(course.reweighted.start, course.reweighted.words())) {
+       own.subspan(parameters.reweighted.start, parameters.reweighted.words())) {
     result.reweighted.push_back(in_photons(units) / static_cast<double>(photons));
   }
   for (const ProfileInfo& profile : kProfiles) {
     if (asked.profiles.has(profile.profile)) {
       const double unit = profile.tallied == Tallied::kFluence ? batch.fluence_path_cm[run] : 1;
       result.profiles[profile.profile] =
-          profile_of(asked, profile, bins_of(course, profile.tallied), own,
+          profile_of(asked, profile, bins_of(parameters, profile.tallied), own,
                      unit / static_cast<double>(photons));
     }
   }

@@ -25,7 +25,7 @@ Roulette fastest_roulette(std::span<const std::uint64_t> tallies, std::uint64_t 
   const double squares = squares_with_threshold(kOctaves);
   const double spread = squares - sum * sum / static_cast<double>(photons);
   // The estimate is good to about one part in the root of the packets that count. Four times that
-  // is kept in hand, so a pilot that saw hardly any leaves MCML's rule in place.
+  // is kept in worker, so a pilot that saw hardly any leaves MCML's rule in place.
   const double margin = sum > 0 ? 4 * std::sqrt(squares) / sum : HUGE_VAL;
   const double allowed = kAllowedVariance * (1 - margin) * spread;
   const auto excess = [&](int k) { return squares_with_threshold(k) - squares; };
@@ -42,19 +42,18 @@ Roulette fastest_roulette(std::span<const std::uint64_t> tallies, std::uint64_t 
   return kMcmlRoulette;
 }
 
-double watched_error(const Run& run, std::span<const std::uint64_t> tallies,
-                     std::uint64_t photons) {
+double target_error(const Run& run, std::span<const std::uint64_t> tallies, std::uint64_t photons) {
   const auto error = [&](std::size_t word) {
     return estimate(tallies.subspan(word), photons).standard_error;
   };
-  switch (run.watched) {
-    case Watched::kDiffuseReflectance:
+  switch (run.target_result) {
+    case TargetResult::kDiffuseReflectance:
       return error(kReflected);
-    case Watched::kTransmittance:
+    case TargetResult::kTransmittance:
       return error(kTransmitted);
-    case Watched::kAbsorbed:
+    case TargetResult::kAbsorbed:
       return error(kAbsorbed);
-    case Watched::kFibres:
+    case TargetResult::kFibres:
       break;
   }
   double worst = 0;
@@ -102,7 +101,7 @@ Assignment next_round(const Run& run, const Assignment& last,
   Assignment next{.first = last.end, .end = run.photons, .roulette = last.roulette};
   if (run.target_standard_error && last.end < run.photons) {
     const double wanted =
-        photons_for(*run.target_standard_error, watched_error(run, tallies, last.end), last.end);
+        photons_for(*run.target_standard_error, target_error(run, tallies, last.end), last.end);
     next.end = std::min(run.photons, static_cast<std::uint64_t>(wanted));
   }
   if (last.is_pilot && next.photons() > 0) {
@@ -121,8 +120,8 @@ std::vector<Assignment> first_round(const Batch& batch) {
 bool take_next_round(const Batch& batch, std::span<Assignment> round,
                      std::span<const std::uint64_t> tallies) {
   for (std::size_t run = 0; run < round.size(); ++run) {
-    round[run] =
-        next_round(batch.runs[run], round[run], tallies.subspan(batch.courses[run].first_word));
+    round[run] = next_round(batch.runs[run], round[run],
+                            tallies.subspan(batch.run_parameters[run].first_word));
   }
   return std::ranges::any_of(round, [](const Assignment& each) { return each.photons() > 0; });
 }

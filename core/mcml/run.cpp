@@ -79,7 +79,8 @@ void check_fibres(const Run& run) {
       check_aperture(fibre.numerical_aperture, fibre.below ? index_below(run) : run.index_above);
     });
   }
-  if (run.target_standard_error && run.watched == Watched::kFibres && run.fibres.empty()) {
+  if (run.target_standard_error && run.target_result == TargetResult::kFibres &&
+      run.fibres.empty()) {
     throw InvalidInput("the target is for the fibres, but there are none");
   }
 }

@@ -115,7 +115,7 @@ class ProfileSet {
 };
 
 /// The result whose standard error can stop a run.
-enum class Watched : std::uint8_t { kDiffuseReflectance, kTransmittance, kAbsorbed, kFibres };
+enum class TargetResult : std::uint8_t { kDiffuseReflectance, kTransmittance, kAbsorbed, kFibres };
 
 struct Run {
   std::vector<Layer> layers;
@@ -128,7 +128,7 @@ struct Run {
 
   std::uint64_t photons = 0;  ///< With a target, the most to use.
   std::optional<double> target_standard_error;
-  Watched watched = Watched::kDiffuseReflectance;
+  TargetResult target_result = TargetResult::kDiffuseReflectance;
   bool mcml_roulette = false;
   std::uint64_t max_steps = 10'000'000;  ///< After these a photon is given up as unfinished.
   /// Runs with the same seed and stream get the same random numbers.

@@ -39,7 +39,7 @@ enum Word : std::uint8_t {
 
 /// Bins by radius and by one other coordinate, ring after ring. The last bin along each takes all
 /// that lies beyond it.
-struct Section {
+struct Histogram {
   std::uint32_t start = 0;
   int rings = 0;  ///< 0 if nothing is tallied.
   int columns = 0;
@@ -61,7 +61,7 @@ struct Section {
 };
 
 /// A fibre's face on the top or bottom surface.
-struct Collector {
+struct Detector {
   float distance_cm;
   float radius_cm;
   float least_cosine;
@@ -84,23 +84,23 @@ struct Collector {
 };
 
 /// How much of a walk a run's outputs need.
-enum class Detail : std::uint8_t {
+enum class TrackedState : std::uint8_t {
   kEnds,   ///< Depth and one cosine, and a tally only when a walk ends.
   kDepth,  ///< Also a tally at each step.
   kSpace,  ///< Also the position and direction across the layers.
   kPaths,  ///< As kSpace, but the path is recorded, and is all that is tallied besides the totals.
 };
 
-constexpr bool is_radial(Detail detail) {
-  return detail == Detail::kSpace || detail == Detail::kPaths;
+constexpr bool is_radial(TrackedState tracked) {
+  return tracked == TrackedState::kSpace || tracked == TrackedState::kPaths;
 }
 
-constexpr bool bins_collisions(Detail detail) {
-  return detail == Detail::kDepth || detail == Detail::kSpace;
+constexpr bool bins_collisions(TrackedState tracked) {
+  return tracked == TrackedState::kDepth || tracked == TrackedState::kSpace;
 }
 
-struct Course {
-  Detail detail;
+struct RunParameters {
+  TrackedState tracked;
   std::uint32_t stream;
   std::uint32_t max_draws;
   Source source;
@@ -114,23 +114,23 @@ struct Course {
   float rings_per_cm;
   float depths_per_cm;
   float angles_per_radian;
-  std::uint64_t first_word;  ///< Among the batch's tallies. Sections count from here.
+  std::uint64_t first_word;  ///< Among the batch's tallies. Histograms count from here.
   std::uint32_t words;
-  Section by_layer;
-  Section absorption;
-  Section fluence;
-  Section reflectance;
-  Section transmittance;
-  Section reweighted;
+  Histogram by_layer;
+  Histogram absorption;
+  Histogram fluence;
+  Histogram reflectance;
+  Histogram transmittance;
+  Histogram reweighted;
   Reweighting reweighting;
 };
 
 /// Views of all that a batch's walks read.
 struct Tables {
   std::uint64_t seed;
-  const Course* courses;
+  const RunParameters* run_parameters;
   const Medium<float>* media;
-  const Collector* fibres;
+  const Detector* fibres;
 };
 
 /// Some of one run's photons, by their numbers.

@@ -6,7 +6,7 @@
 namespace unscatter::mcml {
 
 /// What is kept about a photon besides its flight.
-struct Ledger {
+struct PhotonState {
   std::uint64_t number;
   std::uint32_t draws;
   std::uint32_t absorbed;            ///< In units.
@@ -18,68 +18,71 @@ UNSCATTER_INLINE float radius_of(float x, float y) {
 }
 
 /// `Tally` is the engine's way of adding: `tally.add(word, units)`.
-template <Detail Level, class Tally>
+template <TrackedState Tracked, class Tally>
 struct Scorer {
-  const Course& course;
-  const Collector* fibres;  ///< The run's own.
+  const RunParameters& parameters;
+  const Detector* fibres;  ///< The run's own.
   bool is_pilot;
   Tally tally;
 
-  UNSCATTER_INLINE void score_collision(Ledger& ledger, const Collision<float>& collision) const {
+  UNSCATTER_INLINE void score_collision(PhotonState& state,
+                                        const Collision<float>& collision) const {
     const std::uint32_t units = to_units(collision.absorbed, collision.dither);
-    ledger.absorbed += units;
-    if constexpr (bins_collisions(Level)) {
+    state.absorbed += units;
+    if constexpr (bins_collisions(Tracked)) {
       const float ring = ring_of(collision);
-      const float depth = collision.z_cm * course.depths_per_cm;
-      if (course.absorption.wanted()) {
-        tally.add(course.absorption.word(ring, depth), units);
+      const float depth = collision.z_cm * parameters.depths_per_cm;
+      if (parameters.absorption.wanted()) {
+        tally.add(parameters.absorption.word(ring, depth), units);
       }
-      if (course.fluence.wanted()) {
-        tally.add(course.fluence.word(ring, depth), to_units(collision.fluence, collision.dither));
+      if (parameters.fluence.wanted()) {
+        tally.add(parameters.fluence.word(ring, depth),
+                  to_units(collision.fluence, collision.dither));
       }
     }
   }
 
   /// After each draw's steps, which began in `layer_before`.
-  UNSCATTER_INLINE void score_crossing(Ledger& ledger, float layer_before, float layer) const {
-    if (bins_collisions(Level) && course.by_layer.wanted() && layer != layer_before) {
-      settle_layer(ledger, layer_before);
+  UNSCATTER_INLINE void score_crossing(PhotonState& state, float layer_before, float layer) const {
+    if (bins_collisions(Tracked) && parameters.by_layer.wanted() && layer != layer_before) {
+      settle_layer(state, layer_before);
     }
   }
 
   /// True once the photon is to be scored and replaced: its walk has ended, or never will.
-  [[nodiscard]] UNSCATTER_INLINE bool is_over(const Ledger& ledger, float weight) const {
-    return weight == 0 || ledger.draws >= course.max_draws;
+  [[nodiscard]] UNSCATTER_INLINE bool is_over(const PhotonState& state, float weight) const {
+    return weight == 0 || state.draws >= parameters.max_draws;
   }
 
-  UNSCATTER_INLINE void score_end(Ledger& ledger, const Photon<float>& photon, float dither) const {
-    add_with_square(kAbsorbed, ledger.absorbed, dither);
+  UNSCATTER_INLINE void score_end(PhotonState& state, const Photon<float>& photon,
+                                  float dither) const {
+    add_with_square(kAbsorbed, state.absorbed, dither);
     if (photon.escaped > 0) {
-      if (photon.uz > 0 || photon.deepest_layer >= course.first_turbid_layer) {
+      if (photon.uz > 0 || photon.deepest_layer >= parameters.first_turbid_layer) {
         score_escape(photon, dither);
       }
       return;
     }
-    if (bins_collisions(Level) && course.by_layer.wanted()) {
-      settle_layer(ledger, photon.layer);
+    if (bins_collisions(Tracked) && parameters.by_layer.wanted()) {
+      settle_layer(state, photon.layer);
     }
     if (photon.weight > 0) {
       tally.add(kUnfinished, to_units(photon.weight, dither));
     }
   }
 
-  /// For Detail::kPaths, beside `score_end`.
+  /// For TrackedState::kPaths, beside `score_end`.
   UNSCATTER_INLINE void score_paths(const Paths<float>& paths, const Photon<float>& photon,
                                     float dither) const {
     if (photon.escaped == 0) {
       return;
     }
-    if (course.fibres > 0) {
+    if (parameters.fibres > 0) {
       score_probe(paths.total, photon, dither);
       return;
     }
-    const Reweighting& media = course.reweighting;
-    std::uint32_t word = course.reweighted.start;
+    const Reweighting& media = parameters.reweighting;
+    std::uint32_t word = parameters.reweighted.start;
     UNSCATTER_UNROLL
     for (int depth = 0; depth < kPathDepths; ++depth) {
       const float above = paths.above[depth];
@@ -100,7 +103,8 @@ struct Scorer {
     UNSCATTER_UNROLL
     for (int i = 0; i < kPathAbsorptions; ++i) {
       left[i] =
-          exp((course.reweighting.walked_absorption - course.reweighting.absorptions[i]) * path);
+          exp((parameters.reweighting.walked_absorption - parameters.reweighting.absorptions[i]) *
+              path);
     }
     return left;
   }
@@ -120,28 +124,30 @@ struct Scorer {
     if (abs(photon.uz) < fibres[0].least_cosine) {
       return;
     }
-    const float offset = course.reweighting.source_radius_cm * sqrt(uniform);
+    const float offset = parameters.reweighting.source_radius_cm * sqrt(uniform);
     const auto left = transmissions(path);
     for (int row = 0; row < kPathRows; ++row) {
-      const float unit = course.reweighting.rows[row];
+      const float unit = parameters.reweighting.rows[row];
       const float share =
           fibres[0].coverage(radius_of(offset + unit * photon.x_cm, unit * photon.y_cm));
       if (share > 0) {
-        add_row(course.reweighted.start + (row * kPathAbsorptions), share * photon.escaped, left,
-                uniform);
+        add_row(parameters.reweighted.start + (row * kPathAbsorptions), share * photon.escaped,
+                left, uniform);
       }
     }
   }
 
   template <class Place>
   [[nodiscard]] UNSCATTER_INLINE float ring_of(const Place& place) const {
-    return Level == Detail::kSpace ? radius_of(place.x_cm, place.y_cm) * course.rings_per_cm : 0;
+    return Tracked == TrackedState::kSpace
+               ? radius_of(place.x_cm, place.y_cm) * parameters.rings_per_cm
+               : 0;
   }
 
-  UNSCATTER_INLINE void settle_layer(Ledger& ledger, float layer) const {
-    tally.add(course.by_layer.start + static_cast<int>(layer) - 1,
-              ledger.absorbed - ledger.absorbed_elsewhere);
-    ledger.absorbed_elsewhere = ledger.absorbed;
+  UNSCATTER_INLINE void settle_layer(PhotonState& state, float layer) const {
+    tally.add(parameters.by_layer.start + static_cast<int>(layer) - 1,
+              state.absorbed - state.absorbed_elsewhere);
+    state.absorbed_elsewhere = state.absorbed;
   }
 
   UNSCATTER_INLINE void add_with_square(std::uint32_t word, std::uint32_t units,
@@ -158,8 +164,9 @@ struct Scorer {
     const float cosine = min(abs(photon.uz), 1.0F);
     add_with_square(below ? kTransmitted : kReflected, to_units(photon.escaped, dither), dither);
 
-    if (const Section& bins = below ? course.transmittance : course.reflectance; bins.wanted()) {
-      tally.add(bins.word(ring_of(photon), std::acos(cosine) * course.angles_per_radian),
+    if (const Histogram& bins = below ? parameters.transmittance : parameters.reflectance;
+        bins.wanted()) {
+      tally.add(bins.word(ring_of(photon), std::acos(cosine) * parameters.angles_per_radian),
                 to_units(photon.escaped, dither));
     }
     if (is_pilot && !below) {
@@ -170,7 +177,7 @@ struct Scorer {
       }
       tally.add(kFirstOctave + octave, to_units(scaled * scaled, dither));
     }
-    for (int i = 0; Level == Detail::kSpace && i < course.fibres; ++i) {
+    for (int i = 0; Tracked == TrackedState::kSpace && i < parameters.fibres; ++i) {
       if (fibres[i].below == below && cosine >= fibres[i].least_cosine) {
         const float share = fibres[i].coverage(radius_of(photon.x_cm, photon.y_cm));
         if (share > 0) {

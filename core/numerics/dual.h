@@ -11,42 +11,43 @@ namespace unscatter {
 template <class Real, int N>
 struct Dual {
   Real value;
-  std::array<Real, N> slope;
+  std::array<Real, N> derivatives;
 
   /// A constant.
   UNSCATTER_INLINE explicit Dual(Real constant = Real(0)) : value(constant) {
     UNSCATTER_UNROLL
     for (int i = 0; i != N; ++i) {
-      slope[i] = Real(0);
+      derivatives[i] = Real(0);
     }
   }
 
   /// The variable numbered `index`.
   UNSCATTER_INLINE static Dual variable(Real at, int index) {
     Dual result(at);
-    result.slope[index] = Real(1);
+    result.derivatives[index] = Real(1);
     return result;
   }
 
   /// f(*this), from f's value and derivative here.
   [[nodiscard]] UNSCATTER_INLINE Dual chain(Real f, Real derivative) const {
-    return make(f, [&](int i) { return derivative * slope[i]; });
+    return make(f, [&](int i) { return derivative * derivatives[i]; });
   }
 
   UNSCATTER_INLINE friend Dual operator+(const Dual& a, const Dual& b) {
-    return make(a.value + b.value, [&](int i) { return a.slope[i] + b.slope[i]; });
+    return make(a.value + b.value, [&](int i) { return a.derivatives[i] + b.derivatives[i]; });
   }
   UNSCATTER_INLINE friend Dual operator-(const Dual& a, const Dual& b) {
-    return make(a.value - b.value, [&](int i) { return a.slope[i] - b.slope[i]; });
+    return make(a.value - b.value, [&](int i) { return a.derivatives[i] - b.derivatives[i]; });
   }
   UNSCATTER_INLINE friend Dual operator*(const Dual& a, const Dual& b) {
     return make(a.value * b.value,
-                [&](int i) { return a.slope[i] * b.value + a.value * b.slope[i]; });
+                [&](int i) { return a.derivatives[i] * b.value + a.value * b.derivatives[i]; });
   }
   UNSCATTER_INLINE friend Dual operator/(const Dual& a, const Dual& b) {
     const Real inverse = 1.0F / b.value;
     const Real ratio = a.value * inverse;
-    return make(ratio, [&](int i) { return (a.slope[i] - ratio * b.slope[i]) * inverse; });
+    return make(ratio,
+                [&](int i) { return (a.derivatives[i] - ratio * b.derivatives[i]) * inverse; });
   }
 
   UNSCATTER_INLINE friend Dual operator-(const Dual& x) { return x.chain(-x.value, Real(-1)); }
@@ -73,16 +74,16 @@ struct Dual {
   }
   UNSCATTER_INLINE friend Dual select(Mask<Real> mask, const Dual& yes, const Dual& no) {
     return make(select(mask, yes.value, no.value),
-                [&](int i) { return select(mask, yes.slope[i], no.slope[i]); });
+                [&](int i) { return select(mask, yes.derivatives[i], no.derivatives[i]); });
   }
 
  private:
   template <class Slope>
-  UNSCATTER_INLINE static Dual make(Real at, Slope slope_by) {
+  UNSCATTER_INLINE static Dual make(Real at, Slope derivative_by) {
     Dual result(at);
     UNSCATTER_UNROLL
     for (int i = 0; i != N; ++i) {
-      result.slope[i] = slope_by(i);
+      result.derivatives[i] = derivative_by(i);
     }
     return result;
   }

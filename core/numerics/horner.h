@@ -14,23 +14,23 @@ namespace unscatter {
 template <int Degree, int Power = 0, class Real, class Coefficient>
 UNSCATTER_INLINE auto horner(Real x, Coefficient coefficient) {
   const auto term = coefficient(std::integral_constant<int, Power>{});
-  constexpr int kInner = std::tuple_size_v<decltype(term.slope)>;
+  constexpr int kInner = std::tuple_size_v<decltype(term.derivatives)>;
 
   Dual<Real, kInner + 1> sum(term.value);
   UNSCATTER_UNROLL
   for (int i = 0; i != kInner; ++i) {
-    sum.slope[i] = term.slope[i];
+    sum.derivatives[i] = term.derivatives[i];
   }
   if constexpr (Power < Degree) {
     const auto higher = horner<Degree, Power + 1>(x, coefficient);
     sum.value = higher.value * x + sum.value;
     UNSCATTER_UNROLL
     for (int i = 0; i != kInner; ++i) {
-      sum.slope[i] = higher.slope[i] * x + sum.slope[i];
+      sum.derivatives[i] = higher.derivatives[i] * x + sum.derivatives[i];
     }
     // The leading term's slope is zero, and a compiler may not drop 0 * x by itself.
-    sum.slope[kInner] =
-        Power + 1 == Degree ? higher.value : higher.slope[kInner] * x + higher.value;
+    sum.derivatives[kInner] =
+        Power + 1 == Degree ? higher.value : higher.derivatives[kInner] * x + higher.value;
   }
   return sum;
 }

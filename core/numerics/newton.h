@@ -28,7 +28,7 @@ UNSCATTER_INLINE Real solve_falling(const Curve& curve, Real target, Real start,
 
     low = select(Real(0) < excess, x, low);
     high = select(Real(0) < excess, high, x);
-    const Real newton = x - excess / here.slope[0];
+    const Real newton = x - excess / here.derivatives[0];
     x = select(low < newton && newton < high, newton, 0.5F * (low + high));
   }
   return root;

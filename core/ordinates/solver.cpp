@@ -31,7 +31,7 @@ Solver::Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int bas
     : settings_(&setup.settings),
       workspace_(std::move(workspace)),
       transport_(setup, *workspace_, cancelled),
-      agenda_(*workspace_),
+      queue_(*workspace_),
       basis_size_(basis_size),
       shares_(MultiplyRows::shares(transport_.length())),
       state_(workspace_->allocate<double>(transport_.length())),
@@ -45,7 +45,7 @@ Solver::Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int bas
 }
 
 bool Solver::advance(const Slice& slice, StepObserver& observer) {
-  if (agenda_.work(slice, observer)) {
+  if (queue_.work(slice, observer)) {
     (this->*next_stage_)();
   }
   return next_stage_ == nullptr;
@@ -59,7 +59,7 @@ Progress Solver::progress() const {
 
 void Solver::sweep(const double* in, double* out, bool with_sources) {
   ++sweeps_;
-  transport_.add_sweep(agenda_, in, out, with_sources);
+  transport_.add_sweep(queue_, in, out, with_sources);
 }
 
 void Solver::add_rows(double* out, double kept, const double* rows,
@@ -69,7 +69,7 @@ void Solver::add_rows(double* out, double kept, const double* rows,
     const int count = std::min<int>(kRowsAtOnce, std::ssize(factors));
     AddRows pass{.in = {.first = rows, .length = length, .count = count}, .kept = kept, .out = out};
     std::ranges::copy(factors.first(count), pass.factors.begin());
-    agenda_.add(pass, length, kValueBytes * (count + 2));
+    queue_.add(pass, length, kValueBytes * (count + 2));
     factors = factors.subspan(count);
     rows += count * length;
     kept = 1;
@@ -82,15 +82,15 @@ void Solver::multiply(const double* vector, const double* rows, int count) {
     const Rows some{.first = rows + row * length,
                     .length = length,
                     .count = std::min(kRowsAtOnce, count - row)};
-    agenda_.add(MultiplyRows{.in = some,
-                             .vector = vector,
-                             .weights = transport_.weights(),
-                             .out = shares_of_products_ + row * shares_},
-                shares_, kValueBytes * (some.count + 2) * MultiplyRows::kShare);
+    queue_.add(MultiplyRows{.in = some,
+                            .vector = vector,
+                            .weights = transport_.weights(),
+                            .out = shares_of_products_ + row * shares_},
+               shares_, kValueBytes * (some.count + 2) * MultiplyRows::kShare);
   }
-  agenda_.add(FoldRows{.in = {.first = shares_of_products_, .length = shares_, .count = count},
-                       .out = folded_products_},
-              count, kValueBytes * shares_);
+  queue_.add(FoldRows{.in = {.first = shares_of_products_, .length = shares_, .count = count},
+                      .out = folded_products_},
+             count, kValueBytes * shares_);
 }
 
 std::vector<double> Solver::products(int count) {

@@ -32,7 +32,7 @@ class Solver final : public Job {
  private:
   [[nodiscard]] double* basis(int row) const { return basis_ + row * transport_.length(); }
 
-  // These add passes to the agenda.
+  // These add passes to the queue.
   void sweep(const double* in, double* out, bool with_sources);
   void add_rows(double* out, double kept, const double* rows, std::span<const double> factors);
   void multiply(const double* vector, const double* rows, int count);
@@ -49,7 +49,7 @@ class Solver final : public Job {
   const Settings* settings_;
   std::unique_ptr<Workspace> workspace_;
   Transport transport_;
-  Agenda agenda_;
+  PassQueue queue_;
   void (Solver::*next_stage_)() = nullptr;
 
   int basis_size_;

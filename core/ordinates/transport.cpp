@@ -145,7 +145,8 @@ Transport::Transport(const Setup& setup, Workspace& workspace,
   leaving_ = workspace.allocate<double>(3 * setup.body.boundary.size());
 }
 
-void Transport::add_sweep(Agenda& agenda, const double* in, double* out, bool with_sources) const {
+void Transport::add_sweep(PassQueue& queue, const double* in, double* out,
+                          bool with_sources) const {
   const std::int64_t cells = sweep_.cell_count;
   const int directions = setup_->directions.size();
   const int moments = setup_->moments();
@@ -153,17 +154,17 @@ void Transport::add_sweep(Agenda& agenda, const double* in, double* out, bool wi
   const std::int64_t column_bytes = sizeof(double) * directions * (1 + moments / 8);
 
   // Until the end, `out` has room to spare for the moments of the right-hand sides.
-  agenda.add(Scatter{.moments = in,
-                     .strengths = strengths_,
-                     .emission = with_sources ? emission_ : nullptr,
-                     .cell_count = cells,
-                     .out = out},
-             moments * cells, 2 * sizeof(Corners));
-  agenda.add(ChangeBasis{.in = {.first = out, .length = 4 * cells, .count = moments},
-                         .matrix = to_directions_,
-                         .out_count = directions,
-                         .out = radiance},
-             4 * cells, column_bytes);
+  queue.add(Scatter{.moments = in,
+                    .strengths = strengths_,
+                    .emission = with_sources ? emission_ : nullptr,
+                    .cell_count = cells,
+                    .out = out},
+            moments * cells, 2 * sizeof(Corners));
+  queue.add(ChangeBasis{.in = {.first = out, .length = 4 * cells, .count = moments},
+                        .matrix = to_directions_,
+                        .out_count = directions,
+                        .out = radiance},
+            4 * cells, column_bytes);
 
   Sweep sweep = sweep_;
   sweep.reflected = setup_->reflects() ? in + reflected_start_ : nullptr;
@@ -176,25 +177,25 @@ void Transport::add_sweep(Agenda& agenda, const double* in, double* out, bool wi
     while (end < widths_.size() && tasks < kTasksAtOnce) {
       tasks += widths_[end++];
     }
-    agenda.add(SweepLevels{.sweep = sweep,
-                           .starts = starts_ + first * directions,
-                           .levels = static_cast<int>(end - first)},
-               directions, tasks * kTaskBytes);
+    queue.add(SweepLevels{.sweep = sweep,
+                          .starts = starts_ + first * directions,
+                          .levels = static_cast<int>(end - first)},
+              directions, tasks * kTaskBytes);
   }
 
-  agenda.add(ChangeBasis{.in = {.first = radiance, .length = 4 * cells, .count = directions},
-                         .matrix = to_moments_,
-                         .out_count = moments,
-                         .out = out},
-             4 * cells, column_bytes);
-  agenda.add(Reflect{.sweep = sweep,
-                     .weights = direction_weights_,
-                     .mirrors = mirrors_,
-                     .refractive_index = setup_->settings.refractive_index,
-                     .reflected = setup_->reflects() ? out + reflected_start_ : nullptr,
-                     .leaving = leaving_},
-             3 * sweep.boundary_count, 2 * sizeof(Corners) * directions);
-  agenda.add(KeepLagged{.sweep = sweep, .out = out + lagged_start_}, sweep.lag_count, kTaskBytes);
+  queue.add(ChangeBasis{.in = {.first = radiance, .length = 4 * cells, .count = directions},
+                        .matrix = to_moments_,
+                        .out_count = moments,
+                        .out = out},
+            4 * cells, column_bytes);
+  queue.add(Reflect{.sweep = sweep,
+                    .weights = direction_weights_,
+                    .mirrors = mirrors_,
+                    .refractive_index = setup_->settings.refractive_index,
+                    .reflected = setup_->reflects() ? out + reflected_start_ : nullptr,
+                    .leaving = leaving_},
+            3 * sweep.boundary_count, 2 * sizeof(Corners) * directions);
+  queue.add(KeepLagged{.sweep = sweep, .out = out + lagged_start_}, sweep.lag_count, kTaskBytes);
 }
 
 Result Transport::result(const double* out) const {

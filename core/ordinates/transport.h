@@ -23,7 +23,7 @@ class Transport {
   [[nodiscard]] const double* weights() const { return state_weights_; }
 
   /// Without the sources the map is linear.
-  void add_sweep(Agenda& agenda, const double* in, double* out, bool with_sources) const;
+  void add_sweep(PassQueue& queue, const double* in, double* out, bool with_sources) const;
 
   /// Of the last sweep, which wrote `out`.
   [[nodiscard]] Result result(const double* out) const;

@@ -17,8 +17,8 @@ Series::Series(const Shape& shape, Settings settings, std::unique_ptr<Workspace>
     : shape_(shape),
       settings_(std::move(settings)),
       workspace_(std::move(workspace)),
-      agenda_(*workspace_),
-      survey_(shape_, settings_),
+      queue_(*workspace_),
+      estimates_(shape_, settings_),
       batch_{.grid = Grid(shape_, settings_), .window = static_cast<int>(settings_.window)},
       results_(settings_.resolved(shape_).frames),
       values_missing_(shape_.frames * shape_.frame_values()),
@@ -83,8 +83,8 @@ void Series::load_group(const std::function<bool()>& cancelled) {
     take_memory();
   }
   const std::vector<std::span<const float>> frames(frames_.begin(), frames_.end());
-  const std::size_t surveyed = survey_.shifts().size();
-  std::ranges::move(survey_.add(std::span(frames).subspan(surveyed - first_frame_), cancelled),
+  const std::size_t surveyed = estimates_.shifts().size();
+  std::ranges::move(estimates_.add(std::span(frames).subspan(surveyed - first_frame_), cancelled),
                     std::back_inserter(gains_));
   std::vector<Imaging> imagings;
   for (std::vector<float>& frame : frames_) {
@@ -97,7 +97,7 @@ void Series::load_group(const std::function<bool()>& cancelled) {
       }
     }
     workspace_->write<float>(device_frames_ + imagings.size() * frame.size(), frame);
-    imagings.emplace_back(batch_.grid, settings_, survey_.shifts()[number]);
+    imagings.emplace_back(batch_.grid, settings_, estimates_.shifts()[number]);
   }
   workspace_->write<Imaging>(device_imagings_, imagings);
 }
@@ -123,11 +123,11 @@ bool Series::start_batch(const std::function<bool()>& cancelled) {
     }
     problems_.push_back({.first_frame = first,
                          .part = part,
-                         .weighing = survey_.weighing(channel),
+                         .weighing = estimates_.weighing(channel),
                          .gain = static_cast<float>(gains / batch_.window)});
   }
   workspace_->write<Problem>(device_problems_, problems_);
-  agenda_ = Agenda(*workspace_);
+  queue_ = PassQueue(*workspace_);
   if (UsualLoops::suit(batch_.grid)) {
     add_passes<UsualLoops>(std::ssize(problems_));
   } else {
@@ -142,8 +142,8 @@ void Series::add_passes(int count) {
   const std::int64_t taps =
       std::int64_t{batch_.sample_count()} * grid.taps[0] * grid.taps[1] * grid.taps[2];
   const auto over_tiles = [&](const Pass& pass, std::int64_t operations) {
-    agenda_.add(pass, count * batch_.tiles(), problem_bytes(batch_) / batch_.tiles(),
-                operations / batch_.tiles());
+    queue_.add(pass, count * batch_.tiles(), problem_bytes(batch_) / batch_.tiles(),
+               operations / batch_.tiles());
   };
   const std::int64_t filtering = 10 * taps + 50 * std::int64_t{grid.fine_count()};
   const std::int64_t averaging = 100 * std::int64_t{batch_.window} * grid.fine_count();
@@ -155,10 +155,10 @@ void Series::add_passes(int count) {
       over_tiles(Turn{batch_}, 0);
     }
     over_tiles(Project<Loops>{batch_}, filtering);
-    agenda_.add(ChooseStep{batch_}, iteration > 0 ? count : 0, summing);
+    queue_.add(ChooseStep{batch_}, iteration > 0 ? count : 0, summing);
     over_tiles(TakeStep{batch_}, 0);
     over_tiles(Differentiate<Loops>{batch_}, filtering);
-    agenda_.add(
+    queue_.add(
         ChooseDirection{.batch = batch_, .objectives = device_objectives_ + iteration * count},
         count, summing);
   }
@@ -166,7 +166,7 @@ void Series::add_passes(int count) {
 }
 
 bool Series::advance(const Slice& slice, StepObserver& observer) {
-  if (!agenda_.work(slice, observer)) {
+  if (!queue_.work(slice, observer)) {
     return false;
   }
   const std::size_t count = problems_.size();
@@ -189,7 +189,7 @@ bool Series::advance(const Slice& slice, StepObserver& observer) {
 }
 
 Progress Series::progress() const {
-  const Progress batch = agenda_.progress();
+  const Progress batch = queue_.progress();
   const std::uint64_t iterations = settings_.iterations;
   return {.done = solved_ * iterations + problems_.size() * iterations * batch.done /
                                              std::max<std::uint64_t>(batch.total, 1),

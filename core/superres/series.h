@@ -38,7 +38,7 @@ class Series final : public Job {
   [[nodiscard]] std::size_t unread() const { return unread_.size(); }
   void read(std::span<float> values);
 
-  [[nodiscard]] const Survey& survey() const { return survey_; }
+  [[nodiscard]] const SeriesEstimates& estimates() const { return estimates_; }
   /// Summed over all that is solved, in the values' own units: at the start, and after each
   /// iteration.
   [[nodiscard]] const std::vector<double>& objectives() const { return objectives_; }
@@ -55,8 +55,8 @@ class Series final : public Job {
   Shape shape_;
   Settings settings_;
   std::unique_ptr<Workspace> workspace_;
-  Agenda agenda_;
-  Survey survey_;
+  PassQueue queue_;
+  SeriesEstimates estimates_;
   Batch batch_{};
   std::int64_t results_;
   std::int64_t group_results_;

@@ -20,8 +20,8 @@ std::string list_of(const std::vector<std::int64_t>& frames) {
 
 }  // namespace
 
-std::vector<Gains> Survey::add(std::span<const std::span<const float>> frames,
-                               const std::function<bool()>& cancelled) {
+std::vector<Gains> SeriesEstimates::add(std::span<const std::span<const float>> frames,
+                                        const std::function<bool()>& cancelled) {
   const std::size_t first = shifts_.size();
   if (first == 0) {
     registrar_ = std::make_unique<Registrar>(frames.front(), *shape_, settings_->axes());
@@ -54,7 +54,7 @@ std::vector<Gains> Survey::add(std::span<const std::span<const float>> frames,
 
 // The weight is the noise's variance over that of the image's slopes, which the first frame shows.
 // The factors were chosen on one MRI volume and two other images.
-void Survey::weigh_channels(std::span<const Registration> window) {
+void SeriesEstimates::weigh_channels(std::span<const Registration> window) {
   constexpr double kEdgesToASlope = 5;
   constexpr double kEdgePreservingFactor = 12;
   const bool keeps_edges = settings_->prior == Prior::kEdgePreserving;
@@ -81,7 +81,7 @@ void Survey::weigh_channels(std::span<const Registration> window) {
   }
 }
 
-Weighing Survey::weighing(std::size_t channel) const {
+Weighing SeriesEstimates::weighing(std::size_t channel) const {
   const Contrast& contrast = registrar_->contrasts()[channel];
   const ChannelFindings& findings = channels_[channel];
   return {.offset = static_cast<float>(contrast.level),
@@ -91,14 +91,14 @@ Weighing Survey::weighing(std::size_t channel) const {
               std::pow(contrast.unit() / findings.edge_slope.value_or(kInfinity), 2))};
 }
 
-bool Survey::samples_alike(std::int64_t frame, std::int64_t other, int axis) const {
+bool SeriesEstimates::samples_alike(std::int64_t frame, std::int64_t other, int axis) const {
   constexpr double kFineVoxelsApart = 0.2;
   return std::abs(std::remainder(shifts_[frame][axis] - shifts_[other][axis], 1)) *
              settings_->scale <
          kFineVoxelsApart;
 }
 
-std::vector<std::int64_t> Survey::redundant_frames() const {
+std::vector<std::int64_t> SeriesEstimates::redundant_frames() const {
   const std::int64_t window = settings_->window;
   std::vector<std::int64_t> frames;
   for (std::int64_t frame = 1; frame < std::ssize(shifts_); ++frame) {
@@ -115,7 +115,7 @@ std::vector<std::int64_t> Survey::redundant_frames() const {
   return frames;
 }
 
-std::vector<std::string> Survey::notes() const {
+std::vector<std::string> SeriesEstimates::notes() const {
   std::vector<std::string> notes;
   const auto note = [&](Doubt doubt, fmt::format_string<std::string> words) {
     std::vector<std::int64_t> frames;

@@ -16,10 +16,11 @@ struct ChannelFindings {
   std::optional<double> edge_slope;  ///< For each fine voxel, where the prior has one.
 };
 
-class Survey {
+class SeriesEstimates {
  public:
   /// Both must be checked, and outlive it.
-  Survey(const Shape& shape, const Settings& settings) : shape_(&shape), settings_(&settings) {}
+  SeriesEstimates(const Shape& shape, const Settings& settings)
+      : shape_(&shape), settings_(&settings) {}
 
   /// The next frames. The first call has at least a window of them, which alone decides the
   /// channels' weighing. Returns their gains. Asks `cancelled`, and throws Cancelled.

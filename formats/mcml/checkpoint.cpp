@@ -118,7 +118,7 @@ std::uint64_t fingerprint(std::span<const MciRun> runs) {
       packer.put(fibre.distance_cm, fibre.radius_cm, fibre.numerical_aperture.value_or(kAbsent),
                  fibre.below);
     }
-    packer.put(run.photons, run.target_standard_error.value_or(kAbsent), run.watched,
+    packer.put(run.photons, run.target_standard_error.value_or(kAbsent), run.target_result,
                run.mcml_roulette, run.max_steps, run.stream);
   }
   return checksum(packer.bytes);

@@ -53,7 +53,8 @@ v1::ColourMaps colour_maps(const droplets::PixelMap& map, const droplets::Optics
   maps.set_peak_solid_angle_sr(map.peak_solid_angle_sr);
   maps.set_rays(map.rays);
 
-  const droplets::Train<double> train = droplets::train_of<double>(optics, colour.wavelength_nm);
+  const droplets::OpticalTrain<double> train =
+      droplets::train_of<double>(optics, colour.wavelength_nm);
   *maps.mutable_outline() = v1::array_of_rows<double>(
       droplets::outline_of(train, droplets::fan_of(train), kDrawnOutlinePoints));
   std::vector<std::array<double, 2>> landings;

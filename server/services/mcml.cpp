@@ -69,7 +69,7 @@ mcml::Run run_from(const v1::Run& run) {
       .photons = run.photons(),
       .target_standard_error =
           wire::given(run.has_target_standard_error(), run.target_standard_error()),
-      .watched = wire::from_enum<mcml::Watched>("target_result", run.target_result()),
+      .target_result = wire::from_enum<mcml::TargetResult>("target_result", run.target_result()),
       .mcml_roulette = run.roulette() == v1::ROULETTE_MCML,
       .max_steps = run.max_steps(),
       .stream = run.stream()};

@@ -52,7 +52,7 @@ class Resolver {
       throw InvalidInput(fmt::format("the series ended {} values short of its shape's {}", missing,
                                      shape_.frames * shape_.frame_values()));
     }
-    const superres::Survey& survey = series_.survey();
+    const superres::SeriesEstimates& survey = series_.estimates();
     v1::ResolveReport report;
     *report.mutable_used() = used_;
     for (const superres::Shift& shift : survey.shifts()) {

@@ -109,7 +109,7 @@ class Aligner {
   }
 
  private:
-  [[nodiscard]] Train<double> train_at(const Move& move, const View& view) const {
+  [[nodiscard]] OpticalTrain<double> train_at(const Move& move, const View& view) const {
     return train_of<double>(moved(*given_, move), view.colour.wavelength_nm);
   }
 
@@ -117,7 +117,7 @@ class Aligner {
     Move move = farther_mm * Move::Unit(kSensorX);
     std::vector<std::vector<EdgePoint>> outlines;
     for (const View& view : views_) {
-      const Train<double> train = train_at(move, view);
+      const OpticalTrain<double> train = train_at(move, view);
       outlines.push_back(with_normals(outline_of(train, fan_of(train), kOutlinePoints / 4)));
     }
     const Sensor& sensor = given_->sensor;
@@ -145,7 +145,7 @@ class Aligner {
     constexpr double kNudge = 1e-4;
     std::vector<Gap> gaps;
     for (const View& view : views_) {
-      const Train<double> train = train_at(move, view);
+      const OpticalTrain<double> train = train_at(move, view);
       const Fan fan = fan_of(train);
       const std::vector<EdgePoint> points = with_normals(outline_of(train, fan, kOutlinePoints));
       std::vector<std::vector<Spot<double>>> nudged(move.size());
@@ -157,10 +157,10 @@ class Aligner {
         Gap gap{.pixels = view.shadow.edge_from(points[point], reach).value_or(kNaN)};
         for (int i = 0; i < move.size(); ++i) {
           const Spot<double> to = nudged[i][point];
-          gap.slope[i] =
+          gap.derivatives[i] =
               ((to.column - at.column) * inward.column + (to.row - at.row) * inward.row) / kNudge;
         }
-        if (std::isfinite(gap.pixels + gap.slope.sum())) {
+        if (std::isfinite(gap.pixels + gap.derivatives.sum())) {
           gaps.push_back(gap);
         }
       }
@@ -178,7 +178,7 @@ class Aligner {
     std::vector<double> left(gaps.size());
     for (int round = 0; round < 8; ++round) {
       std::ranges::transform(gaps, left.begin(), [&](const Gap& gap) {
-        return std::abs(gap.pixels - gap.slope.dot(change));
+        return std::abs(gap.pixels - gap.derivatives.dot(change));
       });
       const double scale = std::max(2 * quantile(left, 0.5), 0.1);
       Eigen::Matrix<double, 7, 7> curvature = trust.asDiagonal();
@@ -186,8 +186,8 @@ class Aligner {
       for (std::size_t i = 0; i < gaps.size(); ++i) {
         // Neighbouring points err alike, so each counts for a tenth.
         const double weight = 0.1 / (scale * scale + left[i] * left[i]);
-        curvature += weight * gaps[i].slope * gaps[i].slope.transpose();
-        descent += weight * gaps[i].pixels * gaps[i].slope;
+        curvature += weight * gaps[i].derivatives * gaps[i].derivatives.transpose();
+        descent += weight * gaps[i].pixels * gaps[i].derivatives;
       }
       change = curvature.ldlt().solve(descent);
     }

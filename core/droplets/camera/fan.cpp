@@ -15,7 +15,7 @@ double width_of(Interval range) {
 }
 
 /// No ray that passes the first face is further from the axis, as the droplet sees it.
-double widest_angle(const Train<double>& train) {
+double widest_angle(const OpticalTrain<double>& train) {
   const Face<double>& face = train.faces[0];
   const double rim =
       std::min(std::sqrt(face.rim_squared), std::hypot(face.half_width, face.half_height));
@@ -24,7 +24,7 @@ double widest_angle(const Train<double>& train) {
 }
 
 /// The part of `fan` in which rays of a grid pass.
-Fan narrowed(const Train<double>& train, const Fan& fan) {
+Fan narrowed(const OpticalTrain<double>& train, const Fan& fan) {
   constexpr int kHalf = 48;
   const double azimuth_step = width_of(fan.azimuth) / (2 * kHalf);
   const double rise_step = width_of(fan.rise) / (2 * kHalf);
@@ -83,14 +83,14 @@ std::pair<double, double> on_edge(const Fan& fan, double share) {
 
 }  // namespace
 
-Fan fan_of(const Train<double>& train) {
+Fan fan_of(const OpticalTrain<double>& train) {
   const double widest = widest_angle(train);
   const Fan all{.azimuth = {.low = -widest, .high = widest},
                 .rise = {.low = -std::sin(widest), .high = std::sin(widest)}};
   return narrowed(train, narrowed(train, all));
 }
 
-std::vector<Spot<double>> outline_of(const Train<double>& train, const Fan& fan, int count) {
+std::vector<Spot<double>> outline_of(const OpticalTrain<double>& train, const Fan& fan, int count) {
   constexpr int kBisections = 32;
   std::vector<Spot<double>> outline;
   for (int point = 0; point < count; ++point) {

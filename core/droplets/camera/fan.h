@@ -8,7 +8,7 @@
 
 namespace unscatter::droplets {
 
-/// A little more than those directions, as Train::launch takes them.
+/// A little more than those directions, as OpticalTrain::launch takes them.
 struct Fan {
   Interval azimuth;
   Interval rise;
@@ -17,10 +17,10 @@ struct Fan {
 };
 
 /// Throws InvalidInput if no ray passes, naming the surface that stops the last.
-Fan fan_of(const Train<double>& train);
+Fan fan_of(const OpticalTrain<double>& train);
 
 /// The edge of the light on the sensor's plane, as `count` points in order round it. For one fan,
 /// each point moves smoothly as the train changes.
-std::vector<Spot<double>> outline_of(const Train<double>& train, const Fan& fan, int count);
+std::vector<Spot<double>> outline_of(const OpticalTrain<double>& train, const Fan& fan, int count);
 
 }  // namespace unscatter::droplets

@@ -130,12 +130,12 @@ double refractive_index(Glass glass, double wavelength_nm) {
 }
 
 template <class Real>
-Train<Real> train_of(const Optics& optics, double wavelength_nm) {
+OpticalTrain<Real> train_of(const Optics& optics, double wavelength_nm) {
   const auto real = [](double value) { return static_cast<Real>(value); };
   const auto half = [&](std::optional<double> size) { return real(size.value_or(1e9) / 2); };
-  Train<Real> train{.count = static_cast<int>(optics.surfaces.size()),
-                    .droplet_y = real(optics.droplet_mm[1]),
-                    .droplet_z = real(optics.droplet_mm[2])};
+  OpticalTrain<Real> train{.count = static_cast<int>(optics.surfaces.size()),
+                           .droplet_y = real(optics.droplet_mm[1]),
+                           .droplet_z = real(optics.droplet_mm[2])};
   double last_mm = optics.droplet_mm[0];
   double last_index = 1;
   for (int i = 0; const Surface& surface : optics.surfaces) {
@@ -160,7 +160,7 @@ Train<Real> train_of(const Optics& optics, double wavelength_nm) {
   return train;
 }
 
-template Train<float> train_of(const Optics& optics, double wavelength_nm);
-template Train<double> train_of(const Optics& optics, double wavelength_nm);
+template OpticalTrain<float> train_of(const Optics& optics, double wavelength_nm);
+template OpticalTrain<double> train_of(const Optics& optics, double wavelength_nm);
 
 }  // namespace unscatter::droplets

@@ -71,6 +71,6 @@ double refractive_index(Glass glass, double wavelength_nm);
 
 /// `optics` must be checked. `Real` is float or double.
 template <class Real>
-Train<Real> train_of(const Optics& optics, double wavelength_nm);
+OpticalTrain<Real> train_of(const Optics& optics, double wavelength_nm);
 
 }  // namespace unscatter::droplets

@@ -18,7 +18,7 @@ std::uint64_t Tracing::device_bytes(const Optics& optics) {
 }
 
 Tracing::Tracing(const Optics& optics, std::uint64_t rays, std::unique_ptr<Workspace> workspace)
-    : workspace_(std::move(workspace)), agenda_(*workspace_) {
+    : workspace_(std::move(workspace)), queue_(*workspace_) {
   const auto wanted = static_cast<double>(rays);
   check_within("rays", wanted, kAllowedRays);
   for (const Colour& colour : optics.colours) {
@@ -40,8 +40,8 @@ Tracing::Tracing(const Optics& optics, std::uint64_t rays, std::unique_ptr<Works
                          .tallies = workspace_->allocate<RayTally>(optics.sensor.pixels())};
     workspace_->clear(pass.tallies, optics.sensor.pixels());
     lattices_.push_back({.pass = pass, .runs = static_cast<std::int64_t>(runs_in_a_row * rows)});
-    agenda_.add(pass, lattices_.back().runs, 0,
-                TraceRays::kRun * kOperationsForAFace * (pass.train.count + 1));
+    queue_.add(pass, lattices_.back().runs, 0,
+               TraceRays::kRun * kOperationsForAFace * (pass.train.count + 1));
   }
 }
 

@@ -17,7 +17,7 @@ struct PixelMap {
   std::uint64_t rays;          ///< That were launched.
 };
 
-/// Traces rays to a map for each colour. It counts its progress in the agenda's unit.
+/// Traces rays to a map for each colour. It counts its progress in the queue's unit.
 class Tracing final : public Job {
  public:
   static constexpr std::uint64_t kDefaultRays = 50'000'000;
@@ -30,9 +30,9 @@ class Tracing final : public Job {
   Tracing(const Optics& optics, std::uint64_t rays, std::unique_ptr<Workspace> workspace);
 
   bool advance(const Slice& slice, StepObserver& observer) override {
-    return agenda_.work(slice, observer);
+    return queue_.work(slice, observer);
   }
-  [[nodiscard]] Progress progress() const override { return agenda_.progress(); }
+  [[nodiscard]] Progress progress() const override { return queue_.progress(); }
 
   /// Once `advance` has returned true. Throws InvalidInput if the light misses the sensor.
   [[nodiscard]] std::vector<PixelMap> maps() const;
@@ -46,7 +46,7 @@ class Tracing final : public Job {
   [[nodiscard]] PixelMap map_of(const Lattice& lattice) const;
 
   std::unique_ptr<Workspace> workspace_;
-  Agenda agenda_;
+  PassQueue queue_;
   std::vector<Lattice> lattices_;
 };
 

@@ -97,7 +97,7 @@ struct Screen {
 
 /// The optics at one wavelength.
 template <class Real>
-struct Train {
+struct OpticalTrain {
   std::array<Face<Real>, kMaxSurfaces> faces;
   int count;
   Real droplet_y;

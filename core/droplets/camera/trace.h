@@ -41,7 +41,7 @@ struct TraceRays {
     }
   };
 
-  Train<float> train;
+  OpticalTrain<float> train;
   float first_azimuth;
   float azimuth_step;
   float first_rise;

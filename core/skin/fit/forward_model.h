@@ -57,7 +57,7 @@ UNSCATTER_INLINE void solve_samples(Team team, const ForwardModel<Group>& model,
           out[(column * stride) + i] = derivative;
         }
       };
-      tissue.differentiate(solved.slope, keep);
+      tissue.differentiate(solved.derivatives, keep);
       const Real inverse_gain = 1.0F / values[index_of(Quantity::kGain)];
       keep(Quantity::kGain, inverse_gain * solved.value);
       keep(Quantity::kOffset, inverse_gain);

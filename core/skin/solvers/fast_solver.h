@@ -32,7 +32,7 @@ struct FastSolver {
     if (kind == SolverKind::kProbeTable) {
       const Dual<Real, 3> square = result * result;
       result = square * square;
-      result.slope = {Real(0), result.slope[0], result.slope[2]};
+      result.derivatives = {Real(0), result.derivatives[0], result.derivatives[2]};
     }
     return result;
   }

@@ -76,7 +76,7 @@ mcml::Run run_through(const Model& model, std::vector<mcml::Layer> layers) {
       run.beam.shape = mcml::BeamShape::kFlat;
     }
     run.fibres = {{probe->distance_cm, probe->detector_radius_cm, probe->numerical_aperture}};
-    run.watched = mcml::Watched::kFibres;
+    run.target_result = mcml::TargetResult::kFibres;
   }
   return run;
 }

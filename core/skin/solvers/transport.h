@@ -24,7 +24,7 @@ struct Axis {
   [[nodiscard]] UNSCATTER_INLINE Dual<Real, 1> operator()(Real x) const {
     const Real inverse = 1.0F / (x + knee);
     Dual<Real, 1> mapped(scale * x * inverse + offset);
-    mapped.slope[0] = scale * knee * inverse * inverse;
+    mapped.derivatives[0] = scale * knee * inverse * inverse;
     return mapped;
   }
 };
@@ -118,8 +118,9 @@ struct TransportSolver {
       Dual<Real, 3> sum = horner<polynomial::kCoalbedoDegree>(root_coalbedo.value, [&](auto power) {
         return this->coefficient<decltype(power)::value>(absorption.value, scattering.value);
       });
-      sum.slope = {sum.slope[0] * absorption.slope[0], sum.slope[1] * scattering.slope[0],
-                   sum.slope[2] * root_coalbedo.slope[0]};
+      sum.derivatives = {sum.derivatives[0] * absorption.derivatives[0],
+                         sum.derivatives[1] * scattering.derivatives[0],
+                         sum.derivatives[2] * root_coalbedo.derivatives[0]};
       return sum;
     }
 
@@ -138,7 +139,7 @@ struct TransportSolver {
         const Dual<Real, 1> root_coalbedo = polynomial::coalbedo_axis()(at);
         const Dual<Real, 1> sum = horner<polynomial::kCoalbedoDegree>(
             root_coalbedo.value, [&](int power) { return Dual<Real, 0>(coefficients[power]); });
-        return root_coalbedo.chain(sum.value, sum.slope[0]);
+        return root_coalbedo.chain(sum.value, sum.derivatives[0]);
       };
     }
 

@@ -130,7 +130,7 @@ TEST(Alignment, FindsTheEdgeOfTheRealShadow) {
   const Optics found = align(preset("pike"), {{counts.begin(), counts.end()}, Channel::kRed}, [] {
                          return false;
                        }).optics;
-  const Train<double> train = train_of<double>(found, 658);
+  const OpticalTrain<double> train = train_of<double>(found, 658);
   const std::vector<Spot<double>> outline = outline_of(train, fan_of(train), 2000);
   // The lower edge is where the brightness of a column falls most steeply.
   for (const int column : {80, 200, 320, 440}) {

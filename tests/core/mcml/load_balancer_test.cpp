@@ -12,14 +12,14 @@
 namespace unscatter::mcml {
 namespace {
 
-struct SimulatedHand {
+struct SimulatedWorker {
   double photons_per_second;
   std::uint64_t opening = 256;
   double seconds_per_range = 5e-4;
 };
 
-constexpr SimulatedHand kCore{.photons_per_second = 1e6};
-constexpr SimulatedHand kCard{.photons_per_second = 2.4e9, .opening = 1 << 18};
+constexpr SimulatedWorker kCore{.photons_per_second = 1e6};
+constexpr SimulatedWorker kCard{.photons_per_second = 2.4e9, .opening = 1 << 18};
 
 struct Dealt {
   double seconds = 0;
@@ -27,67 +27,68 @@ struct Dealt {
   std::uint64_t position = 0;
 };
 
-Dealt deal_out(const std::vector<SimulatedHand>& hands, double photons,
-               double deadline = HUGE_VAL) {
+Dealt share_out_round(const std::vector<SimulatedWorker>& workers, double photons,
+                      double deadline = HUGE_VAL) {
   using Return = std::pair<double, std::size_t>;
   std::priority_queue<Return, std::vector<Return>, std::greater<>> returns;
   std::vector<std::uint64_t> openings;
-  for (const SimulatedHand& hand : hands) {
+  for (const SimulatedWorker& worker : workers) {
     returns.emplace(0, openings.size());
-    openings.push_back(hand.opening);
+    openings.push_back(worker.opening);
   }
-  Dealer dealer(openings, static_cast<std::uint64_t>(photons), 0);
-  dealer.open_until(deadline);
+  LoadBalancer balancer(openings, static_cast<std::uint64_t>(photons), 0);
+  balancer.open_until(deadline);
   Dealt dealt;
   while (!returns.empty()) {
-    const auto [now, hand] = returns.top();
+    const auto [now, worker] = returns.top();
     returns.pop();
-    const Range range = dealer.deal(hand, now);
+    const Range range = balancer.next_range(worker, now);
     EXPECT_EQ(range.from, std::exchange(dealt.position, range.to));
     dealt.seconds = now;
     if (!range.empty()) {
       const double seconds =
-          hands[hand].seconds_per_range + photons * static_cast<double>(range.to - range.from) /
-                                              kWholeRound / hands[hand].photons_per_second;
+          workers[worker].seconds_per_range + photons * static_cast<double>(range.to - range.from) /
+                                                  kWholeRound / workers[worker].photons_per_second;
       dealt.longest_range_seconds = std::max(dealt.longest_range_seconds, seconds);
-      returns.emplace(now + seconds, hand);
+      returns.emplace(now + seconds, worker);
     }
   }
   return dealt;
 }
 
-TEST(Dealer, HandsOfAnySpeedsFinishTogether) {
+TEST(LoadBalancer, WorkersOfAnySpeedsFinishTogether) {
   test::Draw draw(1);
   for (int trial = 0; trial < 100; ++trial) {
-    std::vector<SimulatedHand> hands(1 + draw.below(40));
+    std::vector<SimulatedWorker> workers(1 + draw.below(40));
     double together = 0;
-    for (SimulatedHand& hand : hands) {
-      hand = draw.below(4) == 0 ? kCard : kCore;
-      hand.photons_per_second /= 1 + draw.below(30);
-      together += hand.photons_per_second;
+    for (SimulatedWorker& worker : workers) {
+      worker = draw.below(4) == 0 ? kCard : kCore;
+      worker.photons_per_second /= 1 + draw.below(30);
+      together += worker.photons_per_second;
     }
-    const Dealt dealt = deal_out(hands, 3 * together);
+    const Dealt dealt = share_out_round(workers, 3 * together);
     EXPECT_EQ(dealt.position, kWholeRound);
-    // Each hand pays half a millisecond for each of about 25 ranges.
+    // Each worker pays half a millisecond for each of about 25 ranges.
     EXPECT_LT(dealt.seconds, 3 * 1.01) << trial;
-    EXPECT_LT(dealt.longest_range_seconds, 1.1 * Dealer::kLongestSeconds);
+    EXPECT_LT(dealt.longest_range_seconds, 1.1 * LoadBalancer::kLongestSeconds);
   }
 }
 
-TEST(Dealer, SlowHandsDoNotHoldUpAFastOne) {
-  std::vector<SimulatedHand> hands(15, kCore);
-  hands.push_back(kCard);
+TEST(LoadBalancer, SlowWorkersDoNotHoldUpAFastOne) {
+  std::vector<SimulatedWorker> workers(15, kCore);
+  workers.push_back(kCard);
   for (const double photons : {65536.0, 1e7, 1e9, 1e11}) {
     // The cores can cost the card one more range, since it no longer takes all that is left.
-    EXPECT_LE(deal_out(hands, photons).seconds,
-              deal_out({kCard}, photons).seconds + (photons > 1e9 ? 0 : kCard.seconds_per_range))
+    EXPECT_LE(
+        share_out_round(workers, photons).seconds,
+        share_out_round({kCard}, photons).seconds + (photons > 1e9 ? 0 : kCard.seconds_per_range))
         << photons;
   }
 }
 
-TEST(Dealer, AllStopAtADeadline) {
-  const Dealt dealt = deal_out({kCore, kCore, {.photons_per_second = 2e5}}, 1e9, 2);
-  EXPECT_NEAR(dealt.seconds, 2, 2 * Dealer::kShortestSeconds);
+TEST(LoadBalancer, AllStopAtADeadline) {
+  const Dealt dealt = share_out_round({kCore, kCore, {.photons_per_second = 2e5}}, 1e9, 2);
+  EXPECT_NEAR(dealt.seconds, 2, 2 * LoadBalancer::kShortestSeconds);
   EXPECT_NEAR(static_cast<double>(dealt.position) / kWholeRound, 2 * 2.2e6 / 1e9, 5e-5);
 }
 

@@ -97,9 +97,9 @@ TEST(PhotonStep, IsFiniteForExtremeLayersDirectionsAndChances) {
   }
 }
 
-TEST(Collector, CoversItsOwnAreaOverAllRings) {
+TEST(Detector, CoversItsOwnAreaOverAllRings) {
   for (const float distance : {0.0F, 0.004F, 0.01F, 0.035F, 5.0F}) {
-    const Collector fibre{.distance_cm = distance, .radius_cm = 0.01F};
+    const Detector fibre{.distance_cm = distance, .radius_cm = 0.01F};
     double area = 0;
     for (int ring = 0; ring < 5100 * 200; ++ring) {
       const double radius = (ring + 0.5) * 5e-6;

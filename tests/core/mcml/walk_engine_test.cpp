@@ -177,7 +177,7 @@ TEST_P(WalkEngine, OneSeedGivesTheSameBitsHoweverTheWorkIsSliced) {
 TEST_P(WalkEngine, StopsAtATargetOrAtTheMostPhotons) {
   mcml::Run run = skin5(kMaxPhotons);
   run.target_standard_error = 3e-4;
-  run.watched = Watched::kTransmittance;
+  run.target_result = TargetResult::kTransmittance;
   EXPECT_THAT(simulate(run).transmittance.standard_error,
               testing::AllOf(testing::Le(3e-4), testing::Gt(2.5e-4)));
   run.photons = 5000;

@@ -31,8 +31,8 @@ TEST(Dual, DifferentiatesAFormula) {
   const Number y = Number::variable(9, 1);
   const Number f = exp(-x) * sqrt(y) / (1.0F + x);
   EXPECT_DOUBLE_EQ(f.value, std::exp(-2));
-  EXPECT_DOUBLE_EQ(f.slope[0], -4.0 / 3 * std::exp(-2));
-  EXPECT_DOUBLE_EQ(f.slope[1], std::exp(-2) / 18);
+  EXPECT_DOUBLE_EQ(f.derivatives[0], -4.0 / 3 * std::exp(-2));
+  EXPECT_DOUBLE_EQ(f.derivatives[1], std::exp(-2) / 18);
 }
 
 TEST(Horner, NestsIntoAGradient) {
@@ -42,7 +42,7 @@ TEST(Horner, NestsIntoAGradient) {
         2.0, [&](int i) { return Dual<double, 0>((i + 1) * (j + 1)); });
   });
   EXPECT_EQ(sum.value, 1 + 4 + 12 + 6 + 24 + 27);
-  EXPECT_THAT(sum.slope, ElementsAre(2 + 12 + 12, 2 + 8 + 18));
+  EXPECT_THAT(sum.derivatives, ElementsAre(2 + 12 + 12, 2 + 8 + 18));
 }
 
 TEST(SolveFalling, SurvivesWhereNewtonAloneWouldDiverge) {

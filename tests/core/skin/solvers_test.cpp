@@ -104,7 +104,7 @@ TEST(Diffusion, SolvesItsBoundaryProblem) {
         static_cast<float>(skin.absorption_depth), static_cast<float>(skin.scattering_depth),
         static_cast<float>(skin.root_coalbedo)});
     EXPECT_NEAR(single.value, expected, 1e-5) << skin.absorption_depth;
-    EXPECT_TRUE(std::ranges::all_of(single.slope, is_finite<float>));
+    EXPECT_TRUE(std::ranges::all_of(single.derivatives, is_finite<float>));
   }
 }
 

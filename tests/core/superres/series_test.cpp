@@ -104,8 +104,8 @@ Solved solved_in(std::unique_ptr<Workspace> workspace, const Shape& shape, Setti
   EXPECT_EQ(series.progress().done, series.progress().total);
   EXPECT_TRUE(std::ranges::is_sorted(series.objectives(), std::greater()))
       << testing::PrintToString(series.objectives());
-  return {values, series.objectives(), series.survey().shifts(), series.survey().channels(),
-          series.survey().notes()};
+  return {values, series.objectives(), series.estimates().shifts(), series.estimates().channels(),
+          series.estimates().notes()};
 }
 
 template <class Loops>

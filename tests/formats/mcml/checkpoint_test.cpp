@@ -64,7 +64,7 @@ TEST(Checkpoint, EverySettingChangesTheFingerprint) {
       [](auto& run) { run.fibres.push_back({1, 1}); },
       [](auto& run) { ++run.photons; },
       [](auto& run) { run.target_standard_error = 1e-3; },
-      [](auto& run) { run.watched = mcml::Watched::kAbsorbed; },
+      [](auto& run) { run.target_result = mcml::TargetResult::kAbsorbed; },
       [](auto& run) { run.mcml_roulette = true; },
       [](auto& run) { ++run.max_steps; },
       [](auto& run) { ++run.stream; }};
