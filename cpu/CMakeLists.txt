@@ -1,8 +1,7 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 
-unscatter_library(cpu engine.cpp line_engine.cpp noise_filter.cpp simd.cpp thread_pool.cpp walk.cpp
-                  workspace.cpp)
+unscatter_library(cpu engine.cpp line_engine.cpp noise_filter.cpp simd.cpp walk.cpp workspace.cpp)
 target_link_libraries(unscatter_cpu PUBLIC unscatter::core PRIVATE Eigen3::Eigen hwy::hwy fmt::fmt
                                                                    Threads::Threads)
 

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "core/base/parallel.h"
 #include "core/device/engine.h"
 #include "cpu/simd.h"
-#include "cpu/thread_pool.h"
 
 namespace unscatter::cpu {
 

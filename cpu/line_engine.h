@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "core/base/parallel.h"
 #include "core/skin/line_engine.h"
 #include "cpu/line_kernels.h"
-#include "cpu/thread_pool.h"
 
 namespace unscatter::cpu {
 

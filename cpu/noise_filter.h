@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
+#include "core/base/parallel.h"
 #include "core/imaging/noise_filter.h"
 #include "core/skin/line_plan.h"
-#include "cpu/thread_pool.h"
 
 namespace unscatter::cpu {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "core/base/parallel.h"
 #include "core/mcml/walk.h"
-#include "cpu/thread_pool.h"
 #include "cpu/walk_kernel.h"
 
 namespace unscatter::cpu {

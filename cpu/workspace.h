@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "core/base/parallel.h"
 #include "core/device/workspace.h"
-#include "cpu/thread_pool.h"
 
 namespace unscatter::cpu {
 

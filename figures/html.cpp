@@ -1,6 +1,7 @@
 #include "figures/html.h"
 
 #include <fmt/format.h>
+#include <openssl/evp.h>
 
 namespace unscatter::figures {
 
@@ -14,20 +15,12 @@ std::string html_text(std::string_view text) {
 }
 
 std::string data_address(std::string_view media_type, std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string address = fmt::format("data:{};base64,", media_type);
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view group = bytes.substr(at, 3);
-    unsigned bits = 0;
-    for (std::size_t i = 0; i < 3; ++i) {
-      bits = (bits << 8U) | (i < group.size() ? static_cast<unsigned char>(group[i]) : 0U);
-    }
-    for (std::size_t i = 0; i < 4; ++i) {
-      address += i <= group.size() ? kDigits[(bits >> (18 - (6 * i))) % 64] : '=';
-    }
-  }
-  return address;
+  // OpenSSL ends its digits with a zero, which a std::string has room for.
+  std::string digits(4 * ((bytes.size() + 2) / 3), 0);
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(digits.data()),
+                  reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
+  return fmt::format("data:{};base64,{}", media_type, digits);
 }
 
 }  // namespace unscatter::figures

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/numerics/quantile.h"
 #include "figures/chart.h"
 
 namespace unscatter::figures {
@@ -30,12 +31,9 @@ Interval usual_range(const MapPanel& panel, const std::vector<bool>& doubtful) {
   if (values.empty()) {
     return {.low = 0, .high = 1};
   }
-  const auto ranked = [&](std::ptrdiff_t rank) {
-    std::ranges::nth_element(values, values.begin() + rank);
-    return panel.scale * values[rank];
-  };
-  const std::ptrdiff_t tail = std::ssize(values) / 400;
-  const Interval range{.low = ranked(tail), .high = ranked(std::ssize(values) - 1 - tail)};
+  const std::size_t tail = values.size() / 400;
+  const Interval range{.low = panel.scale * order_statistic(values, tail),
+                       .high = panel.scale * order_statistic(values, values.size() - 1 - tail)};
   // A map of one value, such as a fixed parameter's, still needs a bar with a length.
   const double least = std::max(0.02 * std::abs(range.high), 1e-6);
   return range.high - range.low >= least ? range

@@ -1,3 +1,4 @@
+find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(tomlplusplus REQUIRED)
 # Debian's NIFTIConfig.cmake names files that no package has.
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
@@ -8,5 +9,5 @@ unscatter_library(formats *.cpp)
 target_link_libraries(
   unscatter_formats
   PUBLIC unscatter::core
-  PRIVATE fmt::fmt tomlplusplus::tomlplusplus ${NIFTI_LIBRARY} ${ZNZ_LIBRARY})
+  PRIVATE fmt::fmt ICU::i18n ICU::uc tomlplusplus::tomlplusplus ${NIFTI_LIBRARY} ${ZNZ_LIBRARY})
 target_include_directories(unscatter_formats SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})

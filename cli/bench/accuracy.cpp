@@ -68,7 +68,7 @@ double median_of(std::span<const std::size_t> people, Value value) {
   std::vector<double> values(people.size());
   std::ranges::transform(people, values.begin(), value);
   std::erase_if(values, [](double each) { return std::isnan(each); });
-  return values.empty() ? std::nan("") : quantile(std::move(values), 0.5);
+  return quantile(std::move(values), 0.5);
 }
 
 template <class Condition>

@@ -8,7 +8,7 @@
 namespace unscatter::cli {
 
 ChosenEngine choose_engine(const std::string& device, std::optional<int> cpu_threads) {
-  const cpu::EngineOptions options{.threads = cpu_threads.value_or(cpu::available_cores())};
+  const cpu::EngineOptions options{.threads = cpu_threads.value_or(available_cores())};
   if (device == "cpu") {
     return {.engine = cpu::make_engine(options)};
   }

@@ -5,7 +5,7 @@
 
 #include <sched.h>
 
-#include "cpu/thread_pool.h"
+#include "core/base/parallel.h"
 
 namespace unscatter::cli {
 namespace {
@@ -37,7 +37,7 @@ int share_of_cores(const World& world) {
   while (first < CPU_SETSIZE && !CPU_ISSET(first, &allowed)) {
     ++first;
   }
-  return std::max(1, cpu::available_cores() / world.neighbours_with(first));
+  return std::max(1, available_cores() / world.neighbours_with(first));
 }
 
 }  // namespace unscatter::cli

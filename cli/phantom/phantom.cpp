@@ -1,14 +1,11 @@
 #include "core/skin/phantom/phantom.h"
 
-#include <deque>
-#include <future>
-#include <thread>
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/common/command.h"
 #include "cli/common/console.h"
+#include "core/base/parallel.h"
 #include "core/skin/model/model.h"
 #include "formats/cubes/envi_writer.h"
 
@@ -144,19 +141,19 @@ class MakePhantom final : public Command {
   void write_lines(const skin::Phantom& phantom, formats::EnviWriter& scan,
                    formats::EnviWriter& truth) const {
     ProgressBar bar("lines");
-    std::deque<std::future<std::vector<std::uint16_t>>> ahead;
-    for (int line = 0, next = 0; line < options_.scene.lines; ++line) {
+    ThreadPool pool(available_cores());
+    const int lines = options_.scene.lines;
+    for (int first = 0; first < lines; first += 4 * pool.threads()) {
       if (interrupted()) {
         throw std::runtime_error("interrupted; nothing was written");
       }
-      for (; next < options_.scene.lines && ahead.size() <= std::thread::hardware_concurrency();
-           ++next) {
-        ahead.push_back(std::async(std::launch::async, &skin::Phantom::raw_line, &phantom, next));
+      std::vector<std::vector<std::uint16_t>> raw(std::min(4 * pool.threads(), lines - first));
+      pool.for_each(std::ssize(raw), [&](int i) { raw[i] = phantom.raw_line(first + i); });
+      for (int line = first; const std::vector<std::uint16_t>& samples : raw) {
+        append(scan, samples);
+        append(truth, truth_line(phantom, line));
+        bar.show(++line, lines);
       }
-      append(scan, ahead.front().get());
-      ahead.pop_front();
-      append(truth, truth_line(phantom, line));
-      bar.show(line + 1, options_.scene.lines);
     }
   }
 

@@ -23,9 +23,8 @@ Row running_median(const Row& row) {
 
 /// Dirt and edges only darken, so the clean panel is near the top. The very top may be a glint.
 float near_top(Row values) {
-  const auto at = values.begin() + std::min<std::ptrdiff_t>(std::ssize(values) / 6, 2);
-  std::ranges::nth_element(values, at, std::greater());
-  return *at;
+  const std::size_t rank = values.size() - 1 - std::min<std::size_t>(values.size() / 6, 2);
+  return order_statistic(std::move(values), rank);
 }
 
 /// Five standard deviations of a series's noise, from its changes. Their lower quartile is 0.45 of

@@ -99,27 +99,33 @@ mcml::Assignment take_assignment(Unpacker& unpacker) {
 std::uint64_t fingerprint(std::span<const MciRun> runs) {
   constexpr double kAbsent = -1;
   Packer packer;
+  // Structured bindings name every member, so a new one does not compile until it is dealt with.
   for (const auto& [name, run] : runs) {
-    packer.put_list(name);
-    packer.put(run.layers.size(), run.index_above, run.index_below);
-    for (const mcml::Layer& layer : run.layers) {
-      packer.put(layer.refractive_index, layer.mua_per_cm, layer.mus_per_cm, layer.anisotropy,
-                 layer.thickness_cm);
+    const auto& [layers, index_above, index_below, beam, grid, profiles, fibres, photons,
+                 target_error, target_result, mcml_roulette, max_steps, stream, reweighting] = run;
+    if (reweighting) {
+      throw std::logic_error("a checkpoint cannot hold a reweighted run");
     }
-    packer.put(run.beam.shape, run.beam.radius_cm, run.beam.numerical_aperture.value_or(kAbsent));
-    packer.put(run.grid.dz_cm, run.grid.dr_cm, run.grid.depths, run.grid.rings, run.grid.angles);
+    packer.put_list(name);
+    packer.put(layers.size(), index_above, index_below);
+    for (const auto& [index, mua, mus, anisotropy, thickness] : layers) {
+      packer.put(index, mua, mus, anisotropy, thickness);
+    }
+    const auto& [shape, beam_radius, beam_aperture] = beam;
+    packer.put(shape, beam_radius, beam_aperture.value_or(kAbsent));
+    const auto& [dz, dr, depths, rings, angles] = grid;
+    packer.put(dz, dr, depths, rings, angles);
     for (const mcml::ProfileInfo& profile : mcml::kProfiles) {
-      if (run.profiles.has(profile.profile)) {
+      if (profiles.has(profile.profile)) {
         packer.put_list(profile.name);
       }
     }
-    packer.put(run.fibres.size());
-    for (const mcml::Fibre& fibre : run.fibres) {
-      packer.put(fibre.distance_cm, fibre.radius_cm, fibre.numerical_aperture.value_or(kAbsent),
-                 fibre.below);
+    packer.put(fibres.size());
+    for (const auto& [distance, radius, aperture, below] : fibres) {
+      packer.put(distance, radius, aperture.value_or(kAbsent), below);
     }
-    packer.put(run.photons, run.target_standard_error.value_or(kAbsent), run.target_result,
-               run.mcml_roulette, run.max_steps, run.stream);
+    packer.put(photons, target_error.value_or(kAbsent), target_result, mcml_roulette, max_steps,
+               stream);
   }
   return checksum(packer.bytes);
 }

@@ -39,12 +39,7 @@ const toml::table& table_of(const toml::node& node, std::string_view name) {
 std::string choice(const toml::table& table, std::string_view key,
                    const std::vector<std::string_view>& choices) {
   const toml::node* node = table.get(key);
-  std::string text = node != nullptr ? node->value_or(std::string()) : std::string(choices[0]);
-  if (node != nullptr && std::ranges::count(choices, text) == 0) {
-    refuse(*node,
-           fmt::format("{} is {}; expected {}", key, quote(text), fmt::join(choices, " or ")));
-  }
-  return text;
+  return std::string(choices[node != nullptr ? word_among(*node, key, choices) : 0]);
 }
 
 skin::Chromophore chromophore(const toml::table& table, const Path& folder) {

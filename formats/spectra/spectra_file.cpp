@@ -9,6 +9,7 @@
 
 #include "core/base/check.h"
 #include "core/base/text.h"
+#include "core/numerics/quantile.h"
 #include "formats/spectra/spectra_axis.h"
 #include "formats/spectra/spectra_layout.h"
 
@@ -105,12 +106,7 @@ std::vector<std::size_t> chosen_spectra(const RawSpectra& raw, const SpectraHint
 
 double median_of(std::vector<double> values) {
   std::erase_if(values, [](double value) { return !std::isfinite(value); });
-  if (values.empty()) {
-    return std::nan("");
-  }
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
+  return quantile(std::move(values), 0.5);
 }
 
 /// Medians, since instruments write wild values where their lamp is dark.

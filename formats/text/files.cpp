@@ -1,7 +1,6 @@
 #include "formats/text/files.h"
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <random>
 #include <system_error>
@@ -12,78 +11,13 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "formats/text/encoding.h"
 
 namespace unscatter::formats {
 namespace {
 
 std::string last_error() {
   return std::generic_category().message(errno);
-}
-
-void append_utf8(std::string& text, char32_t code) {
-  const auto byte = [&](char32_t bits) { text += static_cast<char>(bits); };
-  if (code < 0x80) {
-    byte(code);
-    return;
-  }
-  const unsigned tail =
-      1U + static_cast<unsigned>(code >= 0x800) + static_cast<unsigned>(code >= 0x10000);
-  byte((0xFF80U >> tail) | (code >> (6 * tail)));
-  for (unsigned i = tail; i-- > 0;) {
-    byte(0x80U | ((code >> (6 * i)) & 0x3FU));
-  }
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    const unsigned first = static_cast<unsigned char>(bytes[at]);
-    const unsigned second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? (first << 8U) | second : (second << 8U) | first;
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U) + (unit(at) & 0x3FFU);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
-bool is_utf8(std::string_view bytes) {
-  int expected = 0;
-  for (const char letter : bytes) {
-    const int ones = std::countl_one(static_cast<unsigned char>(letter));
-    if ((ones == 1) != (expected > 0) || ones > 4) {
-      return false;
-    }
-    expected = ones > 1 ? ones - 1 : std::max(expected - 1, 0);
-  }
-  return expected == 0;
-}
-
-std::string decode(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    return from_utf16(bytes.substr(2), bytes[0] == '\xFE');
-  }
-  // Without a mark, UTF-16 shows by the zero beside each of its first letters.
-  if (bytes.size() >= 4 && (bytes[0] == 0) != (bytes[1] == 0) &&
-      (bytes[0] == 0) == (bytes[2] == 0) && (bytes[1] == 0) == (bytes[3] == 0)) {
-    return from_utf16(bytes, bytes[0] == 0);
-  }
-  if (bytes.starts_with("\xEF\xBB\xBF")) {
-    bytes.remove_prefix(3);
-  }
-  if (is_utf8(bytes)) {
-    return std::string(bytes);
-  }
-  std::string text;
-  for (const char letter : bytes) {
-    append_utf8(text, static_cast<unsigned char>(letter));
-  }
-  return text;
 }
 
 }  // namespace
@@ -134,18 +68,6 @@ std::string read_bytes(const Path& path, std::size_t max_bytes) {
 
 std::string read_text(const Path& path, std::size_t max_bytes) {
   return decode_text(read_bytes(path, max_bytes));
-}
-
-std::string decode_text(std::string_view bytes) {
-  std::string text;
-  char previous = 0;
-  for (const char letter : decode(bytes)) {
-    if (letter != '\n' || previous != '\r') {
-      text += letter == '\r' ? '\n' : letter;
-    }
-    previous = letter;
-  }
-  return text;
 }
 
 OutputFile::OutputFile(Path path)

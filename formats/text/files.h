@@ -21,12 +21,8 @@ std::vector<Path> files_in(const Path& folder);
 /// Throws InvalidInput past `max_bytes`.
 std::string read_bytes(const Path& path, std::size_t max_bytes);
 
-/// A text file as people save it, as UTF-8 with "\n" ending its lines: byte order marks, UTF-16,
-/// Latin-1 and any mix of line endings are understood. Throws InvalidInput past `max_bytes`.
+/// The same, decoded by `decode_text`.
 std::string read_text(const Path& path, std::size_t max_bytes);
-
-/// What `read_text` makes of a file's bytes.
-std::string decode_text(std::string_view bytes);
 
 /// A file that appears under its name whole, or not at all. Failures throw std::runtime_error.
 class OutputFile {

@@ -11,7 +11,6 @@
 #include "server/monitoring/metrics.h"
 #include "server/runtime/calls.h"
 #include "server/runtime/device_watch.h"
-#include "server/runtime/plan_cache.h"
 #include "server/runtime/scheduler.h"
 #include "server/security/secrets.h"
 
@@ -39,7 +38,8 @@ struct Resources {
   Scheduler scheduler;
   Metrics metrics;
   skin::TransportTableCache tables;
-  PlanCache plans;
+  /// Making a plan takes a hundred times as long as fitting a spectrum.
+  LruCache<std::string, skin::LinePlan> plans{16};
   Stopwatch uptime;
   std::atomic<bool> started = false;
 };

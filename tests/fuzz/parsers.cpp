@@ -22,6 +22,7 @@
 #include "formats/nifti/nifti.h"
 #include "formats/spectra/model_file.h"
 #include "formats/spectra/spectra_file.h"
+#include "formats/text/encoding.h"
 #include "formats/text/settings_file.h"
 #include "server/http/address.h"
 #include "server/security/tokens.h"

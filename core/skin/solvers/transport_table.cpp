@@ -259,20 +259,8 @@ BandPolynomial TransportTable::polynomial_at(const Model& model, const TissueTab
 }
 
 std::shared_ptr<const TransportTable> TransportTableCache::table_for(const Model& model) {
-  constexpr std::size_t kKept = 32;
   const TransportTable::Domain domain = TransportTable::Domain::of(model);
-
-  const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find(tables_, domain, &TransportTable::domain);
-  if (found != tables_.end()) {
-    std::rotate(found, found + 1, tables_.end());
-  } else {
-    tables_.push_back(std::make_shared<const TransportTable>(domain));
-    if (tables_.size() > kKept) {
-      tables_.erase(tables_.begin());
-    }
-  }
-  return tables_.back();
+  return tables_.get(domain, [&] { return TransportTable(domain); });
 }
 
 const TransportTable& TransportTableCache::standard_table() {

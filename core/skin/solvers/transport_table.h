@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "core/base/lru_cache.h"
 #include "core/numerics/chebyshev.h"
 #include "core/skin/model/tissue_table.h"
 #include "core/skin/solvers/transport.h"
@@ -108,8 +109,7 @@ class TransportTableCache {
  private:
   std::once_flag standard_made_;
   std::shared_ptr<const TransportTable> standard_;
-  std::mutex mutex_;
-  std::vector<std::shared_ptr<const TransportTable>> tables_;  ///< The last used comes last.
+  LruCache<TransportTable::Domain, TransportTable> tables_{32};
 };
 
 }  // namespace unscatter::skin
