@@ -78,7 +78,7 @@ pb::FileDescriptorSet released() {
 
 TEST(ReleasedApi, IsStillThere) {
   const pb::FileDescriptorSet old = released();
-  ASSERT_GE(old.file_size(), 6);
+  ASSERT_GE(old.file_size(), 9);
   pb::FileDescriptorSet now;
   for (const pb::FileDescriptorProto& file : old.file()) {
     if (const auto* same = pb::DescriptorPool::generated_pool()->FindFileByName(file.name())) {

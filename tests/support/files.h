@@ -43,7 +43,10 @@ inline std::string replaced(std::string text, const std::string& old, const std:
 
 }  // namespace unscatter::test
 
-#define SKIP_WITHOUT(path)                             \
-  if (!std::filesystem::exists(path)) {                \
-    GTEST_SKIP() << "no reference data at " << (path); \
+/// Only a machine without any of the reference data may skip a test. One file missing is a failure.
+#define SKIP_WITHOUT(path)                                                     \
+  if (!std::filesystem::exists(path)) {                                        \
+    ASSERT_FALSE(std::filesystem::exists(unscatter::test::reference_file(""))) \
+        << (path) << " is missing";                                            \
+    GTEST_SKIP() << "no reference data at " << (path);                         \
   }
