@@ -9,7 +9,7 @@
 #include "core/base/text.h"
 #include "core/numerics/quantile.h"
 #include "core/skin/phantom/population.h"
-#include "formats/cubes/envi_reader.h"
+#include "formats/cubes/cube.h"
 #include "formats/spectra/spectra_file.h"
 #include "unscatter/array.h"
 
@@ -194,20 +194,21 @@ void on_another_groups_skins(const client::Client& client, const formats::Spectr
 
 /// The regions are model-labelled, on the picture of 128 x 128 pixels.
 void on_a_face(const client::Client& client, const formats::Path& path, Figures& figures) {
-  formats::EnviReader reader(path);
-  const formats::EnviHeader& header = reader.header();
+  const formats::Cube cube = formats::open_cube(path);
+  const formats::Cube::Reader read = cube.reader();
   std::vector<float> spectra;
-  for (int line = 0; line < header.lines; ++line) {
-    const LineView view = reader.read(line);
-    for (int i = 0; i < header.samples * header.bands; ++i) {
-      spectra.push_back(view(i / header.bands, i % header.bands));
+  for (int line = 0; line < cube.lines; ++line) {
+    const LineView view = read(line);
+    for (int i = 0; i < cube.format.pixels * cube.format.bands; ++i) {
+      spectra.push_back(view(i / cube.format.bands, i % cube.format.bands));
     }
   }
-  const Fits fits(client, header.wavelengths_nm, spectra);
+  const Fits fits(client, cube.wavelengths_nm, spectra);
   const auto where = [&](auto holds) {
     People pixels;
     std::ranges::copy_if(fits.everyone(), std::back_inserter(pixels), [&](std::size_t i) {
-      return holds(static_cast<int>(i) % header.samples, static_cast<int>(i) / header.samples);
+      return holds(static_cast<int>(i) % cube.format.pixels,
+                   static_cast<int>(i) / cube.format.pixels);
     });
     return pixels;
   };

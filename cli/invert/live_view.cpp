@@ -117,7 +117,7 @@ server::HttpServer::Routes LiveView::routes() {
 }
 
 HttpReply LiveView::layout() const {
-  const formats::EnviHeader& scan = input_->scan.header;
+  const formats::Cube& scan = input_->scan;
   Json maps;
   for (const figures::MapPanel& panel : panels_) {
     maps.push_back({{"title", panel.title},
@@ -126,11 +126,11 @@ HttpReply LiveView::layout() const {
                     {"fades", panel.fades},
                     {"colours", colours_of(panel.palette)}});
   }
-  return HttpReply::json(to_text({{"title", input_->scan.header_path.filename().string()},
+  return HttpReply::json(to_text({{"title", input_->scan.path.filename().string()},
                                   {"device", device_},
-                                  {"pixels", scan.samples},
+                                  {"pixels", scan.format.pixels},
                                   {"planned_lines", scan.lines},
-                                  {"columns", ScanPreview::columns_for(scan.samples)},
+                                  {"columns", ScanPreview::columns_for(scan.format.pixels)},
                                   {"wavelengths_nm", scan.wavelengths_nm},
                                   {"flag_names", flag_names((1U << unsigned{kFlagBits}) - 1)},
                                   {"maps", maps}}));

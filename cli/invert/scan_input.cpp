@@ -8,28 +8,23 @@
 #include "cli/invert/scan_references.h"
 #include "core/base/error.h"
 #include "core/base/stopwatch.h"
+#include "wire/enums.h"
+#include "wire/skin.h"
 
 namespace unscatter::cli {
 namespace {
 
-v1::SampleType wire_type(SampleType type) {
-  if (type == SampleType::kFloat32) {
-    return v1::SAMPLE_TYPE_FLOAT32;
-  }
-  return type == SampleType::kUint16 ? v1::SAMPLE_TYPE_UINT16 : v1::SAMPLE_TYPE_UINT8;
-}
-
 /// A camera that has only just started may not have written its files yet, or not all of a header.
-formats::EnviFile wait_for_scan(const ScanFlags& flags) {
+formats::Cube wait_for_scan(const ScanFlags& flags, const formats::CubeOptions& reading) {
   using namespace std::chrono_literals;
   check_within("--follow-timeout-s", flags.follow_timeout_s, {.low = 0.1, .high = 86'400});
   for (const Stopwatch waited;; std::this_thread::sleep_for(50ms)) {
     const bool last_try = waited.seconds() > flags.follow_timeout_s;
     try {
-      formats::EnviFile file = formats::EnviFile::open(formats::scan_at(flags.scan), true);
+      formats::Cube file = formats::open_cube(formats::scan_at(flags.scan), reading);
       if (const int present = file.lines_present(); present > 0) {
         // A count that the data has reached may be one that the camera keeps up to date.
-        file.header.lines = file.header.lines > present ? file.header.lines : 0;
+        file.lines = file.lines > present ? file.lines : 0;
         return file;
       }
       throw InvalidInput(
@@ -43,22 +38,22 @@ formats::EnviFile wait_for_scan(const ScanFlags& flags) {
 }
 
 /// Some cameras write the wavelengths only into a reference's header.
-void borrow_wavelengths(formats::EnviFile& scan, const formats::ReferenceFiles& references) {
+void borrow_wavelengths(formats::Cube& scan, const formats::ReferenceFiles& references) {
   for (const std::optional<formats::Path>& path : {references.white, references.dark}) {
-    if (path && scan.header.wavelengths_nm.empty()) {
-      const formats::EnviHeader theirs = formats::EnviFile::open(*path).header;
-      if (std::ssize(theirs.wavelengths_nm) == scan.header.bands) {
+    if (path && scan.wavelengths_nm.empty()) {
+      const formats::Cube theirs = formats::open_cube(*path);
+      if (std::ssize(theirs.wavelengths_nm) == scan.format.bands) {
         say(fmt::format("Note: the scan gives no wavelengths; those of {} are used.",
                         path->string()));
-        scan.header.wavelengths_nm = theirs.wavelengths_nm;
-        scan.header.fwhm_nm = theirs.fwhm_nm;
+        scan.wavelengths_nm = theirs.wavelengths_nm;
+        scan.fwhm_nm = theirs.fwhm_nm;
       }
     }
   }
-  if (scan.header.wavelengths_nm.empty()) {
+  if (scan.wavelengths_nm.empty()) {
     throw InvalidInput(fmt::format(
         "{} gives no wavelengths; expected \"wavelength = {{...}}\" with {} values, and its units",
-        scan.header_path.string(), scan.header.bands));
+        scan.path.string(), scan.format.bands));
   }
 }
 
@@ -135,43 +130,37 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
 
 ScanInput::ScanInput(const ScanFlags& flags)
     : reading{.saturation_level = flags.saturation_level, .growing = flags.follow},
-      scan(flags.follow ? wait_for_scan(flags)
-                        : formats::EnviFile::open(formats::scan_at(flags.scan))),
+      scan(flags.follow ? wait_for_scan(flags, reading)
+                        : formats::open_cube(formats::scan_at(flags.scan), reading)),
       white_lines(flags.white_lines),
-      mask(flags.mask, scan.header) {
+      mask(flags.mask, scan) {
   if (flags.saturation_level) {
     check_within("--saturation-level", *flags.saturation_level, {.low = 1e-30, .high = 1e30});
   }
-  const formats::EnviReader lines = reader();
+  scan.reader();  // Missing data is told before anything about the references.
   say_notes(scan);
   reference_files = choose_references(scan, flags);
   borrow_wavelengths(scan, reference_files);
-  formats::EnviHeader& header = scan.header;
   if (flags.fwhm_nm) {
-    header.fwhm_nm.assign(header.bands, *flags.fwhm_nm);
+    scan.fwhm_nm.assign(scan.format.bands, *flags.fwhm_nm);
   }
   const skin::ModelSettings model = model_of(flags);
 
-  setup.set_pixels(header.samples);
-  setup.mutable_wavelengths_nm()->Assign(header.wavelengths_nm.begin(),
-                                         header.wavelengths_nm.end());
-  setup.mutable_fwhm_nm()->Assign(header.fwhm_nm.begin(), header.fwhm_nm.end());
-  setup.set_sample_type(wire_type(lines.format().type));
-  setup.set_layout(lines.format().layout == Layout::kBil ? v1::LAYOUT_BIL : v1::LAYOUT_BIP);
-  setup.set_saturation_level(lines.saturation_level());
-  setup.mutable_bad_bands()->Assign(header.bad_bands.begin(), header.bad_bands.end());
+  setup.set_pixels(scan.format.pixels);
+  setup.mutable_wavelengths_nm()->Assign(scan.wavelengths_nm.begin(), scan.wavelengths_nm.end());
+  setup.mutable_fwhm_nm()->Assign(scan.fwhm_nm.begin(), scan.fwhm_nm.end());
+  setup.set_sample_type(wire::to_enum(scan.format.type));
+  setup.set_layout(wire::to_enum(scan.format.layout));
+  setup.set_saturation_level(scan.saturation_level);
+  setup.mutable_bad_bands()->Assign(scan.bad_bands.begin(), scan.bad_bands.end());
   setup.set_noise_filter(flags.denoise);
   setup.set_solver(flags.model.wire_solver());
-  *setup.mutable_model() = to_wire(model);
+  *setup.mutable_model() = wire::to_wire(model);
   flags.outputs.apply_to(*setup.mutable_outputs());
   setup.mutable_outputs()->mutable_parameters()->Assign(flags.maps.begin(), flags.maps.end());
   setup.mutable_outputs()->set_skin_mask(flags.mask.empty());
 
   references = make_references(scan, reference_files, flags, skin::Model(model).window_nm());
-}
-
-formats::EnviReader ScanInput::reader() const {
-  return {scan, reading};
 }
 
 }  // namespace unscatter::cli

@@ -7,7 +7,7 @@
 #include "cli/common/model_flags.h"
 #include "cli/invert/scan_mask.h"
 #include "formats/cubes/capture_folder.h"
-#include "formats/cubes/envi_reader.h"
+#include "formats/cubes/cube.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::cli {
@@ -38,12 +38,9 @@ struct ScanInput {
   /// Tells the user what had to be assumed. Throws InvalidInput.
   explicit ScanInput(const ScanFlags& flags);
 
-  /// Each reader serves one thread.
-  [[nodiscard]] formats::EnviReader reader() const;
-
-  formats::EnviReader::Options reading;
+  formats::CubeOptions reading;
   /// Its `lines` are those to come, and 0 if the scan is followed and that is not known.
-  formats::EnviFile scan;
+  formats::Cube scan;
   formats::ReferenceFiles reference_files;
   std::string white_lines;
   ScanMask mask;

@@ -8,14 +8,14 @@
 #include "core/base/check.h"
 #include "core/base/text.h"
 #include "figures/canvas.h"
-#include "formats/cubes/envi_reader.h"
+#include "formats/cubes/cube.h"
 
 namespace unscatter::cli {
 namespace {
 
-std::vector<bool> read_png(const formats::Path& path, const formats::EnviHeader& scan) {
+std::vector<bool> read_png(const formats::Path& path, const formats::Cube& scan) {
   const std::vector<float> grey =
-      figures::grey_of_png(formats::read_bytes(path, 256 << 20), scan.samples, scan.lines);
+      figures::grey_of_png(formats::read_bytes(path, 256 << 20), scan.format.pixels, scan.lines);
   if (const auto [darkest, lightest] = std::ranges::minmax(grey);
       darkest > 0 && darkest < lightest) {
     throw InvalidInput(
@@ -24,18 +24,19 @@ std::vector<bool> read_png(const formats::Path& path, const formats::EnviHeader&
   return {grey.begin(), grey.end()};
 }
 
-std::vector<bool> read_envi(const formats::Path& path, const formats::EnviHeader& scan) {
-  formats::EnviReader reader(path);
-  const formats::EnviHeader& header = reader.header();
-  if (header.samples != scan.samples || header.lines != scan.lines || header.bands != 1) {
+std::vector<bool> read_cube(const formats::Path& path, const formats::Cube& scan) {
+  const formats::Cube mask = formats::open_cube(path);
+  const formats::Cube::Reader read = mask.reader();
+  if (mask.format.pixels != scan.format.pixels || mask.lines != scan.lines ||
+      mask.format.bands != 1) {
     throw InvalidInput(fmt::format("it is {} x {}, with {} bands; expected {} x {}, with one",
-                                   header.samples, header.lines, header.bands, scan.samples,
-                                   scan.lines));
+                                   mask.format.pixels, mask.lines, mask.format.bands,
+                                   scan.format.pixels, scan.lines));
   }
   std::vector<bool> marked;
-  for (int line = 0; line < header.lines; ++line) {
-    const LineView values = reader.read(line);
-    for (int pixel = 0; pixel < header.samples; ++pixel) {
+  for (int line = 0; line < mask.lines; ++line) {
+    const LineView values = read(line);
+    for (int pixel = 0; pixel < mask.format.pixels; ++pixel) {
       marked.push_back(std::abs(values(pixel, 0)) > 0);
     }
   }
@@ -44,8 +45,8 @@ std::vector<bool> read_envi(const formats::Path& path, const formats::EnviHeader
 
 }  // namespace
 
-ScanMask::ScanMask(const std::string& flag, const formats::EnviHeader& scan)
-    : source_(flag.empty() ? "auto" : flag), pixels_(scan.samples) {
+ScanMask::ScanMask(const std::string& flag, const formats::Cube& scan)
+    : source_(flag.empty() ? "auto" : flag), pixels_(scan.format.pixels) {
   if (flag.empty() || flag == "none") {
     return;
   }
@@ -54,10 +55,10 @@ ScanMask::ScanMask(const std::string& flag, const formats::EnviHeader& scan)
       throw InvalidInput("the scan's length is not known yet; expected its lines in its header");
     }
     const bool png = lower_case(formats::Path(flag).extension().string()) == ".png";
-    if (!png && !formats::EnviFile::has_header(flag)) {
+    if (!png && !formats::is_cube(flag)) {
       throw InvalidInput("expected a .png file, an ENVI file with its header, or none");
     }
-    is_skin_ = png ? read_png(flag, scan) : read_envi(flag, scan);
+    is_skin_ = png ? read_png(flag, scan) : read_cube(flag, scan);
     if (std::ranges::count(is_skin_, true) == 0) {
       throw InvalidInput(
           "it is 0 throughout, at eight bits for a PNG; expected more than 0 on skin");

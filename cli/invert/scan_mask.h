@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/cubes/envi_header.h"
+#include "formats/cubes/cube.h"
 
 namespace unscatter::cli {
 
@@ -11,7 +11,7 @@ namespace unscatter::cli {
 class ScanMask {
  public:
   /// `flag` is the text of --mask. Throws InvalidInput.
-  ScanMask(const std::string& flag, const formats::EnviHeader& scan);
+  ScanMask(const std::string& flag, const formats::Cube& scan);
 
   /// The file, "none", or "auto" where the fit judges.
   [[nodiscard]] const std::string& source() const { return source_; }

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "cli/common/map_bands.h"
-#include "core/skin/model/model.h"
 #include "unscatter/line_stream.h"
+#include "wire/skin.h"
 
 namespace unscatter::cli {
 namespace {
@@ -16,13 +16,13 @@ std::string origin(const v1::StreamOpened& opened) {
   return fmt::format("unscatter {}, {} solver, {} skin, {}, fitted from {:g} to {:g} nm",
                      opened.version(),
                      setup.solver() == v1::SOLVER_DIFFUSION ? "diffusion" : "transport",
-                     skin::kPresetNames.at(setup.model().preset() - 1),
+                     skin::kPresetNames.at(static_cast<int>(wire::from_wire(setup.model()).preset)),
                      setup.model().priors() == v1::PRIORS_NONE ? "plain fit" : "default priors",
                      setup.model().window_min_nm(), setup.model().window_max_nm());
 }
 
-formats::EnviHeader maps_header(const formats::EnviHeader& scan, const v1::StreamOpened& opened) {
-  formats::EnviHeader header{.samples = scan.samples,
+formats::EnviHeader maps_header(const formats::Cube& scan, const v1::StreamOpened& opened) {
+  formats::EnviHeader header{.samples = scan.format.pixels,
                              .lines = scan.lines,
                              .bands = kFlagsBand + 1 + opened.other_maps_size(),
                              .description = "Skin maps by " + origin(opened)};
@@ -30,10 +30,10 @@ formats::EnviHeader maps_header(const formats::EnviHeader& scan, const v1::Strea
   return header;
 }
 
-formats::EnviHeader dermal_header(const formats::EnviHeader& scan, const v1::StreamOpened& opened) {
-  return {.samples = scan.samples,
+formats::EnviHeader dermal_header(const formats::Cube& scan, const v1::StreamOpened& opened) {
+  return {.samples = scan.format.pixels,
           .lines = scan.lines,
-          .bands = scan.bands,
+          .bands = scan.format.bands,
           .wavelengths_nm = scan.wavelengths_nm,
           .fwhm_nm = scan.fwhm_nm,
           .bad_bands = {opened.ignored_bands().begin(), opened.ignored_bands().end()},
@@ -42,22 +42,23 @@ formats::EnviHeader dermal_header(const formats::EnviHeader& scan, const v1::Str
 
 }  // namespace
 
-ScanOutputs::ScanOutputs(const formats::Path& folder, const formats::EnviHeader& scan,
+ScanOutputs::ScanOutputs(const formats::Path& folder, const formats::Cube& scan,
                          const v1::StreamOpened& opened)
     : maps_path_(folder / "maps.hdr"),
       dermal_path_(folder / "dermal_absorption.hdr"),
-      format_{.pixels = scan.samples, .bands = kFlagsBand + 1 + opened.other_maps_size()},
+      format_{.pixels = scan.format.pixels, .bands = kFlagsBand + 1 + opened.other_maps_size()},
       maps_(maps_path_, maps_header(scan, opened)) {
   if (opened.setup().outputs().dermal_absorption()) {
     dermal_.emplace(dermal_path_, dermal_header(scan, opened));
   }
 }
 
-void ScanOutputs::check_spares(const formats::Path& folder, const formats::EnviFile& input) {
+void ScanOutputs::check_spares(const formats::Path& folder, const formats::Cube& input) {
   for (const char* name :
        {"maps.hdr", "maps.img", "dermal_absorption.hdr", "dermal_absorption.img"}) {
-    formats::check_spares(folder / name, input.header_path);
-    formats::check_spares(folder / name, input.data_path.value_or(input.header_path));
+    for (const formats::Path& file : input.files) {
+      formats::check_spares(folder / name, file);
+    }
   }
 }
 

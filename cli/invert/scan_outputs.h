@@ -5,7 +5,7 @@
 
 #include "cli/invert/scan_mask.h"
 #include "core/imaging/line.h"
-#include "formats/cubes/envi_reader.h"
+#include "formats/cubes/cube.h"
 #include "formats/cubes/envi_writer.h"
 #include "unscatter/v1/lines.pb.h"
 
@@ -14,11 +14,11 @@ namespace unscatter::cli {
 /// Writes maps.hdr and, if the stream gives it, dermal_absorption.hdr, line by line.
 class ScanOutputs {
  public:
-  ScanOutputs(const formats::Path& folder, const formats::EnviHeader& scan,
+  ScanOutputs(const formats::Path& folder, const formats::Cube& scan,
               const v1::StreamOpened& opened);
 
   /// Throws InvalidInput if an output in `folder` would replace this input.
-  static void check_spares(const formats::Path& folder, const formats::EnviFile& input);
+  static void check_spares(const formats::Path& folder, const formats::Cube& input);
 
   /// Returns the line as it was written to maps.img, valid until the next call.
   LineView add(const v1::SkinMaps& maps, const ScanMask& mask);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cli/common/map_bands.h"
+#include "wire/skin_lines.h"
 
 namespace unscatter::cli {
 namespace {
@@ -24,17 +25,7 @@ Calibration calibration_of(const LineFormat& format, float saturation_level,
   if (!references) {
     return Calibration(format.samples());
   }
-  const auto view = [&](const v1::Samples& samples) {
-    return LineView{.format = {.pixels = format.pixels, .bands = format.bands},
-                    .data = samples.data().data()};
-  };
-  return make_calibration(
-      format, saturation_level,
-      {.white = view(references->white()),
-       .dark = references->has_dark() ? std::optional(view(references->dark())) : std::nullopt,
-       .panel_reflectance = {references->panel_reflectance().begin(),
-                             references->panel_reflectance().end()},
-       .exposure_ratio = references->has_exposure_ratio() ? references->exposure_ratio() : 1});
+  return make_calibration(format, saturation_level, wire::from_wire(*references));
 }
 
 /// Fitted parameters are those that are followed by a standard deviation.
@@ -52,20 +43,20 @@ std::vector<int> shown_bands(const v1::StreamOpened& opened) {
 
 ScanPreview::ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
                          const std::optional<v1::References>& references)
-    : title_(input.scan.header_path.filename().string()),
+    : title_(input.scan.path.filename().string()),
       panels_(panels(opened)),
       shown_bands_(shown_bands(opened)),
-      pixels_(input.scan.header.samples),
+      pixels_(input.scan.format.pixels),
       columns_(columns_for(pixels_)),
       saturation_level_(opened.setup().saturation_level()),
-      scan_(input.reader()),
-      calibration_(calibration_of(scan_.format(), saturation_level_, references)),
-      rows_{.lines_per_row = 1 + (std::max(input.scan.header.lines - 1, 0) / kMaxRows)} {
+      read_(input.scan.reader()),
+      calibration_(calibration_of(input.scan.format, saturation_level_, references)),
+      rows_{.lines_per_row = 1 + (std::max(input.scan.lines - 1, 0) / kMaxRows)} {
   std::vector<double> wavelengths;
-  for (int band = 0; band < input.scan.header.bands; ++band) {
+  for (int band = 0; band < input.scan.format.bands; ++band) {
     if (!std::ranges::binary_search(opened.ignored_bands(), static_cast<std::uint32_t>(band))) {
       used_bands_.push_back(band);
-      wavelengths.push_back(input.scan.header.wavelengths_nm[band]);
+      wavelengths.push_back(input.scan.wavelengths_nm[band]);
     }
   }
   const std::vector<LinearRgb> weights = colour_weights(wavelengths);
@@ -85,8 +76,9 @@ std::vector<figures::MapPanel> ScanPreview::panels(const v1::StreamOpened& opene
       {.title = "Reduced scattering (500 nm)", .unit = "1/cm", .palette = kSea},
       {.title = "Residual (RMS reflectance)", .unit = "%", .palette = kSea, .scale = 100}};
   const std::vector<int> bands = shown_bands(opened);
+  const std::vector<std::string> names = map_names(opened);
   for (const int band : std::span(bands).subspan(panels.size())) {
-    panels.push_back({.title = map_names(opened)[band], .palette = kSea});
+    panels.push_back({.title = names[band], .palette = kSea});
   }
   return panels;
 }
@@ -96,7 +88,7 @@ int ScanPreview::columns_for(int pixels) {
 }
 
 CalibratedLine ScanPreview::calibrated(int line) const {
-  return {.raw = scan_.read(line),
+  return {.raw = read_(line),
           .calibration = calibration_.data(),
           .saturation_level = saturation_level_};
 }

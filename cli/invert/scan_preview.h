@@ -63,7 +63,7 @@ class ScanPreview {
   std::vector<Band> visible_bands_;
 
   mutable std::mutex mutex_;
-  mutable formats::EnviReader scan_;
+  formats::Cube::Reader read_;
   Calibration calibration_;
   int lines_ = 0;
   Rows rows_;

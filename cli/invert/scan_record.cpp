@@ -54,13 +54,13 @@ ScanRecord::ScanRecord(const ScanInput& input, formats::Path folder, std::string
     : input_(&input),
       folder_(std::move(folder)),
       truth_(std::move(truth)),
-      summary_(std::make_unique<ScanSummary>(input.scan.header, truth_, v1::StreamOpened())) {
+      summary_(std::make_unique<ScanSummary>(input.scan, truth_, v1::StreamOpened())) {
   ScanOutputs::check_spares(folder_, input.scan);
   const formats::ReferenceFiles& files = input.reference_files;
   for (const formats::Path& other :
        {files.white.value_or(""), files.dark.value_or(""), formats::Path(truth_)}) {
     if (!other.empty()) {
-      ScanOutputs::check_spares(folder_, formats::EnviFile::open(other));
+      ScanOutputs::check_spares(folder_, formats::open_cube(other));
     }
   }
   formats::check_spares(folder_ / kPicture, input.mask.source());
@@ -97,8 +97,8 @@ void ScanRecord::begin(const std::optional<v1::References>& references) {
   if (references) {
     advise_on_white(*references, stream_->opened());
   }
-  summary_ = std::make_unique<ScanSummary>(input_->scan.header, truth_, stream_->opened());
-  outputs_ = std::make_unique<ScanOutputs>(folder_, input_->scan.header, stream_->opened());
+  summary_ = std::make_unique<ScanSummary>(input_->scan, truth_, stream_->opened());
+  outputs_ = std::make_unique<ScanOutputs>(folder_, input_->scan, stream_->opened());
   if (live_ != nullptr) {
     live_->show(preview_);
   }
@@ -109,7 +109,7 @@ void ScanRecord::add(const v1::LineResult& result, double round_trip_seconds) {
   const LineView maps = outputs_->add(result.maps(), input_->mask);
   preview_->add(maps);
   summary_->add(line, maps, result.timing(), round_trip_seconds);
-  bar_->show(outputs_->lines(), input_->scan.header.lines);
+  bar_->show(outputs_->lines(), input_->scan.lines);
   if (live_ != nullptr) {
     live_->count_line(round_trip_seconds, result.timing().kernel_seconds());
   }
@@ -120,7 +120,7 @@ void ScanRecord::keep_partial() {
     return;
   }
   outputs_->commit(/*complete=*/false);
-  const int planned = input_->scan.header.lines;
+  const int planned = input_->scan.lines;
   say(fmt::format("Kept the first {}{} lines in {}, whose header says so.", outputs_->lines(),
                   planned > 0 ? fmt::format(" of {}", planned) : "",
                   outputs_->maps_path().string()));
@@ -147,7 +147,7 @@ void ScanRecord::write_reports() const {
 Json ScanRecord::describe() const {
   const v1::StreamOpened& opened = stream_->opened();
   const bool dermal = opened.setup().outputs().dermal_absorption();
-  Json run = {{"scan", input_->scan.header_path.string()},
+  Json run = {{"scan", input_->scan.path.string()},
               {"started", started_},
               {"complete", !failure_},
               {"failure", failure_ ? Json(*failure_) : Json()},
@@ -158,9 +158,9 @@ Json ScanRecord::describe() const {
               {"version", opened.version()},
               {"client_version", version()},
               {"device", {{"kind", opened.device().kind()}, {"name", opened.device().name()}}},
-              {"pixels", input_->scan.header.samples},
+              {"pixels", input_->scan.format.pixels},
               {"lines", outputs_->lines()},
-              {"bands", input_->scan.header.bands},
+              {"bands", input_->scan.format.bands},
               {"fitted_bands", opened.fitted_bands_size()},
               {"seconds", seconds_},
               {"reconnections", stream_->reconnections()},

@@ -14,13 +14,12 @@
 namespace unscatter::cli {
 namespace {
 
-void check_matches(const formats::EnviFile& reference, const formats::EnviHeader& ours) {
-  const formats::EnviHeader& theirs = reference.header;
-  const std::string name = reference.header_path.string();
-  if (theirs.samples != ours.samples || theirs.bands != ours.bands) {
-    throw InvalidInput(
-        fmt::format("{} has {} pixels x {} bands; expected the scan's {} pixels x {} bands", name,
-                    theirs.samples, theirs.bands, ours.samples, ours.bands));
+void check_matches(const formats::Cube& theirs, const formats::Cube& ours) {
+  const std::string name = theirs.path.string();
+  if (theirs.format.pixels != ours.format.pixels || theirs.format.bands != ours.format.bands) {
+    throw InvalidInput(fmt::format(
+        "{} has {} pixels x {} bands; expected the scan's {} pixels x {} bands", name,
+        theirs.format.pixels, theirs.format.bands, ours.format.pixels, ours.format.bands));
   }
   // Headers round wavelengths differently, but not by a nanometre.
   const auto [their_band, our_band] =
@@ -30,22 +29,22 @@ void check_matches(const formats::EnviFile& reference, const formats::EnviHeader
     throw InvalidInput(fmt::format("{} has a band at {:g} nm; expected the scan's {:g} nm", name,
                                    *their_band, *our_band));
   }
-  if (theirs.gains.empty() != ours.gains.empty()) {
+  if (theirs.has_gains != ours.has_gains) {
     throw InvalidInput(fmt::format(
         "only one of {} and the scan has \"data gain values\"; expected both in one unit", name));
   }
 }
 
-std::vector<float> mean_of(const formats::Path& path, const formats::EnviFile& scan,
+std::vector<float> mean_of(const formats::Path& path, const formats::Cube& scan,
                            const ScanFlags& flags) {
-  formats::EnviReader reference(formats::EnviFile::open(path),
-                                {.saturation_level = flags.saturation_level});
-  say_notes(reference.file());
-  check_matches(reference.file(), scan.header);
-  return reference.mean_line();
+  const formats::Cube reference =
+      formats::open_cube(path, {.saturation_level = flags.saturation_level});
+  say_notes(reference);
+  check_matches(reference, scan);
+  return formats::mean_line(reference);
 }
 
-std::vector<float> white_in_lines(const formats::EnviFile& scan, const ScanFlags& flags) {
+std::vector<float> white_in_lines(const formats::Cube& scan, const ScanFlags& flags) {
   const std::vector<double> ends =
       parse_numbers("--white-lines", flags.white_lines, ':', 2, "FIRST:LAST");
   const double last_present = scan.lines_present() - 1;
@@ -53,13 +52,11 @@ std::vector<float> white_in_lines(const formats::EnviFile& scan, const ScanFlags
       whole_number("the first of --white-lines", ends[0], {.low = 0, .high = last_present});
   const auto last =
       whole_number("the last of --white-lines", ends[1], {.low = ends[0], .high = last_present});
-  return formats::EnviReader(scan,
-                             {.saturation_level = flags.saturation_level, .growing = flags.follow})
-      .mean_line(static_cast<int>(first), static_cast<int>(last));
+  return formats::mean_line(scan, static_cast<int>(first), static_cast<int>(last));
 }
 
 /// The panel's reflectance in each band, from a file such as its certificate's.
-std::vector<double> panel_curve(const formats::Path& path, const formats::EnviHeader& scan,
+std::vector<double> panel_curve(const formats::Path& path, const formats::Cube& scan,
                                 Interval window_nm) {
   struct Row {
     double wavelength_nm;
@@ -93,7 +90,7 @@ std::vector<double> panel_curve(const formats::Path& path, const formats::EnviHe
   return curve;
 }
 
-std::vector<double> panel_reflectance(const std::string& flag, const formats::EnviHeader& scan,
+std::vector<double> panel_reflectance(const std::string& flag, const formats::Cube& scan,
                                       Interval window_nm) {
   if (const std::optional<double> number = parse_number(flag.empty() ? "1" : flag)) {
     return {*number};
@@ -103,9 +100,9 @@ std::vector<double> panel_reflectance(const std::string& flag, const formats::En
 }
 
 /// The scan's exposure over the white's, where both headers state one and they differ.
-std::optional<double> exposure_ratio(const formats::EnviFile& scan, const formats::Path& white) {
-  const double ours = scan.header.exposure.value_or(0);
-  const double theirs = formats::EnviFile::open(white).header.exposure.value_or(0);
+std::optional<double> exposure_ratio(const formats::Cube& scan, const formats::Path& white) {
+  const double ours = scan.exposure.value_or(0);
+  const double theirs = formats::open_cube(white).exposure.value_or(0);
   if (ours > 0 && theirs > 0 && ours != theirs) {
     say(fmt::format(
         "Note: \"tint\" is {:g} for the scan and {:g} for the white, which is allowed for.", ours,
@@ -117,23 +114,22 @@ std::optional<double> exposure_ratio(const formats::EnviFile& scan, const format
 
 }  // namespace
 
-void say_notes(const formats::EnviFile& file) {
-  for (const std::string& note : file.header.notes) {
-    say(fmt::format("Note on {}: {}.", file.header_path.string(), note));
+void say_notes(const formats::Cube& file) {
+  for (const std::string& note : file.notes) {
+    say(fmt::format("Note on {}: {}.", file.path.string(), note));
   }
 }
 
-formats::ReferenceFiles choose_references(const formats::EnviFile& scan, const ScanFlags& flags) {
+formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags) {
   if (!flags.white.empty() && !flags.white_lines.empty()) {
     throw InvalidInput("both --white and --white-lines are given; expected one of them");
   }
   const bool has_white = !flags.white.empty() || !flags.white_lines.empty();
-  const bool is_reflectance = flags.white == "none" || scan.header.gains_give_reflectance ||
-                              scan.header.reflectance_scale.value_or(1) != 1;
+  const bool is_reflectance = flags.white == "none" || scan.is_reflectance;
   const bool looks = !is_reflectance && (!has_white || flags.dark.empty());
   // A float file in a capture folder is usually the reflectance that was made with its references.
   const formats::ReferenceFiles beside =
-      looks ? formats::references_beside(scan.header_path, scan.header.holds_counts())
+      looks ? formats::references_beside(scan.path, scan.holds_counts())
             : formats::ReferenceFiles{};
   const auto choose = [](const std::string& flag, const std::optional<formats::Path>& found,
                          const char* kind) -> std::optional<formats::Path> {
@@ -153,35 +149,34 @@ formats::ReferenceFiles choose_references(const formats::EnviFile& scan, const S
   return files;
 }
 
-std::optional<v1::References> make_references(const formats::EnviFile& scan,
+std::optional<v1::References> make_references(const formats::Cube& scan,
                                               const formats::ReferenceFiles& files,
                                               const ScanFlags& flags, Interval window_nm) {
-  const formats::EnviHeader& header = scan.header;
   v1::References references;
   references.set_find_panel(flags.white == "auto");
   if (!files.white && !references.find_panel() && flags.white_lines.empty()) {
-    if (header.holds_counts()) {
+    if (scan.holds_counts()) {
       throw InvalidInput(fmt::format(
           "{} holds raw counts ({}), and no white reference is given or lies beside it; expected "
           "--white WHITE.hdr, --white auto for a panel in the scan, or float reflectance",
-          scan.header_path.string(), header.type.name));
+          scan.path.string(), scan.stored_type));
     }
     if (files.dark || !flags.panel_reflectance.empty()) {
       throw InvalidInput("a dark and --panel-reflectance belong to a white; expected --white too");
     }
     return std::nullopt;
   }
-  const std::vector<double> panel = panel_reflectance(flags.panel_reflectance, header, window_nm);
+  const std::vector<double> panel = panel_reflectance(flags.panel_reflectance, scan, window_nm);
   references.mutable_panel_reflectance()->Assign(panel.begin(), panel.end());
   std::vector<float> dark;
   if (files.dark) {
     dark = mean_of(*files.dark, scan, flags);
-    v1::set_floats(*references.mutable_dark(), header.samples, dark);
-  } else if (header.type.largest && flags.dark.empty()) {
+    v1::set_floats(*references.mutable_dark(), scan.format.pixels, dark);
+  } else if (scan.stores_integers && flags.dark.empty()) {
     say("Note: there is no --dark. Unless the camera has subtracted it, the maps will be biased.");
   }
   if (!flags.white_lines.empty()) {
-    v1::set_floats(*references.mutable_white(), header.samples, white_in_lines(scan, flags));
+    v1::set_floats(*references.mutable_white(), scan.format.pixels, white_in_lines(scan, flags));
   } else if (files.white) {
     std::vector<float> white = mean_of(*files.white, scan, flags);
     if (files.dark_of_white) {
@@ -190,7 +185,7 @@ std::optional<v1::References> make_references(const formats::EnviFile& scan,
         white[i] += dark[i] - own_dark[i];
       }
     }
-    v1::set_floats(*references.mutable_white(), header.samples, white);
+    v1::set_floats(*references.mutable_white(), scan.format.pixels, white);
     if (const std::optional<double> ratio = exposure_ratio(scan, *files.white)) {
       references.set_exposure_ratio(*ratio);
     }

@@ -27,12 +27,12 @@ ScanStream::ScanStream(const ScanInput& input, const ConnectionFlags& flags, con
     : input_(&input),
       flags_(flags),
       options_(options),
-      reader_(input.reader()),
+      read_(input.scan.reader()),
       references_(input.references),
       connection_(connect(flags)),
       first_stream_(connection_.client.open_lines(input.setup)),
       opened_(first_stream_->opened()),
-      lines_(input.reading.growing ? kUnknown : input.scan.header.lines) {}
+      lines_(input.reading.growing ? kUnknown : input.scan.lines) {}
 
 void ScanStream::run(Listener& listener) {
   if (is_calibrated()) {
@@ -72,7 +72,7 @@ void ScanStream::run(Listener& listener) {
     throw InvalidInput(fmt::format(
         "no white panel was found in the {} lines of {}: {}. Expected a panel of 3 lines or more, "
         "across at least a quarter of the line, or --white-lines FIRST:LAST, or --white WHITE.hdr",
-        lines_, input_->scan.header_path.string(), why_uncalibrated_));
+        lines_, input_->scan.path.string(), why_uncalibrated_));
   }
 }
 
@@ -122,10 +122,10 @@ void ScanStream::wait_out(const client::Error& error) {
 
 bool ScanStream::wait_for(int line, const std::stop_token& stop) {
   // A count in the header may be one that the camera keeps raising, so it is only a hint.
-  const int promised = input_->scan.header.lines;
+  const int promised = input_->scan.lines;
   const double patience =
       line == promised ? std::min(1.0, options_.follow_timeout_s) : options_.follow_timeout_s;
-  for (const Stopwatch waited; line >= reader_.file().lines_present();
+  for (const Stopwatch waited; line >= input_->scan.lines_present();
        std::this_thread::sleep_for(2ms)) {
     if (stop.stop_requested() || interrupted() || line == lines_) {
       return false;
@@ -146,7 +146,7 @@ std::span<const std::byte> ScanStream::read(int line, const std::stop_token& sto
   if (input_->reading.growing ? !wait_for(line, stop) : line >= lines_) {
     return {};
   }
-  const LineView raw = reader_.read(line);
+  const LineView raw = read_(line);
   return {static_cast<const std::byte*>(raw.data), raw.format.bytes()};
 }
 

@@ -53,7 +53,7 @@ class ScanStream {
   const ScanInput* input_;
   ConnectionFlags flags_;
   Options options_;
-  formats::EnviReader reader_;
+  formats::Cube::Reader read_;
   std::optional<v1::References> references_;
   Connection connection_;
   std::optional<client::LineStream> first_stream_;  ///< Until `run` takes it.

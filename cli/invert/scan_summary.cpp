@@ -11,7 +11,7 @@
 
 namespace unscatter::cli {
 
-ScanSummary::ScanSummary(const formats::EnviHeader& scan, const std::string& truth,
+ScanSummary::ScanSummary(const formats::Cube& scan, const std::string& truth,
                          const v1::StreamOpened& opened) {
   for (int band = 0; const std::string& name : map_names(opened)) {
     if (band != kFlagsBand && !name.ends_with("_sd")) {
@@ -22,13 +22,16 @@ ScanSummary::ScanSummary(const formats::EnviHeader& scan, const std::string& tru
   if (truth.empty()) {
     return;
   }
-  const formats::EnviHeader& header = truth_.emplace(truth).header();
-  if (header.samples != scan.samples || (header.lines != scan.lines && scan.lines > 0)) {
+  const formats::Cube known = formats::open_cube(truth);
+  read_truth_ = known.reader();
+  truth_lines_ = known.lines;
+  if (known.format.pixels != scan.format.pixels || (known.lines != scan.lines && scan.lines > 0)) {
     throw InvalidInput(fmt::format("{} has {} pixels x {} lines; expected the scan's {} x {}",
-                                   truth, header.samples, header.lines, scan.samples, scan.lines));
+                                   truth, known.format.pixels, known.lines, scan.format.pixels,
+                                   scan.lines));
   }
   for (int band = 0; band < skin::kMainMaps; ++band) {
-    const std::string name = band < std::ssize(header.band_names) ? header.band_names[band] : "";
+    const std::string name = band < std::ssize(known.band_names) ? known.band_names[band] : "";
     if (name != kMapBands[band].name) {
       throw InvalidInput(fmt::format("band {} of {} is named {}; expected \"{}\"", band + 1, truth,
                                      quote(name), kMapBands[band].name));
@@ -52,8 +55,8 @@ void ScanSummary::add(int line, const LineView& maps, const v1::LineTiming& timi
       flagged_skin_.at(std::countr_zero(flags)) += is_skin ? 1 : 0;
     }
   }
-  if (truth_ && line < truth_->header().lines) {
-    compare(maps, truth_->read(line));
+  if (line < truth_lines_) {
+    compare(maps, read_truth_(line));
   }
 }
 
@@ -74,11 +77,11 @@ void ScanSummary::describe(Json& report) const {
   for (const Map& map : maps_) {
     report["median"][map.name] = map.values.median();
   }
-  if (truth_) {
+  if (read_truth_) {
     report["true_saturations_within_two_sd"] =
         static_cast<double>(within_two_sd_) / static_cast<double>(errors_[kOxygenBand].count());
   }
-  for (int band = 0; truth_ && band < skin::kMainMaps; ++band) {
+  for (int band = 0; read_truth_ && band < skin::kMainMaps; ++band) {
     report["median_error"][kMapBands[band].name] = errors_[band].median();
   }
   for (const auto& [key, counts] :
@@ -100,10 +103,10 @@ void ScanSummary::print() const {
                                   return map.name.size();
                                 })->name.size();
   fmt::print("\n  {:<{}}{:>9}{}\n", "", width, "~median",
-             truth_ ? "   median error against the truth" : "");
+             read_truth_ ? "   median error against the truth" : "");
   for (int i = 0; i < std::ssize(maps_); ++i) {
     fmt::print("  {:<{}}{:>9.3g}", maps_[i].name, width, maps_[i].values.median());
-    if (truth_ && i < skin::kMainMaps) {
+    if (read_truth_ && i < skin::kMainMaps) {
       fmt::print("   {:.2f}{}", 100 * errors_[i].median(), i == kOxygenBand ? " points" : "%");
     }
     fmt::print("\n");
@@ -112,7 +115,7 @@ void ScanSummary::print() const {
   const auto percent = [](auto count, auto all) {
     return 100 * static_cast<double>(count) / std::max(static_cast<double>(all), 1.0);
   };
-  if (truth_) {
+  if (read_truth_) {
     fmt::print("  {:.0f}% of the true saturations lie within two standard deviations.\n",
                percent(within_two_sd_, errors_[kOxygenBand].count()));
   }

@@ -9,7 +9,7 @@
 #include "cli/common/map_bands.h"
 #include "core/numerics/log_histogram.h"
 #include "core/skin/model/quantity.h"
-#include "formats/cubes/envi_reader.h"
+#include "formats/cubes/cube.h"
 
 namespace unscatter::cli {
 
@@ -18,8 +18,7 @@ class ScanSummary {
  public:
   /// `truth` is empty, or names an ENVI file of the scan's size that starts with the four maps.
   /// Throws InvalidInput.
-  ScanSummary(const formats::EnviHeader& scan, const std::string& truth,
-              const v1::StreamOpened& opened);
+  ScanSummary(const formats::Cube& scan, const std::string& truth, const v1::StreamOpened& opened);
 
   void add(int line, const LineView& maps, const v1::LineTiming& timing, double round_trip_seconds);
 
@@ -39,7 +38,8 @@ class ScanSummary {
   [[nodiscard]] std::uint64_t skin_pixels() const { return maps_[0].values.count(); }
   void compare(const LineView& maps, const LineView& truth);
 
-  std::optional<formats::EnviReader> truth_;
+  formats::Cube::Reader read_truth_;
+  int truth_lines_ = 0;
   std::vector<Map> maps_;
   std::array<LogHistogram, skin::kMainMaps> errors_;  ///< Relative, but absolute for saturation.
   std::int64_t within_two_sd_ = 0;                    ///< Of the true saturations.

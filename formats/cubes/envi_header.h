@@ -60,10 +60,6 @@ struct EnviHeader {
   }
   /// Of the data, without the header offset.
   [[nodiscard]] std::int64_t data_bytes() const { return lines * line_bytes(); }
-  /// True if its values can only be a sensor's counts, or a radiance made from them.
-  [[nodiscard]] bool holds_counts() const {
-    return type.largest && reflectance_scale.value_or(1) == 1 && !gains_give_reflectance;
-  }
 };
 
 /// Takes keys in any case and spacing, comments, nested braces and stray lines. Throws InvalidInput

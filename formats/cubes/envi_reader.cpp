@@ -130,6 +130,15 @@ LineFormat line_format(const EnviHeader& header) {
           .layout = header.interleave == Interleave::kBip ? Layout::kBip : Layout::kBil};
 }
 
+bool is_converted(const EnviHeader& header) {
+  const bool as_stored = header.type.code == kEnviFloat32 && is_plain(header);
+  return line_format(header).type == SampleType::kFloat32 && !as_stored;
+}
+
+double stored_saturation(const EnviHeader& header, const CubeOptions& options) {
+  return options.saturation_level.value_or(header.type.largest.value_or(kInfinity));
+}
+
 /// Calls `use` with a zero of the C++ type that an ENVI type code stands for.
 template <class Use>
 void with_type(int code, Use use) {
@@ -197,11 +206,10 @@ void EnviFile::check_data() const {
   }
 }
 
-EnviReader::EnviReader(EnviFile file, const Options& options)
+EnviReader::EnviReader(EnviFile file, const CubeOptions& options)
     : file_(std::move(file)),
       format_(line_format(file_.header)),
-      stored_saturation_(
-          options.saturation_level.value_or(file_.header.type.largest.value_or(kInfinity))) {
+      stored_saturation_(stored_saturation(file_.header, options)) {
   if (!options.growing || !file_.data_path) {
     file_.check_data();
   }
@@ -212,14 +220,9 @@ EnviReader::EnviReader(EnviFile file, const Options& options)
   }
   stream_ = open_input(file_.data_path.value_or(file_.header_path));
   stored_.resize(header().line_bytes());
-  const bool as_stored = header().type.code == kEnviFloat32 && is_plain(header());
-  if (format_.type == SampleType::kFloat32 && !as_stored) {
+  if (is_converted(header())) {
     converted_.resize(format_.samples());
   }
-}
-
-float EnviReader::saturation_level() const {
-  return converted_.empty() ? static_cast<float>(stored_saturation_) : kInfinity;
 }
 
 LineView EnviReader::read(int line) {
@@ -276,25 +279,30 @@ void EnviReader::convert() {
   });
 }
 
-std::vector<float> EnviReader::mean_line(int first, std::optional<int> last) {
-  const float saturation = saturation_level();
-  std::vector<double> sums(format_.samples());
-  std::vector<int> counts(format_.samples());
-  for (int line = first; line <= last.value_or(header().lines - 1); ++line) {
-    const LineView samples = read(line);
-    for (int band = 0, i = 0; band < format_.bands; ++band) {
-      for (int pixel = 0; pixel < format_.pixels; ++pixel, ++i) {
-        if (const float value = samples(pixel, band); !std::isnan(value)) {
-          sums[i] += value >= saturation ? kInfinity : value;
-          ++counts[i];
-        }
-      }
-    }
-  }
-  std::vector<float> mean(sums.size());
-  std::ranges::transform(sums, counts, mean.begin(),
-                         [](double sum, int count) { return static_cast<float>(sum / count); });
-  return mean;
+Cube open_envi(const Path& path, const CubeOptions& options) {
+  const EnviFile file = EnviFile::open(path, options.growing);
+  const EnviHeader& header = file.header;
+  return {
+      .path = file.header_path,
+      .files = {file.header_path, file.data_path.value_or(file.header_path)},
+      .format = line_format(header),
+      .lines = header.lines,
+      .saturation_level =
+          is_converted(header) ? kInfinity : static_cast<float>(stored_saturation(header, options)),
+      .wavelengths_nm = header.wavelengths_nm,
+      .fwhm_nm = header.fwhm_nm,
+      .band_names = header.band_names,
+      .bad_bands = header.bad_bands,
+      .exposure = header.exposure,
+      .stored_type = std::string(header.type.name),
+      .stores_integers = header.type.largest.has_value(),
+      .has_gains = !header.gains.empty(),
+      .is_reflectance = header.gains_give_reflectance || header.reflectance_scale.value_or(1) != 1,
+      .notes = header.notes,
+      .lines_present = [file] { return file.lines_present(); },
+      .reader = [file, options]() -> Cube::Reader {
+        return std::bind_front(&EnviReader::read, std::make_shared<EnviReader>(file, options));
+      }};
 }
 
 }  // namespace unscatter::formats

@@ -6,9 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "core/imaging/line.h"
+#include "formats/cubes/cube.h"
 #include "formats/cubes/envi_header.h"
-#include "formats/text/files.h"
 
 namespace unscatter::formats {
 
@@ -39,29 +38,15 @@ struct EnviFile {
 /// header says, and NaN where the file holds its ignore value.
 class EnviReader {
  public:
-  struct Options {
-    /// The stored value at which the sensor saturates. By default an integer type's largest.
-    std::optional<double> saturation_level;
-    bool growing = false;  ///< A camera is still adding lines.
-  };
-
   /// Throws InvalidInput.
-  EnviReader(EnviFile file, const Options& options);
-  explicit EnviReader(const Path& path) : EnviReader(EnviFile::open(path), Options{}) {}
+  EnviReader(EnviFile file, const CubeOptions& options);
+  explicit EnviReader(const Path& path) : EnviReader(EnviFile::open(path), CubeOptions{}) {}
 
-  [[nodiscard]] const EnviFile& file() const { return file_; }
   [[nodiscard]] const EnviHeader& header() const { return file_.header; }
   [[nodiscard]] const LineFormat& format() const { return format_; }
 
-  /// A line's samples are saturated from this value up.
-  [[nodiscard]] float saturation_level() const;
-
   /// The view is valid until the next call.
   LineView read(int line);
-
-  /// The mean of all lines, or of those from `first` to `last`, as float32 in BIL. A sample is
-  /// +infinity if it is saturated in any line, since its mean would be too low. NaNs are left out.
-  std::vector<float> mean_line(int first = 0, std::optional<int> last = {});
 
  private:
   void read_at(std::int64_t offset, std::span<std::byte> bytes);
@@ -74,5 +59,7 @@ class EnviReader {
   std::vector<std::byte> stored_;
   std::vector<float> converted_;  ///< Empty if lines are passed on as stored.
 };
+
+Cube open_envi(const Path& path, const CubeOptions& options);
 
 }  // namespace unscatter::formats

@@ -52,8 +52,8 @@ TEST_F(Cli, AServerGivesTheSameMapsAsTheBuiltInOne) {
 
 TEST_F(Cli, FloatInputWithoutAWhiteIsReflectance) {
   formats::EnviReader scan(folder_ / "p/scan.hdr");
-  const std::vector<float> white = formats::EnviReader(folder_ / "p/white.hdr").mean_line();
-  const std::vector<float> dark = formats::EnviReader(folder_ / "p/dark.hdr").mean_line();
+  const std::vector<float> white = formats::mean_line(formats::open_cube(folder_ / "p/white.hdr"));
+  const std::vector<float> dark = formats::mean_line(formats::open_cube(folder_ / "p/dark.hdr"));
   formats::EnviHeader header = scan.header();
   header.type = formats::envi_type(5);
   header.interleave = formats::Interleave::kBip;

@@ -194,7 +194,7 @@ TEST_F(ScansCli, HeadwallsWhiteBelowItsDarkGivesFlagsAndNoInfinity) {
           .json();
   EXPECT_GT(run["flagged_pixels"]["invalid_bands"], 0);
   for (const char* name : {"out/maps.hdr", "out/dermal_absorption.hdr"}) {
-    EXPECT_THAT(formats::EnviReader(folder_ / name).mean_line(),
+    EXPECT_THAT(formats::mean_line(formats::open_cube(folder_ / name)),
                 testing::Each(testing::Not(testing::AnyOf(kInfinity, -kInfinity))));
   }
 }

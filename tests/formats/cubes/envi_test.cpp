@@ -177,7 +177,7 @@ TEST_F(EnviFiles, HonourTheScaleFactorAndTheIgnoreValue) {
   EnviReader reader(EnviFile::open(folder_ / "a.hdr"), {.saturation_level = 4095});
   EXPECT_FLOAT_EQ(reader.read(0)(1, 0), 0.2F);
   EXPECT_TRUE(std::isnan(reader.read(0)(2, 0)));
-  EXPECT_THAT(reader.mean_line(),
+  EXPECT_THAT(mean_line(open_cube(folder_ / "a.hdr", {.saturation_level = 4095})),
               testing::Pointwise(testing::FloatEq(), {0.2F, 0.3F, 0.6F, 0.4F, 0.5F, kInfinity}));
 }
 

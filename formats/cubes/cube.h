@@ -1,0 +1,64 @@
+// A hyperspectral cube in a file of any format.
+//
+//   const Cube cube = open_cube("scan.hdr");
+//   const Cube::Reader read = cube.reader();
+//   const float value = read(line)(pixel, band);
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/imaging/line.h"
+#include "formats/text/files.h"
+
+namespace unscatter::formats {
+
+struct CubeOptions {
+  /// The stored value at which the sensor saturates. By default an integer type's largest.
+  std::optional<double> saturation_level;
+  bool growing = false;  ///< A camera is still adding lines.
+};
+
+/// What a file says of its cube. Lists are empty, or hold one entry for each band.
+struct Cube {
+  /// For one thread. A view is valid until the next call.
+  using Reader = std::function<LineView(int line)>;
+
+  Path path;                ///< What messages call it.
+  std::vector<Path> files;  ///< All that it is read from.
+  LineFormat format;        ///< Of the lines as they are read.
+  int lines = 0;            ///< 0 if it is growing, and that is not stated.
+  float saturation_level;   ///< A line's samples are saturated from this value up.
+  std::vector<double> wavelengths_nm;
+  std::vector<double> fwhm_nm;
+  std::vector<std::string> band_names;
+  std::vector<int> bad_bands;
+  std::optional<double> exposure;  ///< In any unit.
+
+  std::string stored_type;  ///< Such as "uint16".
+  bool stores_integers = false;
+  bool has_gains = false;       ///< Its values were scaled band by band.
+  bool is_reflectance = false;  ///< The file says so.
+  /// What was assumed or passed over, to be shown to the user.
+  std::vector<std::string> notes;
+
+  std::function<int()> lines_present;  ///< The whole lines in the file now.
+  std::function<Reader()> reader;      ///< Throws InvalidInput if the data cannot be read.
+
+  /// True if its values can only be a sensor's counts, or a radiance made from them.
+  [[nodiscard]] bool holds_counts() const { return stores_integers && !is_reflectance; }
+};
+
+/// True if its name or its neighbours mark `path` as a cube.
+bool is_cube(const Path& path);
+
+/// Throws InvalidInput that names the file.
+Cube open_cube(const Path& path, const CubeOptions& options = {});
+
+/// The mean of all lines, or of those from `first` to `last`, as float32 in BIL. A sample is
+/// +infinity if it is saturated in any line, since its mean would be too low. NaNs are left out.
+std::vector<float> mean_line(const Cube& cube, int first = 0, std::optional<int> last = {});
+
+}  // namespace unscatter::formats
