@@ -7,12 +7,14 @@ target_link_libraries(
   unscatter_commands
   PUBLIC unscatter::figures unscatter::formats fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE CLI11::CLI11)
+unscatter_optimise_lightly(unscatter_commands)
 
 add_executable(unscatter main.cpp common/connection.cpp common/model_flags.cpp common/pump.cpp mcml/mcml.cpp)
 foreach(command droplet fit info invert ordinates phantom spectrum status superres)
   unscatter_sources(unscatter ${command}/*.cpp)
 endforeach()
 unscatter_configure(unscatter)
+unscatter_optimise_lightly(unscatter)
 unscatter_embed(unscatter invert/live_view.html)
 target_link_libraries(unscatter PRIVATE unscatter::client unscatter::commands unscatter::http
                                         unscatter::wire)

@@ -61,9 +61,9 @@ Response run_job(const Link& link, Unary<Stub, Request, Response> unary,
 }
 
 /// Stops early if the call has ended, whose status then says why.
-void send_series(grpc::internal::WriterInterface<v1::ResolveSeriesRequest>& stream,
-                 const v1::SeriesSetup& setup,
-                 const std::function<std::span<const float>()>& source) {
+void send_series(
+    grpc::ClientReaderWriter<v1::ResolveSeriesRequest, v1::ResolveSeriesResponse>& stream,
+    const v1::SeriesSetup& setup, const std::function<std::span<const float>()>& source) {
   constexpr std::size_t kChunkValues = 200'000;  // Under the least limit that a server can have.
   v1::ResolveSeriesRequest request;
   *request.mutable_setup() = setup;

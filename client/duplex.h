@@ -4,30 +4,34 @@
 #include <optional>
 #include <span>
 
-#include <grpcpp/impl/codegen/proto_utils.h>
-#include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/sync_stream.h>
 
 #include "client/link.h"
 
 namespace unscatter::client {
 
-grpc::ByteBuffer serialise(const google::protobuf::Message& request);
-
-/// A request of a line or a frame, which are alike on the wire. `samples` are copied once: by way
-/// of the message they would be copied twice, and the copy is a tenth of a round trip.
-grpc::ByteBuffer serialise(std::uint64_t index, std::int64_t capture_time_ns,
-                           std::span<const std::byte> samples);
+/// Fills a v1::Line or a v1::Frame. One that is used again keeps its buffer.
+template <class Message>
+void fill(Message& message, std::uint64_t index, std::int64_t capture_time_ns,
+          std::span<const std::byte> samples) {
+  message.set_index(index);
+  message.set_capture_time_ns(capture_time_ns);
+  message.mutable_data()->assign(reinterpret_cast<const char*>(samples.data()), samples.size());
+}
 
 /// A stream that has answered its setup. One thread may write while another reads, and destroying
 /// it cancels it.
-template <class Response>
+template <class Request, class Response>
 class Duplex {
  public:
-  Duplex(std::shared_ptr<const Link> link, const char* method,
-         const google::protobuf::Message& setup)
+  using Stream = std::unique_ptr<grpc::ClientReaderWriter<Request, Response>>;
+
+  template <class Stub, class Setup>
+  Duplex(std::shared_ptr<const Link> link, Stream (Stub::*method)(grpc::ClientContext*),
+         const Setup& setup)
       : wire_(std::move(link), method) {
-    write(serialise(setup));
+    *request_.mutable_setup() = setup;
+    write();
     if (!read(first_) || !first_.has_opened()) {
       throw Error(Error::Kind::kOther, wire_.link->name + " did not answer the setup");
     }
@@ -37,7 +41,9 @@ class Duplex {
   [[nodiscard]] const auto& opened() const { return first_.opened(); }
   [[nodiscard]] const std::string& id() const { return id_; }
 
-  bool write(const grpc::ByteBuffer& request) { return !closed_ && wire_.stream->Write(request); }
+  /// What `write` sends.
+  Request& request() { return request_; }
+  bool write() { return !closed_ && wire_.stream->Write(request_); }
 
   void close() {
     if (!std::exchange(closed_, true)) {
@@ -62,12 +68,11 @@ class Duplex {
  private:
   /// A member, so that the call is finished even if the constructor throws.
   struct Wire {
-    /// As the generated stub does, but for requests that are already serialised.
-    Wire(std::shared_ptr<const Link> to, const char* name) : link(std::move(to)) {
-      using grpc::internal::RpcMethod;
+    template <class Stub>
+    Wire(std::shared_ptr<const Link> to, Stream (Stub::*method)(grpc::ClientContext*))
+        : link(std::move(to)) {
       link->prepare(context);
-      stream.reset(grpc::internal::ClientReaderWriterFactory<grpc::ByteBuffer, Response>::Create(
-          link->channel.get(), RpcMethod(name, RpcMethod::BIDI_STREAMING), &context));
+      stream = (Stub(link->channel).*method)(&context);
     }
     Wire(const Wire&) = delete;
     Wire& operator=(const Wire&) = delete;
@@ -80,11 +85,12 @@ class Duplex {
 
     std::shared_ptr<const Link> link;
     grpc::ClientContext context;
-    std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, Response>> stream;
+    Stream stream;
     std::optional<grpc::Status> status;  ///< The reader's.
   };
 
   Wire wire_;
+  Request request_;
   Response first_;
   std::string id_;
   bool closed_ = false;  ///< The writer's.

@@ -1,15 +1,13 @@
 #include "unscatter/frame_stream.h"
 
 #include "client/duplex.h"
+#include "unscatter/v1/droplets.grpc.pb.h"
 
 namespace unscatter::client {
 
-FrameStream::FrameStream(std::shared_ptr<const Link> link, const v1::FrameSetup& setup) {
-  v1::SizeFramesRequest request;
-  *request.mutable_setup() = setup;
-  call_ = std::make_unique<Duplex<v1::SizeFramesResponse>>(
-      std::move(link), "/unscatter.v1.DropletService/SizeFrames", request);
-}
+FrameStream::FrameStream(std::shared_ptr<const Link> link, const v1::FrameSetup& setup)
+    : call_(std::make_unique<Duplex<v1::SizeFramesRequest, v1::SizeFramesResponse>>(
+          std::move(link), &v1::DropletService::Stub::SizeFrames, setup)) {}
 
 FrameStream::FrameStream(FrameStream&&) noexcept = default;
 FrameStream& FrameStream::operator=(FrameStream&&) noexcept = default;
@@ -25,7 +23,8 @@ const std::string& FrameStream::call_id() const {
 
 bool FrameStream::send(std::uint64_t index, std::span<const std::byte> frame,
                        std::int64_t capture_time_ns) {
-  return call_->write(serialise(index, capture_time_ns, frame));
+  fill(*call_->request().mutable_frame(), index, capture_time_ns, frame);
+  return call_->write();
 }
 
 void FrameStream::close() {

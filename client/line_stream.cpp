@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "client/duplex.h"
+#include "unscatter/v1/lines.grpc.pb.h"
 
 namespace unscatter::client {
 
@@ -21,12 +22,9 @@ v1::Samples samples_like(const v1::StreamSetup& setup, std::span<const std::byte
   return samples;
 }
 
-LineStream::LineStream(std::shared_ptr<const Link> link, const v1::StreamSetup& setup) {
-  v1::InvertLinesRequest request;
-  *request.mutable_setup() = setup;
-  call_ = std::make_unique<Duplex<v1::InvertLinesResponse>>(
-      std::move(link), "/unscatter.v1.LineService/InvertLines", request);
-}
+LineStream::LineStream(std::shared_ptr<const Link> link, const v1::StreamSetup& setup)
+    : call_(std::make_unique<Duplex<v1::InvertLinesRequest, v1::InvertLinesResponse>>(
+          std::move(link), &v1::LineService::Stub::InvertLines, setup)) {}
 
 LineStream::LineStream(LineStream&&) noexcept = default;
 LineStream& LineStream::operator=(LineStream&&) noexcept = default;
@@ -41,14 +39,14 @@ const std::string& LineStream::call_id() const {
 }
 
 bool LineStream::send_references(const v1::References& references) {
-  v1::InvertLinesRequest request;
-  *request.mutable_references() = references;
-  return call_->write(serialise(request));
+  *call_->request().mutable_references() = references;
+  return call_->write();
 }
 
 bool LineStream::send(std::uint64_t index, std::span<const std::byte> samples,
                       std::int64_t capture_time_ns) {
-  return call_->write(serialise(index, capture_time_ns, samples));
+  fill(*call_->request().mutable_line(), index, capture_time_ns, samples);
+  return call_->write();
 }
 
 void LineStream::close() {

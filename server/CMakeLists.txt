@@ -16,3 +16,4 @@ target_link_libraries(
   PUBLIC unscatter::core unscatter::http unscatter::proto unscatter::wire
   PRIVATE unscatter::tokens fmt::fmt spdlog::spdlog OpenSSL::SSL PkgConfig::PROMETHEUS
           ${GRPC_REFLECTION_LIBRARY})
+unscatter_optimise_lightly(unscatter_server)

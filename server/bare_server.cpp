@@ -6,7 +6,7 @@
 
 #include "server/listen.h"
 #include "unscatter/v1/lines.grpc.pb.h"
-#include "wire/lines.h"
+#include "wire/skin_lines.h"
 
 namespace unscatter::server {
 namespace {
@@ -18,8 +18,8 @@ v1::InvertLinesResponse empty_maps(const v1::StreamSetup& setup) {
                                       setup.outputs().dermal_absorption() ? format.bands : 0};
   std::vector<float> block(layout.words(format.pixels));
   v1::InvertLinesResponse response;
-  fill(*response.mutable_line()->mutable_maps(), {block.data(), format.pixels, layout}, format,
-       setup.outputs(), {});
+  wire::fill(*response.mutable_line()->mutable_maps(), {block.data(), format.pixels, layout},
+             format, setup.outputs(), {});
   return response;
 }
 

@@ -1,8 +1,7 @@
 #include "server/pages.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include "server/services/status.h"
+#include "wire/fields.h"
 
 namespace unscatter::server {
 namespace {
@@ -16,21 +15,13 @@ HttpReply verdict(State state, bool good) {
   return {.status = good ? 200 : 503, .body = kWords[static_cast<std::size_t>(state)]};
 }
 
-HttpReply status_as_json(const Resources& resources) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_primitive_fields = true;
-  std::string json;
-  std::ignore = google::protobuf::util::MessageToJsonString(status_of(resources), &json, options);
-  return HttpReply::json(std::move(json));
-}
-
 }  // namespace
 
 HttpServer::Routes pages_of(const Resources& resources) {
   using Query = HttpServer::Query;
   return {{"/", [](const Query&) { return HttpReply::html(kStatusPage); }},
-          {"/status.json", [&](const Query&) { return status_as_json(resources); }},
+          {"/status.json",
+           [&](const Query&) { return HttpReply::json(wire::to_json(status_of(resources))); }},
           {"/metrics",
            [&](const Query&) {
              return HttpReply{.media_type = "text/plain; version=0.0.4; charset=utf-8",

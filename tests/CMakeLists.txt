@@ -20,8 +20,7 @@ target_link_libraries(
 set_source_files_properties(
   support/files.cpp PROPERTIES COMPILE_DEFINITIONS
                                UNSCATTER_REFERENCE_DIR="${UNSCATTER_REFERENCE_DIR}")
-# The tests' own code is compiled in half the time this way, and the libraries do the arithmetic.
-target_compile_options(unscatter_tests PRIVATE -O1)
+unscatter_optimise_lightly(unscatter_tests)
 add_dependencies(unscatter_tests unscatter)
 if(TARGET unscatter-mpi)
   add_dependencies(unscatter_tests unscatter-mpi)

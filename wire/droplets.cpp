@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/droplets/diagram_fit.h"
+#include "wire/enums.h"
 #include "wire/fields.h"
 
 namespace unscatter::wire {
@@ -17,6 +19,10 @@ std::array<double, N> listed(std::string_view field,
   }
   std::ranges::copy(list, otherwise.begin());
   return otherwise;
+}
+
+std::vector<std::uint64_t> shape_of(const droplets::Sensor& sensor) {
+  return {static_cast<std::uint64_t>(sensor.rows), static_cast<std::uint64_t>(sensor.columns)};
 }
 
 droplets::Surface surface_from(const v1::Surface& surface) {
@@ -36,7 +42,7 @@ v1::Surface surface_to(const droplets::Surface& ours) {
   if (ours.index) {
     surface.set_index(*ours.index);
   } else {
-    surface.set_glass(to_enum<v1::Glass>(ours.glass));
+    surface.set_glass(to_enum(ours.glass));
   }
   if (ours.diameter_mm) {
     surface.set_diameter_mm(*ours.diameter_mm);
@@ -51,13 +57,10 @@ v1::Surface surface_to(const droplets::Surface& ours) {
 }
 
 droplets::Sensor sensor_from(const v1::Sensor& sensor, const droplets::Sensor& otherwise) {
-  const auto count = [](bool present, std::uint32_t value, int usual) {
-    return present ? static_cast<int>(std::min<std::uint32_t>(value, INT32_MAX)) : usual;
-  };
   return {.centre_mm = listed("centre_mm", sensor.centre_mm(), otherwise.centre_mm),
           .roll_deg = sensor.roll_deg(),
-          .columns = count(sensor.has_columns(), sensor.columns(), otherwise.columns),
-          .rows = count(sensor.has_rows(), sensor.rows(), otherwise.rows),
+          .columns = sensor.has_columns() ? clamped(sensor.columns()) : otherwise.columns,
+          .rows = sensor.has_rows() ? clamped(sensor.rows()) : otherwise.rows,
           .pixel_mm = sensor.has_pixel_mm() ? sensor.pixel_mm() : otherwise.pixel_mm};
 }
 
@@ -98,16 +101,15 @@ v1::Optics to_wire(const droplets::Optics& optics) {
     *message.add_surfaces() = surface_to(surface);
   }
   v1::Sensor& sensor = *message.mutable_sensor();
-  sensor.mutable_centre_mm()->Assign(optics.sensor.centre_mm.begin(),
-                                     optics.sensor.centre_mm.end());
+  assign(sensor.mutable_centre_mm(), optics.sensor.centre_mm);
   sensor.set_roll_deg(optics.sensor.roll_deg);
   sensor.set_columns(optics.sensor.columns);
   sensor.set_rows(optics.sensor.rows);
   sensor.set_pixel_mm(optics.sensor.pixel_mm);
-  message.mutable_droplet_mm()->Assign(optics.droplet_mm.begin(), optics.droplet_mm.end());
+  assign(message.mutable_droplet_mm(), optics.droplet_mm);
   for (const droplets::Colour& ours : optics.colours) {
     v1::Colour& colour = *message.add_colours();
-    colour.set_channel(to_enum<v1::Channel>(ours.channel));
+    colour.set_channel(to_enum(ours.channel));
     colour.set_wavelength_nm(ours.wavelength_nm);
     colour.set_beam_azimuth_deg(ours.beam_azimuth_deg);
     colour.add_elevation_deg(ours.elevation_deg.low);
@@ -126,7 +128,7 @@ v1::Scatterer to_wire(const droplets::Scatterer& scatterer) {
   v1::Scatterer message;
   message.set_index(scatterer.index.real);
   message.set_absorption_index(scatterer.index.imaginary);
-  message.set_polarisation(to_enum<v1::Polarisation>(scatterer.polarisation));
+  message.set_polarisation(to_enum(scatterer.polarisation));
   return message;
 }
 
@@ -143,10 +145,9 @@ droplets::Sizing from_wire(const v1::Sizing& sizing) {
       break;
     }
     ours.chosen = solution.radius_nm() == sizing.radius_nm() ? ours.solutions.size() : ours.chosen;
-    ours.solutions.push_back(
-        {.radius_nm = solution.radius_nm(),
-         .residuals = {solution.residuals().begin(), solution.residuals().end()},
-         .is_on_the_edge = solution.on_the_edge()});
+    ours.solutions.push_back({.radius_nm = solution.radius_nm(),
+                              .residuals = list_of(solution.residuals()),
+                              .is_on_the_edge = solution.on_the_edge()});
   }
   return ours;
 }
@@ -166,10 +167,69 @@ v1::Sizing to_wire(const droplets::Sizing& sizing, bool with_solutions) {
     const droplets::Solution& ours = sizing.solutions[i];
     v1::Solution& solution = *message.add_solutions();
     solution.set_radius_nm(ours.radius_nm);
-    solution.mutable_residuals()->Assign(ours.residuals.begin(), ours.residuals.end());
+    assign(solution.mutable_residuals(), ours.residuals);
     solution.set_on_the_edge(ours.is_on_the_edge);
   }
   return message;
+}
+
+std::vector<float> picture_from(std::string_view field, const v1::Array& array,
+                                const droplets::Sensor& sensor) {
+  const std::span<const float> values = floats_of(field, array, shape_of(sensor));
+  return {values.begin(), values.end()};
+}
+
+droplets::Theory from_wire(const v1::FitDiagramsRequest& request) {
+  droplets::Theory theory{.radii = from_wire(request.radii())};
+  for (const v1::Diagrams& colour : request.colours()) {
+    const auto& angles = colour.scattering_angles_deg();
+    theory.colours.push_back({.wavelength_nm = colour.wavelength_nm(),
+                              .scatterer = from_wire(colour.scatterer()),
+                              .angles_deg = {angles.begin(), angles.end()},
+                              .response = {.weights = {colour.sensor_weights().begin(),
+                                                       colour.sensor_weights().end()}}});
+  }
+  droplets::check(theory);
+  return theory;
+}
+
+std::vector<std::span<const float>> diagrams_from(const v1::FitDiagramsRequest& request) {
+  const v1::Array& first = request.colours(0).intensities();
+  const std::uint64_t count = whole_number(
+      "the number of diagrams", first.shape().empty() ? 0 : static_cast<double>(first.shape(0)),
+      {.low = 1, .high = droplets::DiagramFit::kMaxDiagrams});
+  std::vector<std::span<const float>> diagrams;
+  for (const v1::Diagrams& colour : request.colours()) {
+    diagrams.push_back(
+        floats_of(fmt::format("colour {}: intensities", diagrams.size() + 1), colour.intensities(),
+                  {count, static_cast<std::uint64_t>(colour.scattering_angles_deg_size())}));
+  }
+  return diagrams;
+}
+
+std::vector<droplets::Direction> probes_from(const v1::TraceOpticsRequest& request) {
+  constexpr int kMaxProbes = 4096;
+  check_within("the number of probes", request.probes_size(), {.low = 0, .high = kMaxProbes});
+  std::vector<droplets::Direction> probes;
+  for (const v1::Direction& probe : request.probes()) {
+    check_within("a probe's azimuth_deg", probe.azimuth_deg(), {.low = -90, .high = 90});
+    check_within("a probe's elevation_deg", probe.elevation_deg(), {.low = -90, .high = 90});
+    probes.push_back({.azimuth_deg = probe.azimuth_deg(), .elevation_deg = probe.elevation_deg()});
+  }
+  return probes;
+}
+
+v1::ColourMaps to_wire(const droplets::PixelMap& map, const droplets::Footprint& footprint,
+                       const droplets::Sensor& sensor) {
+  v1::ColourMaps maps;
+  *maps.mutable_azimuth_deg() = v1::make_array<float>(map.azimuth_deg, shape_of(sensor));
+  *maps.mutable_elevation_deg() = v1::make_array<float>(map.elevation_deg, shape_of(sensor));
+  *maps.mutable_irradiance() = v1::make_array<float>(map.irradiance, shape_of(sensor));
+  maps.set_peak_solid_angle_sr(map.peak_solid_angle_sr);
+  maps.set_rays(map.rays);
+  *maps.mutable_outline() = v1::array_of_rows<double>(footprint.outline);
+  *maps.mutable_landings_mm() = v1::array_of_rows<double>(footprint.landings_mm);
+  return maps;
 }
 
 }  // namespace unscatter::wire

@@ -1,37 +1,43 @@
 #include "wire/fields.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
+#include <google/protobuf/util/json_util.h>
 
 #include "core/base/error.h"
 
 namespace unscatter::wire {
 
-void refuse_enum(std::string_view field, int value,
-                 const google::protobuf::EnumDescriptor& values) {
-  std::vector<std::string> names;
-  for (int i = 1; i < values.value_count(); ++i) {
-    names.push_back(values.value(i)->name());
+void check_array(std::string_view field, const v1::Array& array, v1::ElementType type,
+                 const std::vector<std::uint64_t>& shape) {
+  double bytes = type == v1::ELEMENT_TYPE_FLOAT64 ? 8 : 4;
+  for (const std::uint64_t extent : shape) {
+    bytes *= static_cast<double>(extent);
   }
-  throw InvalidInput(fmt::format("{} is {}; expected {}", field,
-                                 value == 0 ? "missing" : std::to_string(value),
-                                 fmt::join(names, " or ")));
+  if (array.type() != type || !std::ranges::equal(array.shape(), shape) ||
+      static_cast<double>(array.data().size()) != bytes) {
+    const auto shown = array.shape().begin() + std::min(array.shape_size(), 6);
+    throw InvalidInput(fmt::format("{} has the shape ({}) and {} bytes; expected {} of shape ({})",
+                                   field, fmt::join(array.shape().begin(), shown, ", "),
+                                   array.data().size(), v1::ElementType_Name(type),
+                                   fmt::join(shape, ", ")));
+  }
 }
 
 std::span<const float> floats_of(std::string_view field, const v1::Array& array,
                                  const std::vector<std::uint64_t>& shape) {
-  double count = 1;
-  for (const std::uint64_t extent : shape) {
-    count *= static_cast<double>(extent);
-  }
-  if (array.type() != v1::ELEMENT_TYPE_FLOAT32 || !std::ranges::equal(array.shape(), shape) ||
-      static_cast<double>(array.data().size()) != sizeof(float) * count) {
-    const auto shown = array.shape().begin() + std::min(array.shape_size(), 6);
-    throw InvalidInput(
-        fmt::format("{} has the shape ({}) and {} bytes; expected FLOAT32 of shape ({})", field,
-                    fmt::join(array.shape().begin(), shown, ", "), array.data().size(),
-                    fmt::join(shape, ", ")));
-  }
+  check_array(field, array, v1::ELEMENT_TYPE_FLOAT32, shape);
   return {reinterpret_cast<const float*>(array.data().data()), array.data().size() / sizeof(float)};
+}
+
+std::string to_json(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  options.always_print_primitive_fields = true;
+  std::string json;
+  std::ignore = google::protobuf::util::MessageToJsonString(message, &json, options);
+  return json;
 }
 
 }  // namespace unscatter::wire

@@ -4,16 +4,13 @@
 #include "core/skin/derived/unmixing.h"
 #include "unscatter/v1/skin.pb.h"
 
-namespace unscatter::server {
+namespace unscatter::wire {
 
 /// These throw InvalidInput for what core's types cannot hold. Core checks the rest.
-skin::Solver from_wire(v1::Solver solver);
 skin::ModelSettings from_wire(const v1::SkinModel& model);
 skin::UnmixSettings from_wire(const v1::Unmixing& unmixing);
 
-v1::Solver to_wire(skin::Solver solver);
+v1::SkinModel to_wire(const skin::ModelSettings& settings);
+v1::Unmixing to_wire(const skin::UnmixSettings& settings);
 
-/// Every number that the solver uses. Sent back, it gives the same model.
-v1::SkinModel to_wire(const skin::Model& model, skin::Solver solver);
-
-}  // namespace unscatter::server
+}  // namespace unscatter::wire

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "wire/enums.h"
 #include "wire/fields.h"
 
 namespace unscatter::wire {
@@ -26,9 +27,6 @@ Extents to_wire(const superres::Shape& shape) {
 
 superres::Settings settings_from(v1::ResolveSettings& used, const superres::Shape& shape) {
   constexpr std::int64_t kUsualWindow = 4;
-  const auto count = [](std::uint32_t value) {
-    return static_cast<int>(std::min<std::uint32_t>(value, INT32_MAX));
-  };
   superres::Settings ours{
       .in_three_dimensions = used.three_dimensions(),
       .prior = from_enum<superres::Prior>("prior", used.prior()),
@@ -37,8 +35,8 @@ superres::Settings settings_from(v1::ResolveSettings& used, const superres::Shap
       .slides = used.slides(),
       .noise_sd = given(used.has_noise_sd(), used.noise_sd()),
       .prior_weight = given(used.has_prior_weight(), used.prior_weight())};
-  ours.scale = used.has_scale() ? count(used.scale()) : ours.scale;
-  ours.iterations = used.has_iterations() ? count(used.iterations()) : ours.iterations;
+  ours.scale = used.has_scale() ? clamped(used.scale()) : ours.scale;
+  ours.iterations = used.has_iterations() ? clamped(used.iterations()) : ours.iterations;
   ours.window = used.has_window() ? used.window() : ours.window;
   if (ours.blur == superres::Blur::kGaussian) {
     ours.fwhm_voxels = used.has_fwhm_voxels() ? used.fwhm_voxels() : ours.fwhm_voxels;
@@ -51,8 +49,8 @@ superres::Settings settings_from(v1::ResolveSettings& used, const superres::Shap
   }
   superres::check(shape, ours);
   used.set_scale(ours.scale);
-  used.set_prior(to_enum<v1::Prior>(ours.prior));
-  used.set_blur(to_enum<v1::Blur>(ours.blur));
+  used.set_prior(to_enum(ours.prior));
+  used.set_blur(to_enum(ours.blur));
   used.set_iterations(ours.iterations);
   used.set_window(ours.window);
   return ours;
@@ -64,6 +62,26 @@ v1::Shift to_wire(const superres::Shift& shift) {
   message.set_y_voxels(shift[1]);
   message.set_z_voxels(shift[2]);
   return message;
+}
+
+void fill(v1::ResolveReport& report, const superres::SeriesEstimates& estimates) {
+  for (const superres::Shift& shift : estimates.shifts()) {
+    *report.add_shifts() = to_wire(shift);
+  }
+  for (const superres::ChannelFindings& findings : estimates.channels()) {
+    v1::ChannelWeights& channel = *report.add_channels();
+    channel.set_noise_sd(findings.noise_sd);
+    channel.set_prior_weight(findings.prior_weight);
+    if (findings.edge_slope) {
+      channel.set_edge_slope(*findings.edge_slope);
+    }
+  }
+  for (const std::int64_t frame : estimates.redundant_frames()) {
+    report.add_redundant_frames(frame);
+  }
+  for (const std::string& note : estimates.notes()) {
+    report.add_notes(note);
+  }
 }
 
 }  // namespace unscatter::wire

@@ -1,6 +1,7 @@
 // Core's super-resolution to and from the wire.
 #pragma once
 
+#include "core/superres/series_estimates.h"
 #include "core/superres/settings.h"
 #include "unscatter/v1/superres.pb.h"
 
@@ -16,5 +17,7 @@ Extents to_wire(const superres::Shape& shape);
 superres::Settings settings_from(v1::ResolveSettings& used, const superres::Shape& shape);
 
 v1::Shift to_wire(const superres::Shift& shift);
+
+void fill(v1::ResolveReport& report, const superres::SeriesEstimates& estimates);
 
 }  // namespace unscatter::wire

@@ -33,7 +33,7 @@ v1::SimulateRequest spectrum(std::uint64_t photons) {
     const double scattering = 500 * std::pow(1 + along, std::log2(0.3));
     const double epidermis = 33.647 * std::pow(1 + along, -3.46);
     const double dermis = 20 * std::pow(0.015, along);
-    *request.add_runs() = to_wire(
+    *request.add_runs() = wire::to_wire(
         {.layers = {{1.4, epidermis, scattering, 0.78, 0.01}, {1.4, dermis, scattering, 0.78, 100}},
          .photons = photons,
          .stream = static_cast<std::uint32_t>(band)});
@@ -44,7 +44,7 @@ v1::SimulateRequest spectrum(std::uint64_t photons) {
 v1::SimulateRequest alone(mcml::Run run, double photons) {
   run.photons = std::llround(photons);
   v1::SimulateRequest request;
-  *request.add_runs() = to_wire(run);
+  *request.add_runs() = wire::to_wire(run);
   return request;
 }
 

@@ -36,10 +36,10 @@ v1::SolveRequest sphere_request(const KnownSphere& sphere, double refractive_ind
     return ordinates::Region{label, sphere.mua_per_cm, sphere.mus_per_cm, sphere.anisotropy,
                              source};
   };
-  return to_wire(ordinates::mesh_of(sphere.ball),
-                 {.regions = {region(1, 1), region(2, sphere.mus_per_cm == 0 ? 1 : 0)},
-                  .refractive_index = refractive_index,
-                  .directions = 302});
+  return wire::to_wire(ordinates::mesh_of(sphere.ball),
+                       {.regions = {region(1, 1), region(2, sphere.mus_per_cm == 0 ? 1 : 0)},
+                        .refractive_index = refractive_index,
+                        .directions = 302});
 }
 
 void bench_sweep(const Endpoint& server, double seconds, Figures& figures) {

@@ -5,61 +5,10 @@
 #include "core/base/text.h"
 #include "core/mcml/run.h"
 #include "formats/spectra/model_file.h"
-#include "unscatter/model_parts.h"
-#include "wire/fields.h"
+#include "wire/enums.h"
+#include "wire/skin.h"
 
 namespace unscatter::cli {
-namespace {
-
-v1::Parameter wire_parameter(double fixed) {
-  v1::Parameter parameter;
-  parameter.set_fixed(fixed);
-  return parameter;
-}
-
-v1::Parameter wire_parameter(const skin::Fitted& given) {
-  v1::Parameter parameter;
-  v1::Parameter::Fitted& fitted = *parameter.mutable_fitted();
-  if (given.start) {
-    fitted.set_start(*given.start);
-  }
-  if (given.min) {
-    fitted.set_min(*given.min);
-  }
-  if (given.max) {
-    fitted.set_max(*given.max);
-  }
-  if (given.prior_centre) {
-    fitted.set_prior_centre(*given.prior_centre);
-  }
-  if (given.prior_sd) {
-    fitted.set_prior_sd(*given.prior_sd);
-  }
-  return parameter;
-}
-
-}  // namespace
-
-v1::SkinModel to_wire(const skin::ModelSettings& settings) {
-  v1::SkinModel model;
-  model.set_preset(wire::to_enum<v1::SkinPreset>(settings.preset));
-  if (settings.priors) {
-    model.set_priors(wire::to_enum<v1::Priors>(*settings.priors));
-  }
-  v1::set_absorbers_and_probe(model, settings.chromophores, settings.probe);
-  for (const auto& [name, choice] : settings.parameters) {
-    (*model.mutable_parameters())[name] =
-        std::visit([](const auto& each) { return wire_parameter(each); }, choice);
-  }
-  if (settings.window_min_nm) {
-    model.set_window_min_nm(*settings.window_min_nm);
-  }
-  if (settings.window_max_nm) {
-    model.set_window_max_nm(*settings.window_max_nm);
-  }
-  model.mutable_noise_sd()->Assign(settings.noise_sd.begin(), settings.noise_sd.end());
-  return model;
-}
 
 void ModelFlags::add_to(std::vector<Flag>& flags, std::vector<std::string> solvers) {
   flags.push_back({.names = "--solver",
@@ -153,7 +102,7 @@ void ModelFlags::check_not_set(const std::string& name) const {
 }
 
 v1::Solver ModelFlags::wire_solver() const {
-  return wire::to_enum<v1::Solver>(named<int>(skin::kSolverNames, solver));
+  return wire::to_enum(named<skin::Solver>(skin::kSolverNames, solver));
 }
 
 void fix_parameters(std::string_view flag, const std::vector<std::string>& assignments,
@@ -223,16 +172,13 @@ void OutputFlags::add_to(std::vector<Flag>& flags) {
 }
 
 v1::Unmixing OutputFlags::unmixing() const {
-  v1::Unmixing message;
+  skin::UnmixSettings settings{.chromophores = chromophores};
   for (const std::string& each : windows) {
     const std::vector<double> ends =
         parse_numbers("--unmix-window", each, ':', 2, "MIN:MAX, such as 510:590");
-    v1::Unmixing::Window& window = *message.add_windows();
-    window.set_min_nm(ends[0]);
-    window.set_max_nm(ends[1]);
+    settings.windows_nm.push_back({.low = ends[0], .high = ends[1]});
   }
-  message.mutable_chromophores()->Assign(chromophores.begin(), chromophores.end());
-  return message;
+  return wire::to_wire(settings);
 }
 
 }  // namespace unscatter::cli

@@ -31,8 +31,6 @@ struct ModelFlags {
 void fix_parameters(std::string_view flag, const std::vector<std::string>& assignments,
                     skin::ModelSettings& model);
 
-v1::SkinModel to_wire(const skin::ModelSettings& settings);
-
 struct WalkFlags {
   std::optional<double> standard_error;
   std::optional<double> photons;

@@ -15,7 +15,7 @@
 #include "core/droplets/frame_plan.h"
 #include "formats/droplets/optics_file.h"
 #include "wire/droplets.h"
-#include "wire/fields.h"
+#include "wire/enums.h"
 
 namespace unscatter::cli {
 namespace {
@@ -177,7 +177,7 @@ class DropletMovie final : public Command {
         .packing = packing, .smoothing_deg = smoothing_deg_, .background = background_};
     v1::FrameSetup setup;
     *setup.mutable_optics() = wire::to_wire(optics);
-    setup.set_packing(wire::to_enum<v1::Packing>(packing));
+    setup.set_packing(wire::to_enum(packing));
     setup.set_rays(camera_.rays());
     setup.set_smoothing_deg(smoothing_deg_);
     setup.set_solutions(true);

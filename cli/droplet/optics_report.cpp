@@ -6,6 +6,7 @@
 #include "core/droplets/camera/pixel_map.h"
 #include "figures/droplets.h"
 #include "wire/droplets.h"
+#include "wire/enums.h"
 #include "wire/fields.h"
 
 namespace unscatter::cli {
@@ -46,7 +47,7 @@ v1::TraceOpticsRequest optics_request(const droplets::Optics& optics,
     *request.mutable_summed()->mutable_values() = picture_array(summed.values, optics.sensor);
   }
   if (summed.channel) {
-    request.mutable_summed()->set_channel(wire::to_enum<v1::Channel>(*summed.channel));
+    request.mutable_summed()->set_channel(wire::to_enum(*summed.channel));
   }
   return request;
 }

@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/skin/line_plan.h"
 #include "unscatter/array.h"
+#include "wire/skin.h"
 
 namespace unscatter::cli {
 namespace {
@@ -117,7 +118,7 @@ class Fit final : public Command {
     if (!calibrate_on_.empty() || !known_.empty()) {
       model.parameters["gain"] = calibrate(connection.client, file, model, request);
     }
-    *settings.mutable_model() = to_wire(model);
+    *settings.mutable_model() = wire::to_wire(model);
     outputs_.apply_to(*settings.mutable_outputs());
     settings.mutable_outputs()->set_correlations(true);
     settings.mutable_outputs()->set_fitted_reflectance(json_ || !folder_.empty());
@@ -197,7 +198,7 @@ class Fit final : public Command {
         std::holds_alternative<double>(model.parameters["gain"])) {
       model.parameters["gain"] = skin::Fitted{};
     }
-    *request.mutable_settings()->mutable_model() = to_wire(model);
+    *request.mutable_settings()->mutable_model() = wire::to_wire(model);
     *request.mutable_reflectance() = as_array({&*sample, 1});
     const v1::FitResponse response = call(client, request);
     const auto result = [&](std::string_view name) {

@@ -2,12 +2,12 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <google/protobuf/util/json_util.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/invert/scan_report.h"
 #include "cli/invert/white_advice.h"
 #include "core/base/version.h"
+#include "wire/fields.h"
 
 namespace unscatter::cli {
 namespace {
@@ -17,13 +17,8 @@ constexpr const char* kReport = "report.html";
 constexpr const char* kRun = "run.json";
 
 Json message_to_json(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_primitive_fields = true;
-  std::string text;
-  std::ignore = google::protobuf::util::MessageToJsonString(message, &text, options);
   // By way of a sorted type, since protobuf's maps come in no set order.
-  return nlohmann::json::parse(text);
+  return nlohmann::json::parse(wire::to_json(message));
 }
 
 Json describe_calibration(const ScanInput& input, const std::optional<v1::FoundPanel>& panel) {

@@ -32,13 +32,13 @@ class Mcml final : public Command {
       rest = rest.subspan(batch.size());
       request.clear_runs();
       for (const formats::MciRun& each : batch) {
-        *request.add_runs() = to_wire(each.run);
+        *request.add_runs() = wire::to_wire(each.run);
       }
       const v1::SimulateResponse response =
           connection.client.simulate(request, with_progress_bar("photons"));
       request.set_seed(response.seed());
       for (int i = 0; i < response.results_size(); ++i) {
-        report.add(batch[i], from_wire(response.results(i)), response.seed(),
+        report.add(batch[i], wire::from_wire(response.results(i)), response.seed(),
                    response.device().name());
       }
     }

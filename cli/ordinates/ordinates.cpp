@@ -92,10 +92,10 @@ class Ordinates final : public Command {
 
     const Connection connection = connect(connection_);
     catch_interrupts();
-    const v1::SolveResponse response =
-        connection.client.solve(to_wire(in_cm, problem.settings), with_progress_bar("sweeps"));
+    const v1::SolveResponse response = connection.client.solve(
+        wire::to_wire(in_cm, problem.settings), with_progress_bar("sweeps"));
     say_notes(response.notes());
-    const ordinates::Result result = from_wire(response);
+    const ordinates::Result result = wire::from_wire(response);
     Json summary = summary_of(response, file.mesh);
     const auto write = [&](const char* key, const char* name, const std::string& contents) {
       formats::write_file(folder / name, contents);

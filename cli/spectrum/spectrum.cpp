@@ -8,6 +8,7 @@
 #include "cli/common/model_flags.h"
 #include "core/base/text.h"
 #include "figures/skin_spectra.h"
+#include "wire/skin.h"
 
 namespace unscatter::cli {
 namespace {
@@ -94,7 +95,7 @@ class Spectrum final : public Command {
     v1::ForwardRequest request;
     const std::vector<double> wavelengths = parse_wavelengths(wavelengths_);
     request.mutable_wavelengths_nm()->Assign(wavelengths.begin(), wavelengths.end());
-    *request.mutable_model() = to_wire(settings);
+    *request.mutable_model() = wire::to_wire(settings);
     request.set_solver(model_.wire_solver());
     *request.mutable_monte_carlo() = walk_.to_wire();
 

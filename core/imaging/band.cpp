@@ -35,11 +35,11 @@ std::vector<double> spacings_of(std::span<const double> wavelengths_nm, double l
   std::vector<double> spacings;
   for (const double nm : wavelengths_nm) {
     // Over a few bands, since wavelengths are often rounded. The lesser side ignores a gap.
-    constexpr std::ptrdiff_t kSteps = 4;
+    constexpr std::ptrdiff_t kReach = 4;
     const std::ptrdiff_t at = std::ranges::lower_bound(rising, nm) - rising.begin();
     double spacing = longest_nm;
-    for (const std::ptrdiff_t other : {std::max<std::ptrdiff_t>(at - kSteps, 0),
-                                       std::min(at + kSteps, std::ssize(rising) - 1)}) {
+    for (const std::ptrdiff_t other : {std::max<std::ptrdiff_t>(at - kReach, 0),
+                                       std::min(at + kReach, std::ssize(rising) - 1)}) {
       if (other != at) {
         spacing = std::min(spacing, (rising[other] - nm) / static_cast<double>(other - at));
       }

@@ -71,4 +71,14 @@ std::vector<mcml::Result> walk_runs(Resources& resources, const JobCall& call,
   return results;
 }
 
+std::vector<droplets::PixelMap> trace_maps(Resources& resources, const JobCall& call,
+                                           const droplets::Optics& optics, std::uint64_t rays,
+                                           double& kernel_seconds) {
+  const Scheduler::Ticket memory =
+      resources.scheduler.admit_memory(droplets::Tracing::device_bytes(optics));
+  droplets::Tracing tracing(optics, rays, resources.engine->open_workspace(Priority::kBatch));
+  kernel_seconds += run_job(resources, call, tracing);
+  return tracing.maps();
+}
+
 }  // namespace unscatter::server

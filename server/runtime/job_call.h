@@ -2,8 +2,11 @@
 
 #include <functional>
 
+#include "core/base/version.h"
+#include "core/droplets/camera/pixel_map.h"
 #include "core/mcml/run.h"
 #include "server/runtime/resources.h"
+#include "wire/device.h"
 
 namespace unscatter::server {
 
@@ -22,5 +25,20 @@ double run_job(Resources& resources, const JobCall& call, Job& job);
 std::vector<mcml::Result> walk_runs(Resources& resources, const JobCall& call,
                                     std::vector<mcml::Run> runs, std::uint64_t seed,
                                     double& kernel_seconds);
+
+/// Fills the fields that every job's response has.
+template <class Response>
+void sign(Response& response, const Resources& resources, double kernel_seconds,
+          const Stopwatch& since_arrival) {
+  response.set_version(version());
+  *response.mutable_device() = wire::to_wire(resources.engine->device());
+  response.mutable_timing()->set_kernel_seconds(kernel_seconds);
+  response.mutable_timing()->set_server_seconds(since_arrival.seconds());
+}
+
+/// Traces rays as a stage of a job, and adds to its `kernel_seconds`.
+std::vector<droplets::PixelMap> trace_maps(Resources& resources, const JobCall& call,
+                                           const droplets::Optics& optics, std::uint64_t rays,
+                                           double& kernel_seconds);
 
 }  // namespace unscatter::server

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 
+#include "core/base/lru_cache.h"
 #include "core/base/stopwatch.h"
 #include "core/device/engine.h"
 #include "core/skin/solvers/transport_table.h"

@@ -2,7 +2,6 @@
 #include "server/services/services.h"
 
 #include "server/runtime/guard.h"
-#include "server/runtime/signature.h"
 #include "server/services/droplets.h"
 #include "server/services/mcml.h"
 #include "server/services/ordinates.h"
@@ -10,7 +9,6 @@
 #include "server/services/status.h"
 #include "server/services/superres.h"
 #include "server/streams/frame_session.h"
-#include "server/streams/line_bytes.h"
 #include "server/streams/line_session.h"
 #include "unscatter/v1/droplets.grpc.pb.h"
 #include "unscatter/v1/lines.grpc.pb.h"
@@ -34,49 +32,59 @@ void write_to(Stream& stream, Call& call, const Message& message) {
   call.set_sending(false);
 }
 
-template <class Session>
-using RawStream = grpc::ServerReaderWriter<typename Session::Response, grpc::ByteBuffer>;
-
-template <class Session>
-void feed(Resources& resources, const JobCall& job, RawStream<Session>& stream) {
-  Call& call = *job.call;
-  // A write fails only once the client has gone, and then the next read fails too.
-  Session session(resources, job, [&](const typename Session::Response& reply) {
-    write_to(stream, call, reply);
-    call.count_answer();
-  });
-  bool dropped = false;
-  for (grpc::ByteBuffer request; stream.Read(&request); request.Clear()) {
-    if (call.accept_request()) {
-      deliver(request, session);
-    } else {
-      dropped = true;
-    }
+/// False at the stream's end. gRPC says the same of bytes that do not parse, so the request gets a
+/// mark beforehand, which only an attempt to parse wipes out.
+template <class Stream, class Message>
+bool read_from(Stream& stream, Message& request) {
+  constexpr int kMark = google::protobuf::FieldDescriptor::kFirstReservedNumber;
+  google::protobuf::UnknownFieldSet& unknown =
+      *Message::GetReflection()->MutableUnknownFields(&request);
+  unknown.Clear();
+  unknown.AddVarint(kMark, 0);
+  const bool came = stream.Read(&request);
+  if (!came && (unknown.empty() || unknown.field(0).number() != kMark)) {
+    throw InvalidInput("a request is no " + Message::GetDescriptor()->name() +
+                       "; expected unscatter.v1's message");
   }
-  if (dropped) {
-    throw Refusal(Calls::stopping());
-  }
+  return came;
 }
 
-/// In place of a real-time stream's generated handler: one that leaves requests unparsed.
-template <class Session>
-grpc::internal::MethodHandler* stream_handler(const char* method, Resources& resources) {
-  using Handler =
-      grpc::internal::BidiStreamingHandler<Resources, grpc::ByteBuffer, typename Session::Response>;
-  return new Handler(
-      [method](Resources* shared, grpc::ServerContext* context, RawStream<Session>* stream) {
-        return guarded(*shared, *context, method, Needs::kStream, [&](Call& call) {
-          feed<Session>(*shared, job_call(*context, call), *stream);
-        });
-      },
-      &resources);
+/// A camera's call.
+template <class Session, class Request, class Response>
+grpc::Status feed(const char* method, Resources& resources, grpc::ServerContext& context,
+                  grpc::ServerReaderWriter<Response, Request>& stream) {
+  return guarded(resources, context, method, Needs::kStream, [&](Call& call) {
+    // A write fails only once the client has gone, and then the next read fails too.
+    Session session(resources, job_call(context, call), [&](const Response& reply) {
+      write_to(stream, call, reply);
+      call.count_answer();
+    });
+    bool dropped = false;
+    for (Request request; read_from(stream, request);) {
+      if (call.accept_request()) {
+        session.handle(request);
+      } else {
+        dropped = true;
+      }
+    }
+    if (dropped) {
+      throw Refusal(Calls::stopping());
+    }
+  });
 }
 
 class LineService final : public v1::LineService::Service {
  public:
-  explicit LineService(Resources& resources) {
-    MarkMethodStreamed(0, stream_handler<LineSession>("InvertLines", resources));
+  explicit LineService(Resources& resources) : resources_(&resources) {}
+
+  grpc::Status InvertLines(
+      grpc::ServerContext* context,
+      grpc::ServerReaderWriter<v1::InvertLinesResponse, v1::InvertLinesRequest>* stream) override {
+    return feed<LineSession>("InvertLines", *resources_, *context, *stream);
   }
+
+ private:
+  Resources* resources_;
 };
 
 /// A batch job's unary call. `job` is a function like `simulate`.
@@ -97,7 +105,7 @@ grpc::Status answer(const char* method, Resources& resources, grpc::ServerContex
     JobCall reporting = job_call(context, call);
     reporting.report = [&](const Progress& progress) {
       Update update;
-      *update.mutable_progress() = to_wire(progress);
+      *update.mutable_progress() = wire::to_wire(progress);
       write_to(writer, call, update);
     };
     Update last;
@@ -108,8 +116,12 @@ grpc::Status answer(const char* method, Resources& resources, grpc::ServerContex
 
 class DropletService final : public v1::DropletService::Service {
  public:
-  explicit DropletService(Resources& resources) : resources_(&resources) {
-    MarkMethodStreamed(0, stream_handler<FrameSession>("SizeFrames", resources));
+  explicit DropletService(Resources& resources) : resources_(&resources) {}
+
+  grpc::Status SizeFrames(
+      grpc::ServerContext* context,
+      grpc::ServerReaderWriter<v1::SizeFramesResponse, v1::SizeFramesRequest>* stream) override {
+    return feed<FrameSession>("SizeFrames", *resources_, *context, *stream);
   }
 
   grpc::Status TraceOptics(grpc::ServerContext* context, const v1::TraceOpticsRequest* request,
@@ -235,7 +247,7 @@ class SuperResolutionService final : public v1::SuperResolutionService::Service 
     return guarded(*resources_, *context, "ResolveSeries", Needs::kJob, [&](Call& call) {
       const auto read = [&](v1::ResolveSeriesRequest& request) {
         call.set_receiving(true);
-        const bool came = stream->Read(&request);
+        const bool came = read_from(*stream, request);
         call.set_receiving(false);
         return came;
       };

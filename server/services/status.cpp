@@ -7,7 +7,15 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/skin/line_plan.h"
-#include "server/runtime/signature.h"
+#include "wire/device.h"
+#include "wire/enums.h"
+
+template <>
+inline constexpr auto unscatter::wire::kMatches<unscatter::server::State> =
+    std::array{std::pair(server::State::kStarting, v1::SERVER_STATE_STARTING),
+               std::pair(server::State::kServing, v1::SERVER_STATE_SERVING),
+               std::pair(server::State::kStopping, v1::SERVER_STATE_STOPPING),
+               std::pair(server::State::kDeviceLost, v1::SERVER_STATE_DEVICE_LOST)};
 
 namespace unscatter::server {
 namespace {
@@ -50,8 +58,8 @@ v1::OpenCall wire_call(const CallFacts& facts) {
 v1::GetStatusResponse status_of(const Resources& resources) {
   v1::GetStatusResponse status;
   status.set_version(version());
-  status.set_state(wire::to_enum<v1::ServerState>(resources.state()));
-  *status.mutable_device() = to_wire(resources.engine->device());
+  status.set_state(wire::to_enum(resources.state()));
+  *status.mutable_device() = wire::to_wire(resources.engine->device());
   status.set_uptime_seconds(resources.uptime.seconds());
   *status.mutable_limits() = wire_limits(resources.limits);
 

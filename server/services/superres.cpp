@@ -4,7 +4,7 @@
 
 #include "core/superres/series.h"
 #include "server/runtime/pipeline.h"
-#include "server/runtime/signature.h"
+#include "wire/fields.h"
 #include "wire/superres.h"
 
 namespace unscatter::server {
@@ -52,26 +52,9 @@ class Resolver {
       throw InvalidInput(fmt::format("the series ended {} values short of its shape's {}", missing,
                                      shape_.frames * shape_.frame_values()));
     }
-    const superres::SeriesEstimates& survey = series_.estimates();
     v1::ResolveReport report;
     *report.mutable_used() = used_;
-    for (const superres::Shift& shift : survey.shifts()) {
-      *report.add_shifts() = wire::to_wire(shift);
-    }
-    for (const superres::ChannelFindings& findings : survey.channels()) {
-      v1::ChannelWeights& channel = *report.add_channels();
-      channel.set_noise_sd(findings.noise_sd);
-      channel.set_prior_weight(findings.prior_weight);
-      if (findings.edge_slope) {
-        channel.set_edge_slope(*findings.edge_slope);
-      }
-    }
-    for (const std::int64_t frame : survey.redundant_frames()) {
-      report.add_redundant_frames(frame);
-    }
-    for (const std::string& note : survey.notes()) {
-      report.add_notes(note);
-    }
+    wire::fill(report, series_.estimates());
     report.mutable_objective()->Assign(series_.objectives().begin(), series_.objectives().end());
     sign(report, *resources_, kernel_seconds_, stopwatch_);
     return report;
@@ -164,7 +147,7 @@ void resolve_series(Resources& resources, JobCall call,
   SeriesSender sender(write);
   call.report = [&](const Progress& progress) {
     v1::ResolveSeriesResponse update;
-    *update.mutable_progress() = to_wire(progress);
+    *update.mutable_progress() = wire::to_wire(progress);
     sender.send(std::move(update));
   };
   Resolver resolver(resources, call, request.setup().shape(), request.setup().settings());

@@ -3,7 +3,6 @@
 #include "core/droplets/frame_engine.h"
 #include "core/droplets/track.h"
 #include "server/runtime/job_call.h"
-#include "server/streams/line_heading.h"
 #include "server/streams/real_time_stream.h"
 #include "unscatter/v1/droplets.pb.h"
 
@@ -23,11 +22,11 @@ class FrameSession {
 
   /// Blocks while the stream is behind. If it throws, the call must end.
   void handle(const Request& request);
-  void handle(const IncomingLine& frame);
 
  private:
   void open(const v1::FrameSetup& setup);
-  void answer_without_diagrams(const IncomingLine& frame, FrameOutcome outcome,
+  void handle(const v1::Frame& frame);
+  void answer_without_diagrams(const v1::Frame& frame, FrameOutcome outcome,
                                const std::string& reason = "");
   void fill_sized(int slot, std::uint64_t index, StepObserver& observer);
 

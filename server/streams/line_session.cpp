@@ -8,7 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/skin/line_memory.h"
-#include "wire/lines.h"
+#include "wire/skin_lines.h"
 
 namespace unscatter::server {
 
@@ -20,7 +20,7 @@ LineSession::LineSession(Resources& resources, const JobCall& call, Send send)
 void LineSession::handle(const v1::InvertLinesRequest& request) {
   stream_.throw_if_failed();
   if (request.has_line()) {
-    handle(incoming(request.line()));
+    handle(request.line());
   } else if (request.has_references()) {
     calibrate(request.references());
   } else if (request.has_setup()) {
@@ -34,12 +34,18 @@ void LineSession::open(const v1::StreamSetup& setup) {
   if (engine_) {
     throw InvalidInput("a second setup came; expected one. Open a new stream to change it");
   }
-  const skin::LinePlan plan =
-      skin::plan_lines(from_wire(setup, resources_->limits), resources_->tables.source());
+  const Limits& limits = resources_->limits;
+  const std::int64_t samples = std::int64_t{setup.pixels()} * setup.wavelengths_nm_size();
+  if (samples > limits.max_line_samples) {
+    throw InvalidInput(
+        fmt::format("a line of {} pixels x {} bands has {} samples; this server takes at most {}",
+                    setup.pixels(), setup.wavelengths_nm_size(), samples, limits.max_line_samples));
+  }
+  const skin::LinePlan plan = skin::plan_lines(wire::from_wire(setup), resources_->tables.source());
   memory_ = resources_->scheduler.admit_memory(skin::stream_bytes(plan));
   engine_ = resources_->engine->open_lines(plan);
   format_ = plan.format;
-  other_maps_ = other_maps(plan);
+  other_maps_ = wire::other_maps(plan);
   obstacle_ = format_.type == SampleType::kFloat32
                   ? ""
                   : fmt::format(
@@ -48,7 +54,7 @@ void LineSession::open(const v1::StreamSetup& setup) {
                         v1::SampleType_Name(setup.sample_type()));
 
   v1::InvertLinesResponse response;
-  *response.mutable_opened() = describe(setup, plan, resources_->engine->device());
+  *response.mutable_opened() = wire::describe(setup, plan, resources_->engine->device());
   opened_ = response.opened();
   answer(std::move(response));
 }
@@ -68,7 +74,6 @@ void LineSession::calibrate(const v1::References& references) {
       result.set_dead_samples(use(calibration.calibration()));
     }
     if (calibration.looks_for_panel()) {
-      searched_line_.resize(format_.bytes());
       search_ = std::move(calibration);
     }
     obstacle_.clear();
@@ -85,15 +90,14 @@ std::int64_t LineSession::use(const Calibration& calibration) {
   return std::ranges::count_if(calibration, &SampleCalibration::dead);
 }
 
-void LineSession::check(const IncomingLine& line) const {
+void LineSession::check(const v1::Line& line) const {
   if (!obstacle_.empty()) {
     throw InvalidInput(obstacle_);
   }
-  check_size("the line", line.bytes, format_);
+  wire::check_size("the line", line.data().size(), format_);
 }
 
-void LineSession::handle(const IncomingLine& line) {
-  stream_.throw_if_failed();
+void LineSession::handle(const v1::Line& line) {
   const Stopwatch arrival;
   try {
     check(line);
@@ -107,23 +111,20 @@ void LineSession::handle(const IncomingLine& line) {
   }
 }
 
-void LineSession::search(const IncomingLine& line, StreamCalibration& calibration,
+void LineSession::search(const v1::Line& line, StreamCalibration& calibration,
                          const Stopwatch& arrival) {
-  line.copy_to(searched_line_);
   std::optional<v1::FoundPanel> panel =
-      calibration.look_at(line.index, {.format = format_, .data = searched_line_.data()});
+      calibration.look_at(line.index(), {.format = format_, .data = line.data().data()});
   if (panel) {
     use(calibration.calibration());
   } else if (!calibration.has_white()) {
     answer_without_maps(line, LineOutcome::kUncalibrated, calibration.obstacle());
     return;
   }
-  IncomingLine copy = line;
-  copy.copy_to = [&](std::span<std::byte> to) { std::ranges::copy(searched_line_, to.begin()); };
-  start(copy, arrival, std::move(panel));
+  start(line, arrival, std::move(panel));
 }
 
-void LineSession::start(const IncomingLine& line, const Stopwatch& arrival,
+void LineSession::start(const v1::Line& line, const Stopwatch& arrival,
                         std::optional<v1::FoundPanel> panel) {
   // A line with a panel is never skipped, since all slots were emptied to calibrate.
   const std::optional<int> slot = stream_.take_slot(opened_.setup().skip_when_behind(), arrival);
@@ -131,28 +132,28 @@ void LineSession::start(const IncomingLine& line, const Stopwatch& arrival,
     answer_without_maps(line, LineOutcome::kSkipped);
     return;
   }
-  line.copy_to(engine_->input(*slot));
+  std::ranges::copy(std::as_bytes(std::span(line.data())), engine_->input(*slot).begin());
   engine_->start(*slot);
   Heading heading{
-      .index = line.index, .capture_time_ns = line.capture_time_ns, .panel = std::move(panel)};
+      .index = line.index(), .capture_time_ns = line.capture_time_ns(), .panel = std::move(panel)};
   stream_.answer({.slot = *slot,
                   .since_arrival = arrival,
                   .finish =
                       [this, slot = *slot](StepObserver& observer) {
-                        fill(*maps_response_.mutable_line()->mutable_maps(),
-                             engine_->finish(slot, observer), format_, opened_.setup().outputs(),
-                             other_maps_);
+                        wire::fill(*maps_response_.mutable_line()->mutable_maps(),
+                                   engine_->finish(slot, observer), format_,
+                                   opened_.setup().outputs(), other_maps_);
                       },
                   .send = [this, heading = std::move(heading)](
                               const v1::LineTiming& timing) { send_maps(heading, timing); }});
 }
 
-void LineSession::answer_without_maps(const IncomingLine& line, LineOutcome outcome,
+void LineSession::answer_without_maps(const v1::Line& line, LineOutcome outcome,
                                       const std::string& reason) {
   v1::InvertLinesResponse response;
   v1::LineResult& result = *response.mutable_line();
-  result.set_index(line.index);
-  result.set_capture_time_ns(line.capture_time_ns);
+  result.set_index(line.index());
+  result.set_capture_time_ns(line.capture_time_ns());
   if (outcome == LineOutcome::kRefused) {
     result.set_error(reason);
   } else if (outcome == LineOutcome::kUncalibrated) {

@@ -7,7 +7,6 @@
 
 #include "core/base/stopwatch.h"
 #include "server/runtime/job_call.h"
-#include "server/streams/line_heading.h"
 #include "server/streams/real_time_stream.h"
 #include "server/streams/stream_calibration.h"
 #include "unscatter/v1/lines.pb.h"
@@ -18,8 +17,6 @@ namespace unscatter::server {
 /// answered, in order, by the time the session is destroyed.
 class LineSession {
  public:
-  using Request = v1::InvertLinesRequest;
-  using Response = v1::InvertLinesResponse;
   /// Called on the session's own thread. It may block.
   using Send = std::function<void(const v1::InvertLinesResponse&)>;
 
@@ -27,7 +24,6 @@ class LineSession {
 
   /// Blocks while the stream is behind. If it throws, the call must end.
   void handle(const v1::InvertLinesRequest& request);
-  void handle(const IncomingLine& line);
 
  private:
   /// What a reply says of a line besides its maps.
@@ -38,14 +34,15 @@ class LineSession {
   };
 
   void open(const v1::StreamSetup& setup);
+  void handle(const v1::Line& line);
   void calibrate(const v1::References& references);
   /// Returns how many samples it leaves dead.
   std::int64_t use(const Calibration& calibration);
-  void check(const IncomingLine& line) const;
-  void search(const IncomingLine& line, StreamCalibration& calibration, const Stopwatch& arrival);
-  void start(const IncomingLine& line, const Stopwatch& arrival,
+  void check(const v1::Line& line) const;
+  void search(const v1::Line& line, StreamCalibration& calibration, const Stopwatch& arrival);
+  void start(const v1::Line& line, const Stopwatch& arrival,
              std::optional<v1::FoundPanel> panel = {});
-  void answer_without_maps(const IncomingLine& line, LineOutcome outcome,
+  void answer_without_maps(const v1::Line& line, LineOutcome outcome,
                            const std::string& reason = "");
   void send_maps(const Heading& line, const v1::LineTiming& timing);
   void answer(v1::InvertLinesResponse response);
@@ -59,7 +56,6 @@ class LineSession {
   v1::StreamOpened opened_;
   std::vector<skin::Map> other_maps_;
   std::optional<StreamCalibration> search_;  ///< If the references ask to find a panel.
-  std::vector<std::byte> searched_line_;
   /// Why lines cannot be inverted now. Empty if they can.
   std::string obstacle_ = "a line came before the setup; expected the setup as the first message";
 

@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "unscatter/samples.h"
-#include "wire/lines.h"
+#include "wire/skin_lines.h"
 
 namespace unscatter::server {
 namespace {
@@ -48,7 +48,7 @@ StreamCalibration::StreamCalibration(const LineFormat& format, const v1::StreamO
         "find_panel is set with an exposure_ratio; expected none, since the panel "
         "is exposed as the lines are");
   }
-  const References given = from_wire(references_);
+  const References given = wire::from_wire(references_);
   finder_.emplace(camera_of(format, stream, given));
   if (has_white()) {
     std::ignore = calibration();
@@ -57,7 +57,7 @@ StreamCalibration::StreamCalibration(const LineFormat& format, const v1::StreamO
 }
 
 Calibration StreamCalibration::calibration() const {
-  return make_calibration(format_, saturation_level_, from_wire(references_));
+  return make_calibration(format_, saturation_level_, wire::from_wire(references_));
 }
 
 std::optional<v1::FoundPanel> StreamCalibration::look_at(std::uint64_t index,

@@ -7,8 +7,6 @@
 #include <sstream>
 #include <stdexcept>
 
-#include <google/protobuf/io/coded_stream.h>
-
 #include "core/base/check.h"
 #include "core/ordinates/body.h"
 #include "formats/cubes/envi_header.h"
@@ -26,9 +24,7 @@
 #include "formats/text/settings_file.h"
 #include "server/http/address.h"
 #include "server/security/tokens.h"
-#include "server/streams/line_heading.h"
 #include "tests/support/mesh_texts.h"
-#include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::test {
 namespace {
@@ -178,30 +174,6 @@ void check_address(std::string_view bytes) {
   require(server::Address::parse(address.text()).port == address.port && address.port < 65536);
 }
 
-/// What the short cut takes, protobuf must take as the same line.
-void check_line(std::string_view bytes) {
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                               static_cast<int>(bytes.size()));
-  const std::optional<server::IncomingLine> line = server::read_line_heading(input, bytes.size());
-  if (!line) {
-    throw InvalidInput("left to protobuf");
-  }
-  std::string data(line->bytes, 0);
-  line->copy_to(std::as_writable_bytes(std::span(data)));
-  v1::InvertLinesRequest request;
-  require(request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())));
-  require(request.line().index() == line->index && request.line().data() == data &&
-          request.line().capture_time_ns() == line->capture_time_ns);
-}
-
-std::string line_request() {
-  v1::InvertLinesRequest request;
-  request.mutable_line()->set_index(300);
-  request.mutable_line()->set_capture_time_ns(-5);
-  request.mutable_line()->set_data("some samples");
-  return request.SerializeAsString();
-}
-
 }  // namespace
 
 const std::vector<Parser>& parsers() {
@@ -248,8 +220,7 @@ const std::vector<Parser>& parsers() {
        {"# lab\r\n0123456789abcdef operator until=2030-01-31\nfedcba9876543210 # camera"},
        check_tokens},
       {"range", {"400:800:2.5"}, check_range},
-      {"address", {"127.0.0.1:50051", "[::1]:0"}, check_address},
-      {"line", {line_request()}, check_line}};
+      {"address", {"127.0.0.1:50051", "[::1]:0"}, check_address}};
   return all;
 }
 

@@ -26,7 +26,7 @@ class FrameStream {
   friend class Client;
   FrameStream(std::shared_ptr<const Link> link, const v1::FrameSetup& setup);
 
-  std::unique_ptr<Duplex<v1::SizeFramesResponse>> call_;
+  std::unique_ptr<Duplex<v1::SizeFramesRequest, v1::SizeFramesResponse>> call_;
 };
 
 }  // namespace unscatter::client

@@ -15,7 +15,7 @@
 namespace unscatter::client {
 
 struct Link;
-template <class Response>
+template <class Request, class Response>
 class Duplex;
 
 /// Nanoseconds on this machine's steady clock: the default capture time.
@@ -56,7 +56,7 @@ class LineStream {
   friend class Client;
   LineStream(std::shared_ptr<const Link> link, const v1::StreamSetup& setup);
 
-  std::unique_ptr<Duplex<v1::InvertLinesResponse>> call_;
+  std::unique_ptr<Duplex<v1::InvertLinesRequest, v1::InvertLinesResponse>> call_;
 };
 
 /// The values in one of the `bytes` fields of v1::SkinMaps: floats, or std::uint32_t for `flags`.

@@ -58,7 +58,7 @@ std::vector<View> views_of(const Optics& optics, const SummedFrame& summed) {
 /// The distance from one point of the outline to the shadow's edge, and how a move shortens it.
 struct Gap {
   double pixels;
-  Move slope;
+  Move gradient;
 };
 
 class Aligner {
@@ -157,10 +157,10 @@ class Aligner {
         Gap gap{.pixels = view.shadow.edge_from(points[point], reach).value_or(kNaN)};
         for (int i = 0; i < move.size(); ++i) {
           const Spot<double> to = nudged[i][point];
-          gap.derivatives[i] =
+          gap.gradient[i] =
               ((to.column - at.column) * inward.column + (to.row - at.row) * inward.row) / kNudge;
         }
-        if (std::isfinite(gap.pixels + gap.derivatives.sum())) {
+        if (std::isfinite(gap.pixels + gap.gradient.sum())) {
           gaps.push_back(gap);
         }
       }
@@ -178,18 +178,18 @@ class Aligner {
     std::vector<double> left(gaps.size());
     for (int round = 0; round < 8; ++round) {
       std::ranges::transform(gaps, left.begin(), [&](const Gap& gap) {
-        return std::abs(gap.pixels - gap.derivatives.dot(change));
+        return std::abs(gap.pixels - gap.gradient.dot(change));
       });
       const double scale = std::max(2 * quantile(left, 0.5), 0.1);
-      Eigen::Matrix<double, 7, 7> curvature = trust.asDiagonal();
+      Eigen::Matrix<double, 7, 7> normal_matrix = trust.asDiagonal();
       Move descent = -trust.cwiseProduct(move);
       for (std::size_t i = 0; i < gaps.size(); ++i) {
         // Neighbouring points err alike, so each counts for a tenth.
         const double weight = 0.1 / (scale * scale + left[i] * left[i]);
-        curvature += weight * gaps[i].derivatives * gaps[i].derivatives.transpose();
-        descent += weight * gaps[i].pixels * gaps[i].derivatives;
+        normal_matrix += weight * gaps[i].gradient * gaps[i].gradient.transpose();
+        descent += weight * gaps[i].pixels * gaps[i].gradient;
       }
-      change = curvature.ldlt().solve(descent);
+      change = normal_matrix.ldlt().solve(descent);
     }
     return change;
   }

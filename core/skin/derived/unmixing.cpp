@@ -118,4 +118,26 @@ UnmixPlan plan_unmixing(const UnmixSettings& settings, const Model& model,
   });
 }
 
+std::vector<std::vector<float>> unmix_spectra(const UnmixPlan& plan, std::span<const float> spectra,
+                                              std::size_t bands,
+                                              const std::function<bool()>& cancelled) {
+  const std::size_t count = spectra.size() / bands;
+  std::vector<TeamVector<double>> memory(kUnmixVectors);
+  std::vector<std::vector<float>> rows(plan.names.size(), std::vector<float>(count));
+  for (std::size_t spectrum = 0; spectrum < count; ++spectrum) {
+    if (spectrum % 256 == 0 && cancelled()) {
+      throw Cancelled();
+    }
+    const auto sample = [&](const UnmixBand& band) {
+      return UnmixSample<double>{.absorption = spectra[(spectrum * bands) + band.band],
+                                 .haemoglobins = {band.absorption[0], band.absorption[1]}};
+    };
+    for (const UnmixWindow& window : plan.windows) {
+      unmix(Alone(), window, plan.bands.data(), memory.data(), sample,
+            [&](int row, double amount) { rows[row][spectrum] = static_cast<float>(amount); });
+    }
+  }
+  return rows;
+}
+
 }  // namespace unscatter::skin

@@ -1,6 +1,8 @@
 // A dermal absorption spectrum as a non-negative sum of chromophores, in windows of wavelength.
 #pragma once
 
+#include <functional>
+
 #include "core/imaging/band.h"
 #include "core/numerics/estimator.h"
 #include "core/skin/model/model.h"
@@ -99,5 +101,11 @@ UNSCATTER_INLINE void unmix(Team team, const UnmixWindow& window, const UnmixBan
   share_out(team, count,
             [&](int i) { take(window.rows[i], select(enough, estimator.x()[i], Real(kNaN))); });
 }
+
+/// Each of the plan's amounts, for spectra of absorption that lie one after another. It runs on the
+/// host, since a spectrum takes about as long as sending it to a device would. Throws Cancelled.
+std::vector<std::vector<float>> unmix_spectra(const UnmixPlan& plan, std::span<const float> spectra,
+                                              std::size_t bands,
+                                              const std::function<bool()>& cancelled);
 
 }  // namespace unscatter::skin

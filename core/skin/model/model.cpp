@@ -291,6 +291,30 @@ std::vector<Quantity> Model::quantities(Solver solver) const {
   return used;
 }
 
+ModelSettings Model::spelled_out(Solver solver) const {
+  ModelSettings settings = settings_;
+  settings.priors = priors_;
+  settings.window_min_nm = window_nm_.low;
+  settings.window_max_nm = window_nm_.high;
+  settings.parameters.clear();
+  for (const Quantity quantity : quantities(solver)) {
+    const Parameter& parameter = (*this)[quantity];
+    Fitted fitted{
+        .start = parameter.value, .min = parameter.bounds.low, .max = parameter.bounds.high};
+    if (parameter.prior) {
+      fitted.prior_centre = parameter.prior->centre;
+      fitted.prior_sd = parameter.prior->sd;
+    } else if (priors_ == Priors::kDefault) {
+      fitted.prior_sd = HUGE_VAL;
+    }
+    auto& choice = settings.parameters[parameter.name] = parameter.value;
+    if (parameter.fitted()) {
+      choice = fitted;
+    }
+  }
+  return settings;
+}
+
 Quantity Model::quantity_named(std::string_view name) const {
   std::vector<std::string_view> names(parameters_.size());
   std::ranges::transform(parameters_, names.begin(), &Parameter::name);

@@ -108,6 +108,9 @@ class Model {
   /// Throws InvalidInput that suggests the nearest name.
   [[nodiscard]] Quantity quantity_named(std::string_view name) const;
 
+  /// Settings that name every number that the solver uses, and give this model again.
+  [[nodiscard]] ModelSettings spelled_out(Solver solver) const;
+
   /// Throws InvalidInput if the solver cannot serve this model.
   void check_suits(Solver solver) const;
   /// Throws InvalidInput if a user's chromophore is not known at this wavelength.

@@ -51,6 +51,11 @@ chebyshev::Grid resampled(const chebyshev::Grid& grid, int axis,
 
 }  // namespace
 
+std::uint64_t ReweightedTable::photons_for(double standard_error) {
+  // A share between 0 and 1 has a variance of at most 1/4, and the roulette adds a little.
+  return std::llround(std::min(0.3 / std::pow(standard_error, 2), 1e13));
+}
+
 ReweightedTable::ReweightedTable(const Model& model, std::uint64_t photons)
     : domain_(TransportTable::Domain::of(model)),
       has_probe_(model.probe().has_value()),

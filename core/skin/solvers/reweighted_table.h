@@ -14,6 +14,9 @@ class ReweightedTable {
   /// what the photons' noise does to the fit to all of them.
   static constexpr int kParts = 8;
 
+  /// How many give every reflectance this standard error or less.
+  static std::uint64_t photons_for(double standard_error);
+
   /// `photons` is for each of the anisotropies that are walked: three, or one if it is constant.
   ReweightedTable(const Model& model, std::uint64_t photons);
 

@@ -10,6 +10,10 @@
 namespace unscatter::skin {
 namespace {
 
+double as_measured(const Model& model, double reflectance) {
+  return model[Quantity::kGain].value * reflectance + model[Quantity::kOffset].value;
+}
+
 double reduced(const mcml::Layer& layer) {
   return layer.mus_per_cm * (1 - layer.anisotropy);
 }
@@ -81,8 +85,24 @@ mcml::Run run_through(const Model& model, std::vector<mcml::Layer> layers) {
   return run;
 }
 
-SpectrumJob::SpectrumJob(const Model& model, Solver solver,
-                         std::vector<std::vector<mcml::Layer>> layers, TransportTableCache& tables)
+Stacks stacks_at(const Model& model, std::span<const double> wavelengths_nm) {
+  Stacks stacks;
+  for (const double wavelength : wavelengths_nm) {
+    check_within("one of wavelengths_nm", wavelength, kModelledNm);
+    model.check_covers(wavelength);
+    stacks.push_back(layers_at(model, wavelength));
+  }
+  return stacks;
+}
+
+mcml::Estimate measured_reflectance(const Model& model, const mcml::Result& result) {
+  const mcml::Estimate& seen = model.probe() ? result.fibres[0] : result.diffuse_reflectance;
+  return {.value = as_measured(model, seen.value),
+          .standard_error = model[Quantity::kGain].value * seen.standard_error};
+}
+
+SpectrumJob::SpectrumJob(const Model& model, Solver solver, Stacks layers,
+                         TransportTableCache& tables)
     : model_(&model),
       solver_(solver),
       layers_(std::move(layers)),
@@ -91,7 +111,7 @@ SpectrumJob::SpectrumJob(const Model& model, Solver solver,
 bool SpectrumJob::advance(const Slice& slice, StepObserver& /*observer*/) {
   const Stopwatch stopwatch;
   while (reflectance_.size() < layers_.size()) {
-    reflectance_.push_back(solve(layers_[reflectance_.size()]));
+    reflectance_.push_back(as_measured(*model_, solve(layers_[reflectance_.size()])));
     if (stopwatch.seconds() > slice.seconds) {
       break;
     }

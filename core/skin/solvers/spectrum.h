@@ -10,20 +10,28 @@ namespace unscatter::skin {
 /// One, two or three, from the top. The last is semi-infinite.
 std::vector<mcml::Layer> layers_at(const Model& model, double wavelength_nm);
 
+/// Those layers at each wavelength.
+using Stacks = std::vector<std::vector<mcml::Layer>>;
+
+/// Throws InvalidInput for a wavelength that the model does not cover.
+Stacks stacks_at(const Model& model, std::span<const double> wavelengths_nm);
+
 /// The walk that gives the reflectance: the run's diffuse reflectance, or with a probe its fibre's
 /// share. The caller says when it stops.
 mcml::Run run_through(const Model& model, std::vector<mcml::Layer> layers);
 
-/// Solves a spectrum on the host, by any solver but Monte Carlo, without gain or offset. It counts
-/// its progress in wavelengths.
+/// What the model's instrument makes of that walk's result, with its gain and offset.
+mcml::Estimate measured_reflectance(const Model& model, const mcml::Result& result);
+
+/// Solves a spectrum on the host, by any solver but Monte Carlo, with its gain and offset. It
+/// counts its progress in wavelengths.
 ///
 /// `transport` takes microseconds a band for two layers within the standard skin's table, and
 /// solves all others directly, in a millisecond or two each.
 class SpectrumJob final : public Job {
  public:
   /// `model` and `tables` must outlive the job.
-  SpectrumJob(const Model& model, Solver solver, std::vector<std::vector<mcml::Layer>> layers,
-              TransportTableCache& tables);
+  SpectrumJob(const Model& model, Solver solver, Stacks layers, TransportTableCache& tables);
 
   bool advance(const Slice& slice, StepObserver& observer) override;
   [[nodiscard]] Progress progress() const override {
@@ -36,7 +44,7 @@ class SpectrumJob final : public Job {
 
   const Model* model_;
   Solver solver_;
-  std::vector<std::vector<mcml::Layer>> layers_;
+  Stacks layers_;
   const TransportTable* table_;  ///< Null for diffusion.
   std::vector<double> reflectance_;
 };

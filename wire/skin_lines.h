@@ -4,12 +4,11 @@
 #include <string_view>
 
 #include "core/device/engine.h"
-#include "server/base/limits.h"
 #include "unscatter/v1/lines.pb.h"
 
-namespace unscatter::server {
+namespace unscatter::wire {
 
-skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits);
+skin::LineSettings from_wire(const v1::StreamSetup& setup);
 
 /// The result views `references`. Without a white there, its own has no pixels.
 References from_wire(const v1::References& references);
@@ -28,4 +27,4 @@ v1::StreamOpened describe(const v1::StreamSetup& setup, const skin::LinePlan& pl
 void fill(v1::SkinMaps& maps, const skin::FitResult& result, const LineFormat& format,
           const v1::Outputs& outputs, std::span<const skin::Map> others);
 
-}  // namespace unscatter::server
+}  // namespace unscatter::wire

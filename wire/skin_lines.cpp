@@ -1,4 +1,4 @@
-#include "wire/lines.h"
+#include "wire/skin_lines.h"
 
 #include <algorithm>
 #include <limits>
@@ -6,36 +6,15 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "server/runtime/signature.h"
+#include "core/base/version.h"
 #include "unscatter/samples.h"
+#include "wire/device.h"
+#include "wire/enums.h"
+#include "wire/fields.h"
 #include "wire/skin.h"
 
-namespace unscatter::server {
+namespace unscatter::wire {
 namespace {
-
-SampleType sample_type(std::string_view prefix, v1::SampleType type) {
-  switch (type) {
-    case v1::SAMPLE_TYPE_UINT8:
-      return SampleType::kUint8;
-    case v1::SAMPLE_TYPE_UINT16:
-      return SampleType::kUint16;
-    case v1::SAMPLE_TYPE_FLOAT32:
-      return SampleType::kFloat32;
-    default:
-      throw InvalidInput(
-          fmt::format("{}sample_type is {}; expected SAMPLE_TYPE_UINT8, SAMPLE_TYPE_UINT16 or "
-                      "SAMPLE_TYPE_FLOAT32",
-                      prefix, static_cast<int>(type)));
-  }
-}
-
-Layout layout(std::string_view prefix, v1::Layout given) {
-  if (given != v1::LAYOUT_BIL && given != v1::LAYOUT_BIP) {
-    throw InvalidInput(fmt::format("{}layout is {}; expected LAYOUT_BIL or LAYOUT_BIP", prefix,
-                                   static_cast<int>(given)));
-  }
-  return given == v1::LAYOUT_BIL ? Layout::kBil : Layout::kBip;
-}
 
 int narrow(std::string_view name, std::uint32_t value) {
   constexpr int kLargest = std::numeric_limits<int>::max();
@@ -46,10 +25,11 @@ int narrow(std::string_view name, std::uint32_t value) {
 }
 
 LineView view(const std::string& name, const v1::Samples& samples) {
-  const LineFormat format{.pixels = narrow(name + ".pixels", samples.pixels()),
-                          .bands = narrow(name + ".bands", samples.bands()),
-                          .type = sample_type(name + ".", samples.sample_type()),
-                          .layout = layout(name + ".", samples.layout())};
+  const LineFormat format{
+      .pixels = narrow(name + ".pixels", samples.pixels()),
+      .bands = narrow(name + ".bands", samples.bands()),
+      .type = from_required_enum<SampleType>(name + ".sample_type", samples.sample_type()),
+      .layout = from_required_enum<Layout>(name + ".layout", samples.layout())};
   check_size(name + ".data", samples.data().size(), format);
   return {.format = format, .data = samples.data().data()};
 }
@@ -71,28 +51,21 @@ std::vector<skin::Map> other_maps(const skin::LinePlan& plan) {
   return others;
 }
 
-skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits) {
-  const std::int64_t samples = std::int64_t{setup.pixels()} * setup.wavelengths_nm_size();
-  if (samples > limits.max_line_samples) {
-    throw InvalidInput(
-        fmt::format("a line of {} pixels x {} bands has {} samples; this server takes at most {}",
-                    setup.pixels(), setup.wavelengths_nm_size(), samples, limits.max_line_samples));
-  }
+skin::LineSettings from_wire(const v1::StreamSetup& setup) {
   skin::LineSettings settings{
       .pixels = narrow("pixels", setup.pixels()),
-      .wavelengths_nm = {setup.wavelengths_nm().begin(), setup.wavelengths_nm().end()},
-      .fwhm_nm = {setup.fwhm_nm().begin(), setup.fwhm_nm().end()},
-      .type = sample_type("", setup.sample_type()),
-      .layout = layout("", setup.layout()),
+      .wavelengths_nm = list_of(setup.wavelengths_nm()),
+      .fwhm_nm = list_of(setup.fwhm_nm()),
+      .type = from_required_enum<SampleType>("sample_type", setup.sample_type()),
+      .layout = from_required_enum<Layout>("layout", setup.layout()),
       .noise_filter = setup.noise_filter(),
-      .solver = from_wire(setup.solver()),
+      .solver = from_enum<skin::Solver>("solver", setup.solver()),
       .model = from_wire(setup.model()),
       .outputs = {
           .dermal_absorption = setup.outputs().dermal_absorption(),
           .indices = setup.outputs().indices(),
           .mask = masks_skin(setup.outputs()) ? skin::SkinMask::kOfScene : skin::SkinMask::kNone,
-          .unmixing =
-              wire::given(setup.outputs().has_unmixing(), from_wire(setup.outputs().unmixing())),
+          .unmixing = given(setup.outputs().has_unmixing(), from_wire(setup.outputs().unmixing())),
           .parameters = {setup.outputs().parameters().begin(),
                          setup.outputs().parameters().end()}}};
   if (settings.solver == skin::Solver::kMonteCarlo) {
@@ -112,8 +85,7 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup, const Limits& limits)
 References from_wire(const v1::References& references) {
   References result{
       .white = references.has_white() ? view("white", references.white()) : LineView{},
-      .panel_reflectance = {references.panel_reflectance().begin(),
-                            references.panel_reflectance().end()},
+      .panel_reflectance = list_of(references.panel_reflectance()),
       .exposure_ratio = references.has_exposure_ratio() ? references.exposure_ratio() : 1};
   if (references.has_dark()) {
     result.dark = view("dark", references.dark());
@@ -139,8 +111,8 @@ v1::StreamOpened describe(const v1::StreamSetup& setup, const skin::LinePlan& pl
   used = setup;
   used.set_saturation_level(plan.saturation_level);
   used.mutable_outputs()->set_skin_mask(masks_skin(setup.outputs()));
-  used.set_solver(to_wire(plan.solver));
-  *used.mutable_model() = to_wire(plan.model, plan.solver);
+  used.set_solver(to_enum(plan.solver));
+  *used.mutable_model() = to_wire(plan.model.spelled_out(plan.solver));
   if (!setup.outputs().has_standard_deviations()) {
     used.mutable_outputs()->set_standard_deviations(true);
   }
@@ -148,11 +120,11 @@ v1::StreamOpened describe(const v1::StreamSetup& setup, const skin::LinePlan& pl
   opened.mutable_fitted_bands()->Assign(plan.camera_bands.begin(),
                                         plan.camera_bands.begin() + plan.fit.bands());
   std::ranges::sort(*opened.mutable_fitted_bands());
-  opened.mutable_ignored_bands()->Assign(plan.ignored_bands.begin(), plan.ignored_bands.end());
+  assign(opened.mutable_ignored_bands(), plan.ignored_bands);
   for (const skin::Map& map : other_maps(plan)) {
     opened.add_other_maps(map.name);
   }
-  opened.mutable_notes()->Assign(plan.notes.begin(), plan.notes.end());
+  assign(opened.mutable_notes(), plan.notes);
   return opened;
 }
 
@@ -184,4 +156,4 @@ void fill(v1::SkinMaps& maps, const skin::FitResult& result, const LineFormat& f
   }
 }
 
-}  // namespace unscatter::server
+}  // namespace unscatter::wire

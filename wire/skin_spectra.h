@@ -1,12 +1,14 @@
-// What the spectrum service's jobs share. Whatever reads a message throws InvalidInput.
+// The spectrum service's messages. Whatever reads a message throws InvalidInput.
 #pragma once
 
 #include <span>
 #include <vector>
 
+#include "core/skin/line_plan.h"
+#include "core/skin/solvers/spectrum.h"
 #include "unscatter/v1/spectra.pb.h"
 
-namespace unscatter::server {
+namespace unscatter::wire {
 
 /// The most values in a request's spectra, and in a response.
 inline constexpr std::size_t kMaxSpectraValues = std::size_t{1} << 24U;
@@ -36,4 +38,13 @@ v1::MonteCarloSettings with_defaults(v1::MonteCarloSettings settings, bool has_p
 void add_result(google::protobuf::RepeatedPtrField<v1::NamedArray>& results,
                 const std::string& name, std::span<const float> values);
 
-}  // namespace unscatter::server
+skin::LineSettings from_wire(const v1::FitSettings& settings);
+
+/// `response.used` must hold the settings that led to `plan`, and gets their defaults.
+void fill(v1::FitResponse& response, const skin::LinePlan& plan, const skin::FitResult& result,
+          std::size_t spectra);
+
+/// The layers' optics.
+void fill(v1::ForwardResponse& response, const skin::Stacks& stacks);
+
+}  // namespace unscatter::wire
