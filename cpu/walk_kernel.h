@@ -29,7 +29,7 @@ struct alignas(64) Walker {
 struct WalkTask {
   mcml::Tables tables;
   std::span<const mcml::Assignment> assignments;
-  std::atomic<std::uint64_t>* reserved;  ///< For each run, how many of its assigned photons.
+  std::atomic<std::uint64_t>* reserved;  ///< For each run, how many photons are taken.
   std::uint64_t* tallies;                ///< Added to atomically.
   std::chrono::steady_clock::time_point deadline;
 };

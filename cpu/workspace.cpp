@@ -20,7 +20,7 @@ void run_items(const Kind& pass, std::int64_t first, std::int64_t end) {
 
 /// Column by column, this would wait for memory at every step.
 void run_items(const ordinates::ChangeBasis& pass, std::int64_t first, std::int64_t end) {
-  // Blocks lie where they do whatever the piece, since Eigen's rounding depends on their edges.
+  // Block edges are fixed however the pass is split, since Eigen's rounding depends on them.
   constexpr std::int64_t kBlock = 64;
   using Stride = Eigen::OuterStride<>;
   using View = Eigen::Map<const Eigen::MatrixXd, 0, Stride>;
@@ -66,7 +66,7 @@ void run_items(const droplets::TraceRays& pass, std::int64_t first, std::int64_t
   }
 }
 
-/// Does its work at once, so that `wait` has only the times left to tell.
+/// Does its work at once, so that `wait` only reports the timings.
 class ThreadedWorkspace final : public Workspace {
  public:
   explicit ThreadedWorkspace(ThreadPool& pool) : pool_(&pool) {}

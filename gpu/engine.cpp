@@ -42,7 +42,7 @@ class CudaEngine final : public Engine {
   [[nodiscard]] DeviceInfo device() const override { return {.kind = "cuda", .name = name_}; }
 
   [[nodiscard]] DeviceMemory probe() const override {
-    // Any call on a context reports the error that has stuck to it, and this one waits for nothing.
+    // Any call on a context reports its sticky error, and this one waits for nothing.
     std::size_t free = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total), "probing the GPU");

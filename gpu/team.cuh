@@ -1,6 +1,6 @@
 #pragma once
 // The threads of a warp or of a block, as the `Team` of core's cooperative functions. Sums are
-// taken in a fixed order, so every thread and every run gets the same bits.
+// taken in a fixed order, so they are bit-identical in every thread and every run.
 
 #include <array>
 

@@ -15,8 +15,8 @@ using mcml::TrackedState;
 constexpr std::uint32_t kWindowWords = 12'000;
 /// How many photons a warp reserves at a time: few, so that a run's last ones are shared evenly.
 constexpr std::uint32_t kReservation = 64;
-/// Nearly every look for ended walks finds one in some thread, and then costs the whole warp as
-/// much as a step. Looking less often leaves ended threads idle for longer.
+/// Nearly every check for ended walks finds one in some thread, and then costs the whole warp as
+/// much as a step. Checking less often leaves ended threads idle for longer.
 constexpr int kDrawsPerLook = 5;
 
 /// Only 32-bit additions are native in shared memory, so the window holds each word's low half and
@@ -166,7 +166,7 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::RunParameter
   return false;
 }
 
-/// Each TrackedState is compiled by itself, so that it holds only the registers that it needs.
+/// Instantiated for each TrackedState, so that each holds only the registers that it needs.
 template <TrackedState Tracked>
 __device__ bool resume_run(const WalkWork& work, int run, const mcml::RunParameters& parameters,
                            Tally tally, Deadline deadline, bool was_put_aside) {

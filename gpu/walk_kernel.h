@@ -27,7 +27,7 @@ struct WalkWork {
   mcml::Tables tables;
   int runs;
   const mcml::Assignment* assignments;
-  std::uint64_t* reserved;  ///< For each run, how many of its assigned photons. It overshoots.
+  std::uint64_t* reserved;  ///< For each run, how many photons are taken. It overshoots.
   std::uint64_t* tallies;
   WalkStatus* status;
   int* block_runs;            ///< For each block, 1 + the run that it is in the middle of, or 0.

@@ -16,7 +16,7 @@ __device__ inline unsigned lanes_before() {
   return (1U << lane()) - 1;
 }
 
-/// The sum over each run of `Lanes` lanes, with the same bits in all of them.
+/// The sum over each run of `Lanes` lanes, bit-identical in all of them.
 template <int Lanes = kWarp, class Number>
 __device__ inline Number warp_total(Number value) {
 #pragma unroll

@@ -80,8 +80,8 @@ __device__ __forceinline__ float sweep_all(WarpTeam /*team*/, TeamVector<float>*
 }
 
 #if __CUDA_ARCH__ >= 800
-/// On the tensor cores, whose inputs have 11 bits. Each number is split into two such, which gives
-/// the sums float's precision.
+/// On the tensor cores, whose TF32 inputs have 11 bits. Each number is split into two such
+/// (3xTF32), which gives the sums float's precision.
 __device__ __forceinline__ void add_products(WarpTeam /*team*/, TeamVector<float>* columns,
                                              int count, int length, bool starts,
                                              TeamVector<float>* sums) {

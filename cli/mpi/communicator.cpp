@@ -10,8 +10,8 @@
 namespace unscatter::cli {
 namespace {
 
-/// The leader's balancer, for one interval. A thread of its own answers the other ranks, so that
-/// they do not wait for the leader's device, nor that for them.
+/// Serves the load balancer's ranges during one checkpoint interval. A thread of its own answers
+/// the other ranks, so that they and the leader's device never wait for each other.
 class Desk {
  public:
   Desk(const World& world, const Communicator::Balancing& balancing)
@@ -48,7 +48,7 @@ class Desk {
         const mcml::Range range = next_range(*rank);
         World::answer(*rank, std::array{range.from, range.to});
       }
-      // Each look may take the core from the leader's own walk.
+      // Each poll may take the core from the leader's own walk.
       if (working_ > 0) {
         changed_.wait_for(lock, microseconds(leader_rests_ ? 50 : 1000));
       }

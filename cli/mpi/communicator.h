@@ -11,26 +11,26 @@
 
 namespace unscatter::cli {
 
-/// What one rank is, and has done.
+/// One rank's device, and its counts and timings so far.
 struct RankRecord {
   std::array<char, 96> device{};
-  std::uint64_t opening = 0;  ///< As mcml::LoadBalancer takes it.
+  std::uint64_t opening = 0;  ///< The fewest photons that keep its device busy.
   std::uint64_t photons = 0;
   std::uint64_t ranges = 0;
   double walking_seconds = 0;
   double asking_seconds = 0;
-  double summing_seconds = 0;  ///< With the wait for the last rank.
+  double summing_seconds = 0;  ///< Includes the wait for the last rank.
 };
 
 /// All ranks, walking one batch's photons together. Every rank makes each call.
 class Communicator {
  public:
-  /// What the leader walks a interval by.
+  /// How the leader shares out the work of one checkpoint interval.
   struct Balancing {
     mcml::LoadBalancer* balancer;
     double seconds;  ///< The interval ends after about this long, if the round has not.
-    /// Is told the balancer's position many times a second, on another thread. False ends the
-    /// interval.
+    /// Called with the balancer's position many times a second, on another thread. Returning false
+    /// ends the interval.
     std::function<bool(std::uint64_t)> goes_on;
   };
 
@@ -38,13 +38,13 @@ class Communicator {
 
   void open(std::vector<mcml::Run> runs, std::uint64_t seed);
 
-  /// Each walks one interval of a round, which leaves none of the photons dealt unfinished. The
+  /// Both walk one checkpoint interval of a round, and finish every photon assigned in it. The
   /// leader gets the sum of all ranks' tallies for that interval.
   std::vector<std::uint64_t> lead(std::span<const mcml::Assignment> round,
                                   const Balancing& balancing);
   void follow(std::span<const mcml::Assignment> round);
 
-  /// For the leader. The others get none.
+  /// Every rank's record, on the leader. Empty on the other ranks.
   [[nodiscard]] std::vector<RankRecord> records() const { return world_->gather(record_); }
 
  private:

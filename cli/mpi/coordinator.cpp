@@ -169,7 +169,7 @@ void Coordinator::add_interval(std::span<const std::uint64_t> tallies) {
     try {
       save();
     } catch (const std::exception& error) {
-      // The disk may have room again by the next one, or by the end.
+      // The disk may have room again by the next checkpoint, or by the end.
       say(fmt::format("Note: going on without a new checkpoint: {}.", error.what()));
     }
     since_saving_ = {};

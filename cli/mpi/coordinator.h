@@ -10,15 +10,15 @@
 namespace unscatter::cli {
 
 struct CheckpointFlags {
-  std::string path;  ///< Empty for the usual one.
+  std::string path;  ///< Empty for the default path.
   double every_s = 60;
   bool resume = false;
 
   void add_to(std::vector<Flag>& flags);
 };
 
-/// The leader's books: which round of which runs comes next, the tallies so far, the results, and
-/// the checkpoint of all that. It knows nothing of MPI.
+/// The job's state on the leader: which round of which runs comes next, the tallies so far, the
+/// results, and the checkpoint of all these. It knows nothing of MPI.
 class Coordinator {
  public:
   /// Starts, or resumes. `runs` must outlive it, and `openings` are as mcml::LoadBalancer takes
@@ -32,11 +32,11 @@ class Coordinator {
   mcml::LoadBalancer& balancer() { return *balancer_; }
   [[nodiscard]] double seconds_to_checkpoint() const;
 
-  /// Shows how far the batch is, if its round has been dealt up to `position`.
+  /// Shows how far the batch is, given that its round has been assigned up to `position`.
   void show_progress(std::uint64_t position);
 
-  /// Takes the tallies of all that has been dealt since the last interval. Once `interrupted`, it
-  /// saves them and throws.
+  /// Adds the tallies of the photons assigned in the interval just ended. Once `interrupted`, it
+  /// saves a checkpoint and throws.
   void add_interval(std::span<const std::uint64_t> tallies);
 
   /// Prints the totals, and removes the checkpoint.

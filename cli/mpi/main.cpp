@@ -175,7 +175,7 @@ int run_rank(std::span<char*> arguments) {
                         .arguments = arguments},
                        flags.flags());
   } catch (const InvalidInput&) {
-    bad_usage = std::current_exception();  // Until it is known which rank should say so.
+    bad_usage = std::current_exception();  // Held until MPI can pick one rank to report it.
   }
   claim_gpu(flags.device);
 

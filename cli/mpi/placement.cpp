@@ -10,7 +10,7 @@
 namespace unscatter::cli {
 namespace {
 
-/// As Open MPI's, MPICH's or Slurm's launcher gives it. Under mpirun, Slurm's is the daemon's.
+/// From Open MPI's, MPICH's or Slurm's launcher. Slurm's is last: under mpirun it is the daemon's.
 std::size_t local_rank() {
   for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
     if (const char* value = std::getenv(name)) {
@@ -24,13 +24,13 @@ std::size_t local_rank() {
 
 void claim_gpu(const std::string& device) {
   constexpr const char* kVisible = "CUDA_VISIBLE_DEVICES";
-  // With this, Slurm shows each task only its own GPUs.
+  // With SLURM_GPUS_PER_TASK, Slurm shows each task only its own GPUs.
   const bool takes_any = device == "cuda" || std::getenv("SLURM_GPUS_PER_TASK") != nullptr;
   setenv(kVisible, own_gpu(std::getenv(kVisible), local_rank(), takes_any).c_str(), 1);
 }
 
 int share_of_cores(const World& world) {
-  // Launchers bind ranks to the same cores or to quite other ones, so the first tells which.
+  // Launchers bind ranks to identical or disjoint sets of cores, so the first core names the set.
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof allowed, &allowed);
   int first = 0;

@@ -19,8 +19,8 @@ inline std::string own_gpu(const char* visible, std::size_t local_rank, bool may
   return gets_one ? std::string(gpus[local_rank % gpus.size()]) : "";
 }
 
-/// Hides all of the node's GPUs but this rank's. It must come before the World, since an MPI that
-/// knows CUDA starts it, and CUDA looks for its devices only once.
+/// Hides all of the node's GPUs but this rank's. It must come before the World, since a CUDA-aware
+/// MPI initialises CUDA, and CUDA looks for its devices only once.
 void claim_gpu(const std::string& device);
 
 /// This rank's share of the cores that it may use. Every rank must call it.

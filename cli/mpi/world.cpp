@@ -20,7 +20,7 @@ namespace {
 
 constexpr int kTag = 0;
 
-/// Naps for a sixteenth of the time waited so far, so that long waits cost little and short ones
+/// Sleeps for a sixteenth of the time waited so far, so that long waits cost little and short ones
 /// end soon.
 template <class Condition>
 void nap_until(Condition is_met) {

@@ -1,4 +1,4 @@
-// All that is used of MPI.
+// The only wrapper around MPI's calls.
 #pragma once
 
 #include <cstdint>
@@ -34,10 +34,10 @@ class World {
   // Every rank makes each of these calls, in the same order.
 
   /// Runs `step`. If it throws on any ranks, the first of them tells the user, and all throw
-  /// JointFailure. It must not use the world.
+  /// JointFailure. `step` must not use the World.
   void together(const std::function<void()>& step) const;
 
-  /// The ranks on this node that give the same number, this one among them.
+  /// How many ranks on this node pass the same number, this one included.
   [[nodiscard]] int neighbours_with(int number) const;
 
   /// Gives every rank the leader's list or text.
@@ -49,7 +49,7 @@ class World {
     broadcast_bytes(std::as_writable_bytes(std::span(list)));
   }
 
-  /// Each rank's value, for the leader. The others get none.
+  /// Every rank's value, on the leader. Empty on the other ranks.
   template <class Value>
   [[nodiscard]] std::vector<Value> gather(const Value& value) const {
     std::vector<Value> all(leads() ? size_ : 0);

@@ -14,8 +14,8 @@ class DiagramFit final : public Job {
   static std::uint64_t device_bytes(const Theory& theory);
 
   /// `diagrams` has the same number for each colour, one after another, in any unit. What is not
-  /// finite, or has no weight, is left out. A response has no reach here. `theory` must be checked,
-  /// and it and the diagrams must outlive the job.
+  /// finite, or has no weight, is left out. Each Response::reach must be 0. `theory` must be
+  /// checked, and it and the diagrams must outlive the job.
   DiagramFit(const Theory& theory, std::vector<std::span<const float>> diagrams,
              std::unique_ptr<Workspace> workspace);
 

@@ -120,7 +120,7 @@ FrameResult FrameEngine::finish(int slot, StepObserver& observer) {
     known += is_missing ? 0 : 1;
     is_saturated = is_saturated || (is_missing && has_pixels_[i]);
   }
-  // Smoothing leaves a few angles with hardly more to say than one.
+  // After smoothing, a few angles carry hardly more information than one.
   if (own.matcher && known >= kDiagramAngles / 10) {
     result.sizing = own.matcher->sizing(own.diagrams.data(), own.minima);
   }

@@ -198,7 +198,7 @@ class ColourPlanner {
       for_each_source(window, [&](int pixel, double weight) {
         const double light = weight * map_->irradiance[pixel];
         total += light;
-        // Gauss's two points across the pixel, each shared between the diagram's nearest angles.
+        // Two-point Gauss quadrature across the pixel, each point shared by the nearest angles.
         for (const double side : {-0.2887, 0.2887}) {
           const double away = (angles_[pixel] + side * widths[pixel] - window.centre_deg) / step_;
           const double place = reach + std::clamp<double>(away, -std::min(reach, i),
@@ -234,7 +234,7 @@ class ColourPlanner {
   Mosaic mosaic_;
   const FrameSettings* settings_;
   std::vector<float> angles_;  ///< Each pixel's scattering angle.
-  double step_ = 0;            ///< Between the diagram's.
+  double step_ = 0;            ///< Between the diagram's angles.
   ColourPlan plan_;
 };
 

@@ -17,7 +17,7 @@ struct alignas(16) Quad {
   std::array<float, kSize> at;
 };
 
-/// What the best scale leaves of each colour's sum of squares, as a share of it.
+/// Each colour's residual sum of squares at the best scale, over the diagram's sum of squares.
 struct alignas(8) Errors {
   /// Float's rounding. Below it, one colour's noise would decide a product.
   static constexpr float kLeast = 1e-6F;
@@ -86,7 +86,7 @@ struct Minimum {
   std::int32_t radius;  ///< Its place in the table, or -1 for none.
 };
 
-/// Finds the radii that are better than all within `reach` places, which are separate solutions.
+/// Finds the local minima over `reach` places to either side, which are the separate solutions.
 /// An item is a stretch of `reach` places of one diagram, which holds at most one.
 struct FindMinima {
   static constexpr Step kStep = Step::kFindMinima;

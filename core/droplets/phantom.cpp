@@ -21,7 +21,7 @@ Phantom::Phantom(Optics optics, std::vector<Scatterer> scatterers, int rays)
     const OpticalTrain<double> train = train_of<double>(optics_, colour.wavelength_nm);
     const Fan fan = fan_of(train);
     for (int number = 0; number < rays; ++number) {
-      // Fibonacci's lattice.
+      // A Fibonacci lattice.
       const double turns = number * std::numbers::phi;
       const double azimuth =
           std::lerp(fan.azimuth.low, fan.azimuth.high, turns - std::floor(turns));

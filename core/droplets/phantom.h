@@ -42,7 +42,7 @@ Optics misaligned_preset();
 /// A glycol, lit by the preset's red with perpendicular polarisation and its blue with parallel.
 std::vector<Scatterer> glycol();
 
-/// By the law that the surface shrinks evenly, after this share of the time.
+/// The radius after this share of the time, by the d-squared law: the area shrinks linearly.
 double evaporated_radius_nm(double first_nm, double last_nm, double share);
 
 }  // namespace unscatter::droplets

@@ -1,4 +1,4 @@
-// What is said of one diagram.
+// The result of fitting one diagram.
 #pragma once
 
 #include <array>
@@ -25,7 +25,7 @@ enum SizingFlag : std::uint32_t {
 /// A radius that fits better than those around it.
 struct Solution {
   double radius_nm;
-  /// The root of the squared misfit over the squared diagram, for each colour.
+  /// The norm of the misfit over the norm of the diagram, for each colour.
   std::vector<double> residuals;
   bool is_on_the_edge;
 
@@ -38,7 +38,7 @@ struct Sizing {
 
   std::vector<Solution> solutions;  ///< The best first. None if there is no signal.
   std::size_t chosen = 0;           ///< Only a track chooses any but the best.
-  std::uint32_t input_flags = 0;    ///< Those that do not depend on the choice.
+  std::uint32_t input_flags = 0;    ///< Flags that do not depend on `chosen`.
   bool was_fitted = true;           ///< False for a frame that only became diagrams.
 
   /// Both are null if there is none. The runner-up is the best but for the chosen one.

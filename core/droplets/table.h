@@ -8,8 +8,8 @@
 
 namespace unscatter::droplets {
 
-/// A theory's diagrams at every radius, on a device, and the job that computes them. It counts its
-/// progress in the queue's unit.
+/// A theory's diagrams at every radius, on a device, and the job that computes them. Its progress
+/// is that of its PassQueue.
 class Table final : public Job {
  public:
   static std::uint64_t device_bytes(const Theory& theory);
@@ -33,11 +33,11 @@ class Table final : public Job {
   std::array<int, kMaxColours + 1> starts_;  ///< In quads.
   int reach_;                                ///< Of one solution, in radii.
   float* values_;
-  std::vector<float> even_light_;  ///< A row on the host: what the instrument makes of that.
+  std::vector<float> even_light_;  ///< On the host: the row that uniform light would give.
   PassQueue queue_;
 };
 
-/// The room in which some diagrams at a time are compared with a finished table.
+/// Device buffers and passes for comparing some diagrams at a time with a finished table.
 class Matcher {
  public:
   static std::uint64_t device_bytes(const Theory& theory, int capacity);

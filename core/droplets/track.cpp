@@ -10,8 +10,9 @@ namespace {
 
 constexpr double kNoPath = std::numeric_limits<double>::infinity();
 
-/// A bend of the fit's own scatter costs little. A hop to the neighbouring solution and back, some
-/// 150 nm away, costs as much as a fit with five times the squared error.
+/// `bend_nm` is a radius's distance from the linear extrapolation of the two before it. The fit's
+/// own scatter costs little. A hop to the neighbouring solution and back, some 150 nm away, costs
+/// as much as a fit with five times the squared error.
 double bend_cost(double bend_nm) {
   constexpr double kScatterNm = 20;
   return 0.25 * std::log1p(std::abs(bend_nm) / kScatterNm);

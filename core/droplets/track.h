@@ -9,9 +9,9 @@ namespace unscatter::droplets {
 
 /// Chooses among the solutions of diagrams in a row, so that the radius changes smoothly.
 ///
-/// It finds the path with the least cost by Viterbi's method. A path pays for the fit of each of
-/// its solutions, and for each one's distance from the line through the two before it. The second
-/// grows only as a logarithm, so a droplet that really jumps is followed.
+/// It finds the path with the least cost by the Viterbi algorithm. A path pays for the fit of each
+/// of its solutions, and for each one's distance from the line through the two before it. The
+/// second grows only as a logarithm, so a droplet that really jumps is followed.
 class Track {
  public:
   struct Entry {
@@ -19,14 +19,14 @@ class Track {
     Sizing sizing;
   };
 
-  /// Indices count equal times. One that does not rise counts as the next.
+  /// Indices count equal time steps. One that does not rise is taken as one step later.
   void add(std::uint64_t index, Sizing sizing);
 
-  /// Settles all but the newest `kept` diagrams by what is known so far, and hands them over.
+  /// Settles all but the newest `kept` diagrams by what is known so far, and returns them.
   std::vector<Entry> take(std::size_t kept = 0);
 
-  /// The same once many have gathered, and then all but so many that no later one is likely to
-  /// change the choice. This keeps the memory bounded.
+  /// Once many diagrams have gathered, takes those so old that no later one is likely to change
+  /// their choice (fixed-lag decoding). This keeps the memory bounded.
   std::vector<Entry> take_settled();
 
  private:

@@ -194,7 +194,7 @@ struct NoiseFilter {
     }
   }
 
-  /// The step has stretched a component by its ratio.
+  /// Normalises a component, whose length after the step is its ratio, and sets its taps.
   template <class Team>
   UNSCATTER_INLINE void adopt(Team team, int component) const {
     const double* own = stepped + (component * bands);
@@ -203,7 +203,7 @@ struct NoiseFilter {
       square[0] += own[band] * own[band];
     }
     const double ratio = sqrt(team.total(square)[0]);
-    // The largest ratio that noise alone reaches in so many spectra, after Marchenko and Pastur.
+    // The largest ratio that noise alone reaches in so many spectra: the Marchenko-Pastur edge.
     const double edge = 1 + sqrt(bands / max(sums[0].pixels, 1.0));
     const double kept = 1 - (edge * edge / max(ratio - kShift, edge * edge));
     for (int band = team.rank(); band < bands; band += team.size()) {
@@ -250,7 +250,7 @@ struct NoiseFilter {
     return line(pixel, band_list[band].camera_band);
   }
 
-  /// Linear between the nearest usable bands, and level beyond the last.
+  /// Interpolates linearly between the nearest usable bands, and is constant beyond the last.
   [[nodiscard]] UNSCATTER_INLINE float bridged(const CalibratedLine& line, int pixel,
                                                int band) const {
     int low = band;
@@ -310,7 +310,7 @@ struct NoiseFilter {
     team.sync();
   }
 
-  /// Something too rare to have a component, such as one small mole, leaves a smooth rest where
+  /// Something too rare to have a component, such as one small mole, leaves a smooth residual where
   /// noise leaves a rough one. What is smooth beyond four standard errors is given back.
   template <class Team>
   [[nodiscard]] UNSCATTER_INLINE float share_of_noise(Team team, const float* rest) const {

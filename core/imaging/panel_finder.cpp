@@ -10,9 +10,9 @@
 namespace unscatter {
 namespace {
 
-// Shares of a run's top brightness. Lines down to the first may show the same thing, and one below
-// the second ends the run, but not before the fall stops or reaches the third, so as to see what
-// lies beyond a blurred edge.
+// Shares of a run's top brightness. Lines down to kAlike may show the same thing. One below kDarker
+// ends the run, but not before the fall stops or reaches kFarDarker, so as to see what lies beyond
+// a blurred edge.
 constexpr float kAlike = 0.89F;
 constexpr float kDarker = 0.85F;
 constexpr float kFarDarker = 0.5F;

@@ -27,8 +27,8 @@ float near_top(Row values) {
   return order_statistic(std::move(values), rank);
 }
 
-/// Five standard deviations of a series's noise, from its changes. Their lower quartile is 0.45 of
-/// one, and leaves room for edges among them.
+/// Five standard deviations of a series's noise, from its changes. Their lower quartile is 0.45
+/// standard deviations, and is robust to edges among them.
 float five_deviations(Row changes) {
   return changes.empty() ? 0 : 11 * quantile(std::move(changes), 0.25);
 }
@@ -247,7 +247,7 @@ class PanelAverage {
   int pixels_;
   std::vector<Line> lines_;
   Row clean_;   ///< Each pixel's brightness where the panel is clean.
-  Row smooth_;  ///< That, without streaks.
+  Row smooth_;  ///< Its running median, which has no streaks.
   PanelWhite white_{};
 };
 

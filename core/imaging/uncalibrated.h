@@ -33,7 +33,7 @@ struct UncalibratedCamera {
   /// For each pixel, the counts above the dark in up to 32 of these bands.
   [[nodiscard]] std::vector<float> brightness(const LineView& line,
                                               std::span<const int> bands) const;
-  /// That in the window's shortest third, where skin is darkest, and in its longest.
+  /// The brightness in the window's shortest third, where skin is darkest, and in its longest.
   [[nodiscard]] std::vector<float> blue_brightness(const LineView& line) const;
   [[nodiscard]] std::vector<float> red_brightness(const LineView& line) const;
 
@@ -41,7 +41,7 @@ struct UncalibratedCamera {
   [[nodiscard]] float typical_light(const LineView& line, int band, int first, int last) const;
   [[nodiscard]] BloodBands blood_bands(const LineView& line, int first, int last) const;
 
-  /// True if the second brightness would be more than all the light, were the first the panel's.
+  /// True if `other` would be a reflectance well above 1, were `white` the panel's brightness.
   [[nodiscard]] bool is_outshone(float white, float other) const {
     return panel_reflectance * other > 1.1 * white;
   }

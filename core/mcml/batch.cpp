@@ -60,7 +60,7 @@ Histogram section_for(const Run& run, Tallied tallied) {
   return section.words() == 1 && tallied != Tallied::kFluence ? Histogram{} : section;
 }
 
-/// Engines keep a run's first words in fast memory, so the small sections come first.
+/// Engines keep a run's first words in fast memory, so the small histograms come first.
 void lay_out_tallies(const Run& run, RunParameters& parameters) {
   parameters.by_layer = section_for(run, Tallied::kByLayer);
   parameters.absorption = section_for(run, Tallied::kAbsorption);
@@ -99,14 +99,14 @@ void lay_out_tallies(const Run& run, RunParameters& parameters) {
   }
 }
 
-/// The layers as they are walked.
+/// The layers as the walk uses them.
 std::vector<Layer> walked_layers(const Run& run, bool with_fluence) {
   std::vector<Layer> layers = run.layers;
   if (ends_in_clear_half_space(run)) {
     layers.back().thickness_cm = 0;
   }
   for (Layer& layer : layers) {
-    // Fluence is counted at collisions. A layer that has too few gets some that go straight on,
+    // Fluence has a collision estimator. A layer with too few collisions gets null collisions,
     // unless it is so thick that crossing it would take all the time.
     if (layer.mus_per_cm == 0) {
       layer.anisotropy = 1;
@@ -248,7 +248,7 @@ double specular_reflectance(const Run& run) {
   if (widest == 0) {
     return specular_at(run, interfaces, 1);
   }
-  // Diffuse light is uniform in the square of the sine. Past the critical angle of the thinnest
+  // Diffuse light is uniform in the square of the sine. Past the critical angle of the lowest-index
   // medium all is reflected, and up to there the midpoint rule runs over that medium's own cosine,
   // in which the reflectance has no cusp.
   double critical = 1;

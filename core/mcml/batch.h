@@ -24,7 +24,7 @@ struct Batch {
   std::vector<RunParameters> run_parameters;  ///< One for each run.
   std::vector<Medium<float>> media;
   std::vector<Detector> fibres;
-  std::uint64_t words = 0;  ///< Of all tallies.
+  std::uint64_t words = 0;  ///< The length of all runs' tallies together.
   /// For each run, the path that one photon's worth of its fluence tally stands for.
   std::vector<double> fluence_path_cm;
 };

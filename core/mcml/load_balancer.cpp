@@ -76,8 +76,8 @@ std::optional<double> LoadBalancer::seconds_for(const Worker& worker, double now
   if (left <= 0 || (is_slow && left < kShortestSeconds)) {
     return std::nullopt;
   }
-  // One of many takes half of its due, which leaves room to make up for a wrong speed. One that
-  // does nearly all the work has nobody to wait for, and takes nearly all.
+  // One worker among many takes half of its fair share, which leaves room to correct a wrong speed.
+  // A worker that does nearly all the work has nobody to wait for, and takes nearly all.
   const double share_of_due = (1 + worker.speed() / together) / 2;
   // A fast worker seems slower than it is on its first short ranges, so the end may be nearer.
   const double trusted = is_slow ? fastest->seconds / 2 : HUGE_VAL;

@@ -27,9 +27,10 @@ std::vector<Assignment> photons_in(std::span<const Assignment> round, Range rang
 
 std::uint64_t count_photons(std::span<const Assignment> assignments);
 
-/// Deals a round's ranges in order, to whichever worker is free. It learns each worker's speed from
-/// when it comes back, and shortens the ranges toward the end so that all finish together. Times
-/// are in seconds, on a clock that may start again at each `open_until`. For one thread at a time.
+/// Assigns a round's ranges in order, to whichever worker is free (guided self-scheduling). It
+/// learns each worker's speed from when it asks again, and shortens the ranges toward the end so
+/// that all finish together. Times are in seconds, on a clock that may start again at each
+/// `open_until`. For one thread at a time.
 class LoadBalancer {
  public:
   /// A range ends with its device half idle, waiting for the last photons, so it should be long.
@@ -45,16 +46,16 @@ class LoadBalancer {
   void open_until(double deadline);
   void close() { deadline_ = -HUGE_VAL; }
 
-  /// The next range for a worker that has finished its last. An empty one is its last until the
-  /// next `open_until`.
+  /// The next range for a worker that has finished its last. An empty range means that the worker
+  /// gets no more until the next `open_until`.
   Range next_range(std::size_t worker, double now);
 
-  /// All before this has been dealt.
+  /// All of the round before this position has been assigned.
   [[nodiscard]] std::uint64_t position() const { return position_; }
 
  private:
   struct Worker {
-    /// Sums over its ranges, in which each counts half as much as the next.
+    /// Exponentially weighted sums over its ranges: each counts half as much as the next.
     double length;
     double seconds;
     double longest_next;

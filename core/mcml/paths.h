@@ -1,5 +1,5 @@
-// One walk through a half-space stands for many media: each photon's path is recorded, and its
-// weight is then worked out for each of them.
+// Scaled ("white") Monte Carlo. One walk through a half-space stands for many media: each photon's
+// path is recorded, and its weight is then worked out for each of them.
 //
 // Lengths are in transport mean free paths. A change of scattering only rescales a walk, so one
 // walk serves every scattering coefficient, with a top layer of any thickness. Absorption along a

@@ -29,8 +29,8 @@ struct Stack {
   float layers;
 };
 
-/// A packet lighter than the threshold survives with a chance of 1 / boost, that many times
-/// heavier.
+/// Russian roulette: a packet whose weight is below the threshold survives one time in `boost`, and
+/// its weight is then multiplied by `boost`.
 struct Roulette {
   float threshold;
   float boost;
@@ -102,7 +102,7 @@ UNSCATTER_INLINE void deflect(Photon<Real>& photon, Mask<Real> mask, Real havers
   }
 }
 
-/// Plays roulette with the lanes in `mask`. Returns a variate that is uniform again for survivors.
+/// Acts on the lanes in `mask`. Returns a variate that is uniform again for survivors.
 template <class Real>
 UNSCATTER_INLINE Real russian_roulette(Photon<Real>& photon, Mask<Real> mask, Roulette roulette,
                                        Real uniform) {
@@ -138,8 +138,8 @@ UNSCATTER_INLINE void meet_boundary(Photon<Real>& photon, Mask<Real> mask, const
   photon.weight = select(leaves, Real(0), photon.weight);
 }
 
-/// Flies the lanes in `mask` to their next collision, and deals with it, or to a boundary, and
-/// stops there. Returns the lanes that were stopped.
+/// Moves the lanes in `mask` to their next collision, where they are absorbed and scattered, or to
+/// a boundary, where they stop. Returns the lanes that were stopped.
 template <bool Radial, class Real, class Score, class Watch>
 UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Medium<Real>& medium,
                                  Roulette roulette, const Variates<Real>& chance, Score score,
@@ -172,7 +172,7 @@ UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Me
           collides);
 
     // A nearly white layer takes less than float resolves. With a jitter of one unit in the last
-    // place, the subtraction rounds up or down at random, and is right on average.
+    // place, the subtraction rounds stochastically, and is unbiased.
     const Real jitter =
         select(collides, 0x1p-24F * saturate(1.0F - 1e2F * medium.absorbed_share), Real(0));
     photon.weight = saturate(photon.weight - (absorbed + jitter * (chance.turn - 0.5F)));
@@ -183,7 +183,7 @@ UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Me
   return stopped;
 }
 
-/// Takes the steps of one draw, all in one layer, and then deals with the boundary if one of them
+/// Takes the steps of one draw, all in one layer, and then handles the boundary if one of them
 /// met it. Among a warp's photons nearly every step meets some boundary, so that code is run half
 /// as often this way. The flight beyond is drawn afresh, since free paths have no memory.
 ///

@@ -19,7 +19,8 @@
 
 namespace unscatter::mcml {
 
-/// The chances of one step, each uniform between 0 and 1. Only the turn can be 0.
+/// Uniform in [0, 1], for one step's free path, polar angle and azimuth. Only `turn` can be
+/// 0.
 template <class Real>
 struct Variates {
   Real flight;  ///< 32 bits, which reach 23 free paths. It may round to 1.
@@ -27,8 +28,8 @@ struct Variates {
   Real turn;    ///< 17 bits of its own, below 1.
 };
 
-/// The turn is made of the low byte of `first`, which float's precision drops from all but the
-/// longest flights, and the nine bits of `second` that the bend leaves.
+/// `turn` is made of the low byte of `first`, which float's precision drops from all but the
+/// longest flights, and the nine bits of `second` that `bend` leaves.
 UNSCATTER_INLINE Variates<float> variates_from(std::uint32_t first, std::uint32_t second) {
   constexpr float kBelowOne = 1 - 0x1p-24F;
   const auto from_one_to_two = std::bit_cast<float>((second & 0x7FFFFFU) | 0x3F800000U);

@@ -25,7 +25,7 @@ Roulette fastest_roulette(std::span<const std::uint64_t> tallies, std::uint64_t 
   const double squares = squares_with_threshold(kOctaves);
   const double spread = squares - sum * sum / static_cast<double>(photons);
   // The estimate is good to about one part in the root of the packets that count. Four times that
-  // is kept in worker, so a pilot that saw hardly any leaves MCML's rule in place.
+  // is kept as a margin, so a pilot that saw hardly any leaves MCML's rule in place.
   const double margin = sum > 0 ? 4 * std::sqrt(squares) / sum : HUGE_VAL;
   const double allowed = kAllowedVariance * (1 - margin) * spread;
   const auto excess = [&](int k) { return squares_with_threshold(k) - squares; };
@@ -81,7 +81,7 @@ double photons_for(double target, double error, std::uint64_t photons) {
 
 Assignment first_round(const Run& run) {
   if (run.reweighting) {
-    // Its own absorption is there only to end long walks, which this does soonest.
+    // The walk's own absorption is there only to end long walks, and this roulette does so soonest.
     return {.end = run.photons, .roulette = {.threshold = 0.5F, .boost = 2}};
   }
   if (run.mcml_roulette && !run.target_standard_error) {

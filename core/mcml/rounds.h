@@ -11,19 +11,19 @@ namespace unscatter::mcml {
 
 inline constexpr Roulette kMcmlRoulette{.threshold = 1e-4F, .boost = 10};
 
-/// A pilot under MCML's roulette, unless the run leaves nothing to choose.
+/// A pilot round under MCML's Russian roulette, unless the run leaves nothing to choose.
 Assignment first_round(const Run& run);
 
 /// What follows `last`, given the run's tallies up to its end. It has no photons once the run is
 /// complete.
 ///
-/// After the pilot comes the highest threshold that raises the variance per photon of the diffuse
-/// reflectance by at most 10%. No fixed threshold could promise that: under a dark layer, most
-/// light comes back with little weight.
+/// After the pilot comes the highest roulette threshold that raises the variance per photon of the
+/// diffuse reflectance by at most 10%. No fixed threshold could promise that: under a dark layer,
+/// most light comes back with little weight.
 Assignment next_round(const Run& run, const Assignment& last,
                       std::span<const std::uint64_t> tallies);
 
-/// The same for all runs of a batch, which take each round together.
+/// The first round of all runs of a batch, which take each round together.
 std::vector<Assignment> first_round(const Batch& batch);
 
 /// Replaces `round` with the next, and returns false if that has no photons.

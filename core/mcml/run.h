@@ -14,7 +14,7 @@
 
 namespace unscatter::mcml {
 
-/// What the 64-bit tallies hold.
+/// The most that the 64-bit tallies hold without overflow.
 inline constexpr std::uint64_t kMaxPhotons = 1'000'000'000'000;
 inline constexpr int kMaxLayers = 10'000;
 inline constexpr int kMaxFibres = 256;
@@ -126,7 +126,7 @@ struct Run {
   ProfileSet profiles;
   std::vector<Fibre> fibres;
 
-  std::uint64_t photons = 0;  ///< With a target, the most to use.
+  std::uint64_t photons = 0;  ///< With a target, the upper limit.
   std::optional<double> target_standard_error;
   TargetResult target_result = TargetResult::kDiffuseReflectance;
   bool mcml_roulette = false;

@@ -12,7 +12,7 @@ namespace unscatter::mcml {
 /// are one photon, which leaves room for 1e12 photons in one bin.
 inline constexpr float kUnitsPerPhoton = 0x1p24F;
 
-/// Rounds up or down at random, so that amounts far below one unit still add up to their true sum.
+/// Rounds stochastically, so that amounts far below one unit still add up to their true sum.
 UNSCATTER_INLINE std::uint32_t to_units(float weight, float uniform) {
   return static_cast<std::uint32_t>(weight * kUnitsPerPhoton + uniform);
 }
@@ -83,7 +83,7 @@ struct Detector {
   }
 };
 
-/// How much of a walk a run's outputs need.
+/// How much of each photon's state a run's outputs need.
 enum class TrackedState : std::uint8_t {
   kEnds,   ///< Depth and one cosine, and a tally only when a walk ends.
   kDepth,  ///< Also a tally at each step.

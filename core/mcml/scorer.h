@@ -96,7 +96,7 @@ struct Scorer {
   }
 
  private:
-  /// What each of the half-space's absorptions leaves after a path, beyond the walk's own.
+  /// The Beer-Lambert factor over a path for each absorption, less the walk's own absorption.
   [[nodiscard]] UNSCATTER_INLINE std::array<float, kPathAbsorptions> transmissions(
       float path) const {
     std::array<float, kPathAbsorptions> left;

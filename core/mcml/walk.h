@@ -11,7 +11,7 @@ namespace unscatter::mcml {
 /// Walks a batch's photons on a device. Photons in flight are put aside at the end of a slice, so
 /// no walk, however long, holds the device. For one thread at a time.
 ///
-/// As a Job it is done when its last assignment is, and it counts the photons launched from that.
+/// As a Job it is done when its last assignment is, whose launched photons are its progress.
 class Walk : public Job {
  public:
   /// One for each run. The assignment before must be done.

@@ -40,8 +40,8 @@ struct BoundedQuadratic {
   }
 
  private:
-  /// `when` is the share of the way to the free unknowns' minimum at which one meets its limit.
-  /// Only at that minimum is a held one let go.
+  /// A change of the active set. `when` is the share of the way to the free unknowns' minimum at
+  /// which one meets its bound. Only at that minimum is a held one freed.
   struct Change {
     Real when;
     Real unknown;
@@ -82,7 +82,7 @@ struct BoundedQuadratic {
       const Real limit = clamp(aim, low[i], high[i]);
       const Real blocked = select(Real(0) < abs(aim - limit),
                                   (limit - solution[i]) / (aim - solution[i]), Real(kNever));
-      // For a held unknown, the last row has the force that is left on it.
+      // For a held unknown, the last row has its Lagrange multiplier.
       const Real room =
           select(tableau[count][i] < Real(0), solution[i] - low[i], high[i] - solution[i]);
       const Mask<Real> pulled_inward = Real(0) < room && least_pivot[i] < tableau[i][i];

@@ -6,8 +6,8 @@
 
 namespace unscatter {
 
-/// A value with its derivatives by N variables. It is a `Real` itself, so a formula written for
-/// values also gives its gradient.
+/// A dual number, for forward-mode automatic differentiation by N variables. It is a `Real` itself,
+/// so a formula written for values also gives its gradient.
 template <class Real, int N>
 struct Dual {
   Real value;

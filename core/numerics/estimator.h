@@ -1,4 +1,4 @@
-// The most probable values of bounded unknowns, given data rows and priors. Without priors
+// The maximum a posteriori estimate of bounded unknowns, given data rows and priors. Without priors
 // that is nonlinear least squares.
 //
 //   Estimator<Real, Team> estimator(team, memory, unknowns, count);
@@ -38,8 +38,8 @@ struct Search {
   /// ends with the first that promises less than this.
   float tolerance;
   int max_evaluations;
-  /// A bold search takes steps even if the cost rises. In a curved valley it often does, and the
-  /// next step mends that sooner than shorter ones would get as far.
+  /// A bold (non-monotone) search takes steps even if the cost rises. In a curved valley it often
+  /// does, and the next step mends that sooner than shorter ones would get as far.
   bool bold = false;
 };
 
@@ -56,7 +56,7 @@ struct Standing {
 template <class Real>
 struct Minimum {
   Real cost;         ///< -2 ln posterior, but for a constant, as expected after the last step.
-  Real prior;        ///< The priors' share of that: the sum of the squared standard scores.
+  Real prior;        ///< The priors' share of the cost: the sum of the squared standard scores.
   Real misfit;       ///< The sum of the squared residuals, from before that step.
   Real variance;     ///< As Search describes.
   Mask<Real> ended;  ///< It converged or was given up, and did not run out of evaluations.
@@ -192,7 +192,7 @@ class Estimator {
     [[nodiscard]] UNSCATTER_INLINE Real covariance(int i, int j) const {
       return -variance * swept[i][j];
     }
-    /// How many times greater this unknown's variance is for having to find the others.
+    /// The variance inflation factor: how much fitting the others multiplies this one's variance.
     [[nodiscard]] UNSCATTER_INLINE Real inflation(int i) const {
       return -swept[i][i] * (*least_pivot)[i] * (1 / kLeastPivot);
     }
@@ -200,14 +200,14 @@ class Estimator {
     const Vector* swept;
     const Vector* least_pivot;
     Real variance;
-    Mask<Real> determined;  ///< False if some unknowns can stand in for each other exactly.
+    Mask<Real> determined;  ///< False if the normal matrix is singular.
   };
 
   /// It overwrites the Jacobian.
   [[nodiscard]] UNSCATTER_INLINE Posterior posterior(Real variance) const {
     assemble(variance, {.stiffening = Real(0), .damping = Real(0)});
     const Vector& least_pivot = state_->box.least_pivot;
-    // A raised pivot gives the unknowns that trade with it a huge variance.
+    // A raised pivot gives the unknowns that are collinear with it a huge variance.
     const Real redundant = sweep_all(team_, work_, count_, count_, least_pivot);
     return {.swept = work_,
             .least_pivot = &least_pivot,
@@ -225,7 +225,8 @@ class Estimator {
     BoundedQuadratic<Real> box;
   };
 
-  /// What was found at a trial. A curvature is the misfit's, along the step that led there.
+  /// What was found at a trial. The curvatures are along the step s that led there: s'J'Js from the
+  /// normal matrix, and the secant's from the change in J'r.
   struct Trial {
     Real misfit;
     Real prior;
@@ -272,8 +273,8 @@ class Estimator {
            (min(off * off, Real(knee * knee)) + knee * knee * log(past_knee(i, value)));
   }
 
-  /// The square of how many times as far from the centre as the knee a value is, and at least 1.
-  /// The Gaussian that touches the prior there has that many times its variance.
+  /// ((value - centre) / knee)^2, but at least 1. The Gaussian that is tangent to the prior at
+  /// `value` has that many times the prior's variance.
   [[nodiscard]] UNSCATTER_INLINE Real past_knee(int i, Real value) const {
     const Real share = (value - unknowns_[i].prior_centre) * (1 / unknowns_[i].prior_knee);
     return max(share * share, Real(1));
@@ -297,15 +298,15 @@ class Estimator {
     return {normal_[count_][count_], sums[0], sums[1], sums[2]};
   }
 
-  /// Where two unknowns nearly stand in for each other, the term that Gauss-Newton leaves out can
+  /// Where two unknowns are nearly collinear, the Hessian term that Gauss-Newton leaves out can
   /// double the curvature along their valley, and its steps then overshoot back and forth. So the
-  /// last step's secant corrects the normal matrix, by this multiple of pull x pull.
+  /// normal matrix gets a rank-one secant update, of this multiple of pull x pull.
   UNSCATTER_INLINE static Real stiffening(const Trial& found, const Forecast& last, Real variance) {
     const Real ratio =
         2.0F * found.secant_curvature / (last.curvature + found.linearised_curvature);
     // One secant is no ground for more than this.
     const Real factor = clamp(ratio, Real(1), Real(8));
-    // Over more than ten standard deviations, it shows other bends than the minimum's.
+    // Over more than ten standard deviations, the secant does not show the Hessian at the minimum.
     return select(Real(1e-30F) < found.linearised_curvature && last.curvature < 100.0F * variance,
                   (factor - 1.0F) / found.linearised_curvature, Real(0));
   }
@@ -338,7 +339,7 @@ class Estimator {
     state.box.solve(team_, work_, count_, wanted);
   }
 
-  /// Lanes that are not `running` keep the `last` one.
+  /// Lanes that are not `running` keep the `last` forecast.
   [[nodiscard]] UNSCATTER_INLINE Forecast forecast(Real misfit, Mask<Real> accepted,
                                                    Mask<Real> running, const Forecast& last) const {
     const State& state = *state_;
@@ -352,7 +353,7 @@ class Estimator {
     });
     sums = team_.total(sums);
     reach = -team_.least(-reach);
-    // After a step that was turned down, the normal matrix is not that of x.
+    // After a rejected step, the normal matrix is not that of x.
     const Real shrunk = reach / max(last.reach, Real(1e-30F));
     const Real curvature = select(accepted, sums[2], shrunk * shrunk * last.curvature);
     return {.misfit = select(running, misfit - 2.0F * sums[0] + curvature, last.misfit),

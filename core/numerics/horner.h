@@ -9,8 +9,8 @@ namespace unscatter {
 /// The polynomial of the given degree in `x`, by Horner's rule, unrolled at compile time.
 ///
 /// `coefficient(power)` is called with a std::integral_constant and returns a Dual<Real, N>. The
-/// result carries those N slopes and then the slope by `x`, so nested calls evaluate a polynomial
-/// in several variables together with its gradient.
+/// result carries those N derivatives and then the one by `x`, so nested calls evaluate a
+/// polynomial in several variables together with its gradient.
 template <int Degree, int Power = 0, class Real, class Coefficient>
 UNSCATTER_INLINE auto horner(Real x, Coefficient coefficient) {
   const auto term = coefficient(std::integral_constant<int, Power>{});
@@ -28,7 +28,7 @@ UNSCATTER_INLINE auto horner(Real x, Coefficient coefficient) {
     for (int i = 0; i != kInner; ++i) {
       sum.derivatives[i] = higher.derivatives[i] * x + sum.derivatives[i];
     }
-    // The leading term's slope is zero, and a compiler may not drop 0 * x by itself.
+    // The leading term's derivative is zero, and a compiler may not drop 0 * x by itself.
     sum.derivatives[kInner] =
         Power + 1 == Degree ? higher.value : higher.derivatives[kInner] * x + higher.value;
   }

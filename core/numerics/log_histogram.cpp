@@ -9,7 +9,7 @@ namespace {
 
 constexpr double kSmallest = 1e-9;
 constexpr double kBinsPerEFold = 200;
-constexpr int kZero = 7000;  ///< Its bin, which has as many on either side.
+constexpr int kZero = 7000;  ///< The bin of zero, which has as many on either side.
 constexpr int kBins = (2 * kZero) + 1;
 
 }  // namespace

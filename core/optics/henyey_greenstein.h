@@ -7,8 +7,8 @@ namespace unscatter {
 /// The haversine, (1 - cosine) / 2, of a deflection by the Henyey-Greenstein phase function, for
 /// `uniform` in (0, 1) and an anisotropy in [-1, 1].
 ///
-/// The textbook inverse divides by the anisotropy, and loses small deflections to rounding. This
-/// is the same function with both cancellations carried out by hand.
+/// The textbook inverse CDF divides by the anisotropy, and loses small deflections to rounding.
+/// This is the same function with both cancellations carried out algebraically.
 template <class Real>
 UNSCATTER_INLINE Real sample_haversine(Real anisotropy, Real uniform) {
   const Real backward = 1.0F - anisotropy;

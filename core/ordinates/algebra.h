@@ -1,4 +1,4 @@
-// Passes over long vectors. Each sums in a fixed order, so a solve gives the same bits every time.
+// Passes over long vectors. Each sums in a fixed order, so a solve is bit-reproducible.
 #pragma once
 
 #include <algorithm>
@@ -55,7 +55,7 @@ struct ChangeBasis {
   }
 };
 
-/// The most rows that the next two take at once.
+/// The most rows that AddRows and MultiplyRows take at once.
 inline constexpr int kRowsAtOnce = 8;
 
 /// out = kept x out + the rows times their factors. An item is a column.
@@ -76,7 +76,7 @@ struct AddRows {
   }
 };
 
-/// The weighted products of a vector with some rows, in shares. An item is a share.
+/// Weighted dot products of a vector with some rows, as partial sums. An item is kShare columns.
 struct MultiplyRows {
   static constexpr Step kStep = Step::kKrylov;
   static constexpr int kTeam = 32;

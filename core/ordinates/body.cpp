@@ -110,7 +110,7 @@ Orientation orient(const Mesh& mesh, const std::vector<std::int32_t>& others) {
   return all;
 }
 
-/// The elements along a Z-order curve.
+/// The elements in Morton (Z-curve) order.
 std::vector<std::uint32_t> order_in_space(const Mesh& mesh) {
   constexpr int kBits = 20;
   double span = 0;

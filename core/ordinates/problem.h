@@ -70,7 +70,7 @@ struct Result {
   std::vector<double> absorbed_by_region;
   std::vector<double> fluence_per_cm2;  ///< At each node; 0 at one that no element has.
   std::vector<Triangle> boundary;       ///< Anticlockwise from outside.
-  std::vector<double> flux_per_cm2;     ///< What leaves through each of those.
+  std::vector<double> flux_per_cm2;     ///< What leaves through each face of `boundary`.
   int sweeps = 0;
   double residual = 0;
   std::vector<std::string> notes;  ///< What the user should know before trusting it.

@@ -65,7 +65,7 @@ class Wavefront {
   struct Links {
     std::array<std::int32_t, 4> across;
     std::uint8_t upwind;
-    std::uint8_t awaited;  ///< Those upwind faces whose cells have no level yet.
+    std::uint8_t awaited;  ///< The upwind faces whose cells have no level yet.
   };
 
   [[nodiscard]] double outflow(std::uint32_t cell, int face) const {
@@ -95,7 +95,7 @@ class Wavefront {
     }
   }
 
-  /// Going upwind from any waiting cell must come round. That cycle's weakest face is lagged.
+  /// Going upwind from any waiting cell must reach a cycle. That cycle's weakest face is lagged.
   void break_a_cycle() {
     while (links_[first_waiting_].awaited == 0) {
       ++first_waiting_;

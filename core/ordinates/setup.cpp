@@ -56,7 +56,7 @@ void emit_from_point(Setup& setup, const PointSource& source, int number) {
   }
 }
 
-/// Meshes made from images have dark crumbs, which do no harm. More than that is a mistake.
+/// Meshes made from images have tiny detached pieces, harmless if unlit. More is a mistake.
 void check_detached(Setup& setup) {
   const Body& body = setup.body;
   double volume = 0;

@@ -147,8 +147,9 @@ void Solver::extend_basis(double norm) {
   next_stage_ = &Solver::orthogonalise;
 }
 
-// The system's matrix is 1 - sweep, which spans the same spaces as the sweep, with its sign turned.
-// Classical Gram-Schmidt serves: what it loses shows in the true residual, and is made up for.
+// The Arnoldi step. The system's matrix is 1 - sweep, which has the sweep's Krylov spaces.
+// Classical Gram-Schmidt serves: lost orthogonality shows in the true residual, which a restart
+// then lowers.
 void Solver::orthogonalise() {
   const int rows = hessenberg_.columns() + 1;
   column_ = products(rows);

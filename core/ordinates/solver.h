@@ -7,12 +7,12 @@
 
 namespace unscatter::ordinates {
 
-/// Finds the state that a sweep leaves as it is: by restarted GMRES, or by sweeping again and
-/// again. It is done when the residual, over the first sweep's, is within the tolerance, and the
-/// light that is absorbed or escapes is that of the sources within ten times the tolerance.
+/// Finds the fixed point of a sweep, by restarted GMRES or by source iteration. It is done when the
+/// residual, over the first sweep's, is within the tolerance, and the light that is absorbed or
+/// escapes is that of the sources within ten times the tolerance.
 class Solver final : public Job {
  public:
-  /// How many states GMRES keeps before it starts again, given the memory that it may fill.
+  /// GMRES's restart length, given the memory that it may fill.
   static int basis_size(const Setup& setup, std::uint64_t bytes);
   static std::uint64_t device_bytes(const Setup& setup, int basis_size);
 
@@ -23,7 +23,7 @@ class Solver final : public Job {
   /// Throws NotConverged.
   bool advance(const Slice& slice, StepObserver& observer) override;
 
-  /// In sweeps. The total is foreseen from the rate so far.
+  /// In sweeps. The total is extrapolated from the rate so far.
   [[nodiscard]] Progress progress() const override;
 
   /// Once `advance` has returned true.
@@ -36,7 +36,7 @@ class Solver final : public Job {
   void sweep(const double* in, double* out, bool with_sources);
   void add_rows(double* out, double kept, const double* rows, std::span<const double> factors);
   void multiply(const double* vector, const double* rows, int count);
-  /// Of the last `multiply`, once it has run.
+  /// The dot products of the last `multiply`, once it has run.
   std::vector<double> products(int count);
 
   // Each stage adds passes, and names the stage that follows them.

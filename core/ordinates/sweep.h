@@ -15,11 +15,10 @@ struct alignas(32) Corners {
   std::array<double, 4> at;
 };
 
-/// 12 x the integral of a linear function against each corner's shape function is this times the
-/// volume times the sum of its four values and that corner's.
+/// Times 12, the mass matrix has this x the volume off its diagonal, and twice as much on it.
 inline constexpr double kMass = 0.6;
 
-/// Upwinding makes the matrix positive definite, so it needs no pivots.
+/// Gauss-Jordan elimination. Upwinding makes the matrix positive definite, so it needs no pivoting.
 UNSCATTER_INLINE void solve_in_place(std::array<Corners, 4>& matrix, Corners& right) {
   UNSCATTER_UNROLL
   for (int pivot = 0; pivot < 4; ++pivot) {
@@ -209,7 +208,7 @@ struct Reflect {
   const double* weights;
   const std::uint16_t* mirrors;  ///< That outgoing direction, by pair and face.
   double refractive_index;
-  double* reflected;  ///< Null if nothing is.
+  double* reflected;  ///< Null if nothing is reflected.
   double* leaving;    ///< Per area.
 
   UNSCATTER_INLINE void operator()(std::int64_t item) const {

@@ -5,21 +5,21 @@
 
 namespace unscatter::ordinates {
 
-/// A sweep as a map from a state to the next. A state holds all that one sweep hands on: the
-/// radiance's moments in every cell, the reflected radiance, and that at the lagged faces.
+/// A sweep as a map from a state to the next. A state holds all that one sweep passes on: the
+/// radiance's moments in every cell, the reflected radiance, and the radiance at the lagged faces.
 class Transport {
  public:
   /// Plans the sweep, and puts its tables on the device. `setup` and `workspace` must outlive it.
   Transport(const Setup& setup, Workspace& workspace, const std::function<bool()>& cancelled);
 
-  /// Before it is planned, so both leave out the lagged faces, which are few.
+  /// Both are called before planning, so they leave out the lagged faces, which are few.
   static std::int64_t state_length(const Setup& setup);
   static std::uint64_t device_bytes(const Setup& setup);
 
   [[nodiscard]] std::int64_t length() const { return lagged_start_ + 4 * sweep_.lag_count; }
 
-  /// For products of states. Each value counts by the power that it brings to the next sweep, so
-  /// that a norm does not depend on the mesh or the directions.
+  /// The weights of the states' inner product. Each value counts by the power that it brings to the
+  /// next sweep, so that a norm does not depend on the mesh or the directions.
   [[nodiscard]] const double* weights() const { return state_weights_; }
 
   /// Without the sources the map is linear.

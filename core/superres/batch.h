@@ -1,8 +1,8 @@
-// Images that are solved for side by side, each by conjugate gradients of its own.
+// Super-resolved images that are solved for side by side, each by its own conjugate gradients.
 //
 // An image x minimises  sum (sample - Ax)^2 + weight x sum penalty(|grad x|^2),  where the penalty
-// of t is t up to the square of an edge's slope, and then grows as its root. Every gradient here is
-// half of the true one.
+// is Charbonnier's (pseudo-Huber): quadratic in |grad x| up to the edge threshold, and then linear.
+// Every gradient of the objective here is half of the true one.
 #pragma once
 
 #include "core/superres/imaging.h"
@@ -14,7 +14,7 @@ struct Weighing {
   float offset;
   float unit;
   float prior_weight;
-  float edge_sharpness;  ///< One over an edge's slope squared, or 0 for the quadratic prior.
+  float edge_sharpness;  ///< One over the edge threshold squared, or 0 for the quadratic prior.
 };
 
 struct Problem {
@@ -27,7 +27,7 @@ struct Problem {
 /// Where an image's search stands.
 struct Search {
   float step;  ///< Along the direction.
-  float kept;  ///< Of the last direction, in the next.
+  float kept;  ///< The share of the last direction in the next: the method's beta.
   double gradient_squared;
   double objective;
 };
@@ -43,7 +43,7 @@ struct Batch {
   int window;
   int parts;  ///< Of a frame.
   const float* frames;
-  const Imaging* imagings;  ///< For each of those.
+  const Imaging* imagings;  ///< For each frame.
   const Problem* problems;
   Search* searches;
 

@@ -6,7 +6,7 @@
 
 namespace unscatter::superres {
 
-/// The differences from a fine voxel to its next along each axis, or 0 at the grid's end.
+/// The image's gradient at a fine voxel, by forward differences, which are 0 at the grid's end.
 template <class Loops>
 struct Slope {
   UNSCATTER_INLINE Slope(const Grid& grid, const float* voxel, Triple<int> at) {
@@ -21,7 +21,7 @@ struct Slope {
     return (axis > 0 ? grid.fine[0] : 1) * (axis > 1 ? grid.fine[1] : 1);
   }
 
-  /// The penalty's derivative. The quadratic that has it lies above the penalty.
+  /// The penalty's derivative by `squared`: the weight of the quadratic that majorises it.
   [[nodiscard]] UNSCATTER_INLINE float stiffness(const Weighing& weighing) const {
     return 1 / sqrt(1 + squared * weighing.edge_sharpness);
   }
@@ -68,8 +68,8 @@ struct Begin {
   }
 };
 
-/// Applies the frames' operators to the direction, and sums the objective's slope along it and a
-/// curvature that is nowhere too small.
+/// Applies the frames' operators to the direction, and sums the objective's derivative along it and
+/// an upper bound on its second derivative.
 template <class Loops>
 struct Project {
   static constexpr Step kStep = Step::kProject;
@@ -120,8 +120,8 @@ UNSCATTER_INLINE Triple<double> sums_of(const Batch& batch, std::int64_t image, 
   return team.total(sums);
 }
 
-/// Goes to the least of a parabola that lies above the objective, which so cannot rise. An item is
-/// an image.
+/// A majorise-minimise line search: it goes to the minimum of a parabola that lies above the
+/// objective, so the objective cannot rise. An item is an image.
 struct ChooseStep {
   static constexpr Step kStep = Step::kDescend;
   static constexpr int kTeam = 32;
@@ -227,7 +227,7 @@ struct Differentiate {
                                     pull_from_before(weighing, voxel, at));
   }
 
-  /// A voxel is in the slopes of those before it too.
+  /// A voxel also enters the forward differences of the voxels before it.
   [[nodiscard]] UNSCATTER_INLINE float pull_from_before(const Weighing& weighing,
                                                         const float* voxel, Triple<int> at) const {
     float pull = 0;
@@ -245,7 +245,7 @@ struct Differentiate {
   }
 };
 
-/// By Polak and Ribiere, which for the quadratic prior is the linear method. An item is an image.
+/// By Polak-Ribiere, which is linear CG for the quadratic prior. An item is an image.
 struct ChooseDirection {
   static constexpr Step kStep = Step::kDescend;
   static constexpr int kTeam = 32;

@@ -17,7 +17,7 @@ int overhang_of(const Settings& settings) {
   return settings.blur == Blur::kBox ? 1 : std::max(1, static_cast<int>(std::ceil(reach)));
 }
 
-/// Of the fine voxel this far past the first of a coarse one's own.
+/// The weight of the fine voxel that lies this far past the first one in a coarse voxel.
 double blur_weight(const Settings& settings, double distance) {
   if (settings.blur == Blur::kGaussian) {
     return std::exp(-std::pow((distance - (settings.scale - 1) / 2.0) / gaussian_sd(settings), 2) /

@@ -1,6 +1,6 @@
-// How a frame comes from the fine image: shift, blur and decimation, as one short filter along each
-// axis. The fine image has a margin, so that no filter reaches beyond it and a border needs no
-// rule.
+// The forward model, from the fine (super-resolved) image to a frame: shift, blur and decimation,
+// as one short filter along each axis. The fine image has a margin, so that no filter reaches
+// beyond it and a border needs no rule.
 #pragma once
 
 #include <algorithm>
@@ -169,7 +169,7 @@ struct alignas(16) Imaging {
   };
 };
 
-/// Keys's cubic: the weight of a voxel this far from where a value is wanted.
+/// Keys's cubic convolution kernel: the weight of a voxel this far from where a value is wanted.
 double cubic_weight(double distance);
 
 }  // namespace unscatter::superres

@@ -51,7 +51,7 @@ struct Overlap {
     }
   }
 
-  /// 0 if either is even, or if they have so little in common that chance would decide.
+  /// Pearson's. 0 if either is uniform, or if they overlap so little that chance would decide.
   [[nodiscard]] double correlation() const {
     const double spread = (count * squares - sums.square()).prod();
     return spread > 0 && count >= 16 ? (count * products - sums.prod()) / std::sqrt(spread) : 0;
@@ -63,7 +63,7 @@ struct Overlap {
   double products = 0;
 };
 
-/// Of the frame's voxel i with the first frame's i + shift.
+/// The correlation of the frame's voxel i with the first frame's i + shift.
 double correlation_at(const Volume& first, const Volume& frame, Triple<int> shift) {
   const Triple<int> size = first.size;
   const auto begin = [&](int axis) { return std::max(-shift[axis], 0); };
@@ -79,7 +79,7 @@ double correlation_at(const Volume& first, const Volume& frame, Triple<int> shif
   return overlap.correlation();
 }
 
-/// Within `reach` of `centre`.
+/// The whole shift with the best correlation, within `reach` of `centre`.
 Triple<int> best_shift(const std::vector<Volume>& first, const std::vector<Volume>& frame,
                        Triple<int> centre, Triple<int> reach) {
   // Along stripes, or in a pattern that repeats, the least shift is the likeliest.
@@ -107,7 +107,7 @@ Triple<int> best_shift(const std::vector<Volume>& first, const std::vector<Volum
 
 }  // namespace
 
-/// Of one channel at one shift: the products of the difference, the first frame's slopes, its
+/// Of one channel at one shift: the products of the difference, the first frame's gradient, its
 /// values and 1, summed over the voxels that both frames know.
 struct Registrar::Misfit {
   static constexpr int kDifference = 3;
@@ -139,7 +139,7 @@ struct Registrar::Misfit {
     return is_clear ? std::sqrt(frame / first) : 1;
   }
 
-  /// As if the frame had been divided by it.
+  /// Changes the sums as if the frame had been divided by `gain`.
   void take_out(double gain) {
     Eigen::Matrix<double, 6, 6> change = Eigen::Matrix<double, 6, 6>::Identity();
     change(kDifference, kDifference) = 1 / gain;

@@ -8,11 +8,11 @@
 
 namespace unscatter::superres {
 
-/// Of one channel of the first frame, in its own units.
+/// Statistics of one channel of the first frame, in its own units.
 struct Contrast {
   Interval usual;  ///< Values beyond it are taken for faults of the sensor.
   double level;    ///< The median.
-  double slope;    ///< The root mean square of the steps between neighbours.
+  double slope;    ///< The root mean square of the differences between neighbours.
 
   /// A step that float can square, in which the channel is measured.
   [[nodiscard]] double unit() const {
@@ -38,17 +38,17 @@ struct Registration {
   Doubt doubt = Doubt::kNone;
 };
 
-/// Finds how frames lie on the first one. Thread-safe.
+/// Registers frames to the first one, by translation. Thread-safe.
 ///
 /// Both are smoothed. The whole part of a shift is searched for from coarse to fine, within a
-/// quarter of the frame, and the rest is found by Gauss-Newton. Each channel counts by its noise.
+/// quarter of the frame, and the rest is found by Gauss-Newton. Noisy channels count less.
 class Registrar {
  public:
   Registrar(std::span<const float> first, const Shape& shape, int axes);
 
   [[nodiscard]] const std::vector<Contrast>& contrasts() const { return contrasts_; }
 
-  /// With a shift that is `given`, it measures the rest.
+  /// With a shift that is `given`, it measures only the noise and the gains, and checks the shift.
   [[nodiscard]] Registration match(std::span<const float> frame, const Shift* given) const;
 
  private:
@@ -68,7 +68,7 @@ class Registrar {
   int axes_;
   std::vector<Contrast> contrasts_;
   std::vector<Channels> pyramid_;  ///< From the finest.
-  std::vector<Channels> slopes_;   ///< Of the finest, by channel and axis.
+  std::vector<Channels> slopes_;   ///< The finest level's gradient, by channel and axis.
 };
 
 }  // namespace unscatter::superres

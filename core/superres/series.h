@@ -8,8 +8,8 @@
 
 namespace unscatter::superres {
 
-/// Resolves a series of any length in memory for a few windows. Values go in and come out in C's
-/// order, by frame, channel, z, y and x:
+/// Super-resolves a series of any length in memory for a few windows. Values go in and come out in
+/// C's order, by frame, channel, z, y and x:
 ///
 ///     while there are values:  add some
 ///       while start_batch:     advance until it returns true, and read until none is unread
@@ -64,8 +64,8 @@ class Series final : public Job {
   int capacity_;      ///< Of a batch, in problems.
 
   std::deque<std::vector<float>> frames_;  ///< On the host. The last may still be filling.
-  std::deque<Gains> gains_;       ///< Of those that are surveyed, which have been divided by them.
-  std::int64_t first_frame_ = 0;  ///< Of those, and of the group.
+  std::deque<Gains> gains_;                ///< Of the registered frames, already divided by them.
+  std::int64_t first_frame_ = 0;           ///< The index in the series of frames_[0].
   std::int64_t values_missing_;
   std::int64_t group_start_ = 0;   ///< In results.
   std::int64_t solved_ = 0;        ///< Problems.

@@ -52,23 +52,23 @@ std::vector<Gains> SeriesEstimates::add(std::span<const std::span<const float>> 
   return gains;
 }
 
-// The weight is the noise's variance over that of the image's slopes, which the first frame shows.
-// The factors were chosen on one MRI volume and two other images.
+// The weight is the noise's variance over that of the image's gradient, which the first frame
+// shows. The factors were chosen on one MRI volume and two other images.
 void SeriesEstimates::weigh_channels(std::span<const Registration> window) {
   constexpr double kEdgesToASlope = 5;
   constexpr double kEdgePreservingFactor = 12;
   const bool keeps_edges = settings_->prior == Prior::kEdgePreserving;
   for (const Contrast& contrast : registrar_->contrasts()) {
-    std::vector<double> estimates;  // But for a frame that was given twice.
+    std::vector<double> estimates;  // Leaves out a frame that was given twice.
     for (const Registration& each : window) {
       if (const double own = each.noise_sd[channels_.size()]; own > 1e-5 * contrast.unit()) {
         estimates.push_back(own);
       }
     }
-    // Where nothing shows the noise, a tenth of the slope is usual.
+    // Where nothing shows the noise, a tenth of the RMS gradient is usual.
     const double noise = settings_->noise_sd.value_or(estimates.empty() ? contrast.slope / 10
                                                                         : quantile(estimates, 0.5));
-    // A volume's sum of squared slopes grows with the scale, and a slice's does not.
+    // A volume's sum of squared gradients grows with the scale, and a slice's does not.
     const double share = std::clamp(std::pow(noise / contrast.unit(), 2), 1e-4, 10.0) /
                          (settings_->in_three_dimensions ? settings_->scale : 1);
     channels_.push_back(

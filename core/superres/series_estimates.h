@@ -13,7 +13,7 @@ namespace unscatter::superres {
 struct ChannelFindings {
   double noise_sd;
   double prior_weight;
-  std::optional<double> edge_slope;  ///< For each fine voxel, where the prior has one.
+  std::optional<double> edge_slope;  ///< The prior's edge threshold, per fine voxel, if any.
 };
 
 class SeriesEstimates {
@@ -32,7 +32,7 @@ class SeriesEstimates {
   [[nodiscard]] const std::vector<ChannelFindings>& channels() const { return channels_; }
   [[nodiscard]] Weighing weighing(std::size_t channel) const;
 
-  /// Those that sample the same places as an earlier frame of their window.
+  /// The frames that sample the same places as an earlier frame of their window.
   [[nodiscard]] std::vector<std::int64_t> redundant_frames() const;
   [[nodiscard]] std::vector<std::string> notes() const;
 

@@ -1,4 +1,4 @@
-// What a series of frames is, and how it is to be resolved.
+// What a series of frames is, and how it is to be super-resolved.
 #pragma once
 
 #include <array>

@@ -8,7 +8,7 @@
 namespace unscatter::superres {
 namespace {
 
-/// A binomial with a variance of 1.5. It leaves little of what decimation has folded, which would
+/// A binomial filter with a variance of 1.5. It removes most of the aliasing, which would
 /// pull shifts toward whole voxels and pass for noise.
 constexpr std::array kSmoothing = {1 / 64.0F,  6 / 64.0F, 15 / 64.0F, 20 / 64.0F,
                                    15 / 64.0F, 6 / 64.0F, 1 / 64.0F};
@@ -47,7 +47,7 @@ float least_weight(const Volume& volume, const Volume& weights, int axes) {
   return static_cast<float>(std::max(0.97 * usual - 3 * scatter, usual / 4));
 }
 
-/// As much of it as a thin volume can spare.
+/// Sets the border to NaN, or as much of it as a thin volume can spare.
 void forget_border(Volume& volume, int axis) {
   const Slabs slabs(volume.size, axis);
   const int border = std::clamp(slabs.length / 4 - 1, 0, 2) * slabs.width;

@@ -18,11 +18,11 @@ struct Volume {
 Volume filtered(const Volume& volume, int axis, std::span<const float> taps, int first,
                 float outside);
 
-/// By a Gaussian along the first `axes`, over the voxels that are known. A voxel with too few of
-/// those around it, or near the border, is NaN.
+/// Normalised convolution with a Gaussian along the first `axes`. A voxel with too few known ones
+/// around it, or near the border, is NaN.
 Volume smoothed(const Volume& volume, int axes);
 
-/// What that leaves of white noise's variance.
+/// What `smoothed` leaves of white noise's variance.
 double smoothed_variance(int axes);
 
 /// Voxel i becomes the value at i + by.

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kOutlinePoints = 400;
 
-/// From the given optics: the droplet's x, y and z, the sensor's, and its roll in degrees.
+/// Offsets from the given optics: the droplet's x, y and z, the sensor's, and its roll in degrees.
 using Move = Eigen::Vector<double, 7>;
 constexpr int kSensorX = 3;
 
@@ -55,7 +55,7 @@ std::vector<View> views_of(const Optics& optics, const SummedFrame& summed) {
   return views;
 }
 
-/// The distance from one point of the outline to the shadow's edge, and how a move shortens it.
+/// The distance from one point of the outline to the shadow's edge, and its gradient by a Move.
 struct Gap {
   double pixels;
   Move gradient;
@@ -168,7 +168,8 @@ class Aligner {
     return gaps;
   }
 
-  /// Gauss-Newton with Cauchy's weights. What the edge leaves open stays near where it was given.
+  /// A Gauss-Newton step, iteratively reweighted with Cauchy weights. A Gaussian prior keeps what
+  /// the edge does not determine near its given value.
   [[nodiscard]] static Move step(const Move& move, const std::vector<Gap>& gaps) {
     Move change = Move::Zero();
     if (gaps.empty()) {
@@ -184,7 +185,7 @@ class Aligner {
       Eigen::Matrix<double, 7, 7> normal_matrix = trust.asDiagonal();
       Move descent = -trust.cwiseProduct(move);
       for (std::size_t i = 0; i < gaps.size(); ++i) {
-        // Neighbouring points err alike, so each counts for a tenth.
+        // Neighbouring points have correlated errors, so each counts for a tenth.
         const double weight = 0.1 / (scale * scale + left[i] * left[i]);
         normal_matrix += weight * gaps[i].gradient * gaps[i].gradient.transpose();
         descent += weight * gaps[i].pixels * gaps[i].gradient;

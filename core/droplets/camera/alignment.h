@@ -11,16 +11,16 @@ namespace unscatter::droplets {
 /// A sum or a mean of frames, in which the fringes have washed out.
 struct SummedFrame {
   std::vector<float> values;       ///< Row by row.
-  std::optional<Channel> channel;  ///< The one that every pixel has, or none for a mosaic.
+  std::optional<Channel> channel;  ///< Of every pixel, or none for a mosaic.
 
-  /// A channel's value at every pixel, or none if the frame is of another.
+  /// A channel's value at every pixel, or nothing if the frame holds another channel.
   [[nodiscard]] std::vector<float> values_of(Channel wanted, Mosaic mosaic) const;
 };
 
 struct Alignment {
   Optics optics;
   double edge_rms_px;  ///< From the outline to the shadow's edge.
-  double edge_share;   ///< Of the outline, along which that edge was found.
+  double edge_share;   ///< The share of the outline along which that edge was found.
   std::vector<std::string> notes;
 };
 

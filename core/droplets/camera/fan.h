@@ -8,7 +8,7 @@
 
 namespace unscatter::droplets {
 
-/// A little more than those directions, as OpticalTrain::launch takes them.
+/// A slightly loose bounding box of the directions that pass, in OpticalTrain::launch's terms.
 struct Fan {
   Interval azimuth;
   Interval rise;

@@ -7,7 +7,7 @@
 
 namespace unscatter::droplets {
 
-/// From the droplet.
+/// A ray's direction from the droplet.
 struct Direction {
   double azimuth_deg;
   double elevation_deg;
@@ -18,7 +18,7 @@ struct Footprint {
   /// Throws InvalidInput if no ray passes.
   Footprint(const Optics& optics, double wavelength_nm, std::span<const Direction> probes);
 
-  /// As when lenses were left out.
+  /// True if most of the outline lies off the sensor, as when lenses were left out.
   [[nodiscard]] bool mostly_misses(const Sensor& sensor) const;
 
   std::vector<Spot<double>> outline;

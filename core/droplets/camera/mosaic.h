@@ -66,7 +66,7 @@ struct Mosaic {
     return {at(-down, -right), at(-down, right), at(down, -right), at(down, right)};
   }
 
-  /// That mean, rounded down if `value(pixel)` is whole.
+  /// The mean over `sources`, rounded down if `value(pixel)` is an integer.
   template <class Value>
   [[nodiscard]] UNSCATTER_INLINE auto interpolate(int pixel, Channel wanted, Value value) const {
     const std::array<int, 4> from = sources(pixel, wanted);

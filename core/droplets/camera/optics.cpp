@@ -113,7 +113,7 @@ void check(const Optics& optics) {
 }
 
 double refractive_index(Glass glass, double wavelength_nm) {
-  // Sellmeier's strengths, and the squares of their wavelengths in micrometres: Schott's for N-BK7,
+  // Sellmeier coefficients B and C, the latter in square micrometres: Schott's for N-BK7,
   // and Malitson's for fused silica.
   using Resonances = std::array<std::pair<double, double>, 3>;
   constexpr std::array<Resonances, 3> kResonances = {

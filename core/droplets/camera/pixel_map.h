@@ -11,13 +11,13 @@ namespace unscatter::droplets {
 struct PixelMap {
   std::vector<float> azimuth_deg;
   std::vector<float> elevation_deg;
-  /// From a droplet that shines evenly, over that of the brightest pixel.
+  /// From an isotropic droplet, relative to the brightest pixel.
   std::vector<float> irradiance;
-  double peak_solid_angle_sr;  ///< What that pixel gathers.
-  std::uint64_t rays;          ///< That were launched.
+  double peak_solid_angle_sr;  ///< What the brightest pixel gathers.
+  std::uint64_t rays;          ///< How many were launched.
 };
 
-/// Traces rays to a map for each colour. It counts its progress in the queue's unit.
+/// Traces rays to a map for each colour. Its progress is that of its PassQueue.
 class Tracing final : public Job {
  public:
   static constexpr std::uint64_t kDefaultRays = 50'000'000;

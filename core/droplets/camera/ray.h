@@ -21,7 +21,7 @@ template <class Real>
 struct Face {
   Real gap;  ///< From the apex before.
   Real curvature;
-  Real index_ratio;  ///< That before it over that behind.
+  Real index_ratio;  ///< The refractive index before it over the one behind.
   Real rim_squared;
   Real half_width;
   Real half_height;
@@ -66,7 +66,7 @@ struct Screen {
   Real gap;
   Real y;
   Real z;
-  Real cosine;  ///< Of its roll, and over the pixels' size.
+  Real cosine;  ///< Of the roll angle, divided by the pixel pitch.
   Real sine;
   int columns;
   int rows;
@@ -104,8 +104,8 @@ struct OpticalTrain {
   Real droplet_z;
   Screen<Real> screen;
 
-  /// `azimuth` is in radians, and `rise` is the elevation's sine. Even steps in both are even in
-  /// solid angle.
+  /// `azimuth` is in radians, and `rise` is the elevation's sine. Uniform steps in both are uniform
+  /// in solid angle.
   [[nodiscard]] UNSCATTER_INLINE Ray<Real> launch(Real azimuth, Real rise) const {
     const Real level = sqrt(1 - rise * rise);
     return {.place = {0, droplet_y, droplet_z},

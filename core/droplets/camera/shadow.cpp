@@ -7,7 +7,7 @@
 namespace unscatter::droplets {
 namespace {
 
-/// By a binomial of variance `passes` / 2, along rows and columns.
+/// By a binomial filter of variance `passes` / 2, along rows and columns.
 std::vector<float> blurred(std::vector<float> image, Mosaic size, int passes) {
   std::vector<float> other(image.size());
   for (int pass = 0; pass < 2 * passes; ++pass) {
@@ -113,7 +113,7 @@ std::optional<double> Shadow::sample(const std::vector<float>& image, Spot<doubl
 std::optional<double> Shadow::edge_from(const EdgePoint& point, double reach) const {
   constexpr double kStride = 0.5;
   constexpr double kLongReach = 4;
-  // Across three pixels, and along five. NaN beyond the frame.
+  // The rise over three pixels across the edge, averaged over five along it. NaN beyond the frame.
   const auto rise = [&](const std::vector<float>& image, double inward) {
     double sum = 0;
     for (const double aside : {-2.0, 0.0, 2.0}) {

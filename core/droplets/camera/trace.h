@@ -6,18 +6,18 @@
 
 namespace unscatter::droplets {
 
-/// Of the rays on one pixel. Whole numbers give the same sums in any order.
+/// Sums over the rays on one pixel. They are integers, so the order of adding does not matter.
 struct RayTally {
   std::uint64_t rays;
   std::uint64_t azimuths;  ///< In steps of the lattice.
   std::uint64_t rises;
 };
 
-/// Rays on a lattice that is even in solid angle. An item is a run of neighbours in a row, which
+/// Rays on a lattice that is uniform in solid angle. An item is a run of neighbours in a row, which
 /// mostly share a pixel, and so are tallied together.
 ///
-/// Each ray has a cell of its own, and a place in it that changes by an irrational share from one
-/// row or column to the next. A plain grid would beat against the pixels.
+/// Sampling is stratified: each ray has a cell, and an offset in it that advances by an irrational
+/// fraction with each row or column. A regular grid would alias against the pixels.
 struct TraceRays {
   static constexpr Step kStep = Step::kTraceRays;
   static constexpr int kRun = 128;

@@ -1,5 +1,5 @@
-// Mie's series for a homogeneous sphere, in the notation of Bohren and Huffman, and the passes that
-// sum it for a table. An absorbing sphere's index has a positive imaginary part.
+// The Mie series for a homogeneous sphere, in the notation of Bohren and Huffman, and the passes
+// that sum it for a table. An absorbing sphere's index has a positive imaginary part.
 #pragma once
 
 #include <algorithm>
@@ -23,7 +23,7 @@ struct alignas(16) Angular {
   double tau;
 };
 
-/// Wiscombe's count for a size parameter.
+/// The number of terms for a size parameter, by Wiscombe's criterion.
 UNSCATTER_INLINE int term_count(double size) {
   return static_cast<int>(size + 4.05 * std::cbrt(size) + 2);
 }
@@ -33,8 +33,8 @@ UNSCATTER_INLINE void find_terms(double size, Complex index, Term* terms, int st
   const int count = term_count(size);
   const Complex reciprocal = inverse(size * index);
 
-  // The logarithmic derivative is stable only downward. From this far out, its start has faded by
-  // exp(-42). It waits in the place of `a`.
+  // The logarithmic derivative's recurrence is stable only downward. From this far out, the error
+  // of its start has faded by exp(-42). Its values are stored in `a` until they are used.
   const double inside = size * sqrt(norm(index));
   Complex derivative;
   for (int n = std::max(count, static_cast<int>(inside + 8 * std::cbrt(inside))) + 16; n > 0; --n) {
@@ -81,7 +81,7 @@ struct Spheres {
   static constexpr int kGroup = 4;
   double first_size;
   double size_step;
-  int orders;  ///< Those of the largest.
+  int orders;  ///< The number of terms of the largest sphere.
   Term* terms;
 
   [[nodiscard]] UNSCATTER_INLINE double size(std::int64_t sphere) const {
@@ -138,7 +138,7 @@ struct SumSeries {
   }
 };
 
-/// What an instrument makes of the intensities: each of its angles sees a weighted few of theirs.
+/// Applies the instrument's response: each angle is a weighted sum of its neighbours' intensities.
 /// An item is a place in the table.
 struct ApplyResponse {
   static constexpr Step kStep = Step::kMieSums;

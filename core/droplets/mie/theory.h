@@ -10,7 +10,7 @@ namespace unscatter::droplets {
 
 inline constexpr int kMaxColours = 2;
 
-/// Of the laser's electric field, to the plane in which the angles lie.
+/// The direction of the laser's electric field, relative to the scattering plane.
 enum class Polarisation : std::uint8_t { kPerpendicular, kParallel };
 
 /// How a droplet scatters one laser.
@@ -19,10 +19,10 @@ struct Scatterer {
   Polarisation polarisation;
 };
 
-/// What an instrument's angle makes of the intensity at it and at `reach` angles to either side.
+/// The instrument's response at each angle, as weights over `reach` angles to either side.
 struct Response {
   int reach = 0;
-  std::vector<float> weights;  ///< For each of those, by angle. Empty if all are 1.
+  std::vector<float> weights;  ///< By neighbour, then angle. Empty if all are 1.
 };
 
 struct ColourTheory {
@@ -48,7 +48,7 @@ struct Theory {
   std::vector<ColourTheory> colours;
 };
 
-/// The fewest that tell a radius from its neighbours and a scale.
+/// The fewest angles that determine both a radius and a scale.
 inline constexpr int kLeastAngles = 8;
 
 /// Both throw InvalidInput, as for a table past its limits.

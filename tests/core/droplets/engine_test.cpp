@@ -87,7 +87,7 @@ TEST_P(Droplets, ABareSensorIsLitByTheInverseSquareAndTheCosine) {
 
 TEST_P(Droplets, LensesKeepThePortsSolidAngleAndSlicesChangeNoBit) {
   Optics optics = preset("pike");
-  optics.surfaces[0].width_mm = 8;  // Whose corners the lenses do not cut.
+  optics.surfaces[0].width_mm = 8;  // So that the lenses do not cut its corners.
   optics.colours.resize(1);
   const PixelMap map = trace(optics, 2'000'000).front();
   const double exact = 4 * std::asin(4 / std::hypot(4, 15) * 2.135 / std::hypot(2.135, 15));
@@ -232,7 +232,7 @@ TEST_P(Droplets, TheRealDiagramsGiveTheAuthorsRadiiAndATrackSmoothsThem) {
   }
   EXPECT_GE(agreeing, 255);
 
-  // Before these, the droplet is larger than the table.
+  // Before frame 37, the droplet is larger than the table.
   const auto kinks = [](const std::vector<Sizing>& all) {
     int count = 0;
     for (int i = 37; i < 263; ++i) {

@@ -92,14 +92,15 @@ TEST(Alignment, FindsTheDropletAndTheSensorFromAnywhereNear) {
     }
     truth.sensor.roll_deg = draw.uniform(-2, 2);
     if (trial == 2) {
-      // As in the authors' camera, where polarisers give each colour half of the view.
+      // As in the camera of Derkachov et al. (2017): polarisers give each colour half of the view.
       truth.colours[0].elevation_deg.low = 0;
       truth.colours[1].elevation_deg.high = 0;
     }
     const SummedFrame summed{
         mean_of_frames(Phantom(truth, glycol(), 4'000'000), truth.sensor.pixels())};
     const Alignment found = align(preset("pike"), summed, [] { return false; });
-    // At the port's edge, either turns the angles by a tenth of a 15 um droplet's finest fringe.
+    // At the port's edge, either tolerance turns the angles by a tenth of a 15 um droplet's finest
+    // fringe.
     for (int axis = 0; axis < 3; ++axis) {
       EXPECT_NEAR(found.optics.droplet_mm[axis], truth.droplet_mm[axis], axis == 0 ? 0.05 : 0.015)
           << trial;

@@ -1,4 +1,4 @@
-// Hands here are only speeds, on a simulated clock.
+// Workers here are only speeds, on a simulated clock.
 #include "core/mcml/load_balancer.h"
 
 #include <numeric>

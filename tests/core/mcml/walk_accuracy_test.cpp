@@ -53,7 +53,7 @@ TEST_P(WalkAccuracy, McmlsThreeLayers) {
            {.layers = {{1.37, 1, 100, 0.9, 0.1}, {1.37, 1, 10, 0, 0.1}, {1.37, 2, 10, 0.7, 0.2}},
             .photons = photons(1e6)})) {
     EXPECT_ESTIMATE(result.diffuse_reflectance, 0.2375, 4e-4);
-    // The manual's 0.0965 is from 1e6 photons, which leaves a standard error of 2e-4.
+    // The MCML manual's 0.0965 is from 1e6 photons, which leaves a standard error of 2e-4.
     EXPECT_NEAR(result.transmittance.value, 0.0965,
                 4 * std::hypot(result.transmittance.standard_error, 2e-4));
     // Adding-doubling, which has no noise.

@@ -1,4 +1,4 @@
-// What every engine's walk promises: exact sums, honest errors, the same bits, and an end.
+// What every engine's walk promises: exact sums, honest errors, reproducibility, and termination.
 #include <numeric>
 
 #include <gmock/gmock.h>

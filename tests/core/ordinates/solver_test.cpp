@@ -59,8 +59,7 @@ TEST_P(Ordinates, ScatteringSpheresLetOutWhatMonteCarloSays) {
     Settings settings;
     double escaping;
     double error;  ///< As a share. This mesh has a sixth of the elements that the benchmark's has.
-    int sweeps;    ///< Without a forward peak its wide elements are thick, and take several times
-                   ///< more.
+    int sweeps;    ///< Several times more without a forward peak: elements are optically thick.
   };
   const Mesh ball = mesh_of({.divisions = 4, .core_shells = 1, .outer_shells = 12});
   for (const Case& each : {Case{glowing_core(0.25, 50, 0.9), 0.4894, 0.005, 50},

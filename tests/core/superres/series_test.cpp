@@ -62,7 +62,7 @@ Values frames_of(Triple<std::int64_t> voxels, const std::vector<Shift>& shifts,
   return all;
 }
 
-/// Over those that are not NaN.
+/// Over the values that are not NaN.
 double rms_between(std::span<const float> a, std::span<const float> b) {
   double squares = 0;
   double count = 0;
@@ -162,7 +162,7 @@ TEST(Registrar, FindsLargeAndFractionalShiftsAndTheNoiseAmongHoles) {
                                      .match(std::span(frames).last(each), nullptr);
       EXPECT_THAT(found.shift, testing::Pointwise(testing::DoubleNear(0.025), truth));
       EXPECT_EQ(found.doubt, Doubt::kNone);
-      // What decimation folds counts as noise too.
+      // Aliasing counts as noise too.
       EXPECT_THAT(found.noise_sd[0], testing::AllOf(testing::Gt(0.45), testing::Lt(0.8)));
     }
   }

@@ -13,7 +13,7 @@ Axes: TypeAlias = str | Sequence[str] | None
 
 
 def numbers(argument: str, values: Any) -> NDArray[Any]:
-    """A view where it can be. A mask stays, for `unmasked` to apply to a part at a time."""
+    """A view if possible. A mask is kept, for `unmasked` to apply to one part at a time."""
     if hasattr(values, "open_memmap"):  # Spectral Python's file.
         values = values.open_memmap()
     try:
@@ -33,7 +33,7 @@ def unmasked(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def axes_of(values: object, axes: Axes) -> Axes:
-    """Those that are given, or else xarray's own names, if they say which axis has the bands."""
+    """The given axes, or else xarray's own names, if they say which axis has the bands."""
     own = tuple(map(str, getattr(values, "dims", ())))
     return own if axes is None and "band" in (names_in(own) or ()) else axes
 

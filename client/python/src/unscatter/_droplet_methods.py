@@ -49,10 +49,10 @@ class DropletMethods:
         progress: Progress = None,
         timeout: float | None = None,
     ) -> PixelMaps:
-        """Traces what each pixel sees. The server's doubts come as warnings.
+        """Traces what each pixel sees. The server's notes are issued as warnings.
 
-        summed: a sum of frames, to whose shadow of the port the positions are fitted.
-        channel: the one that all of its pixels have, if it is not a mosaic.
+        summed: a sum of frames. The positions are fitted to the port's shadow in it.
+        channel: the channel of all pixels of `summed`, if it is not a mosaic.
         probes: single rays to follow, as rows of an azimuth and an elevation in degrees.
         """
         directions = np.atleast_2d(numbers("probes", probes))
@@ -159,7 +159,7 @@ class DropletMethods:
     def mie(
         self, radius_nm: float, wavelength_nm: float, index: complex, angles_deg: ArrayLike = ()
     ) -> Mie:
-        """Mie's theory for one sphere. An index's imaginary part of either sign absorbs."""
+        """Mie theory for one sphere. An index's imaginary part of either sign absorbs."""
         request = message(
             "ComputeMieRequest",
             radius_nm=radius_nm,

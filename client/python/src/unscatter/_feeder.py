@@ -44,7 +44,7 @@ class _Feeder:
         self._room.release()
 
     def stop(self) -> None:
-        """Gives a read that is under way a second, so that the user may then close the camera."""
+        """Waits up to a second for a read in progress, so the user may then close the camera."""
         self._stopped = True
         self._room.release()
         if self._reading.acquire(timeout=1):

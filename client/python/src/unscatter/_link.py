@@ -66,7 +66,7 @@ def is_loopback(address: str) -> bool:
 
 
 def _finite(timeout: float | None) -> float | None:
-    """gRPC takes one that overflows as past."""
+    """None for a huge timeout, which gRPC would overflow and treat as already expired."""
     return None if timeout is None or timeout > 1e9 else timeout
 
 
@@ -112,7 +112,7 @@ class Link:
         self._channel.close()
 
     def call(self, name: str, request: Message, timeout: float | None) -> Message:
-        """gRPC cancels it at a KeyboardInterrupt."""
+        """A unary call. gRPC cancels it at a KeyboardInterrupt."""
         try:
             return self._method(name)(request, timeout=_finite(timeout), metadata=self._metadata())
         except grpc.RpcError as error:
@@ -127,7 +127,7 @@ class Link:
     def job(
         self, name: str, request: Message, timeout: float | None, progress: Progress, unit: str
     ) -> Message:
-        """Calls a job's unary RPC, or its twin if progress is to be shown."""
+        """Calls a job's unary RPC, or its WithProgress variant if progress is to be shown."""
         if progress is False or (progress is None and not _is_watched()):
             return self.call(name, request, timeout)
         response = None

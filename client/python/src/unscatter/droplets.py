@@ -55,7 +55,7 @@ class Radii(Result):
 
     radius_nm: NDArray[np.float64]
     residuals: NDArray[np.float64]
-    """By diagram and colour: the root of the squared misfit over the squared diagram."""
+    """By diagram and colour: the norm of the misfit over the norm of the diagram."""
     runner_up_nm: NDArray[np.float64]
     ambiguity: NDArray[np.float64]
     """The residual over the runner-up's. Near 1, the radius is a guess."""
@@ -82,7 +82,7 @@ class Radii(Result):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Frame(Result):
-    """What came of one frame. The measures are those of `Radii`."""
+    """The result for one frame. The measures are those of `Radii`."""
 
     index: int
     skipped: bool

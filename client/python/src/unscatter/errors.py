@@ -25,7 +25,7 @@ class NoRoom(UnscatterError):
 
 
 class NotConverged(UnscatterError):
-    """A solve has used up its sweeps."""
+    """A solve reached `max_sweeps` without converging."""
 
 
 class Denied(UnscatterError, PermissionError):

@@ -93,11 +93,11 @@ class Maps(Result):
         return np.asarray(~np.isnan(self.melanin_per_cm) & (self.flags & Flag.NOT_SKIN == 0))
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
-        """All that has one value for each spectrum."""
+        """Every array that has one value for each spectrum, by name."""
         return {name: getattr(self, name) for name in NAMES} | self.others
 
     def to_pandas(self) -> Any:
-        """That as a table, with a row for each spectrum."""
+        """The arrays of `to_dict` as a table, with a row for each spectrum."""
         return _optional.pandas().DataFrame({k: np.ravel(v) for k, v in self.to_dict().items()})
 
     def to_xarray(self) -> Any:
@@ -152,7 +152,7 @@ class Maps(Result):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Line(Maps):
-    """The answer to one of a camera's lines. `panel` is set on the first line after one."""
+    """The answer to one of a camera's lines. `panel` is set on the first line after a panel."""
 
     index: int
     outcome: str
@@ -170,7 +170,7 @@ class Fit(Maps):
     fitted_reflectance: Floats | None
     fitted_parameters: tuple[str, ...]
     correlations: Floats | None
-    """Between those parameters, on the last two axes."""
+    """Between the fitted parameters, on the last two axes."""
 
     def plot(self, ax: Any = None, *, most: int = 8) -> Any:
         """Draws the first spectra as dots and their fits as lines, and returns the figure.

@@ -80,7 +80,7 @@ class Run:
     layers: Sequence[Layer]
     """From the top down."""
     photons: float | None = None
-    """A million unless this or a target is given. With a target, it is the most."""
+    """A million unless this or a target is given. With a target, it is the upper limit."""
     target_standard_error: float | None = None
     target_result: str = "diffuse_reflectance"
     """Or "transmittance", "absorbed_fraction" or "fibres"."""
@@ -89,13 +89,13 @@ class Run:
     beam: Beam = Beam()
     grid: Grid = Grid()
     profiles: Sequence[str] = ()
-    """Those to tally, such as "fluence_rz_per_cm2"."""
+    """The profiles to tally, such as "fluence_rz_per_cm2"."""
     fibres: Sequence[Fibre] = ()
     roulette: str = "fast"
     """Or "mcml"."""
     max_steps: float | None = None
     stream: int | None = None
-    """Runs that share one have correlated noise. By default each has its own."""
+    """Runs that share a random stream have correlated noise. By default each has its own."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -145,14 +145,14 @@ class PixelMaps(Result):
     """NaN where no ray comes."""
     elevation_deg: NDArray[np.float32]
     irradiance: NDArray[np.float32]
-    """From a droplet that shines evenly, over that of the brightest pixel."""
+    """From an isotropic droplet, relative to the brightest pixel."""
     outline: NDArray[np.float64]
     """The light's edge, as columns and rows."""
     landings_mm: NDArray[np.float64]
     """y and z for each probe, or NaN if it is stopped."""
     edge_rms_px: float | None
     edge_share: float | None
-    """Of the outline, along which the shadow's edge was found."""
+    """The share of the outline along which the shadow's edge was found."""
 
     def __repr__(self) -> str:
         return f"<PixelMaps of shape {self.irradiance.shape}: droplet_mm={self.optics.droplet_mm}>"

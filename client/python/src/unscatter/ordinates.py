@@ -25,7 +25,7 @@ class Region:
 
 @dataclass(frozen=True)
 class PointSource:
-    """Shines evenly in all directions, from inside the mesh."""
+    """An isotropic source inside the mesh."""
 
     position_cm: ArrayLike
     power: float = 1
@@ -47,7 +47,7 @@ class Light(Result):
     boundary: NDArray[np.uint32]
     """The three nodes of each face of the surface."""
     flux_per_cm2: NDArray[np.float64]
-    """What leaves through each of those."""
+    """The outgoing flux through each face of `boundary`."""
 
     def __repr__(self) -> str:
         return (

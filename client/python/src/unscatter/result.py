@@ -19,7 +19,7 @@ class Result:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Those that the server used, with every default filled in."""
+        """The settings that the server used, with every default filled in."""
         kind, data = self._used
         return to_dict(message_type(kind).FromString(data))
 

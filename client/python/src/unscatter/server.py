@@ -135,7 +135,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         """Solves for the steady light in a mesh of tetrahedra.
 
         Each row of `elements` has four rows of `nodes_cm`, counted from 0. `labels` has one number
-        for each element, or one for all. The server's doubts about the result come as warnings.
+        for each element, or one for all. The server's notes on the result are issued as warnings.
         """
         regions = [regions] if isinstance(regions, Region) else regions
         sources = [point_sources] if isinstance(point_sources, PointSource) else point_sources

@@ -87,7 +87,7 @@ def local(device: str = "auto", *, executable: File = None) -> Server:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
-            # Settings that are meant for another server would turn this one against its client.
+            # Settings that are meant for another server could lock this client out of its own.
             env={k: v for k, v in os.environ.items() if not k.startswith("UNSCATTER_")},
             start_new_session=True,  # Ctrl-C is for the job, not for the server.
         )

@@ -1,4 +1,4 @@
-"""Finer images from frames that are shifted against each other."""
+"""Multi-frame super-resolution, from frames that are shifted against each other."""
 
 from __future__ import annotations  # Keeps help() short.
 
@@ -77,7 +77,7 @@ class SuperResolutionMethods:
         progress: Progress = None,
         timeout: float | None = None,
     ) -> Resolved:
-        """Resolves shifted frames of one scene. NaN carries no weight. Doubts come as warnings.
+        """Super-resolves shifted frames of one scene. NaN has no weight. Notes become warnings.
 
         axes: "frame", "y" and "x", and any of "z" and "channel", in the array's order. Unless
             named they are "frame y x" or "frame z y x". nibabel's series are "x y z frame".
