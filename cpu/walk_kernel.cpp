@@ -105,19 +105,19 @@ class SimdBatch {
   }
 
   void take_steps() {
-    std::array<mcml::Variates<Lanes>, mcml::kStepsPerDraw> chances;
+    std::array<mcml::Variates<Lanes>, mcml::kStepsPerDraw> variates;
     for (int lane = 0; lane < kLanes; ++lane) {
       mcml::PhotonState& state = walker_->states[lane];
       const auto drawn = random_.draw(state.number, ++state.draws);
       for (int i = 0; i < mcml::kStepsPerDraw; ++i) {
-        set_lane(chances[i], lane, drawn[i]);
+        set_lane(variates[i], lane, drawn[i]);
       }
     }
 
     const Lanes::Array weights_before = photons_.weight.to_array();
     const Lanes::Array layers_before = photons_.layer.to_array();
     mcml::advance<is_radial(Tracked)>(
-        photons_, 0.0F < photons_.weight, stack_, assignment_.roulette, chances,
+        photons_, 0.0F < photons_.weight, stack_, assignment_.roulette, variates,
         [&](const mcml::Collision<Lanes>& collision, LaneMask mask) {
           const Lanes::Array collides = indicator<Lanes>(mask).to_array();
           for (int lane = 0; lane < kLanes; ++lane) {
@@ -138,7 +138,7 @@ class SimdBatch {
       mcml::PhotonState& state = walker_->states[lane];
       scorer_.score_crossing(state, layers_before[lane], layers[lane]);
       if (weights_before[lane] > 0 && scorer_.is_over(state, weights[lane])) {
-        const float dither = lane_of(chances.back(), lane).turn;
+        const float dither = lane_of(variates.back(), lane).azimuth_turns;
         scorer_.score_end(state, lane_of(photons_, lane), dither);
         if constexpr (Tracked == TrackedState::kPaths) {
           scorer_.score_paths(lane_of(paths_, lane), lane_of(photons_, lane), dither);

@@ -77,7 +77,7 @@ class LineEngine final : public skin::LineEngine {
         : host_input(allocate_pinned(input_bytes)),
           host_output(allocate_pinned(result_words * sizeof(float))),
           input(memory.allocate<std::byte>(input_bytes)),
-          output(memory.not_numbers(result_words)) {}
+          output(memory.nans(result_words)) {}
 
     PinnedMemory host_input;
     PinnedMemory host_output;
@@ -111,7 +111,7 @@ class BatchFit final : public skin::BatchFit {
         chunks_(plan, spectra.size()),
         work_(plan.work<kWarp>([&](const auto& table) { return memory_.copy_of(table); })),
         input_(memory_.allocate<float>(spectra.size())),
-        output_(memory_.not_numbers(plan.layout.words(chunks_.spectra()))) {}
+        output_(memory_.nans(plan.layout.words(chunks_.spectra()))) {}
 
   bool advance(const Slice& slice, StepObserver& observer) override {
     // A warp for each of these about fills a large GPU once. A line that arrives waits only for the

@@ -33,7 +33,7 @@ class StreamMemory {
   }
 
   /// Floats that are all NaN.
-  float* not_numbers(std::size_t count) {
+  float* nans(std::size_t count) {
     auto* device = allocate<float>(count);
     check(cudaMemsetAsync(device, 0xFF, count * sizeof(float), stream_), "clearing memory");
     return device;

@@ -17,7 +17,7 @@ constexpr std::uint32_t kWindowWords = 12'000;
 constexpr std::uint32_t kReservation = 64;
 /// Nearly every check for ended walks finds one in some thread, and then costs the whole warp as
 /// much as a step. Checking less often leaves ended threads idle for longer.
-constexpr int kDrawsPerLook = 5;
+constexpr int kDrawsPerCheck = 5;
 
 /// Only 32-bit additions are native in shared memory, so the window holds each word's low half and
 /// carries into global memory.
@@ -137,12 +137,12 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::RunParameter
 
     if (photon.weight > 0) {
       float dither;
-#pragma unroll(Tracked == TrackedState::kEnds ? kDrawsPerLook : 1)
-      for (int draw = 0; draw < kDrawsPerLook && photon.weight > 0; ++draw) {
-        const auto chances = random.draw(walker.state.number, ++walker.state.draws);
+#pragma unroll(Tracked == TrackedState::kEnds ? kDrawsPerCheck : 1)
+      for (int draw = 0; draw < kDrawsPerCheck && photon.weight > 0; ++draw) {
+        const auto variates = random.draw(walker.state.number, ++walker.state.draws);
         const float layer_before = photon.layer;
         mcml::advance<is_radial(Tracked)>(
-            photon, true, stack, roulette, chances,
+            photon, true, stack, roulette, variates,
             [&](const mcml::Collision<float>& collision, bool) {
               scorer.score_collision(walker.state, collision);
             },
@@ -152,7 +152,7 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::RunParameter
               }
             });
         scorer.score_crossing(walker.state, layer_before, photon.layer);
-        dither = chances.back().turn;
+        dither = variates.back().azimuth_turns;
       }
       if (scorer.is_over(walker.state, photon.weight)) {
         scorer.score_end(walker.state, photon, dither);
@@ -169,11 +169,11 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::RunParameter
 /// Instantiated for each TrackedState, so that each holds only the registers that it needs.
 template <TrackedState Tracked>
 __device__ bool resume_run(const WalkWork& work, int run, const mcml::RunParameters& parameters,
-                           Tally tally, Deadline deadline, bool was_put_aside) {
+                           Tally tally, Deadline deadline, bool was_suspended) {
   const unsigned thread = (blockIdx.x * blockDim.x) + threadIdx.x;
-  Walker walker = was_put_aside ? work.walkers[thread] : Walker{};
+  Walker walker = was_suspended ? work.walkers[thread] : Walker{};
   mcml::Paths<float> paths{};
-  if (Tracked == TrackedState::kPaths && was_put_aside) {
+  if (Tracked == TrackedState::kPaths && was_suspended) {
     paths = work.paths[thread];
   }
   const bool finished =
@@ -202,8 +202,8 @@ __global__ void __launch_bounds__(kWalkThreads, 4)
   const int run_before = work.block_runs[blockIdx.x] - 1;
   int run = run_before;
   do {
-    const bool was_put_aside = run >= 0;
-    if (!was_put_aside && (run = pick_run(work)) < 0) {
+    const bool was_suspended = run >= 0;
+    if (!was_suspended && (run = pick_run(work)) < 0) {
       break;
     }
     if (threadIdx.x == 0) {
@@ -218,16 +218,16 @@ __global__ void __launch_bounds__(kWalkThreads, 4)
     bool finished = false;
     if (parameters.tracked == TrackedState::kEnds) {
       finished =
-          resume_run<TrackedState::kEnds>(work, run, parameters, tally, deadline, was_put_aside);
+          resume_run<TrackedState::kEnds>(work, run, parameters, tally, deadline, was_suspended);
     } else if (parameters.tracked == TrackedState::kDepth) {
       finished =
-          resume_run<TrackedState::kDepth>(work, run, parameters, tally, deadline, was_put_aside);
+          resume_run<TrackedState::kDepth>(work, run, parameters, tally, deadline, was_suspended);
     } else if (parameters.tracked == TrackedState::kPaths) {
       finished =
-          resume_run<TrackedState::kPaths>(work, run, parameters, tally, deadline, was_put_aside);
+          resume_run<TrackedState::kPaths>(work, run, parameters, tally, deadline, was_suspended);
     } else {
       finished =
-          resume_run<TrackedState::kSpace>(work, run, parameters, tally, deadline, was_put_aside);
+          resume_run<TrackedState::kSpace>(work, run, parameters, tally, deadline, was_suspended);
     }
     tally.flush(parameters.words);
     run = finished ? -1 : run;

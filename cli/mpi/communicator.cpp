@@ -12,9 +12,9 @@ namespace {
 
 /// Serves the load balancer's ranges during one checkpoint interval. A thread of its own answers
 /// the other ranks, so that they and the leader's device never wait for each other.
-class Desk {
+class RangeServer {
  public:
-  Desk(const World& world, const Communicator::Balancing& balancing)
+  RangeServer(const World& world, const Communicator::Balancing& balancing)
       : balancing_(&balancing), working_(world.size()) {
     balancing.balancer->open_until(balancing.seconds);
     thread_ = std::jthread([this] { serve(); });
@@ -69,15 +69,15 @@ class Desk {
 Communicator::Communicator(const World& world, Engine& engine, int threads)
     : world_(&world), engine_(&engine) {
   // About the threads that a large GPU keeps in flight, and a millisecond of a core.
-  constexpr std::uint64_t kGpuOpening = 1 << 18;
-  constexpr std::uint64_t kThreadOpening = 256;
+  constexpr std::uint64_t kGpuFirstPhotons = 1 << 18;
+  constexpr std::uint64_t kThreadFirstPhotons = 256;
   const DeviceInfo device = engine.device();
   device.name.copy(record_.device.data(), record_.device.size() - 1);
-  record_.opening = device.kind == "cuda" ? kGpuOpening : kThreadOpening * threads;
+  record_.first_photons = device.kind == "cuda" ? kGpuFirstPhotons : kThreadFirstPhotons * threads;
 }
 
 void Communicator::open(std::vector<mcml::Run> runs, std::uint64_t seed) {
-  world_->together([&] {
+  world_->collectively([&] {
     walk_.reset();
     batch_ = std::make_unique<mcml::Batch>(std::move(runs), seed);
     walk_ = engine_->open_walk(*batch_);
@@ -115,7 +115,7 @@ void Communicator::walk_ranges(std::span<const mcml::Assignment> round,
 std::vector<std::uint64_t> Communicator::sum_interval() {
   const Stopwatch summing;
   std::vector<std::uint64_t> interval;
-  world_->together([&] { interval = walk_->tallies(); });
+  world_->collectively([&] { interval = walk_->tallies(); });
   for (std::size_t word = 0; word < interval.size(); ++word) {
     interval[word] -= std::exchange(summed_[word], interval[word]);
   }
@@ -127,8 +127,8 @@ std::vector<std::uint64_t> Communicator::sum_interval() {
 std::vector<std::uint64_t> Communicator::lead(std::span<const mcml::Assignment> round,
                                               const Balancing& balancing) {
   {
-    Desk desk(*world_, balancing);
-    walk_ranges(round, [&] { return desk.draw_for_leader(); });
+    RangeServer range_server(*world_, balancing);
+    walk_ranges(round, [&] { return range_server.draw_for_leader(); });
   }
   return sum_interval();
 }

@@ -14,7 +14,7 @@ namespace unscatter::cli {
 /// One rank's device, and its counts and timings so far.
 struct RankRecord {
   std::array<char, 96> device{};
-  std::uint64_t opening = 0;  ///< The fewest photons that keep its device busy.
+  std::uint64_t first_photons = 0;  ///< The fewest photons that keep its device busy.
   std::uint64_t photons = 0;
   std::uint64_t ranges = 0;
   double walking_seconds = 0;

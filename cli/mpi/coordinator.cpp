@@ -32,10 +32,10 @@ void CheckpointFlags::add_to(std::vector<Flag>& flags) {
 }
 
 Coordinator::Coordinator(const McmlFlags& flags, const CheckpointFlags& checkpoints,
-                         std::span<const formats::MciRun> runs, std::vector<std::uint64_t> openings,
-                         std::string device)
+                         std::span<const formats::MciRun> runs,
+                         std::vector<std::uint64_t> first_photons, std::string device)
     : runs_(runs),
-      openings_(std::move(openings)),
+      first_photons_(std::move(first_photons)),
       device_(std::move(device)),
       path_(checkpoint_path(flags, checkpoints)),
       period_seconds_(checkpoints.every_s),
@@ -116,7 +116,7 @@ void Coordinator::open_batch() {
 void Coordinator::start_balancing() {
   round_photons_ = mcml::count_photons(state_.round);
   before_round_ = mcml::progress_before(*batch_, state_.round);
-  balancer_ = std::make_unique<mcml::LoadBalancer>(openings_, round_photons_, state_.position);
+  balancer_ = std::make_unique<mcml::LoadBalancer>(first_photons_, round_photons_, state_.position);
 }
 
 double Coordinator::seconds_to_checkpoint() const {

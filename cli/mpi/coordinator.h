@@ -21,10 +21,10 @@ struct CheckpointFlags {
 /// results, and the checkpoint of all these. It knows nothing of MPI.
 class Coordinator {
  public:
-  /// Starts, or resumes. `runs` must outlive it, and `openings` are as mcml::LoadBalancer takes
-  /// them. Throws InvalidInput for a checkpoint that is missing, unfit or in the way.
+  /// Starts, or resumes. `runs` must outlive it, and `first_photons` are as mcml::LoadBalancer
+  /// takes them. Throws InvalidInput for a checkpoint that is missing, unfit or in the way.
   Coordinator(const McmlFlags& flags, const CheckpointFlags& checkpoints,
-              std::span<const formats::MciRun> runs, std::vector<std::uint64_t> openings,
+              std::span<const formats::MciRun> runs, std::vector<std::uint64_t> first_photons,
               std::string device);
 
   /// Its round is empty once all runs are finished.
@@ -50,7 +50,7 @@ class Coordinator {
   void save();
 
   std::span<const formats::MciRun> runs_;
-  std::vector<std::uint64_t> openings_;
+  std::vector<std::uint64_t> first_photons_;
   std::string device_;
   formats::Path path_;
   double period_seconds_;

@@ -39,14 +39,14 @@ struct MpiFlags {
 /// Only the leader needs to see the file. Throws JointFailure unless all ranks plan the same runs.
 std::vector<formats::MciRun> plan_together(const World& world, const McmlFlags& flags) {
   std::string text;
-  world.together([&] {
+  world.collectively([&] {
     if (world.leads()) {
       text = formats::read_text(flags.input, formats::kMaxMciBytes);
     }
   });
   world.broadcast(text);
   std::vector<formats::MciRun> runs;
-  world.together([&] {
+  world.collectively([&] {
     formats::MciFile file = in_context(flags.input, [&] { return formats::parse_mci(text); });
     if (!world.leads()) {
       file.notes.clear();
@@ -54,7 +54,7 @@ std::vector<formats::MciRun> plan_together(const World& world, const McmlFlags& 
     runs = plan_runs(flags, std::move(file));
   });
   const std::vector<std::uint64_t> plans = world.gather(formats::fingerprint(runs));
-  world.together([&] {
+  world.collectively([&] {
     const auto other = std::ranges::adjacent_find(plans, std::not_equal_to());
     if (other != plans.end()) {
       throw InvalidInput(fmt::format(
@@ -111,7 +111,7 @@ void walk_all(const World& world, Communicator& communicator, std::span<const fo
 
     if (coordinator == nullptr) {
       communicator.follow(round);
-      world.together([] {});
+      world.collectively([] {});
       continue;
     }
     const std::vector<std::uint64_t> tallies =
@@ -121,7 +121,7 @@ void walk_all(const World& world, Communicator& communicator, std::span<const fo
                                     coordinator->show_progress(position);
                                     return !interrupted();
                                   }});
-    world.together([&] { coordinator->add_interval(tallies); });
+    world.collectively([&] { coordinator->add_interval(tallies); });
   }
 }
 
@@ -130,7 +130,7 @@ void run_job(const World& world, const MpiFlags& flags) {
   const int cores = share_of_cores(world);
   const int threads = flags.threads.value_or(cores);
   ChosenEngine chosen;
-  world.together([&] {
+  world.collectively([&] {
     check_within("--threads", threads, {.low = 1, .high = 4096});
     chosen = choose_engine(flags.device, threads);
   });
@@ -139,15 +139,15 @@ void run_job(const World& world, const MpiFlags& flags) {
   std::unique_ptr<Coordinator> coordinator;
   const std::vector<RankRecord> ranks = communicator.records();
   catch_interrupts();
-  world.together([&] {
+  world.collectively([&] {
     if (!world.leads()) {
       return;
     }
-    std::vector<std::uint64_t> openings(ranks.size());
-    std::ranges::transform(ranks, openings.begin(), &RankRecord::opening);
+    std::vector<std::uint64_t> first_photons(ranks.size());
+    std::ranges::transform(ranks, first_photons.begin(), &RankRecord::first_photons);
     const std::string devices = name_devices(ranks);
     coordinator =
-        std::make_unique<Coordinator>(flags.mcml, flags.checkpoints, runs, openings, devices);
+        std::make_unique<Coordinator>(flags.mcml, flags.checkpoints, runs, first_photons, devices);
     if (flags.device == "auto") {
       say_what_computes(devices, chosen);
     }
@@ -155,7 +155,7 @@ void run_job(const World& world, const MpiFlags& flags) {
 
   walk_all(world, communicator, runs, coordinator.get());
   const std::vector<RankRecord> records = communicator.records();
-  world.together([&] {
+  world.collectively([&] {
     if (coordinator) {
       coordinator->finish();
       if (flags.timings) {
@@ -181,7 +181,7 @@ int run_rank(std::span<char*> arguments) {
 
   const World world;
   try {
-    world.together([&] {
+    world.collectively([&] {
       if (bad_usage) {
         std::rethrow_exception(bad_usage);
       }
@@ -192,7 +192,7 @@ int run_rank(std::span<char*> arguments) {
       std::cout << *help;
     }
     return 0;
-  } catch (const JointFailure& failure) {
+  } catch (const CollectiveFailure& failure) {
     return failure.status;
   } catch (const std::exception& error) {
     world.abort(error);

@@ -88,7 +88,7 @@ void World::abort(const std::exception& error) const {
   std::abort();
 }
 
-void World::together(const std::function<void()>& step) const {
+void World::collectively(const std::function<void()>& step) const {
   // As MPI_MINLOC takes them: the least rank wins, and brings its status.
   struct {
     int rank;
@@ -108,7 +108,7 @@ void World::together(const std::function<void()>& step) const {
     tell(std::runtime_error(message));
   }
   if (first.rank < size_) {
-    throw JointFailure{first.status};
+    throw CollectiveFailure{first.status};
   }
 }
 

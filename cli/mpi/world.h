@@ -12,14 +12,14 @@
 namespace unscatter::cli {
 
 /// Thrown on every rank when one has failed, and has said why.
-struct JointFailure {
+struct CollectiveFailure {
   int status;
 };
 
 /// The ranks of this job, of which rank 0 leads. Any thread may use it, but only one at a time.
 ///
-/// MPI's own waits spin, which would take a core from a rank that is still working. `together` and
-/// `ask` sleep instead, so they come first wherever a wait may be long.
+/// MPI's own waits spin, which would take a core from a rank that is still working. `collectively`
+/// and `ask` sleep instead, so they come first wherever a wait may be long.
 class World {
  public:
   World();
@@ -35,7 +35,7 @@ class World {
 
   /// Runs `step`. If it throws on any ranks, the first of them tells the user, and all throw
   /// JointFailure. `step` must not use the World.
-  void together(const std::function<void()>& step) const;
+  void collectively(const std::function<void()>& step) const;
 
   /// How many ranks on this node pass the same number, this one included.
   [[nodiscard]] int neighbours_with(int number) const;

@@ -20,7 +20,7 @@ namespace unscatter {
 
 using Pass = std::variant<
     ordinates::Scatter, ordinates::SweepLevels, ordinates::KeepLagged, ordinates::Reflect,
-    ordinates::ChangeBasis, ordinates::AddRows, ordinates::MultiplyRows, ordinates::FoldRows,
+    ordinates::ChangeBasis, ordinates::CombineRows, ordinates::PartialDots, ordinates::ReduceRows,
     droplets::TraceRays, droplets::MeasureBackground, droplets::Demosaic, droplets::Reduce,
     droplets::FindTerms, droplets::SumSeries, droplets::ApplyResponse, droplets::MatchDiagrams,
     droplets::FindMinima, superres::Begin, superres::Project<superres::AnyLoops>,

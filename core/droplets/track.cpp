@@ -13,7 +13,7 @@ constexpr double kNoPath = std::numeric_limits<double>::infinity();
 /// `bend_nm` is a radius's distance from the linear extrapolation of the two before it. The fit's
 /// own scatter costs little. A hop to the neighbouring solution and back, some 150 nm away, costs
 /// as much as a fit with five times the squared error.
-double bend_cost(double bend_nm) {
+double transition_cost(double bend_nm) {
   constexpr double kScatterNm = 20;
   return 0.25 * std::log1p(std::abs(bend_nm) / kScatterNm);
 }
@@ -40,7 +40,7 @@ void Track::add(std::uint64_t index, Sizing sizing) {
     }
     const double speed =
         (last_.radii_nm[second] - before_last_.radii_nm[first]) / (last_.time - before_last_.time);
-    return bend_cost(radius_nm - last_.radii_nm[second] - speed * (time_ - last_.time));
+    return transition_cost(radius_nm - last_.radii_nm[second] - speed * (time_ - last_.time));
   };
 
   const double least = costs_[best_pair()];

@@ -37,36 +37,36 @@ double widest_sine(const Run& run) {
 }
 
 /// The bins that serve all of the run's profiles of one quantity.
-Histogram section_for(const Run& run, Tallied tallied) {
-  Histogram section;
+Histogram histogram_for(const Run& run, Tallied tallied) {
+  Histogram histogram;
   for (const ProfileInfo& profile : kProfiles) {
     if (profile.tallied == tallied && run.profiles.has(profile.profile)) {
       const std::vector<std::uint64_t> shape = shape_of(run, profile);
-      section.rings = std::max(section.rings, profile.by_ring ? static_cast<int>(shape[0]) : 1);
-      section.columns =
-          std::max(section.columns, profile.by_column ? static_cast<int>(shape.back()) : 1);
+      histogram.rings = std::max(histogram.rings, profile.by_ring ? static_cast<int>(shape[0]) : 1);
+      histogram.columns =
+          std::max(histogram.columns, profile.by_column ? static_cast<int>(shape.back()) : 1);
     }
   }
-  if (section.wanted() && (tallied == Tallied::kAbsorption || tallied == Tallied::kFluence)) {
+  if (histogram.wanted() && (tallied == Tallied::kAbsorption || tallied == Tallied::kFluence)) {
     // Without the depths below the last layer, more rings fit in an engine's fast memory.
     double thickness = 0;
     for (const Layer& layer : run.layers) {
       thickness += layer.thickness_cm;
     }
-    section.columns = static_cast<int>(
-        std::clamp<double>(std::ceil(thickness / run.grid.dz_cm), 1, section.columns));
+    histogram.columns = static_cast<int>(
+        std::clamp<double>(std::ceil(thickness / run.grid.dz_cm), 1, histogram.columns));
   }
   // A single bin is one of the totals.
-  return section.words() == 1 && tallied != Tallied::kFluence ? Histogram{} : section;
+  return histogram.words() == 1 && tallied != Tallied::kFluence ? Histogram{} : histogram;
 }
 
 /// Engines keep a run's first words in fast memory, so the small histograms come first.
 void lay_out_tallies(const Run& run, RunParameters& parameters) {
-  parameters.by_layer = section_for(run, Tallied::kByLayer);
-  parameters.absorption = section_for(run, Tallied::kAbsorption);
-  parameters.fluence = section_for(run, Tallied::kFluence);
-  parameters.reflectance = section_for(run, Tallied::kReflectance);
-  parameters.transmittance = section_for(run, Tallied::kTransmittance);
+  parameters.by_layer = histogram_for(run, Tallied::kByLayer);
+  parameters.absorption = histogram_for(run, Tallied::kAbsorption);
+  parameters.fluence = histogram_for(run, Tallied::kFluence);
+  parameters.reflectance = histogram_for(run, Tallied::kReflectance);
+  parameters.transmittance = histogram_for(run, Tallied::kTransmittance);
 
   if (run.reweighting) {
     parameters.reweighting = *run.reweighting;
@@ -74,21 +74,22 @@ void lay_out_tallies(const Run& run, RunParameters& parameters) {
                              .columns = kPathRows * kPathAbsorptions};
   }
 
-  std::array sections{&parameters.reweighted, &parameters.by_layer,    &parameters.absorption,
-                      &parameters.fluence,    &parameters.reflectance, &parameters.transmittance};
+  std::array histograms{&parameters.reweighted, &parameters.by_layer,    &parameters.absorption,
+                        &parameters.fluence,    &parameters.reflectance, &parameters.transmittance};
   // Bins of escaping light are added to once for each photon, and the others at each step.
   constexpr std::uint32_t kFew = 512;
-  std::ranges::stable_partition(sections,
-                                [](const Histogram* section) { return section->words() <= kFew; });
+  std::ranges::stable_partition(
+      histograms, [](const Histogram* histogram) { return histogram->words() <= kFew; });
   parameters.words = kFirstFibre + (kEstimateWords * parameters.fibres);
-  for (Histogram* section : sections) {
-    section->start = parameters.words;
-    parameters.words += section->words();
+  for (Histogram* histogram : histograms) {
+    histogram->start = parameters.words;
+    parameters.words += histogram->words();
   }
 
   const bool radial =
-      parameters.fibres > 0 ||
-      std::ranges::any_of(sections, [](const Histogram* section) { return section->rings > 1; });
+      parameters.fibres > 0 || std::ranges::any_of(histograms, [](const Histogram* histogram) {
+        return histogram->rings > 1;
+      });
   if (run.reweighting) {
     parameters.tracked = TrackedState::kPaths;
   } else if (radial) {

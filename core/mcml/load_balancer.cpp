@@ -43,10 +43,10 @@ std::uint64_t count_photons(std::span<const Assignment> assignments) {
   return photons;
 }
 
-LoadBalancer::LoadBalancer(std::span<const std::uint64_t> openings, std::uint64_t round_photons,
-                           std::uint64_t from)
+LoadBalancer::LoadBalancer(std::span<const std::uint64_t> first_photons,
+                           std::uint64_t round_photons, std::uint64_t from)
     : position_(from) {
-  for (const std::uint64_t photons : openings) {
+  for (const std::uint64_t photons : first_photons) {
     const double length = static_cast<double>(std::max(photons, kBundle)) * kWholeRound /
                           static_cast<double>(std::max<std::uint64_t>(round_photons, 1));
     workers_.push_back({.length = length, .seconds = kShortestSeconds, .longest_next = length});
@@ -61,15 +61,15 @@ void LoadBalancer::open_until(double deadline) {
 }
 
 std::optional<double> LoadBalancer::seconds_for(const Worker& worker, double now) const {
-  double together = 0;
+  double collectively = 0;
   const Worker* fastest = &worker;
   for (const Worker& each : workers_) {
     if (!each.resting) {
-      together += each.speed();
+      collectively += each.speed();
       fastest = each.speed() > fastest->speed() ? &each : fastest;
     }
   }
-  const double to_the_end = static_cast<double>(kWholeRound - position_) / together;
+  const double to_the_end = static_cast<double>(kWholeRound - position_) / collectively;
   const double left = std::min(to_the_end, deadline_ - now);
   const bool is_slow = worker.speed() < fastest->speed() / 2;
   // So near the end, a slow worker would only keep the others waiting.
@@ -78,7 +78,7 @@ std::optional<double> LoadBalancer::seconds_for(const Worker& worker, double now
   }
   // One worker among many takes half of its fair share, which leaves room to correct a wrong speed.
   // A worker that does nearly all the work has nobody to wait for, and takes nearly all.
-  const double share_of_due = (1 + worker.speed() / together) / 2;
+  const double share_of_due = (1 + worker.speed() / collectively) / 2;
   // A fast worker seems slower than it is on its first short ranges, so the end may be nearer.
   const double trusted = is_slow ? fastest->seconds / 2 : HUGE_VAL;
   return std::clamp(std::min(share_of_due * left, trusted), kShortestSeconds, kLongestSeconds);

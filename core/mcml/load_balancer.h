@@ -38,8 +38,8 @@ class LoadBalancer {
   static constexpr double kLongestSeconds = 0.25;
   static constexpr double kShortestSeconds = 0.002;
 
-  /// `openings` has, for each worker, the fewest photons that keep its device busy.
-  LoadBalancer(std::span<const std::uint64_t> openings, std::uint64_t round_photons,
+  /// `first_photons` has, for each worker, the fewest photons that keep its device busy.
+  LoadBalancer(std::span<const std::uint64_t> first_photons, std::uint64_t round_photons,
                std::uint64_t from);
 
   /// All workers are to be done by about `deadline`, even if the round is not.

@@ -73,11 +73,12 @@ struct Collision {
   Real dither;  ///< A variate that the rest does not depend on.
 };
 
-/// Deflects the lanes in `mask` by the polar angle of this haversine, at an azimuth of `turn`
-/// turns.
+/// Deflects the lanes in `mask` by the polar angle of this haversine, at an azimuth of
+/// `azimuth_turns` turns.
 template <bool Radial, class Real>
-UNSCATTER_INLINE void deflect(Photon<Real>& photon, Mask<Real> mask, Real haversine, Real turn) {
-  const Real azimuth = (2 * std::numbers::pi_v<float>)*turn - std::numbers::pi_v<float>;
+UNSCATTER_INLINE void deflect(Photon<Real>& photon, Mask<Real> mask, Real haversine,
+                              Real azimuth_turns) {
+  const Real azimuth = (2 * std::numbers::pi_v<float>)*azimuth_turns - std::numbers::pi_v<float>;
   const Real cosine = 1.0F - 2.0F * haversine;
   const Real sine_squared = 4.0F * (haversine - haversine * haversine);
   const Real uz = photon.uz;
@@ -142,10 +143,11 @@ UNSCATTER_INLINE void meet_boundary(Photon<Real>& photon, Mask<Real> mask, const
 /// a boundary, where they stop. Returns the lanes that were stopped.
 template <bool Radial, class Real, class Score, class Watch>
 UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Medium<Real>& medium,
-                                 Roulette roulette, const Variates<Real>& chance, Score score,
+                                 Roulette roulette, const Variates<Real>& variates, Score score,
                                  Watch watch) {
   // A fast logarithm may err to the wrong side of zero.
-  const Real free_flight = select(mask, abs(log2(chance.flight)) * medium.median_path_cm, Real(0));
+  const Real free_flight =
+      select(mask, abs(log2(variates.flight)) * medium.median_path_cm, Real(0));
   const Real start = photon.depth_cm;
   const Real aim = start + free_flight * photon.uz;
   photon.depth_cm = clamp(aim, Real(0), medium.thickness_cm);
@@ -168,17 +170,18 @@ UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Me
                           .z_cm = medium.top_cm + photon.depth_cm,
                           .absorbed = absorbed,
                           .fluence = photon.weight * medium.fluence_share,
-                          .dither = chance.turn},
+                          .dither = variates.azimuth_turns},
           collides);
 
     // A nearly white layer takes less than float resolves. With a jitter of one unit in the last
     // place, the subtraction rounds stochastically, and is unbiased.
     const Real jitter =
         select(collides, 0x1p-24F * saturate(1.0F - 1e2F * medium.absorbed_share), Real(0));
-    photon.weight = saturate(photon.weight - (absorbed + jitter * (chance.turn - 0.5F)));
+    photon.weight = saturate(photon.weight - (absorbed + jitter * (variates.azimuth_turns - 0.5F)));
 
-    const Real bend = russian_roulette(photon, collides, roulette, chance.bend);
-    deflect<Radial>(photon, collides, sample_haversine(medium.anisotropy, bend), chance.turn);
+    const Real polar = russian_roulette(photon, collides, roulette, variates.polar);
+    deflect<Radial>(photon, collides, sample_haversine(medium.anisotropy, polar),
+                    variates.azimuth_turns);
   }
   return stopped;
 }
@@ -193,17 +196,17 @@ UNSCATTER_INLINE Mask<Real> step(Photon<Real>& photon, Mask<Real> mask, const Me
 template <bool Radial, class Real, class Score, class Watch>
 UNSCATTER_INLINE void advance(Photon<Real>& photon, Mask<Real> walking, const Stack& stack,
                               Roulette roulette,
-                              const std::array<Variates<Real>, kStepsPerDraw>& chances, Score score,
-                              Watch watch) {
+                              const std::array<Variates<Real>, kStepsPerDraw>& variates,
+                              Score score, Watch watch) {
   const Medium<Real> medium = gather(stack.media, photon.layer);
   photon.depth_cm = min(photon.depth_cm, medium.thickness_cm);
-  Mask<Real> stopped = step<Radial>(photon, walking, medium, roulette, chances[0], score, watch);
+  Mask<Real> stopped = step<Radial>(photon, walking, medium, roulette, variates[0], score, watch);
   if (const Mask<Real> flying = !stopped && Real(0) < photon.weight; any(flying)) {
-    stopped = step<Radial>(photon, flying, medium, roulette, chances[1], score, watch) || stopped;
+    stopped = step<Radial>(photon, flying, medium, roulette, variates[1], score, watch) || stopped;
   }
   if (any(stopped)) {
     // Whichever step was stopped, the last one's bend is still unused.
-    meet_boundary<Radial>(photon, stopped, stack, medium, chances.back().bend);
+    meet_boundary<Radial>(photon, stopped, stack, medium, variates.back().polar);
   }
 }
 

@@ -19,23 +19,24 @@
 
 namespace unscatter::mcml {
 
-/// Uniform in [0, 1], for one step's free path, polar angle and azimuth. Only `turn` can be
-/// 0.
+/// Uniform in [0, 1], for one step's free path, polar angle and azimuth. Only `azimuth_turns` can
+/// be 0.
 template <class Real>
 struct Variates {
-  Real flight;  ///< 32 bits, which reach 23 free paths. It may round to 1.
-  Real bend;    ///< 23 bits, below 1.
-  Real turn;    ///< 17 bits of its own, below 1.
+  Real flight;         ///< 32 bits, which reach 23 free paths. It may round to 1.
+  Real polar;          ///< 23 bits, below 1.
+  Real azimuth_turns;  ///< 17 bits of its own, below 1.
 };
 
-/// `turn` is made of the low byte of `first`, which float's precision drops from all but the
-/// longest flights, and the nine bits of `second` that `bend` leaves.
+/// `azimuth_turns` is made of the low byte of `first`, which float's precision drops from all but
+/// the longest flights, and the nine bits of `second` that `polar` leaves.
 UNSCATTER_INLINE Variates<float> variates_from(std::uint32_t first, std::uint32_t second) {
   constexpr float kBelowOne = 1 - 0x1p-24F;
   const auto from_one_to_two = std::bit_cast<float>((second & 0x7FFFFFU) | 0x3F800000U);
   return {.flight = static_cast<float>(first) * 0x1p-32F + 0x1p-33F,
-          .bend = from_one_to_two - kBelowOne,
-          .turn = static_cast<float>((first << 24U) | (second >> 8U)) * (0x1p-32F * kBelowOne)};
+          .polar = from_one_to_two - kBelowOne,
+          .azimuth_turns =
+              static_cast<float>((first << 24U) | (second >> 8U)) * (0x1p-32F * kBelowOne)};
 }
 
 inline constexpr int kStepsPerDraw = 2;

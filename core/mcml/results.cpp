@@ -10,8 +10,8 @@ using std::numbers::pi;
 
 /// A quantity's bins, or its total where a single bin was asked for.
 Histogram bins_of(const RunParameters& parameters, Tallied tallied) {
-  const auto or_total = [](const Histogram& section, Word total) {
-    return section.wanted() ? section : Histogram{.start = total, .rings = 1, .columns = 1};
+  const auto or_total = [](const Histogram& histogram, Word total) {
+    return histogram.wanted() ? histogram : Histogram{.start = total, .rings = 1, .columns = 1};
   };
   switch (tallied) {
     case Tallied::kByLayer:

@@ -23,9 +23,9 @@ struct Source {
     // All tallies are rings about the axis, so every packet may start on one ray from it.
     photon.x_cm = radius_cm * sqrt(gaussian ? 0.5F * abs(log(place.flight)) : place.flight);
 
-    const float sine = widest_sine * sqrt(direction.bend);
+    const float sine = widest_sine * sqrt(direction.polar);
     const Refraction<float> refraction = refract(sqrt(1 - sine * sine), index_ratio);
-    const float azimuth = std::numbers::pi_v<float> * (2 * direction.turn - 1);
+    const float azimuth = std::numbers::pi_v<float> * (2 * direction.azimuth_turns - 1);
     photon.weight = 1 - refraction.reflectance;
     photon.ux = index_ratio * sine * cos(azimuth);
     photon.uy = index_ratio * sine * sin(azimuth);

@@ -78,8 +78,8 @@ struct Dual {
   }
 
  private:
-  template <class Slope>
-  UNSCATTER_INLINE static Dual make(Real at, Slope derivative_by) {
+  template <class Derivative>
+  UNSCATTER_INLINE static Dual make(Real at, Derivative derivative_by) {
     Dual result(at);
     UNSCATTER_UNROLL
     for (int i = 0; i != N; ++i) {

@@ -40,7 +40,7 @@ struct Search {
   int max_evaluations;
   /// A bold (non-monotone) search takes steps even if the cost rises. In a curved valley it often
   /// does, and the next step mends that sooner than shorter ones would get as far.
-  bool bold = false;
+  bool non_monotone = false;
 };
 
 /// How a search stands after a step that was taken.
@@ -118,7 +118,7 @@ class Estimator {
     Real variance(1);
     Real trust(1);
     Real damping(0);
-    Forecast next{};
+    Prediction next{};
     Mask<Real> running = wanted;
     Mask<Real> given_up = trust < Real(0);  // None.
     for (int count = 0; count < search.max_evaluations && any(running); ++count) {
@@ -146,14 +146,15 @@ class Estimator {
         damping = select(now < before, max(0.5F * damping, Real(1)), damping + 1.0F);
       }
       if (any(accepted)) {
-        propose(variance, {.stiffening = stiffening(found, next, variance), .damping = damping},
-                trust, accepted);
+        propose(variance,
+                {.secant_update = secant_update(found, next, variance), .damping = damping}, trust,
+                accepted);
       }
       for_each_element(team_, count_, [&](int i) {
         const Real shorter = select(running, kShrink * state.step[i], state.step[i]);
         state.step[i] = select(accepted, state.box.solution[i], shorter);
       });
-      next = forecast(misfit, accepted, running, next);
+      next = prediction(misfit, accepted, running, next);
 
       const Real promised = misfit - next.misfit + variance * (prior - next.prior);
       // A forecast errs by a share of the misfit that it is made from.
@@ -205,7 +206,7 @@ class Estimator {
 
   /// It overwrites the Jacobian.
   [[nodiscard]] UNSCATTER_INLINE Posterior posterior(Real variance) const {
-    assemble(variance, {.stiffening = Real(0), .damping = Real(0)});
+    assemble(variance, {.secant_update = Real(0), .damping = Real(0)});
     const Vector& least_pivot = state_->box.least_pivot;
     // A raised pivot gives the unknowns that are collinear with it a huge variance.
     const Real redundant = sweep_all(team_, work_, count_, count_, least_pivot);
@@ -236,12 +237,12 @@ class Estimator {
 
   /// What is added to the normal matrix to keep a step from overshooting.
   struct Restraint {
-    Real stiffening;  ///< A multiple of pull x pull.
-    Real damping;     ///< A multiple of the priors' precisions.
+    Real secant_update;  ///< A multiple of pull x pull.
+    Real damping;        ///< A multiple of the priors' precisions.
   };
 
   /// What the linearised model expects of the next step.
-  struct Forecast {
+  struct Prediction {
     Real misfit;
     Real prior;
     Real curvature;
@@ -252,8 +253,8 @@ class Estimator {
 
   /// How many times the cost may grow in a step that is taken.
   UNSCATTER_INLINE static float allowed_rise(const Search<Real>& search, int count) {
-    constexpr int kLastBoldStep = 20;
-    if (!search.bold || count > kLastBoldStep) {
+    constexpr int kLastRisingStep = 20;
+    if (!search.non_monotone || count > kLastRisingStep) {
       return 1;
     }
     return count <= kFirstSteps ? 1e4F : 3;
@@ -301,7 +302,8 @@ class Estimator {
   /// Where two unknowns are nearly collinear, the Hessian term that Gauss-Newton leaves out can
   /// double the curvature along their valley, and its steps then overshoot back and forth. So the
   /// normal matrix gets a rank-one secant update, of this multiple of pull x pull.
-  UNSCATTER_INLINE static Real stiffening(const Trial& found, const Forecast& last, Real variance) {
+  UNSCATTER_INLINE static Real secant_update(const Trial& found, const Prediction& last,
+                                             Real variance) {
     const Real ratio =
         2.0F * found.secant_curvature / (last.curvature + found.linearised_curvature);
     // One secant is no ground for more than this.
@@ -315,7 +317,7 @@ class Estimator {
   UNSCATTER_INLINE void assemble(Real variance, const Restraint& restraint) const {
     State& state = *state_;
     for_each_element(team_, count_, [&](int i) {
-      const Real own = restraint.stiffening * state.pull[i];
+      const Real own = restraint.secant_update * state.pull[i];
       for (int j = 0; j < count_; ++j) {
         work_[j][i] = normal_[j][i] + own * state.pull[j];
       }
@@ -340,8 +342,9 @@ class Estimator {
   }
 
   /// Lanes that are not `running` keep the `last` forecast.
-  [[nodiscard]] UNSCATTER_INLINE Forecast forecast(Real misfit, Mask<Real> accepted,
-                                                   Mask<Real> running, const Forecast& last) const {
+  [[nodiscard]] UNSCATTER_INLINE Prediction prediction(Real misfit, Mask<Real> accepted,
+                                                       Mask<Real> running,
+                                                       const Prediction& last) const {
     const State& state = *state_;
     std::array<Real, 3> sums{};
     Real reach(0);

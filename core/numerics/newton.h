@@ -10,7 +10,8 @@ namespace unscatter {
 /// Newton's method, safeguarded: the root stays bracketed, and a step that would leave the bracket
 /// becomes a bisection.
 template <class Real, class Curve>
-UNSCATTER_INLINE Real solve_falling(const Curve& curve, Real target, Real start, float tolerance) {
+UNSCATTER_INLINE Real safeguarded_newton(const Curve& curve, Real target, Real start,
+                                         float tolerance) {
   // Bisection alone would exhaust float's 24 bits in this many steps.
   constexpr int kMaxSteps = 24;
 

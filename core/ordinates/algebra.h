@@ -55,11 +55,11 @@ struct ChangeBasis {
   }
 };
 
-/// The most rows that AddRows and MultiplyRows take at once.
+/// The most rows that CombineRows and PartialDots take at once.
 inline constexpr int kRowsAtOnce = 8;
 
 /// out = kept x out + the rows times their factors. An item is a column.
-struct AddRows {
+struct CombineRows {
   static constexpr Step kStep = Step::kKrylov;
   Rows in;
   std::array<double, kRowsAtOnce> factors;
@@ -77,7 +77,7 @@ struct AddRows {
 };
 
 /// Weighted dot products of a vector with some rows, as partial sums. An item is kShare columns.
-struct MultiplyRows {
+struct PartialDots {
   static constexpr Step kStep = Step::kKrylov;
   static constexpr int kTeam = 32;
   static constexpr int kShare = 512;  ///< Columns.
@@ -112,7 +112,7 @@ struct MultiplyRows {
 };
 
 /// Sums each row. An item is a row.
-struct FoldRows {
+struct ReduceRows {
   static constexpr Step kStep = Step::kKrylov;
   static constexpr int kTeam = 512;
   Rows in;

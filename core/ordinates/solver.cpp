@@ -23,7 +23,7 @@ int Solver::basis_size(const Setup& setup, std::uint64_t bytes) {
 std::uint64_t Solver::device_bytes(const Setup& setup, int basis_size) {
   const std::int64_t length = Transport::state_length(setup);
   return Transport::device_bytes(setup) +
-         kValueBytes * ((basis_size + 2) * length + basis_size * MultiplyRows::shares(length));
+         kValueBytes * ((basis_size + 2) * length + basis_size * PartialDots::shares(length));
 }
 
 Solver::Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int basis_size,
@@ -33,7 +33,7 @@ Solver::Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int bas
       transport_(setup, *workspace_, cancelled),
       queue_(*workspace_),
       basis_size_(basis_size),
-      shares_(MultiplyRows::shares(transport_.length())),
+      shares_(PartialDots::shares(transport_.length())),
       state_(workspace_->allocate<double>(transport_.length())),
       swept_(workspace_->allocate<double>(transport_.length())),
       basis_(workspace_->allocate<double>(basis_size * transport_.length())),
@@ -67,7 +67,8 @@ void Solver::add_rows(double* out, double kept, const double* rows,
   const std::int64_t length = transport_.length();
   do {
     const int count = std::min<int>(kRowsAtOnce, std::ssize(factors));
-    AddRows pass{.in = {.first = rows, .length = length, .count = count}, .kept = kept, .out = out};
+    CombineRows pass{
+        .in = {.first = rows, .length = length, .count = count}, .kept = kept, .out = out};
     std::ranges::copy(factors.first(count), pass.factors.begin());
     queue_.add(pass, length, kValueBytes * (count + 2));
     factors = factors.subspan(count);
@@ -82,14 +83,14 @@ void Solver::multiply(const double* vector, const double* rows, int count) {
     const Rows some{.first = rows + row * length,
                     .length = length,
                     .count = std::min(kRowsAtOnce, count - row)};
-    queue_.add(MultiplyRows{.in = some,
-                            .vector = vector,
-                            .weights = transport_.weights(),
-                            .out = shares_of_products_ + row * shares_},
-               shares_, kValueBytes * (some.count + 2) * MultiplyRows::kShare);
+    queue_.add(PartialDots{.in = some,
+                           .vector = vector,
+                           .weights = transport_.weights(),
+                           .out = shares_of_products_ + row * shares_},
+               shares_, kValueBytes * (some.count + 2) * PartialDots::kShare);
   }
-  queue_.add(FoldRows{.in = {.first = shares_of_products_, .length = shares_, .count = count},
-                      .out = folded_products_},
+  queue_.add(ReduceRows{.in = {.first = shares_of_products_, .length = shares_, .count = count},
+                        .out = folded_products_},
              count, kValueBytes * shares_);
 }
 

@@ -10,7 +10,7 @@
 namespace unscatter::superres {
 
 /// How one channel is solved. Its values are taken as (value - offset) / unit.
-struct Weighing {
+struct Regularisation {
   float offset;
   float unit;
   float prior_weight;
@@ -20,7 +20,7 @@ struct Weighing {
 struct Problem {
   int first_frame;  ///< Of its window, among the batch's frames.
   int part;         ///< Which of a frame's slices or volumes it is.
-  Weighing weighing;
+  Regularisation regularisation;
   float gain;  ///< The frames are as bright as the first of all, and the result as its own window.
 };
 
@@ -73,7 +73,8 @@ struct Batch {
     }
     const std::int64_t part = std::int64_t{problem.first_frame + frame} * parts + problem.part;
     const float raw = frames[part * grid.coarse_count() + index_of(at, grid.coarse)];
-    return is_finite(raw) ? (raw - problem.weighing.offset) / problem.weighing.unit : kNaN;
+    return is_finite(raw) ? (raw - problem.regularisation.offset) / problem.regularisation.unit
+                          : kNaN;
   }
 
   /// The mean of the window's voxels that lie on a fine one, or within `reach` of that. NaN if

@@ -8,8 +8,8 @@ namespace unscatter::superres {
 
 /// The image's gradient at a fine voxel, by forward differences, which are 0 at the grid's end.
 template <class Loops>
-struct Slope {
-  UNSCATTER_INLINE Slope(const Grid& grid, const float* voxel, Triple<int> at) {
+struct Gradient {
+  UNSCATTER_INLINE Gradient(const Grid& grid, const float* voxel, Triple<int> at) {
     UNSCATTER_UNROLL
     for (int axis = 0; axis < Loops::kAxes; ++axis) {
       along[axis] = voxel[at[axis] + 1 < grid.fine[axis] ? stride(grid, axis) : 0] - *voxel;
@@ -22,8 +22,8 @@ struct Slope {
   }
 
   /// The penalty's derivative by `squared`: the weight of the quadratic that majorises it.
-  [[nodiscard]] UNSCATTER_INLINE float stiffness(const Weighing& weighing) const {
-    return 1 / sqrt(1 + squared * weighing.edge_sharpness);
+  [[nodiscard]] UNSCATTER_INLINE float stiffness(const Regularisation& regularisation) const {
+    return 1 / sqrt(1 + squared * regularisation.edge_sharpness);
   }
 
   Triple<float> along{};
@@ -87,11 +87,11 @@ struct Project {
     tile.for_each(grid.fine_count(), [&](int i) {
       slope += batch.gradient[tile.voxels + i] * direction[i];
       const Triple<int> at = place_of(i, grid.fine);
-      curvature +=
-          Slope<Loops>(grid, batch.image + tile.voxels + i, at).stiffness(problem.weighing) *
-          Slope<Loops>(grid, direction + i, at).squared;
+      curvature += Gradient<Loops>(grid, batch.image + tile.voxels + i, at)
+                       .stiffness(problem.regularisation) *
+                   Gradient<Loops>(grid, direction + i, at).squared;
     });
-    curvature *= problem.weighing.prior_weight;
+    curvature *= problem.regularisation.prior_weight;
     for (int frame = 0; frame < batch.window; ++frame) {
       const Imaging& imaging = batch.imagings[problem.first_frame + frame];
       const std::int64_t first = tile.samples + frame * grid.coarse_count();
@@ -191,7 +191,8 @@ struct Differentiate {
       for_each_voxel(first, [&](int down, int right, Triple<int> at) {
         const std::int64_t i = tile.voxels + index_of(at, grid.fine);
         before[down][right] = batch.gradient[i];
-        descents[down][right] = prior_descent(problem.weighing, batch.image + i, at, objective);
+        descents[down][right] =
+            prior_descent(problem.regularisation, batch.image + i, at, objective);
       });
       for (int frame = 0; frame < batch.window; ++frame) {
         batch.imagings[problem.first_frame + frame].template spread<Loops>(
@@ -218,17 +219,17 @@ struct Differentiate {
   }
 
   /// Also adds the voxel's penalty to `objective`.
-  UNSCATTER_INLINE float prior_descent(const Weighing& weighing, const float* voxel, Triple<int> at,
-                                       float& objective) const {
-    const Slope<Loops> own(batch.grid, voxel, at);
-    const float stiffness = own.stiffness(weighing);
-    objective += weighing.prior_weight * 2 * own.squared * stiffness / (1 + stiffness);
-    return weighing.prior_weight * (stiffness * (own.along[0] + own.along[1] + own.along[2]) -
-                                    pull_from_before(weighing, voxel, at));
+  UNSCATTER_INLINE float prior_descent(const Regularisation& regularisation, const float* voxel,
+                                       Triple<int> at, float& objective) const {
+    const Gradient<Loops> own(batch.grid, voxel, at);
+    const float stiffness = own.stiffness(regularisation);
+    objective += regularisation.prior_weight * 2 * own.squared * stiffness / (1 + stiffness);
+    return regularisation.prior_weight * (stiffness * (own.along[0] + own.along[1] + own.along[2]) -
+                                          pull_from_before(regularisation, voxel, at));
   }
 
   /// A voxel also enters the forward differences of the voxels before it.
-  [[nodiscard]] UNSCATTER_INLINE float pull_from_before(const Weighing& weighing,
+  [[nodiscard]] UNSCATTER_INLINE float pull_from_before(const Regularisation& regularisation,
                                                         const float* voxel, Triple<int> at) const {
     float pull = 0;
     UNSCATTER_UNROLL
@@ -236,9 +237,9 @@ struct Differentiate {
       if (at[axis] > 0) {
         Triple<int> before = at;
         --before[axis];
-        const Slope<Loops> slope(batch.grid, voxel - Slope<Loops>::stride(batch.grid, axis),
-                                 before);
-        pull += slope.stiffness(weighing) * slope.along[axis];
+        const Gradient<Loops> slope(batch.grid, voxel - Gradient<Loops>::stride(batch.grid, axis),
+                                    before);
+        pull += slope.stiffness(regularisation) * slope.along[axis];
       }
     }
     return pull;
@@ -302,7 +303,8 @@ struct Finish {
       out[std::int64_t{tile.number} * grid.kept_count() + i] =
           std::isnan(batch.mean_near(problem, at, 0))
               ? kNaN
-              : problem.gain * (problem.weighing.offset + problem.weighing.unit * value);
+              : problem.gain *
+                    (problem.regularisation.offset + problem.regularisation.unit * value);
     });
   }
 };

@@ -162,7 +162,7 @@ Registrar::Registrar(std::span<const float> first, const Shape& shape, int axes)
   }
   pyramid_ = pyramid_of(prepared(first));
   for (const Volume& channel : pyramid_.front()) {
-    Channels& slopes = slopes_.emplace_back();
+    Channels& slopes = gradients_.emplace_back();
     for (int axis = 0; axis < axes; ++axis) {
       slopes.push_back(filtered(channel, axis, std::array{-0.5F, 0.0F, 0.5F}, -1, kNaN));
     }
@@ -239,7 +239,7 @@ Registrar::Misfit Registrar::misfit(std::size_t channel, const Volume& frame,
   constexpr int kAtOnce = 256;  // Few enough for float's sums.
   const std::vector<float> placed = moved(frame, {-shift[0], -shift[1], -shift[2]}, axes_).values;
   const std::vector<float>& first = pyramid_.front()[channel].values;
-  const Channels& slopes = slopes_[channel];
+  const Channels& slopes = gradients_[channel];
   Misfit misfit;
   Eigen::Matrix<float, kAtOnce, 6> terms = Eigen::Matrix<float, kAtOnce, 6>::Zero();
   for (std::size_t start = 0; start < first.size(); start += kAtOnce) {
@@ -277,7 +277,7 @@ Registrar::Judgement Registrar::judge(const Channels& frame, Registration& regis
   constexpr double kFloatsRounding = 1e-10;
   constexpr Interval kLikelyGains{.low = 0.5, .high = 2};
   // Without any detail, the shift stays where it is.
-  Eigen::Matrix3d curvature = Eigen::Vector3d(1, 1, axes_ == 3 ? 1 : 1e12).asDiagonal();
+  Eigen::Matrix3d normal_matrix = Eigen::Vector3d(1, 1, axes_ == 3 ? 1 : 1e12).asDiagonal();
   Eigen::Vector3d descent = Eigen::Vector3d::Zero();
   bool is_alike = false;
   for (std::size_t channel = 0; channel < contrasts_.size(); ++channel) {
@@ -290,12 +290,12 @@ Registrar::Judgement Registrar::judge(const Channels& frame, Registration& regis
     const double variance = own.variance(Misfit::kDifference) / smoothed_variance(axes_);
     registration.noise_sd[channel] = contrast.unit() * std::sqrt(variance / 2);
     if (std::isfinite(variance)) {
-      curvature += own.products.topLeftCorner<3, 3>() / (variance + kFloatsRounding);
+      normal_matrix += own.products.topLeftCorner<3, 3>() / (variance + kFloatsRounding);
       descent += own.products.col(Misfit::kDifference).head<3>() / (variance + kFloatsRounding);
       is_alike = is_alike || own.is_alike();
     }
   }
-  const Eigen::Matrix3d covariance = curvature.inverse();
+  const Eigen::Matrix3d covariance = normal_matrix.inverse();
   const Eigen::Vector3d change = covariance * descent;
   return {.change = change.allFinite() ? change.cwiseMax(-1).cwiseMin(1).eval()
                                        : Eigen::Vector3d::Zero().eval(),

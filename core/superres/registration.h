@@ -67,8 +67,8 @@ class Registrar {
   Triple<int> size_{};
   int axes_;
   std::vector<Contrast> contrasts_;
-  std::vector<Channels> pyramid_;  ///< From the finest.
-  std::vector<Channels> slopes_;   ///< The finest level's gradient, by channel and axis.
+  std::vector<Channels> pyramid_;    ///< From the finest.
+  std::vector<Channels> gradients_;  ///< The finest level's gradient, by channel and axis.
 };
 
 }  // namespace unscatter::superres

@@ -83,13 +83,13 @@ void Series::load_group(const std::function<bool()>& cancelled) {
     take_memory();
   }
   const std::vector<std::span<const float>> frames(frames_.begin(), frames_.end());
-  const std::size_t surveyed = estimates_.shifts().size();
-  std::ranges::move(estimates_.add(std::span(frames).subspan(surveyed - first_frame_), cancelled),
+  const std::size_t registered = estimates_.shifts().size();
+  std::ranges::move(estimates_.add(std::span(frames).subspan(registered - first_frame_), cancelled),
                     std::back_inserter(gains_));
   std::vector<Imaging> imagings;
   for (std::vector<float>& frame : frames_) {
     const std::size_t number = first_frame_ + imagings.size();
-    for (std::int64_t channel = 0; number >= surveyed && channel < shape_.channels; ++channel) {
+    for (std::int64_t channel = 0; number >= registered && channel < shape_.channels; ++channel) {
       const auto factor = static_cast<float>(1 / gains_[imagings.size()][channel]);
       for (float& value :
            std::span(frame).subspan(channel * shape_.channel_values(), shape_.channel_values())) {
@@ -123,7 +123,7 @@ bool Series::start_batch(const std::function<bool()>& cancelled) {
     }
     problems_.push_back({.first_frame = first,
                          .part = part,
-                         .weighing = estimates_.weighing(channel),
+                         .regularisation = estimates_.regularisation(channel),
                          .gain = static_cast<float>(gains / batch_.window)});
   }
   workspace_->write<Problem>(device_problems_, problems_);
@@ -172,7 +172,8 @@ bool Series::advance(const Slice& slice, StepObserver& observer) {
   const std::size_t count = problems_.size();
   const std::vector<double> each = workspace_->read(device_objectives_, objectives_.size() * count);
   for (std::size_t i = 0; i < each.size(); ++i) {
-    objectives_[i / count] += each[i] * std::pow(double{problems_[i % count].weighing.unit}, 2);
+    objectives_[i / count] +=
+        each[i] * std::pow(double{problems_[i % count].regularisation.unit}, 2);
   }
   unread_ = {batch_.direction, count * batch_.grid.kept_count()};
   solved_ += std::ssize(problems_);

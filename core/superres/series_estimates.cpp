@@ -81,7 +81,7 @@ void SeriesEstimates::weigh_channels(std::span<const Registration> window) {
   }
 }
 
-Weighing SeriesEstimates::weighing(std::size_t channel) const {
+Regularisation SeriesEstimates::regularisation(std::size_t channel) const {
   const Contrast& contrast = registrar_->contrasts()[channel];
   const ChannelFindings& findings = channels_[channel];
   return {.offset = static_cast<float>(contrast.level),

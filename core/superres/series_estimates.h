@@ -30,7 +30,7 @@ class SeriesEstimates {
   /// From the first frame, for each frame so far.
   [[nodiscard]] const std::vector<Shift>& shifts() const { return shifts_; }
   [[nodiscard]] const std::vector<ChannelFindings>& channels() const { return channels_; }
-  [[nodiscard]] Weighing weighing(std::size_t channel) const;
+  [[nodiscard]] Regularisation regularisation(std::size_t channel) const;
 
   /// The frames that sample the same places as an earlier frame of their window.
   [[nodiscard]] std::vector<std::int64_t> redundant_frames() const;

@@ -43,7 +43,7 @@ class MpiCli : public test::ShellTest {
     return runs;
   }
 
-  void expect_the_same_bits_on(const std::string& device) const {
+  void expect_bit_identical_on(const std::string& device) const {
     const std::string job = " in.mci --seed 7 --fibre 0.02:0.01 --json --device " + device;
     const nlohmann::json alone = results("unscatter mcml" + job);
     EXPECT_NEAR(alone[0]["diffuse_reflectance"], 0.09739,
@@ -75,19 +75,19 @@ class MpiCli : public test::ShellTest {
   }
 };
 
-TEST_F(MpiCli, AnyNumberOfRanksGivesTheSameBits) {
-  expect_the_same_bits_on("cpu");
+TEST_F(MpiCli, AnyNumberOfRanksGivesIdenticalResults) {
+  expect_bit_identical_on("cpu");
 }
 
-TEST_F(MpiCli, AnyNumberOfRanksGivesTheSameBitsOnCuda) {
+TEST_F(MpiCli, AnyNumberOfRanksGivesIdenticalResultsOnCuda) {
   if (std::getenv("UNSCATTER_REQUIRE_GPU") == nullptr &&
       shell("unscatter mcml in.mci --device cuda --photons 1").status != 0) {
     GTEST_SKIP() << "no GPU";
   }
-  expect_the_same_bits_on("cuda");
+  expect_bit_identical_on("cuda");
 }
 
-TEST_F(MpiCli, AKilledJobResumesToTheSameBits) {
+TEST_F(MpiCli, AKilledJobResumesToIdenticalResults) {
   EXPECT_NE(stop_long_job("KILL", "--checkpoint-every-s 0.05").status, 0);
   const formats::Checkpoint checkpoint = formats::read_checkpoint(folder_ / "out/in.checkpoint");
   EXPECT_EQ(checkpoint.first_run, 1);

@@ -46,18 +46,18 @@ std::vector<mcml::Result> WalkTest::simulate_all(std::vector<mcml::Run> runs, st
 }
 
 std::map<std::string, std::vector<double>> mco_sections(const std::string& text) {
-  std::map<std::string, std::vector<double>> sections;
+  std::map<std::string, std::vector<double>> histograms;
   std::string key;
   for (const std::string_view line : split(text, "\r\n")) {
     for (const std::string_view word : split(line.substr(0, line.find('#')), " \t")) {
       if (const std::optional<double> number = parse_number(word)) {
-        sections[key].push_back(*number);
+        histograms[key].push_back(*number);
       } else if (word == "InParm" || word == "RAT" || (word.size() <= 5 && word.find('_') <= 2)) {
         key = word;
       }
     }
   }
-  return sections;
+  return histograms;
 }
 
 }  // namespace unscatter::test

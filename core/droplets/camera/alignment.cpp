@@ -16,10 +16,10 @@ namespace {
 constexpr int kOutlinePoints = 400;
 
 /// Offsets from the given optics: the droplet's x, y and z, the sensor's, and its roll in degrees.
-using Move = Eigen::Vector<double, 7>;
+using PoseOffset = Eigen::Vector<double, 7>;
 constexpr int kSensorX = 3;
 
-Optics moved(Optics optics, const Move& move) {
+Optics moved(Optics optics, const PoseOffset& move) {
   for (int axis = 0; axis < 3; ++axis) {
     optics.droplet_mm[axis] += move[axis];
     optics.sensor.centre_mm[axis] += move[kSensorX + axis];
@@ -56,9 +56,9 @@ std::vector<View> views_of(const Optics& optics, const SummedFrame& summed) {
 }
 
 /// The distance from one point of the outline to the shadow's edge, and its gradient by a Move.
-struct Gap {
+struct EdgeResidual {
   double pixels;
-  Move gradient;
+  PoseOffset gradient;
 };
 
 class Aligner {
@@ -68,38 +68,38 @@ class Aligner {
 
   /// Tries the sensor everywhere within a quarter of its size, and at distances that change the
   /// outline's size by as much. It returns each distance's best move, the best of all first.
-  [[nodiscard]] std::vector<Move> search(const std::function<bool()>& cancelled) const {
+  [[nodiscard]] std::vector<PoseOffset> search(const std::function<bool()>& cancelled) const {
     constexpr int kDistances = 12;
     const Sensor& sensor = given_->sensor;
     const double room = sensor.centre_mm[0] - given_->surfaces.back().position_mm;
     const double step_mm =
         std::min(0.04 * sensor.pixel_mm * sensor.columns, room / (2 * kDistances));
-    std::vector<std::pair<double, Move>> found;
+    std::vector<std::pair<double, PoseOffset>> found;
     for (int distance = -kDistances; distance <= kDistances; ++distance) {
       if (cancelled()) {
         throw Cancelled();
       }
       found.push_back(search_at(distance * step_mm));
     }
-    std::ranges::stable_sort(found, std::greater(), &std::pair<double, Move>::first);
-    std::vector<Move> moves(found.size());
-    std::ranges::transform(found, moves.begin(), &std::pair<double, Move>::second);
+    std::ranges::stable_sort(found, std::greater(), &std::pair<double, PoseOffset>::first);
+    std::vector<PoseOffset> moves(found.size());
+    std::ranges::transform(found, moves.begin(), &std::pair<double, PoseOffset>::second);
     return moves;
   }
 
   /// Pulls the outline onto ever nearer edges.
-  [[nodiscard]] Move refine(Move move) const {
+  [[nodiscard]] PoseOffset refine(PoseOffset move) const {
     for (const double reach : {24, 24, 16, 16, 10, 10, 6, 6, 4, 4, 4, 3, 3, 3}) {
       move += step(move, gaps_at(move, reach));
     }
     return move;
   }
 
-  [[nodiscard]] Alignment judge(const Move& move) const {
+  [[nodiscard]] Alignment judge(const PoseOffset& move) const {
     constexpr double kNearPixels = 2;
-    const std::vector<Gap> gaps = gaps_at(move, kNearPixels);
+    const std::vector<EdgeResidual> gaps = gaps_at(move, kNearPixels);
     double squares = 0;
-    for (const Gap& gap : gaps) {
+    for (const EdgeResidual& gap : gaps) {
       squares += gap.pixels * gap.pixels;
     }
     const auto count = static_cast<double>(gaps.size());
@@ -109,12 +109,12 @@ class Aligner {
   }
 
  private:
-  [[nodiscard]] OpticalTrain<double> train_at(const Move& move, const View& view) const {
+  [[nodiscard]] OpticalTrain<double> train_at(const PoseOffset& move, const View& view) const {
     return train_of<double>(moved(*given_, move), view.colour.wavelength_nm);
   }
 
-  [[nodiscard]] std::pair<double, Move> search_at(double farther_mm) const {
-    Move move = farther_mm * Move::Unit(kSensorX);
+  [[nodiscard]] std::pair<double, PoseOffset> search_at(double farther_mm) const {
+    PoseOffset move = farther_mm * PoseOffset::Unit(kSensorX);
     std::vector<std::vector<EdgePoint>> outlines;
     for (const View& view : views_) {
       const OpticalTrain<double> train = train_at(move, view);
@@ -141,20 +141,21 @@ class Aligner {
     return {best, move};
   }
 
-  [[nodiscard]] std::vector<Gap> gaps_at(const Move& move, double reach) const {
+  [[nodiscard]] std::vector<EdgeResidual> gaps_at(const PoseOffset& move, double reach) const {
     constexpr double kNudge = 1e-4;
-    std::vector<Gap> gaps;
+    std::vector<EdgeResidual> gaps;
     for (const View& view : views_) {
       const OpticalTrain<double> train = train_at(move, view);
       const Fan fan = fan_of(train);
       const std::vector<EdgePoint> points = with_normals(outline_of(train, fan, kOutlinePoints));
       std::vector<std::vector<Spot<double>>> nudged(move.size());
       for (int i = 0; i < move.size(); ++i) {
-        nudged[i] = outline_of(train_at(move + kNudge * Move::Unit(i), view), fan, kOutlinePoints);
+        nudged[i] =
+            outline_of(train_at(move + kNudge * PoseOffset::Unit(i), view), fan, kOutlinePoints);
       }
       for (int point = 0; point < kOutlinePoints; ++point) {
         const auto& [at, inward] = points[point];
-        Gap gap{.pixels = view.shadow.edge_from(points[point], reach).value_or(kNaN)};
+        EdgeResidual gap{.pixels = view.shadow.edge_from(points[point], reach).value_or(kNaN)};
         for (int i = 0; i < move.size(); ++i) {
           const Spot<double> to = nudged[i][point];
           gap.gradient[i] =
@@ -170,20 +171,21 @@ class Aligner {
 
   /// A Gauss-Newton step, iteratively reweighted with Cauchy weights. A Gaussian prior keeps what
   /// the edge does not determine near its given value.
-  [[nodiscard]] static Move step(const Move& move, const std::vector<Gap>& gaps) {
-    Move change = Move::Zero();
+  [[nodiscard]] static PoseOffset step(const PoseOffset& move,
+                                       const std::vector<EdgeResidual>& gaps) {
+    PoseOffset change = PoseOffset::Zero();
     if (gaps.empty()) {
       return change;
     }
-    const Move trust = Move(0.2, 0.3, 0.3, 2, 1, 1, 2).cwiseAbs2().cwiseInverse();
+    const PoseOffset trust = PoseOffset(0.2, 0.3, 0.3, 2, 1, 1, 2).cwiseAbs2().cwiseInverse();
     std::vector<double> left(gaps.size());
     for (int round = 0; round < 8; ++round) {
-      std::ranges::transform(gaps, left.begin(), [&](const Gap& gap) {
+      std::ranges::transform(gaps, left.begin(), [&](const EdgeResidual& gap) {
         return std::abs(gap.pixels - gap.gradient.dot(change));
       });
       const double scale = std::max(2 * quantile(left, 0.5), 0.1);
       Eigen::Matrix<double, 7, 7> normal_matrix = trust.asDiagonal();
-      Move descent = -trust.cwiseProduct(move);
+      PoseOffset descent = -trust.cwiseProduct(move);
       for (std::size_t i = 0; i < gaps.size(); ++i) {
         // Neighbouring points have correlated errors, so each counts for a tenth.
         const double weight = 0.1 / (scale * scale + left[i] * left[i]);
@@ -217,7 +219,7 @@ Alignment align(const Optics& optics, const SummedFrame& summed,
   constexpr std::size_t kStarts = 3;
   constexpr double kLeastShare = 0.25;
   const Aligner aligner(optics, summed);
-  const std::vector<Move> starts = aligner.search(cancelled);
+  const std::vector<PoseOffset> starts = aligner.search(cancelled);
   std::vector<Alignment> tries(kStarts);
   for_each_in_parallel(
       kStarts,

@@ -51,7 +51,9 @@ std::vector<EdgePoint> with_normals(std::span<const Spot<double>> outline) {
 }
 
 Shadow::Shadow(std::vector<float> values, Mosaic size)
-    : size_(size), brightness_(blurred(std::move(values), size, 2)), slopes_(brightness_.size()) {
+    : size_(size),
+      brightness_(blurred(std::move(values), size, 2)),
+      gradients_(brightness_.size()) {
   const float background = quantile(brightness_, 0.2);
   const float peak =
       std::max(quantile(brightness_, 0.999) - background, std::numeric_limits<float>::min());
@@ -73,8 +75,8 @@ Shadow::Shadow(std::vector<float> values, Mosaic size)
   const std::vector<float> soft = blurred(logarithm_, size, 18);
   for (int i = size.columns; i < std::ssize(soft) - size.columns; ++i) {
     const bool is_inside = i % size.columns > 0 && i % size.columns < size.columns - 1;
-    slopes_[i] = {.column = is_inside ? soft[i + 1] - soft[i - 1] : 0,
-                  .row = soft[i + size.columns] - soft[i - size.columns]};
+    gradients_[i] = {.column = is_inside ? soft[i + 1] - soft[i - 1] : 0,
+                     .row = soft[i + size.columns] - soft[i - size.columns]};
   }
 }
 
@@ -87,7 +89,7 @@ double Shadow::agreement(std::span<const EdgePoint> points, int right, int down)
     const double row = at.row + 0.5 + down;
     if (column >= 0 && column < size_.columns && row >= 0 && row < size_.rows) {
       const Spot<float> slope =
-          slopes_[static_cast<int>(row) * size_.columns + static_cast<int>(column)];
+          gradients_[static_cast<int>(row) * size_.columns + static_cast<int>(column)];
       const double rise = slope.column * inward.column + slope.row * inward.row;
       sum += rise / (kSteepest + std::abs(slope.column) + std::abs(slope.row));
     }

@@ -39,8 +39,8 @@ class Shadow {
   Mosaic size_;
   std::vector<float> brightness_;
   std::vector<float> logarithm_;
-  std::vector<Spot<float>> slopes_;  ///< The gradient of the logarithm, blurred further.
-  double least_rise_;                ///< Of the brightness across an edge.
+  std::vector<Spot<float>> gradients_;  ///< The gradient of the logarithm, blurred further.
+  double least_rise_;                   ///< Of the brightness across an edge.
 };
 
 }  // namespace unscatter::droplets

@@ -137,7 +137,7 @@ class PixelFit {
             .least_variance = Real(1),
             .tolerance = is_last ? 0.3F : 1,
             .max_evaluations = is_last ? 60 : 20,
-            .bold = true};
+            .non_monotone = true};
   }
 
   /// It ends at a step of a tenth of a standard deviation, where float's rounding of the cost

@@ -45,12 +45,13 @@ struct FastSolver {
     // Far below any camera's noise, and ten times float's rounding of the solvers.
     constexpr float kTolerance = 3e-6F;
     if (kind == SolverKind::kDiffusion) {
-      return solve_falling(diffusion.dermis_curve(skin), reflectance, skin.root_coalbedo,
-                           kTolerance);
+      return safeguarded_newton(diffusion.dermis_curve(skin), reflectance, skin.root_coalbedo,
+                                kTolerance);
     }
-    return solve_falling(table.band(sample).dermis_curve(as_tabulated(skin)),
-                         kind == SolverKind::kProbeTable ? sqrt(sqrt(reflectance)) : reflectance,
-                         skin.root_coalbedo, kTolerance);
+    return safeguarded_newton(
+        table.band(sample).dermis_curve(as_tabulated(skin)),
+        kind == SolverKind::kProbeTable ? sqrt(sqrt(reflectance)) : reflectance, skin.root_coalbedo,
+        kTolerance);
   }
 
  private:

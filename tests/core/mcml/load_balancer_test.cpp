@@ -14,63 +14,63 @@ namespace {
 
 struct SimulatedWorker {
   double photons_per_second;
-  std::uint64_t opening = 256;
+  std::uint64_t first_photons = 256;
   double seconds_per_range = 5e-4;
 };
 
 constexpr SimulatedWorker kCore{.photons_per_second = 1e6};
-constexpr SimulatedWorker kCard{.photons_per_second = 2.4e9, .opening = 1 << 18};
+constexpr SimulatedWorker kCard{.photons_per_second = 2.4e9, .first_photons = 1 << 18};
 
-struct Dealt {
+struct Outcome {
   double seconds = 0;
   double longest_range_seconds = 0;
   std::uint64_t position = 0;
 };
 
-Dealt share_out_round(const std::vector<SimulatedWorker>& workers, double photons,
-                      double deadline = HUGE_VAL) {
+Outcome share_out_round(const std::vector<SimulatedWorker>& workers, double photons,
+                        double deadline = HUGE_VAL) {
   using Return = std::pair<double, std::size_t>;
   std::priority_queue<Return, std::vector<Return>, std::greater<>> returns;
-  std::vector<std::uint64_t> openings;
+  std::vector<std::uint64_t> first_photons;
   for (const SimulatedWorker& worker : workers) {
-    returns.emplace(0, openings.size());
-    openings.push_back(worker.opening);
+    returns.emplace(0, first_photons.size());
+    first_photons.push_back(worker.first_photons);
   }
-  LoadBalancer balancer(openings, static_cast<std::uint64_t>(photons), 0);
+  LoadBalancer balancer(first_photons, static_cast<std::uint64_t>(photons), 0);
   balancer.open_until(deadline);
-  Dealt dealt;
+  Outcome outcome;
   while (!returns.empty()) {
     const auto [now, worker] = returns.top();
     returns.pop();
     const Range range = balancer.next_range(worker, now);
-    EXPECT_EQ(range.from, std::exchange(dealt.position, range.to));
-    dealt.seconds = now;
+    EXPECT_EQ(range.from, std::exchange(outcome.position, range.to));
+    outcome.seconds = now;
     if (!range.empty()) {
       const double seconds =
           workers[worker].seconds_per_range + photons * static_cast<double>(range.to - range.from) /
                                                   kWholeRound / workers[worker].photons_per_second;
-      dealt.longest_range_seconds = std::max(dealt.longest_range_seconds, seconds);
+      outcome.longest_range_seconds = std::max(outcome.longest_range_seconds, seconds);
       returns.emplace(now + seconds, worker);
     }
   }
-  return dealt;
+  return outcome;
 }
 
 TEST(LoadBalancer, WorkersOfAnySpeedsFinishTogether) {
   test::Draw draw(1);
   for (int trial = 0; trial < 100; ++trial) {
     std::vector<SimulatedWorker> workers(1 + draw.below(40));
-    double together = 0;
+    double collectively = 0;
     for (SimulatedWorker& worker : workers) {
       worker = draw.below(4) == 0 ? kCard : kCore;
       worker.photons_per_second /= 1 + draw.below(30);
-      together += worker.photons_per_second;
+      collectively += worker.photons_per_second;
     }
-    const Dealt dealt = share_out_round(workers, 3 * together);
-    EXPECT_EQ(dealt.position, kWholeRound);
+    const Outcome outcome = share_out_round(workers, 3 * collectively);
+    EXPECT_EQ(outcome.position, kWholeRound);
     // Each worker pays half a millisecond for each of about 25 ranges.
-    EXPECT_LT(dealt.seconds, 3 * 1.01) << trial;
-    EXPECT_LT(dealt.longest_range_seconds, 1.1 * LoadBalancer::kLongestSeconds);
+    EXPECT_LT(outcome.seconds, 3 * 1.01) << trial;
+    EXPECT_LT(outcome.longest_range_seconds, 1.1 * LoadBalancer::kLongestSeconds);
   }
 }
 
@@ -87,9 +87,9 @@ TEST(LoadBalancer, SlowWorkersDoNotHoldUpAFastOne) {
 }
 
 TEST(LoadBalancer, AllStopAtADeadline) {
-  const Dealt dealt = share_out_round({kCore, kCore, {.photons_per_second = 2e5}}, 1e9, 2);
-  EXPECT_NEAR(dealt.seconds, 2, 2 * LoadBalancer::kShortestSeconds);
-  EXPECT_NEAR(static_cast<double>(dealt.position) / kWholeRound, 2 * 2.2e6 / 1e9, 5e-5);
+  const Outcome outcome = share_out_round({kCore, kCore, {.photons_per_second = 2e5}}, 1e9, 2);
+  EXPECT_NEAR(outcome.seconds, 2, 2 * LoadBalancer::kShortestSeconds);
+  EXPECT_NEAR(static_cast<double>(outcome.position) / kWholeRound, 2 * 2.2e6 / 1e9, 5e-5);
 }
 
 TEST(Ranges, GiveEachPhotonOnce) {

@@ -29,8 +29,8 @@ TEST(HenyeyGreenstein, HasThePowersOfTheAnisotropyAsItsMoments) {
 TEST(Variates, StayInsideTheirIntervalsAtTheExtremeBits) {
   const Variates<float> least = variates_from(0, 0);
   const Variates<float> most = variates_from(~0U, ~0U);
-  EXPECT_THAT((std::array{least.flight, least.bend}), testing::Each(testing::Gt(0)));
-  EXPECT_THAT((std::array{most.bend, most.turn}), testing::Each(testing::Lt(1)));
+  EXPECT_THAT((std::array{least.flight, least.polar}), testing::Each(testing::Gt(0)));
+  EXPECT_THAT((std::array{most.polar, most.azimuth_turns}), testing::Each(testing::Lt(1)));
   EXPECT_LE(most.flight, 1);
 }
 
@@ -40,11 +40,11 @@ TEST(Deflection, TurnsByThePolarAngleFromAnyDirection) {
     const float level = std::sqrt(1 - uz * uz);
     const Photon<float> before{.uz = uz, .ux = 0.6F * level, .uy = -0.8F * level};
     const auto haversine = static_cast<float>(draw.uniform(0, 1));
-    const auto turn = static_cast<float>(draw.uniform(0, 1));
+    const auto azimuth_turns = static_cast<float>(draw.uniform(0, 1));
     Photon<float> after = before;
     Photon<float> upright = before;
-    deflect<true>(after, true, haversine, turn);
-    deflect<false>(upright, true, haversine, turn);
+    deflect<true>(after, true, haversine, azimuth_turns);
+    deflect<false>(upright, true, haversine, azimuth_turns);
     EXPECT_NEAR(std::hypot(after.ux, after.uy, after.uz), 1, 1e-6) << uz;
     EXPECT_NEAR(before.ux * after.ux + before.uy * after.uy + uz * after.uz, 1 - 2 * haversine,
                 1e-6)
@@ -57,8 +57,8 @@ TEST(Deflection, KeepsAUnitVectorOverAMillionTurns) {
   Photon<float> photon{.uz = 1};
   const RandomStream random{.seed = 1};
   for (std::uint32_t i = 0; i < 1'000'000; ++i) {
-    const Variates<float> chance = random.draw(0, i)[0];
-    deflect<true>(photon, true, sample_haversine(0.9F, chance.bend), chance.turn);
+    const Variates<float> variates = random.draw(0, i)[0];
+    deflect<true>(photon, true, sample_haversine(0.9F, variates.polar), variates.azimuth_turns);
   }
   EXPECT_NEAR(std::hypot(photon.ux, photon.uy, photon.uz), 1, 1e-5);
 }
@@ -79,10 +79,10 @@ TEST(PhotonStep, IsFiniteForExtremeLayersDirectionsAndChances) {
                              .layer = static_cast<float>(layer),
                              .uz = uz,
                              .ux = std::sqrt(1 - uz * uz)};
-        const Variates<float> chance = variates_from(-(bits & 1U), -(bits >> 1U));
+        const Variates<float> variates = variates_from(-(bits & 1U), -(bits >> 1U));
         float absorbed = 0;
         advance<true, float>(
-            photon, true, stack, {1e-4F, 10}, {chance, chance},
+            photon, true, stack, {1e-4F, 10}, {variates, variates},
             [&](const Collision<float>& collision, bool) {
               absorbed += collision.absorbed;
               EXPECT_TRUE(std::isfinite(collision.z_cm));

@@ -25,7 +25,7 @@ void expect_balance(const Result& result) {
                   1e-7);
 }
 
-void expect_same_bits(const Result& ours, const Result& theirs) {
+void expect_bit_identical(const Result& ours, const Result& theirs) {
   EXPECT_EQ(ours.photons, theirs.photons);
   EXPECT_EQ(ours.diffuse_reflectance.value, theirs.diffuse_reflectance.value);
   EXPECT_EQ(ours.absorbed_fraction.standard_error, theirs.absorbed_fraction.standard_error);
@@ -163,13 +163,13 @@ TEST_P(WalkEngine, TheFastRouletteCostsAtMostATenthOfVariance) {
   }
 }
 
-TEST_P(WalkEngine, OneSeedGivesTheSameBitsHoweverTheWorkIsSliced) {
+TEST_P(WalkEngine, OneSeedGivesIdenticalResultsHoweverTheWorkIsSliced) {
   mcml::Run to_target = skin5(kMaxPhotons);
   to_target.target_standard_error = 2e-3;
   for (const mcml::Run& run : {test::with_all_profiles(skin5(photons(2e4) + 1)), to_target}) {
     const Result alone = simulate_all({run}, 7, {1, 1})[0];
-    expect_same_bits(simulate_all({run}, 7, {4e-5, 1e-5})[0], alone);
-    expect_same_bits(simulate_all({slab({1, 1, 9, 0, 1}, 999), run, skin5(33)}, 7)[1], alone);
+    expect_bit_identical(simulate_all({run}, 7, {4e-5, 1e-5})[0], alone);
+    expect_bit_identical(simulate_all({slab({1, 1, 9, 0, 1}, 999), run, skin5(33)}, 7)[1], alone);
     EXPECT_NE(simulate_all({run}, 8)[0].diffuse_reflectance.value, alone.diffuse_reflectance.value);
   }
 }

@@ -50,9 +50,9 @@ TEST(SolveFalling, SurvivesWhereNewtonAloneWouldDiverge) {
     const double steep = 200 * (x - 0.3);
     return Dual<double, 1>::variable(x, 0).chain(-std::atan(steep), -200 / (1 + steep * steep));
   };
-  EXPECT_NEAR(solve_falling(cliff, 0.0, 0.9, 1e-6F), 0.3, 1e-7);
-  EXPECT_TRUE(std::isnan(solve_falling(cliff, 2.0, 0.5, 1e-6F)));
-  EXPECT_TRUE(std::isnan(solve_falling(cliff, std::nan(""), 0.5, 1e-6F)));
+  EXPECT_NEAR(safeguarded_newton(cliff, 0.0, 0.9, 1e-6F), 0.3, 1e-7);
+  EXPECT_TRUE(std::isnan(safeguarded_newton(cliff, 2.0, 0.5, 1e-6F)));
+  EXPECT_TRUE(std::isnan(safeguarded_newton(cliff, std::nan(""), 0.5, 1e-6F)));
 }
 
 TEST(Chebyshev, RecoversAPolynomialFromItsValues) {

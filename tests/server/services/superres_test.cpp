@@ -49,7 +49,7 @@ class ResolveCalls : public test::EngineTest {
   v1::SeriesSetup setup_;
 };
 
-TEST_P(ResolveCalls, AllThreeGiveTheSameBits) {
+TEST_P(ResolveCalls, AllThreeGiveIdenticalResults) {
   const test::Served served(engine_);
   const v1::ResolveResponse whole = served.client.resolve(request_);
   EXPECT_THAT(whole.images().shape(), testing::ElementsAre(6, 1, 1, 40, 60));

@@ -202,8 +202,9 @@ TEST_F(LineStream, RefusedReferencesStopLinesUntilGoodOnesCome) {
 TEST_F(LineStream, ABadSetupIsRefusedByField) {
   using Setup = v1::StreamSetup;
   const auto refuses = [](auto... words) { return test::refuses<client::Error>(words...); };
-  EXPECT_THAT(opening([](Setup& s) { s.clear_layout(); }), refuses("layout is 0", "LAYOUT_BIL"));
-  EXPECT_THAT(opening([](Setup& s) { s.clear_sample_type(); }), refuses("sample_type is 0"));
+  EXPECT_THAT(opening([](Setup& s) { s.clear_layout(); }),
+              refuses("layout is missing", "LAYOUT_BIL"));
+  EXPECT_THAT(opening([](Setup& s) { s.clear_sample_type(); }), refuses("sample_type is missing"));
   EXPECT_THAT(opening([](Setup& s) { s.set_pixels(4'000'000'000); }),
               refuses("4000000000", "8388608"));
   EXPECT_THAT(opening([](Setup& s) { s.set_solver(static_cast<v1::Solver>(9)); }),
