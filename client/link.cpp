@@ -1,6 +1,7 @@
 #include "client/link.h"
 
 #include <algorithm>
+#include <charconv>
 #include <fstream>
 #include <mutex>
 
@@ -209,8 +210,9 @@ void Link::check(const grpc::Status& status, const grpc::ClientContext& context)
     return;
   }
   const auto [kind, message] = explain(status, name);
-  const int pause_ms =
-      std::atoi(metadata_value(context.GetServerTrailingMetadata(), v1::kRetryKey).c_str());
+  const std::string pause = metadata_value(context.GetServerTrailingMetadata(), v1::kRetryKey);
+  int pause_ms = 0;
+  std::from_chars(pause.data(), pause.data() + pause.size(), pause_ms);
   throw Error(kind, message,
               {.call_id = call_id_of(context),
                .may_retry = kind == Kind::kUnavailable || (kind == Kind::kNoRoom && pause_ms > 0)});

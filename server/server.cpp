@@ -77,6 +77,7 @@ struct Server::Parts {
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): a log field is never a valueless variant.
   ~Parts() {
     const Stopwatch stopping;
     const double grace = resources.options.grace.count();

@@ -18,7 +18,7 @@
 #endif
 
 // Unrolling a loop over a small array lets the array live in registers.
-#if defined(__CUDA_ARCH__)
+#ifdef __CUDA_ARCH__
 #define UNSCATTER_UNROLL _Pragma("unroll")
 #elif defined(__GNUC__) && !defined(__CUDACC__)
 #define UNSCATTER_UNROLL _Pragma("GCC unroll 16")

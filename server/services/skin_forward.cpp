@@ -29,7 +29,7 @@ std::vector<mcml::Run> runs_through(const skin::Model& model, const skin::Stacks
 v1::ForwardResponse forward(Resources& resources, const v1::ForwardRequest& request,
                             const JobCall& call) {
   const Stopwatch stopwatch;
-  const skin::Solver solver = wire::from_enum<skin::Solver>("solver", request.solver());
+  const auto solver = wire::from_enum<skin::Solver>("solver", request.solver());
   const skin::Model model(wire::from_wire(request.model()));
   model.check_suits(solver);
   whole_number("the number of wavelengths_nm", request.wavelengths_nm_size(),

@@ -46,7 +46,8 @@ class ScansCli : public test::ShellTest {
         const std::array places = {(line * old.bands + band) * old.samples + pixel,
                                    (line * old.samples + pixel) * old.bands + band,
                                    (band * old.lines + line) * old.samples + pixel};
-        char* bytes = &data[form.header_offset + sizeof(Stored) * places[int(form.interleave)]];
+        char* bytes =
+            &data[form.header_offset + sizeof(Stored) * places[static_cast<int>(form.interleave)]];
         const Stored value = change ? change(values(pixel, band)) : Stored(values(pixel, band));
         std::memcpy(bytes, &value, sizeof value);
         std::reverse(bytes, bytes + (form.big_endian ? sizeof value : 0));

@@ -200,15 +200,15 @@ TEST(Wire, KeepsSuperResolutionsMessages) {
 
 template <class... Enums>
 void expect_every_value_matched() {
-  const auto check = []<class Ours>(Ours /*any*/) {
-    using Theirs = decltype(to_enum(Ours{}));
+  const auto check = []<class Ours>(std::type_identity<Ours> /*any*/) {
+    using Theirs = decltype(to_enum(std::declval<Ours>()));
     const pb::EnumDescriptor& values = *pb::GetEnumDescriptor<Theirs>();
     for (int i = 1; i < values.value_count(); ++i) {
       const auto value = static_cast<Theirs>(values.value(i)->number());
       EXPECT_EQ(to_enum(from_required_enum<Ours>("field", value)), value);
     }
   };
-  (check(Enums{}), ...);
+  (check(std::type_identity<Enums>()), ...);
 }
 
 TEST(Wire, MatchesEveryValueOfEveryEnum) {

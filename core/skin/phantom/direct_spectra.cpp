@@ -10,6 +10,7 @@
 #include "core/optics/chromophores.h"
 
 namespace unscatter::skin {
+namespace {
 
 /// Polynomial interpolation in the logarithm of a number, on Chebyshev's nodes.
 template <int Count>
@@ -49,6 +50,8 @@ class LogNodes {
   std::array<double, Count> logarithms_{};
   std::array<double, Count> scales_{};
 };
+
+}  // namespace
 
 /// The logarithm of one band's reflectance, over melanin, scattering and what blood absorbs.
 class DirectSpectra::Grid {

@@ -103,7 +103,8 @@ TEST_P(RealScene, OtherMaterialsAreFlaggedAndSkinOfEveryToneIsNot) {
       for (const auto& [material, count] : counts) {
         const double share = count[1] / (count[0] + count[1]);
         std::cout << ' ' << share;
-        EXPECT_LE(material == Material::kSkin ? share : 1 - share, 0.02) << int(material);
+        EXPECT_LE(material == Material::kSkin ? share : 1 - share, 0.02)
+            << static_cast<int>(material);
       }
       std::cout << '\n';
     }

@@ -65,7 +65,8 @@ constexpr DiffusionSolver kDiffusion{.boundary = 0.14386F, .entering = 1};
 double numerical_diffusion(const Similarity<double>& skin) {
   const double thickness = skin.absorption_depth + skin.scattering_depth;
   std::vector<double> widths(2000, thickness / 2000);
-  for (double width = 1e-3; width < 50; width *= 1.002) {
+  for (int step = 0; step < 5416; ++step) {
+    const double width = 1e-3 * std::pow(1.002, step);  // Up to 50.
     widths.push_back(width);
   }
   // Eliminates from the bottom up: below each face, flux = conductance x fluence - source.
