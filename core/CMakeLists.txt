@@ -7,6 +7,8 @@ target_link_libraries(unscatter_core PRIVATE Eigen3::Eigen fmt::fmt Threads::Thr
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
                                                         UNSCATTER_VERSION="${PROJECT_VERSION}")
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize")
-  # Its small matrices would take half a minute for every table and phantom.
-  set_source_files_properties(skin/solvers/adding_doubling.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
+  # Their small matrices would take half a minute for every table and phantom. Eigen allocates
+  # differently under a sanitizer, so these files need a copy of their own.
+  set_source_files_properties(skin/solvers/adding_doubling.cpp skin/phantom/eigenmodes.cpp PROPERTIES
+                              COMPILE_OPTIONS "-O3;-fno-sanitize=all;-DEigen=PlainEigen")
 endif()

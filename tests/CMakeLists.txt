@@ -27,13 +27,14 @@ if(TARGET unscatter-mpi)
 endif()
 gtest_discover_tests(unscatter_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-# The scheduler's tests again under ThreadSanitizer, which cannot share a build with the others.
+# The tests of the scheduler and the thread pool again under ThreadSanitizer, which cannot share a build with the others.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize")
-  add_executable(scheduler_races server/runtime/scheduler_test.cpp ../server/runtime/calls.cpp
+  add_executable(scheduler_races core/base/base_test.cpp server/runtime/scheduler_test.cpp
+                                 ../core/base/parallel.cpp ../server/runtime/calls.cpp
                                  ../server/runtime/pipeline.cpp ../server/runtime/scheduler.cpp)
   unscatter_configure(scheduler_races)
   set_target_properties(scheduler_races PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(scheduler_races PRIVATE -O1 -g1 -fsanitize=thread)
-  target_link_libraries(scheduler_races PRIVATE GTest::gtest_main fmt::fmt -fsanitize=thread)
+  target_link_libraries(scheduler_races PRIVATE GTest::gmock_main fmt::fmt -fsanitize=thread)
   add_test(NAME Scheduler.HasNoRaces COMMAND scheduler_races)
 endif()

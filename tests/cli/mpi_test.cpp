@@ -31,6 +31,8 @@ class MpiCli : public test::ShellTest {
       GTEST_SKIP() << "this build has no MPI";
     }
     formats::write_file(folder_ / "in.mci", kTwoSlabs);
+    // Open MPI leaks from plug-ins that it unloads, which no suppression can name.
+    setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
   }
 
   /// All that a job printed and wrote, but for the device's name and the folder's.

@@ -10,11 +10,10 @@
 #include "core/optics/chromophores.h"
 
 namespace unscatter::skin {
-namespace {
 
 /// Polynomial interpolation in the logarithm of a number, on Chebyshev's nodes.
 template <int Count>
-class LogNodes {
+class LogNodes {  // NOLINT(misc-use-internal-linkage): GCC warns of it in a public class.
  public:
   LogNodes() = default;
   explicit LogNodes(Interval range) {
@@ -50,8 +49,6 @@ class LogNodes {
   std::array<double, Count> logarithms_{};
   std::array<double, Count> scales_{};
 };
-
-}  // namespace
 
 /// The logarithm of one band's reflectance, over melanin, scattering and what blood absorbs.
 class DirectSpectra::Grid {
