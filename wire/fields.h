@@ -30,9 +30,8 @@ void assign(Field* field, const List& list) {
   field->Assign(list.begin(), list.end());
 }
 
-/// Checks that an array has this type and shape, and the bytes that go with them.
-void check_array(std::string_view field, const v1::Array& array, v1::ElementType type,
-                 const std::vector<std::uint64_t>& shape);
+/// True if an array has this type and shape, and the bytes that go with them.
+bool holds(const v1::Array& array, v1::ElementType type, const std::vector<std::uint64_t>& shape);
 
 /// A view of a FLOAT32 array of this shape.
 std::span<const float> floats_of(std::string_view field, const v1::Array& array,

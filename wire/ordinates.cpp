@@ -13,8 +13,13 @@ namespace {
 /// An array's rows, each of which is one `Row` of `Element`s.
 template <class Row, class Element>
 std::vector<Row> rows_from(std::string_view field, const v1::Array& array) {
-  check_array(field, array, v1::kElementType<Element>,
-              v1::shape_of_rows<Row, Element>(array.data().size() / sizeof(Row)));
+  const std::size_t count = array.data().size() / sizeof(Row);
+  const std::vector<std::uint64_t> shape = v1::shape_of_rows<Row, Element>(count);
+  if (!holds(array, v1::kElementType<Element>, shape)) {
+    throw InvalidInput(fmt::format("{} does not fit; expected {} of shape (N{}), and its bytes",
+                                   field, v1::ElementType_Name(v1::kElementType<Element>),
+                                   shape.size() > 1 ? fmt::format(", {}", shape.back()) : ""));
+  }
   return v1::rows<Row, Element>(array);
 }
 

@@ -9,19 +9,19 @@
 namespace unscatter::formats {
 namespace {
 
-/// Only ICU's Unicode matches count. It tells the other encodings apart by their languages, which a
-/// table of numbers lacks, and can take the two bytes of "µm" for one Chinese letter.
-const char* encoding_of(std::string_view bytes, UErrorCode& status) {
-  constexpr int kMerelyPossible = 10;
+/// Only ICU's firm matches of UTF-8 and UTF-16 count. It takes padding with zeros for UTF-32, and
+/// tells the other encodings apart by their languages, which a table of numbers lacks.
+const char* likely_encoding(std::string_view bytes, UErrorCode& status) {
+  constexpr int kFirm = 50;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
   ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
   int count = 0;
   const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
   for (const UCharsetMatch* match : std::span(matches, count)) {
-    const char* name = ucsdet_getName(match, &status);
-    if (std::string_view(name).starts_with("UTF") &&
-        ucsdet_getConfidence(match, &status) > kMerelyPossible) {
-      return name;
+    const std::string_view name = ucsdet_getName(match, &status);
+    if ((name == "UTF-8" || name.starts_with("UTF-16")) &&
+        ucsdet_getConfidence(match, &status) >= kFirm) {
+      return ucsdet_getName(match, &status);
     }
   }
   return "ISO-8859-1";
@@ -29,7 +29,17 @@ const char* encoding_of(std::string_view bytes, UErrorCode& status) {
 
 std::string to_utf8(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
-  const char* encoding = encoding_of(bytes, status);
+  int mark = 0;
+  const char* encoding =
+      ucnv_detectUnicodeSignature(bytes.data(), static_cast<int>(bytes.size()), &mark, &status);
+  bytes.remove_prefix(mark);
+  // UTF-8's mark outlives an editor that adds Latin-1.
+  if (encoding == nullptr || std::string_view(encoding) == "UTF-8") {
+    encoding = likely_encoding(bytes, status);
+  }
+  if (std::string_view(encoding).starts_with("UTF-16")) {
+    bytes.remove_suffix(bytes.size() % 2);  // As a tool leaves it that adds a last line ending.
+  }
   std::string text(bytes.size(), 0);
   // If there is too little room, ICU says how much it needs.
   for (bool again = true; again;) {
@@ -47,12 +57,10 @@ std::string to_utf8(std::string_view bytes) {
 }  // namespace
 
 std::string decode_text(std::string_view bytes) {
-  constexpr std::string_view kByteOrderMark = "\uFEFF";
   std::string text = bytes.empty() ? "" : to_utf8(bytes);
   std::size_t kept = 0;
   char previous = 0;
-  for (const char letter : std::string_view(text).substr(
-           text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)) {
+  for (const char letter : text) {
     if (letter != '\n' || previous != '\r') {
       text[kept++] = letter == '\r' ? '\n' : letter;
     }

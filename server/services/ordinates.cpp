@@ -13,6 +13,8 @@ v1::SolveResponse solve(Resources& resources, const v1::SolveRequest& request,
   v1::SolveResponse response;
   const ordinates::Settings settings = wire::from_wire(request.settings());
   *response.mutable_used() = wire::to_wire(settings);
+  // A region's g has no default, so one that was left out stays out.
+  *response.mutable_used()->mutable_regions() = request.settings().regions();
   const ordinates::Setup setup(wire::from_wire(request.mesh()), settings);
 
   // A longer basis saves sweeps, but others need the device too.

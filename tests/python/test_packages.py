@@ -127,7 +127,7 @@ def test_the_cube_example_inverts(phantom, tmp_path):
     printed = output_of(sys.executable, EXAMPLES / "invert_cube.py", *files)
     assert "(line: 60, pixel: 200)" in printed
     flags = ["--white", phantom["white"], "--dark", phantom["dark"], "-o", tmp_path / "maps"]
-    expected = run("invert", phantom["scan"], *flags)["medians"]["melanin_per_cm"]
+    expected = run("invert", phantom["scan"], *flags)["median"]["melanin_per_cm"]
     melanin = float(printed.split("melanin_per_cm=")[1].split()[0])
     assert melanin == pytest.approx(expected, rel=0.05)
     assert (tmp_path / "maps.png").exists()

@@ -28,6 +28,19 @@ TEST(Encoding, ATableReadsTheSameHoweverItWasSaved) {
   EXPECT_EQ(decode_text("1"), "1");
 }
 
+TEST(Encoding, StrayBytesDoNotChangeHowTheRestIsRead) {
+  const std::string table = "Sample: arm\n450,0.1\n460,0.2\n470,0.3\n";
+  for (std::size_t at = 0; at < table.size(); ++at) {
+    const std::string with_zero = std::string(table).insert(at, 1, '\0');
+    EXPECT_EQ(decode_text(with_zero), with_zero);
+  }
+  const std::string padded = table + std::string(8192, '\0');
+  EXPECT_EQ(decode_text(padded), padded);
+  EXPECT_EQ(decode_text("\uFEFF" + table + "# \xB5m"), table + "# µm");
+  EXPECT_EQ(decode_text(in_utf16(u"\uFEFF1,2\n", false) + "\n"), "1,2\n");
+  EXPECT_EQ(decode_text("\uFEFF"), "");
+}
+
 TEST(Encoding, OneLetterBeyondAsciiSurvivesInLongProseAndInLongTables) {
   for (const char* line : {"# this is the one that we have in the other of the labs\n", "1,2\n"}) {
     std::string lines;

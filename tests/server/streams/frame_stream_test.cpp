@@ -88,7 +88,7 @@ TEST_P(FrameStreams, ABadSetupIsRefusedByNameAndLeavesNothingHeld) {
       refusal([](Setup& s) { s.mutable_optics()->mutable_colours(1)->set_elevation_deg(0, 40); }),
       HasSubstr("the mask of the blue channel is empty"));
   EXPECT_THAT(refusal([](Setup& s) { s.mutable_mask(); }),
-              HasSubstr("expected ELEMENT_TYPE_FLOAT32 of shape (120, 160)"));
+              HasSubstr("expected FLOAT32 of shape (120, 160)"));
   EXPECT_TRUE(
       test::eventually([&] { return served.client.status().memory().claimed_bytes() == 0; }));
 }

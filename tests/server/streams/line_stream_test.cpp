@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <grpcpp/channel.h>
 
+#include "tests/support/calls.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
 #include "tests/support/hooked_engine.h"
@@ -215,6 +216,17 @@ TEST_F(LineStream, ABadSetupIsRefusedByField) {
                 (*s.mutable_model()->mutable_parameters())["blod_fraction"].set_fixed(1);
               }),
               refuses("did you mean \"blood_fraction\""));
+}
+
+TEST_F(LineStream, BytesThatDoNotParseAreNotTakenForTheEnd) {
+  const auto send = [&](const std::vector<std::string>& requests) {
+    return test::raw_call(served_.server.in_process_channel(),
+                          "/unscatter.v1.LineService/InvertLines", requests);
+  };
+  EXPECT_EQ(send({}).code, grpc::OK);
+  const test::RawReply refused = send({"\x1A\x7F cut short"});
+  EXPECT_EQ(refused.code, grpc::INVALID_ARGUMENT);
+  EXPECT_THAT(refused.message, testing::HasSubstr("no InvertLinesRequest"));
 }
 
 TEST_F(LineStream, MessagesOutOfOrderAreAnsweredByName) {
