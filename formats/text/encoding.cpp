@@ -1,18 +1,19 @@
 #include "formats/text/encoding.h"
 
 #include <span>
-#include <stdexcept>
 
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 
 namespace unscatter::formats {
 namespace {
 
 /// Only ICU's firm matches of UTF-8 and UTF-16 count. It takes padding with zeros for UTF-32, and
 /// tells the other encodings apart by their languages, which a table of numbers lacks.
-const char* likely_encoding(std::string_view bytes, UErrorCode& status) {
+const char* likely_encoding(std::string_view bytes) {
   constexpr int kFirm = 50;
+  UErrorCode status = U_ZERO_ERROR;  // It is a failure if nothing matches.
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
   ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
   int count = 0;
@@ -35,22 +36,14 @@ std::string to_utf8(std::string_view bytes) {
   bytes.remove_prefix(mark);
   // UTF-8's mark outlives an editor that adds Latin-1.
   if (encoding == nullptr || std::string_view(encoding) == "UTF-8") {
-    encoding = likely_encoding(bytes, status);
+    encoding = likely_encoding(bytes);
   }
   if (std::string_view(encoding).starts_with("UTF-16")) {
     bytes.remove_suffix(bytes.size() % 2);  // As a tool leaves it that adds a last line ending.
   }
-  std::string text(bytes.size(), 0);
-  // If there is too little room, ICU says how much it needs.
-  for (bool again = true; again;) {
-    text.resize(ucnv_convert("UTF-8", encoding, text.data(), static_cast<int>(text.size()),
-                             bytes.data(), static_cast<int>(bytes.size()), &status));
-    again = status == U_BUFFER_OVERFLOW_ERROR;
-    status = again ? U_ZERO_ERROR : status;
-  }
-  if (U_FAILURE(status) != 0) {
-    throw std::runtime_error(std::string("cannot decode text: ") + u_errorName(status));
-  }
+  std::string text;
+  // What is no letter in that encoding becomes U+FFFD.
+  icu::UnicodeString(bytes.data(), static_cast<int>(bytes.size()), encoding).toUTF8String(text);
   return text;
 }
 

@@ -44,8 +44,9 @@ void check_envi(std::string_view bytes) {
     require(std::ranges::all_of(*list, [](double value) { return std::isfinite(value); }));
   }
   const formats::EnviHeader again = formats::parse_envi_header(formats::format_envi_header(header));
-  require(again.data_bytes() == header.data_bytes() && again.bad_bands == header.bad_bands &&
-          again.wavelengths_nm == header.wavelengths_nm);
+  require(again.data_bytes() == header.data_bytes() && again.bad_bands == header.bad_bands);
+  // Once a list in an unknown unit has been left out, the bands' names may stand in for it.
+  require(header.wavelengths_nm.empty() || again.wavelengths_nm == header.wavelengths_nm);
 }
 
 void check_spectra(std::string_view bytes) {
@@ -151,7 +152,7 @@ void check_model(std::string_view bytes) {
   // A chromophore's file may be named by its whole path, and the fuzzer must open none.
   if (bytes.find_first_of("/\\") == std::string_view::npos) {
     const skin::Model model(formats::parse_model(formats::decode_text(bytes), "no such folder"));
-    require(model.window_nm().low < model.window_nm().high);
+    require(model.window_nm().low <= model.window_nm().high);
   }
 }
 

@@ -39,6 +39,9 @@ TEST(Encoding, StrayBytesDoNotChangeHowTheRestIsRead) {
   EXPECT_EQ(decode_text("\uFEFF" + table + "# \xB5m"), table + "# µm");
   EXPECT_EQ(decode_text(in_utf16(u"\uFEFF1,2\n", false) + "\n"), "1,2\n");
   EXPECT_EQ(decode_text("\uFEFF"), "");
+  const std::string zeros(26, '\0');
+  EXPECT_EQ(decode_text("angl" + zeros + "\xA4\xFF "), "angl" + zeros + "¤ÿ ");
+  EXPECT_EQ(decode_text("\uFEFFµµµµ\xF0\x9F"), "µµµµ\uFFFD");
 }
 
 TEST(Encoding, OneLetterBeyondAsciiSurvivesInLongProseAndInLongTables) {
