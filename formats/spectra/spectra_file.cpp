@@ -177,15 +177,16 @@ SpectraFile parse_spectra(std::string_view text, const SpectraHints& hints) {
     }
   }
 
-  const std::vector<std::size_t> bands = rising_bands(raw.wavelengths);
-  const bool micrometres = raw.wavelengths[bands.back()] <= 30;
-  for (const std::size_t band : bands) {
-    // Rounded, so that 0.45 micrometres does not fall just short of a window from 450 nm.
-    file.wavelengths_nm.push_back(micrometres ? std::round(raw.wavelengths[band] * 1e9) / 1e6
-                                              : raw.wavelengths[band]);
-  }
-  if (micrometres) {
+  if (std::ranges::max(raw.wavelengths) <= 30) {
     file.notes.emplace_back("the wavelengths are taken as micrometres");
+    for (double& wavelength : raw.wavelengths) {
+      // Rounded, so that 0.45 micrometres does not fall just short of a window from 450 nm.
+      wavelength = std::round(wavelength * 1e9) / 1e6;
+    }
+  }
+  const std::vector<std::size_t> bands = rising_bands(raw.wavelengths);
+  for (const std::size_t band : bands) {
+    file.wavelengths_nm.push_back(raw.wavelengths[band]);
   }
 
   const std::vector<std::size_t> chosen = chosen_spectra(raw, hints, file.notes);

@@ -60,6 +60,8 @@ TEST(SpectraFile, WhatCannotBeKnownIsRefused) {
   EXPECT_THAT([] { parse_spectra("nm,a\n450,x\n500,y\n"); }, refuses("no spectrum"));
   EXPECT_THAT([] { parse_spectra("nm,a\n450,0.1\n500,0.2\n500,0.3\n550,0.2\n"); },
               refuses("500 is repeated"));
+  EXPECT_THAT([] { parse_spectra("um,a\n0.4,0.1\n0.4999999999999,0.2\n0.5,0.3\n0.6,0.2\n"); },
+              refuses("500 is repeated"));
   EXPECT_THAT([] { parse_spectra("nm,arm\n450,0.1\n500,0.2\n", {.names = {"arn"}}); },
               refuses("did you mean \"arm\""));
   const std::string square = "id,400,500,600\n101,0.1,0.2,0.1\n102,0.1,0.2,0.1\n";
