@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -14,7 +13,7 @@ class LruCache {
   explicit LruCache(std::size_t capacity) : capacity_(capacity) {}
 
   /// `key` stands for all that `make()` depends on. While that runs, only callers with the same key
-  /// wait. If it throws, the next of them tries again.
+  /// wait. If it throws, nothing is kept or pushed out, and the next of them tries again.
   template <class Make>
   std::shared_ptr<const Value> get(const Key& key, Make make) {
     const std::shared_ptr<Entry> entry = entry_for(key);
@@ -22,6 +21,7 @@ class LruCache {
     if (!entry->value) {
       entry->value = std::make_shared<const Value>(make());
     }
+    keep(entry);
     return entry->value;
   }
 
@@ -34,22 +34,31 @@ class LruCache {
 
   std::shared_ptr<Entry> entry_for(const Key& key) {
     const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find(entries_, key, &Entry::key);
-    if (found != entries_.end()) {
-      std::rotate(found, found + 1, entries_.end());
-      return entries_.back();
+    std::erase_if(known_, [](const auto& each) { return each.expired(); });
+    for (const std::weak_ptr<Entry>& each : known_) {
+      if (std::shared_ptr<Entry> entry = each.lock(); entry && entry->key == key) {
+        return entry;
+      }
     }
-    if (entries_.size() == capacity_) {
-      entries_.erase(entries_.begin());
+    auto entry = std::make_shared<Entry>();
+    entry->key = key;
+    known_.push_back(entry);
+    return entry;
+  }
+
+  void keep(const std::shared_ptr<Entry>& entry) {
+    const std::scoped_lock lock(mutex_);
+    std::erase(kept_, entry);
+    kept_.push_back(entry);
+    if (kept_.size() > capacity_) {
+      kept_.erase(kept_.begin());
     }
-    entries_.push_back(std::make_shared<Entry>());
-    entries_.back()->key = key;
-    return entries_.back();
   }
 
   std::size_t capacity_;
   std::mutex mutex_;
-  std::vector<std::shared_ptr<Entry>> entries_;  ///< The last used comes last.
+  std::vector<std::shared_ptr<Entry>> kept_;  ///< The last used comes last.
+  std::vector<std::weak_ptr<Entry>> known_;   ///< Those, and the ones that are being made.
 };
 
 }  // namespace unscatter

@@ -49,6 +49,9 @@ TEST(LruCache, KeepsNoFailureAndLetsOtherKeysPassWhileOneIsMade) {
     return *std::async(std::launch::async, [&] { return cache.get('b', [] { return 7; }); }).get();
   };
   EXPECT_EQ(*cache.get('a', from_another_thread), 7);
+
+  EXPECT_THROW(cache.get('c', []() -> int { throw InvalidInput("no"); }), InvalidInput);
+  EXPECT_EQ(*cache.get('b', [] { return 0; }), 7);
 }
 
 }  // namespace
