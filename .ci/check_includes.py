@@ -20,6 +20,7 @@ ARROWS = {
     "core/droplets": FOUNDATIONS,
     "core/superres": FOUNDATIONS,
     "core/skin": [*FOUNDATIONS, "core/imaging", "core/mcml"],
+    "core/engine.h": ["core/device", "core/mcml"],
     "cpu": ["core"],
     "gpu": ["core"],
     "formats": ["core"],
@@ -31,9 +32,6 @@ ARROWS = {
     "cli": ["client", "core", "cpu", "figures", "formats", "gpu", "proto", "server", "wire"],
     "examples": ["client", "proto"],
 }
-
-# These two list the work that an engine runs, and so name the subjects.
-ENGINE_LISTS = [PurePath("core/device/engine.h"), PurePath("core/device/pass.h")]
 
 
 def included_by(source: PurePath) -> list[PurePath]:
@@ -55,7 +53,7 @@ def faults_of(sources: list[PurePath]) -> list[str]:
     faults = [f"{folder} has {n} source files" for folder, n in sizes.items() if n > MOST_FILES]
     uses = set()
     for source in sources:
-        if source.is_relative_to("tests") or source in ENGINE_LISTS:
+        if source.is_relative_to("tests"):
             continue
         row = next((folder for folder in ARROWS if source.is_relative_to(folder)), None)
         if row is None:

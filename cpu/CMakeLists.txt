@@ -1,18 +1,19 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 
-unscatter_library(cpu engine.cpp line_engine.cpp noise_filter.cpp simd.cpp walk.cpp workspace.cpp)
+unscatter_library(cpu engine.cpp simd.cpp walk.cpp workspace.cpp droplets.cpp imaging.cpp ordinates.cpp
+                  superres.cpp)
 target_link_libraries(unscatter_cpu PUBLIC unscatter::core PRIVATE Eigen3::Eigen hwy::hwy fmt::fmt
                                                                    Threads::Threads)
 
 # Lets the compiler use SIMD for roots and for comparisons. No result changes.
-set_source_files_properties(workspace.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+target_compile_options(unscatter_cpu PRIVATE -fno-math-errno -fno-trapping-math)
 
 # The kernels are compiled once for each instruction set, and simd.cpp chooses among them at run
 # time. Highway's own dispatch cannot serve: it marks functions with a target, and core's templates
 # carry no mark.
 function(add_kernels name)
-  add_library(unscatter_cpu_${name} OBJECT line_kernels.cpp walk_kernel.cpp)
+  add_library(unscatter_cpu_${name} OBJECT skin.cpp walk_kernel.cpp)
   unscatter_configure(unscatter_cpu_${name})
   set_target_properties(unscatter_cpu_${name} PROPERTIES UNITY_BUILD OFF)
   target_compile_definitions(unscatter_cpu_${name} PRIVATE UNSCATTER_SIMD=${name}

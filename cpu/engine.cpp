@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "cpu/line_engine.h"
 #include "cpu/walk.h"
 #include "cpu/workspace.h"
 
@@ -17,10 +16,16 @@ class CpuEngine final : public Engine {
   explicit CpuEngine(const EngineOptions& options)
       : instructions_(options.instructions), pool_(options.threads) {}
 
-  [[nodiscard]] DeviceInfo device() const override {
+  [[nodiscard]] DeviceInfo info() const override {
     return {.kind = "cpu",
             .name = fmt::format("{} CPU thread{}, {}", pool_.threads(),
                                 pool_.threads() == 1 ? "" : "s", instructions_.name)};
+  }
+
+  [[nodiscard]] std::vector<std::string> kernel_names() const override {
+    std::vector<std::string> names = kernels_.names();
+    names.emplace_back(mcml::Walk::kName);
+    return names;
   }
 
   [[nodiscard]] DeviceMemory probe() const override {
@@ -34,25 +39,18 @@ class CpuEngine final : public Engine {
             .total_bytes = 1024 * kibibytes["MemTotal:"]};
   }
 
-  std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {
-    return make_line_engine(plan, instructions_.lines, pool_);
-  }
-
-  std::unique_ptr<skin::BatchFit> open_fit(const skin::LinePlan& plan,
-                                           std::span<const float> spectra) override {
-    return make_batch_fit(plan, spectra, instructions_.lines, pool_);
-  }
-
   std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
     return make_walk(batch, instructions_.walk, pool_);
   }
 
-  std::unique_ptr<Workspace> open_workspace(Priority /*priority*/) override {
-    return make_workspace(pool_);
+  std::unique_ptr<Workspace> open_workspace(Priority priority) override {
+    return make_workspace(kernels_, pool_, priority);
   }
 
  private:
   InstructionSet instructions_;
+  KernelTable<Code> kernels_{instructions_.skin, imaging_kernels(), ordinates_kernels(),
+                             droplets_kernels(), superres_kernels()};
   ThreadPool pool_;
 };
 

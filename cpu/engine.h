@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/base/parallel.h"
-#include "core/device/engine.h"
+#include "core/engine.h"
 #include "cpu/simd.h"
 
 namespace unscatter::cpu {

@@ -3,15 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "cpu/line_kernels.h"
-#include "cpu/walk_kernel.h"
+#include "cpu/kernels.h"
 
 namespace unscatter::cpu {
 
 /// The kernels as compiled for one instruction set.
 struct InstructionSet {
   std::string name;
-  LineKernel lines;
+  Kernels skin;
   WalkKernel walk;
 };
 

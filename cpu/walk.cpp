@@ -44,8 +44,7 @@ class Walk final : public mcml::Walk {
                         .deadline = start + std::chrono::duration_cast<Clock::duration>(
                                                 std::chrono::duration<double>(slice.seconds))};
     pool_->for_each(pool_->threads(), [&](int index) { kernel_(task, walkers_[index]); });
-    observer.record(Step::kWalkPhotons,
-                    std::chrono::duration<double>(Clock::now() - start).count());
+    observer.record(kName, std::chrono::duration<double>(Clock::now() - start).count());
     return std::ranges::all_of(
         walkers_, [&](const Walker& walker) { return walker.run == assignments_.size(); });
   }

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <memory>
-
 #include "core/base/parallel.h"
 #include "core/device/workspace.h"
+#include "cpu/kernels.h"
 
 namespace unscatter::cpu {
 
-/// `pool` must outlive it.
-std::unique_ptr<Workspace> make_workspace(ThreadPool& pool);
+std::unique_ptr<Workspace> make_workspace(const KernelTable<Code>& kernels, ThreadPool& pool,
+                                          Priority priority);
 
 }  // namespace unscatter::cpu

@@ -1,6 +1,5 @@
 if(UNSCATTER_HAVE_CUDA)
-  unscatter_library(gpu engine.cpp stream_memory.cpp line_engine.cpp line_kernels.cu noise_filter.cu
-                    runtime.cpp timeline.cpp walk.cpp walk_kernel.cu workspace.cu)
+  unscatter_library(gpu engine.cpp runtime.cpp timeline.cpp walk.cpp workspace.cpp *.cu)
   target_link_libraries(unscatter_gpu PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   # Fast math keeps NaN and infinity. Its division, roots and exp are within a few units in the
   # last place, which the tests' tolerances cover.

@@ -3,11 +3,7 @@
 #include <string>
 
 #include "core/base/error.h"
-#include "gpu/line_engine.h"
-#include "gpu/line_kernels.h"
-#include "gpu/noise_filter.h"
 #include "gpu/runtime.h"
-#include "gpu/stream_memory.h"
 #include "gpu/walk.h"
 #include "gpu/walk_kernel.h"
 #include "gpu/workspace.h"
@@ -31,15 +27,21 @@ class CudaEngine final : public Engine {
     int kilohertz = 0;
     check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0), "reading the GPU's clock");
 
-    load_line_kernels();
-    load_filter_kernels();
-    load_pass_kernels();
+    for (const CompiledPass<Code>& kernel : kernels_.all()) {
+      kernel.code.load();
+    }
     walk_device_ = {.resident_blocks = load_walk_kernel() * properties.multiProcessorCount,
                     .cycles_per_second = 1e3 * kilohertz};
-    StreamMemory::keep_a_reserve();
+    CudaWorkspace::keep_a_reserve(kernels_);
   }
 
-  [[nodiscard]] DeviceInfo device() const override { return {.kind = "cuda", .name = name_}; }
+  [[nodiscard]] DeviceInfo info() const override { return {.kind = "cuda", .name = name_}; }
+
+  [[nodiscard]] std::vector<std::string> kernel_names() const override {
+    std::vector<std::string> names = kernels_.names();
+    names.emplace_back(mcml::Walk::kName);
+    return names;
+  }
 
   [[nodiscard]] DeviceMemory probe() const override {
     // Any call on a context reports its sticky error, and this one waits for nothing.
@@ -49,24 +51,17 @@ class CudaEngine final : public Engine {
     return {.used_bytes = total - free, .total_bytes = total};
   }
 
-  std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {
-    return make_line_engine(plan);
-  }
-
-  std::unique_ptr<skin::BatchFit> open_fit(const skin::LinePlan& plan,
-                                           std::span<const float> spectra) override {
-    return make_batch_fit(plan, spectra);
-  }
-
   std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
-    return make_walk(batch, walk_device_);
+    return make_walk(batch, walk_device_, kernels_);
   }
 
   std::unique_ptr<Workspace> open_workspace(Priority priority) override {
-    return make_workspace(priority);
+    return std::make_unique<CudaWorkspace>(kernels_, priority);
   }
 
  private:
+  KernelTable<Code> kernels_{skin_kernels(), imaging_kernels(), ordinates_kernels(),
+                             droplets_kernels(), superres_kernels()};
   std::string name_;
   WalkDevice walk_device_{};
 };

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/device/engine.h"
+#include "core/engine.h"
 
 namespace unscatter::gpu {
 

@@ -8,10 +8,9 @@
 #include <cuda_runtime_api.h>
 
 #include "core/device/job.h"
+#include "core/numerics/team.h"
 
 namespace unscatter::gpu {
-
-inline constexpr int kWarp = 32;
 
 /// Throws OutOfResources or DeviceError unless `status` is success. `doing` completes "while ...".
 void check(cudaError_t status, const char* doing);

@@ -44,6 +44,14 @@ struct BlockTeam {
   __device__ static int size() { return Threads; }
   __device__ static void sync() { __syncthreads(); }
 
+  template <class Body>
+  __device__ static void by_warp(int count, Body body) {
+    if (rank() / kWarp < count) {
+      body(rank() / kWarp, WarpTeam());
+    }
+    __syncthreads();
+  }
+
   /// Through shared memory and a thread for each sum, since shuffles would move every one of them
   /// through every thread five times.
   template <class Number, std::size_t N>

@@ -17,17 +17,12 @@ Timeline::~Timeline() {
   cudaStreamSynchronize(stream_.get());
 }
 
-void Timeline::upload(void* device, const void* host, std::size_t bytes) {
-  begin(Step::kUpload);
-  end(Step::kUpload, cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream_.get()));
+void Timeline::copy(const char* step, void* to, const void* from, std::size_t bytes) {
+  begin(step);
+  end(step, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()));
 }
 
-void Timeline::download(void* host, const void* device, std::size_t bytes) {
-  begin(Step::kDownload);
-  end(Step::kDownload, cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream_.get()));
-}
-
-void Timeline::begin(Step step) {
+void Timeline::begin(const char* step) {
   if (count_ == 0) {
     check(cudaEventRecord(events_[0].get(), stream_.get()), "recording an event");
   }
@@ -36,18 +31,18 @@ void Timeline::begin(Step step) {
     steps_.emplace_back();
   }
   steps_[count_] = step;
-  nvtxRangePushA(info(step).name);
+  nvtxRangePushA(step);
 }
 
-void Timeline::end(Step step, cudaError_t status) {
+void Timeline::end(const char* step, cudaError_t status) {
   nvtxRangePop();
-  check(status, info(step).name);
+  check(status, step);
   check(cudaEventRecord(events_[++count_].get(), stream_.get()), "recording an event");
 }
 
 void Timeline::wait(StepObserver& observer) {
   const std::size_t count = std::exchange(count_, 0);
-  check(cudaEventSynchronize(events_[count].get()), "running kernels");
+  check(cudaStreamSynchronize(stream_.get()), "running kernels");
   for (std::size_t i = 0; i < count; ++i) {
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, events_[i].get(), events_[i + 1].get()),

@@ -14,8 +14,8 @@ struct LaunchShape {
   std::size_t shared_bytes = 0;
 };
 
-constexpr unsigned blocks_for(int items, int per_block) {
-  return (items + per_block - 1) / per_block;
+constexpr unsigned blocks_for(std::int64_t items, int per_block) {
+  return static_cast<unsigned>((items + per_block - 1) / per_block);
 }
 
 /// Loads a kernel's code now rather than at its first launch, and allows it this much dynamic
@@ -43,30 +43,30 @@ class Timeline {
   Timeline& operator=(const Timeline&) = delete;
 
   /// The host's side of a copy is pinned memory.
-  void upload(void* device, const void* host, std::size_t bytes);
-  void download(void* host, const void* device, std::size_t bytes);
+  void copy(const char* step, void* to, const void* from, std::size_t bytes);
 
   /// Every kernel takes its arguments as one struct.
   template <class Arguments>
-  void launch(Step step, void (*kernel)(Arguments), const LaunchShape& shape, Arguments arguments) {
+  void launch(const char* step, void (*kernel)(Arguments), const LaunchShape& shape,
+              Arguments arguments) {
     void* address = &arguments;
     begin(step);
     end(step, cudaLaunchKernel(reinterpret_cast<const void*>(kernel), shape.blocks, shape.threads,
                                &address, shape.shared_bytes, stream_.get()));
   }
 
-  /// Waits for all steps since the last call, and reports each one's time.
+  /// Waits for the stream, and reports the time of each step since the last call.
   void wait(StepObserver& observer);
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
  private:
-  void begin(Step step);
-  void end(Step step, cudaError_t status);
+  void begin(const char* step);
+  void end(const char* step, cudaError_t status);
 
   Stream stream_;
   std::vector<Event> events_;
-  std::vector<Step> steps_;
+  std::vector<const char*> steps_;
   std::size_t count_ = 0;
 };
 

@@ -3,36 +3,38 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gpu/stream_memory.h"
 #include "gpu/walk_kernel.h"
+#include "gpu/workspace.h"
 
 namespace unscatter::gpu {
 namespace {
 
 class Walk final : public mcml::Walk {
  public:
-  Walk(const mcml::Batch& batch, const WalkDevice& device)
+  Walk(const mcml::Batch& batch, const WalkDevice& device, const KernelTable<Code>& kernels)
       : device_(device),
         words_(batch.words),
+        workspace_(kernels, Priority::kBatch),
         work_{.tables = {.seed = batch.seed,
-                         .run_parameters = memory_.copy_of(batch.run_parameters),
-                         .media = memory_.copy_of(batch.media),
-                         .fibres = memory_.copy_of(batch.fibres)},
+                         .run_parameters = workspace_.copy_of(batch.run_parameters),
+                         .media = workspace_.copy_of(batch.media),
+                         .fibres = workspace_.copy_of(batch.fibres)},
               .runs = static_cast<int>(batch.runs.size()),
-              .reserved = memory_.zeros<std::uint64_t>(batch.runs.size()),
-              .tallies = memory_.zeros<std::uint64_t>(batch.words),
-              .status = memory_.zeros<WalkStatus>(1),
-              .block_runs = memory_.zeros<int>(device.resident_blocks),
-              .walkers = memory_.allocate<Walker>(device.resident_blocks * kWalkThreads),
-              .paths = memory_.allocate<mcml::Paths<float>>(device.resident_blocks * kWalkThreads)},
-        assignments_(memory_.allocate<mcml::Assignment>(batch.runs.size())) {
+              .reserved = workspace_.zeros<std::uint64_t>(batch.runs.size()),
+              .tallies = workspace_.zeros<std::uint64_t>(batch.words),
+              .status = workspace_.zeros<WalkStatus>(1),
+              .block_runs = workspace_.zeros<int>(device.resident_blocks),
+              .walkers = workspace_.allocate<Walker>(device.resident_blocks * kWalkThreads),
+              .paths =
+                  workspace_.allocate<mcml::Paths<float>>(device.resident_blocks * kWalkThreads)},
+        assignments_(workspace_.allocate<mcml::Assignment>(batch.runs.size())) {
     work_.assignments = assignments_;
   }
 
   void assign(std::span<const mcml::Assignment> assignments) override {
-    memory_.write(assignments_, assignments);
-    memory_.clear(work_.reserved, assignments.size());
-    memory_.clear(work_.status, 1);
+    workspace_.write(assignments_, assignments);
+    workspace_.clear(work_.reserved, assignments.size());
+    workspace_.clear(work_.status, 1);
     progress_ = {};
     std::uint64_t blocks = 0;
     for (const mcml::Assignment& assignment : assignments) {
@@ -49,23 +51,22 @@ class Walk final : public mcml::Walk {
     const double seconds = std::min({slice.seconds, slice.longest_kernel_seconds, 1.0});
     work_.cycles = static_cast<std::uint32_t>(seconds * device_.cycles_per_second);
     for (int launch = 0; launch < launches; ++launch) {
-      launch_walk(timeline_, work_, blocks_);
+      launch_walk(workspace_.timeline(), work_, blocks_);
     }
-    timeline_.wait(observer);
-    const WalkStatus status = memory_.read(work_.status, 1).front();
+    workspace_.wait(observer);
+    const WalkStatus status = workspace_.read(work_.status, 1).front();
     progress_.done = status.reserved;
     return progress_.done == progress_.total && status.busy_blocks == 0;
   }
 
   [[nodiscard]] Progress progress() const override { return progress_; }
 
-  std::vector<std::uint64_t> tallies() override { return memory_.read(work_.tallies, words_); }
+  std::vector<std::uint64_t> tallies() override { return workspace_.read(work_.tallies, words_); }
 
  private:
   WalkDevice device_;
   std::size_t words_;
-  Timeline timeline_{Priority::kBatch};
-  StreamMemory memory_{timeline_.stream()};
+  CudaWorkspace workspace_;
   WalkWork work_;
   mcml::Assignment* assignments_;
   int blocks_ = 0;
@@ -74,8 +75,9 @@ class Walk final : public mcml::Walk {
 
 }  // namespace
 
-std::unique_ptr<mcml::Walk> make_walk(const mcml::Batch& batch, const WalkDevice& device) {
-  return std::make_unique<Walk>(batch, device);
+std::unique_ptr<mcml::Walk> make_walk(const mcml::Batch& batch, const WalkDevice& device,
+                                      const KernelTable<Code>& kernels) {
+  return std::make_unique<Walk>(batch, device, kernels);
 }
 
 }  // namespace unscatter::gpu

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/mcml/walk.h"
+#include "gpu/kernels.h"
 
 namespace unscatter::gpu {
 
@@ -12,6 +13,7 @@ struct WalkDevice {
 };
 
 /// `batch` must outlive the walk.
-std::unique_ptr<mcml::Walk> make_walk(const mcml::Batch& batch, const WalkDevice& device);
+std::unique_ptr<mcml::Walk> make_walk(const mcml::Batch& batch, const WalkDevice& device,
+                                      const KernelTable<Code>& kernels);
 
 }  // namespace unscatter::gpu

@@ -2,6 +2,7 @@
 // run's constants are the same across a block, and its hottest tallies can stay in shared memory.
 #include <climits>
 
+#include "core/mcml/walk.h"
 #include "core/numerics/atomic.h"
 #include "gpu/walk_kernel.h"
 #include "gpu/warp.cuh"
@@ -249,7 +250,7 @@ int load_walk_kernel() {
 }
 
 void launch_walk(Timeline& timeline, const WalkWork& work, int blocks) {
-  timeline.launch(Step::kWalkPhotons, walk_photons, {.blocks = blocks, .threads = kWalkThreads},
+  timeline.launch(mcml::Walk::kName, walk_photons, {.blocks = blocks, .threads = kWalkThreads},
                   work);
 }
 

@@ -1,14 +1,41 @@
 #pragma once
 
-#include <memory>
-
-#include "core/device/job.h"
 #include "core/device/workspace.h"
+#include "gpu/kernels.h"
 
 namespace unscatter::gpu {
 
-void load_pass_kernels();
+/// A CUDA stream. Its memory is allocated, copied and freed in the stream's order, since cudaFree
+/// would wait for every stream and hold the cameras up.
+class CudaWorkspace final : public Workspace {
+ public:
+  /// Lets the device's pool keep some of what jobs free, so that the next one starts at once.
+  static void keep_a_reserve(const KernelTable<Code>& kernels);
 
-std::unique_ptr<Workspace> make_workspace(Priority priority);
+  CudaWorkspace(const KernelTable<Code>& kernels, Priority priority)
+      : kernels_(&kernels), timeline_(priority) {}
+  ~CudaWorkspace() override;
+
+  [[nodiscard]] Hardware hardware() const override;
+  void run(const Pass& pass, std::int64_t first, std::int64_t count) override;
+  void follow(const Workspace& earlier) override;
+  void wait(StepObserver& observer) override;
+
+  /// For a kernel that is no pass.
+  Timeline& timeline() { return timeline_; }
+
+ private:
+  void* allocate_bytes(std::size_t bytes) override;
+  void* stage_bytes(void* device, std::size_t bytes) override;
+  void start_copy(const char* step, void* to, const void* from, std::size_t bytes) override;
+  void fill_bytes(void* device, std::size_t bytes, std::uint8_t byte) override;
+  void copy(void* to, const void* from, std::size_t bytes) override;
+
+  const KernelTable<Code>* kernels_;
+  std::vector<void*> blocks_;
+  std::vector<PinnedMemory> staged_;
+  Event followed_ = make_event();
+  Timeline timeline_;  ///< Last, so that it drains before the pinned memory goes.
+};
 
 }  // namespace unscatter::gpu

@@ -68,7 +68,7 @@ struct Server::Parts {
     keeper = std::jthread([this](const std::stop_token& stop) { keep(stop); });
     resources.log.write(Log::Level::kInfo, "serving",
                         {{"version", version()},
-                         {"device", resources.engine->device().name},
+                         {"device", resources.engine->info().name},
                          {"listen", text_of(rpc_address)},
                          {"security", name_of(options.security)},
                          {"metrics", http ? http->address().text() : ""}});

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "core/device/engine.h"
+#include "core/engine.h"
 #include "server/base/options.h"
 
 namespace grpc {

@@ -22,12 +22,12 @@ void warm_lines(Resources& resources) {
     settings.wavelengths_nm.push_back(nm);
   }
   const skin::LinePlan plan = skin::plan_lines(settings, resources.tables.source());
-  const std::unique_ptr<skin::LineEngine> lines = resources.engine->open_lines(plan);
-  lines->calibrate(Calibration(plan.format.samples(), {.gain = 0.01F}));
-  std::ranges::fill(lines->input(0), std::byte{40});
-  lines->start(0);
+  skin::LineEngine lines(*resources.engine, plan);
+  lines.calibrate(Calibration(plan.format.samples(), {.gain = 0.01F}));
+  std::ranges::fill(lines.input(0), std::byte{40});
+  lines.start(0);
   Unobserved nobody;
-  lines->finish(0, nobody);
+  lines.finish(0, nobody);
 }
 
 void warm_walk(Resources& resources) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/device/engine.h"
+#include "core/device/device.h"
 #include "unscatter/v1/common.pb.h"
 #include "unscatter/v1/status.pb.h"
 

@@ -1,7 +1,7 @@
 // The messages of a stream of a droplet's frames. Whatever reads one throws InvalidInput.
 #pragma once
 
-#include "core/device/engine.h"
+#include "core/device/device.h"
 #include "core/droplets/frame_plan.h"
 #include "wire/droplets.h"
 

@@ -3,7 +3,8 @@
 
 #include <string_view>
 
-#include "core/device/engine.h"
+#include "core/device/device.h"
+#include "core/skin/line_plan.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::wire {

@@ -22,7 +22,7 @@ Connection start_own_server(const std::string& /*device*/) {
 Connection start_own_server(const std::string& device) {
   const ChosenEngine chosen = choose_engine(device);
   if (device == "auto") {
-    say_what_computes(chosen.engine->device().name, chosen);
+    say_what_computes(chosen.engine->info().name, chosen);
   }
   // It has one client, who may use the whole device and take any time.
   const int all_memory = static_cast<int>(chosen.engine->probe().total_bytes / server::kMebibyte);

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/device/engine.h"
+#include "core/engine.h"
 
 namespace unscatter::cli {
 

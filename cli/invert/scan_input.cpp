@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/stopwatch.h"
 #include "wire/enums.h"
+#include "wire/fields.h"
 #include "wire/skin.h"
 
 namespace unscatter::cli {
@@ -147,17 +148,17 @@ ScanInput::ScanInput(const ScanFlags& flags)
   const skin::ModelSettings model = model_of(flags);
 
   setup.set_pixels(scan.format.pixels);
-  setup.mutable_wavelengths_nm()->Assign(scan.wavelengths_nm.begin(), scan.wavelengths_nm.end());
-  setup.mutable_fwhm_nm()->Assign(scan.fwhm_nm.begin(), scan.fwhm_nm.end());
+  wire::assign(setup.mutable_wavelengths_nm(), scan.wavelengths_nm);
+  wire::assign(setup.mutable_fwhm_nm(), scan.fwhm_nm);
   setup.set_sample_type(wire::to_enum(scan.format.type));
   setup.set_layout(wire::to_enum(scan.format.layout));
   setup.set_saturation_level(scan.saturation_level);
-  setup.mutable_bad_bands()->Assign(scan.bad_bands.begin(), scan.bad_bands.end());
+  wire::assign(setup.mutable_bad_bands(), scan.bad_bands);
   setup.set_noise_filter(flags.denoise);
   setup.set_solver(flags.model.wire_solver());
   *setup.mutable_model() = wire::to_wire(model);
   flags.outputs.apply_to(*setup.mutable_outputs());
-  setup.mutable_outputs()->mutable_parameters()->Assign(flags.maps.begin(), flags.maps.end());
+  wire::assign(setup.mutable_outputs()->mutable_parameters(), flags.maps);
   setup.mutable_outputs()->set_skin_mask(flags.mask.empty());
 
   references = make_references(scan, reference_files, flags, skin::Model(model).window_nm());

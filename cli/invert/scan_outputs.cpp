@@ -6,19 +6,20 @@
 
 #include "cli/common/map_bands.h"
 #include "unscatter/line_stream.h"
-#include "wire/skin.h"
+#include "wire/enums.h"
 
 namespace unscatter::cli {
 namespace {
 
 std::string origin(const v1::StreamOpened& opened) {
   const v1::StreamSetup& setup = opened.setup();
-  return fmt::format("unscatter {}, {} solver, {} skin, {}, fitted from {:g} to {:g} nm",
-                     opened.version(),
-                     setup.solver() == v1::SOLVER_DIFFUSION ? "diffusion" : "transport",
-                     skin::kPresetNames.at(static_cast<int>(wire::from_wire(setup.model()).preset)),
-                     setup.model().priors() == v1::PRIORS_NONE ? "plain fit" : "default priors",
-                     setup.model().window_min_nm(), setup.model().window_max_nm());
+  return fmt::format(
+      "unscatter {}, {} solver, {} skin, {}, fitted from {:g} to {:g} nm", opened.version(),
+      setup.solver() == v1::SOLVER_DIFFUSION ? "diffusion" : "transport",
+      skin::kPresetNames.at(
+          static_cast<int>(wire::from_enum<skin::Preset>("preset", setup.model().preset()))),
+      setup.model().priors() == v1::PRIORS_NONE ? "plain fit" : "default priors",
+      setup.model().window_min_nm(), setup.model().window_max_nm());
 }
 
 formats::EnviHeader maps_header(const formats::Cube& scan, const v1::StreamOpened& opened) {

@@ -71,7 +71,7 @@ Communicator::Communicator(const World& world, Engine& engine, int threads)
   // About the threads that a large GPU keeps in flight, and a millisecond of a core.
   constexpr std::uint64_t kGpuFirstPhotons = 1 << 18;
   constexpr std::uint64_t kThreadFirstPhotons = 256;
-  const DeviceInfo device = engine.device();
+  const DeviceInfo device = engine.info();
   device.name.copy(record_.device.data(), record_.device.size() - 1);
   record_.first_photons = device.kind == "cuda" ? kGpuFirstPhotons : kThreadFirstPhotons * threads;
 }

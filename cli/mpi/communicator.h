@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "cli/mpi/world.h"
-#include "core/device/engine.h"
+#include "core/engine.h"
 #include "core/mcml/load_balancer.h"
 #include "core/mcml/walk.h"
 

@@ -1,35 +1,70 @@
-// Work that an engine can run without knowing what it is for.
+// Work that a device can run without knowing what it is for.
 //
-// A pass is a function of an item's number, and its items may run in any order or all at once. It
-// names its `kStep` for the metrics. If it has a `kTeam`, that many of a GPU's threads share each
-// item, and it is called with their `Team` (see core/numerics/team.h).
+//   struct Double {
+//     static constexpr const char* kName = "double";  // For the metrics.
+//     float* values;
+//     UNSCATTER_INLINE void operator()(std::int64_t item) const { values[item] *= 2; }
+//   };
+//   workspace.run(Double{values}, 0, count);
+//
+// The items of a pass may run in any order, or all at once. If it has a `kTeam`, that many of a
+// GPU's threads share each item, and it is called with their `Team` too (see numerics/team.h).
 #pragma once
 
-#include <variant>
+#include <concepts>
+#include <cstdint>
+#include <memory>
 
-#include "core/droplets/camera/trace.h"
-#include "core/droplets/match.h"
-#include "core/droplets/mie/series.h"
-#include "core/droplets/reduction.h"
 #include "core/numerics/team.h"
-#include "core/ordinates/algebra.h"
-#include "core/ordinates/sweep.h"
-#include "core/superres/descent.h"
 
 namespace unscatter {
 
-using Pass = std::variant<
-    ordinates::Scatter, ordinates::SweepLevels, ordinates::KeepLagged, ordinates::Reflect,
-    ordinates::ChangeBasis, ordinates::CombineRows, ordinates::PartialDots, ordinates::ReduceRows,
-    droplets::TraceRays, droplets::MeasureBackground, droplets::Demosaic, droplets::Reduce,
-    droplets::FindTerms, droplets::SumSeries, droplets::ApplyResponse, droplets::MatchDiagrams,
-    droplets::FindMinima, superres::Begin, superres::Project<superres::AnyLoops>,
-    superres::Project<superres::UsualLoops>, superres::ChooseStep, superres::TakeStep,
-    superres::Differentiate<superres::AnyLoops>, superres::Differentiate<superres::UsualLoops>,
-    superres::ChooseDirection, superres::Turn, superres::Finish>;
-
 template <class Kind>
 concept TeamPass = requires { Kind::kTeam; };
+
+/// The base of a pass that is written over `Real` (see numerics/real.h), so that a CPU gives each
+/// item a SIMD lane. Its team, if it has one, is a warp. It is called once for each row, with a
+/// handle on one item or on a register of them:
+///
+///   Real, row, team
+///   memory()                     `memory_words` Reals that the team shares, as TeamVectors
+///   gather(read)                 `read(item)` as a Real
+///   load(array), store(x, array) each item's element
+///   set_bits(mask, bits, array)  safe against the item's other rows
+struct LanePass {
+  /// Every GPU gives a block this much shared memory.
+  static constexpr int kMostMemoryWords = 48 * 1024 / sizeof(float);
+
+  int rows = 1;
+  int memory_words = 0;
+};
+
+/// Stands for a type of pass, by its address.
+struct PassKind {
+  const char* name;
+};
+
+template <class Kind>
+inline constexpr PassKind kKindOf{Kind::kName};
+
+/// A subject lists its passes in one of these, from which each device makes its kernels.
+template <class... Kinds>
+struct PassList {};
+
+/// A pass of any kind. Copies share it.
+class Pass {
+ public:
+  template <class Kind>
+    requires requires { Kind::kName; }
+  Pass(const Kind& pass) : kind_(&kKindOf<Kind>), pass_(std::make_shared<Kind>(pass)) {}
+
+  [[nodiscard]] const PassKind* kind() const { return kind_; }
+  [[nodiscard]] const void* get() const { return pass_.get(); }
+
+ private:
+  const PassKind* kind_;
+  std::shared_ptr<const void> pass_;
+};
 
 /// Runs one item on this thread.
 template <class Kind>

@@ -9,9 +9,10 @@ namespace unscatter {
 void PassQueue::add(const Pass& pass, std::int64_t items, std::int64_t bytes_each,
                     std::int64_t operations_each) {
   if (items > 0) {
-    const Effort speed = workspace_->speed();
-    const double seconds = std::max(static_cast<double>(bytes_each) / speed.bytes,
-                                    static_cast<double>(operations_each) / speed.operations);
+    const Hardware hardware = workspace_->hardware();
+    const double seconds =
+        std::max(static_cast<double>(bytes_each) / hardware.bytes_per_second,
+                 static_cast<double>(operations_each) / hardware.operations_per_second);
     entries_.push_back({.pass = pass, .items = items, .seconds_each = seconds});
     seconds_added_ += static_cast<double>(items) * seconds;
   }

@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "core/device/job.h"
 #include "core/device/workspace.h"
 
 namespace unscatter {
@@ -13,8 +12,8 @@ class PassQueue {
   explicit PassQueue(Workspace& workspace) : workspace_(&workspace) {}
 
   /// `bytes_each` is about what an item reads and writes. Operations count only if they take
-  /// longer.
-  void add(const Pass& pass, std::int64_t items, std::int64_t bytes_each,
+  /// longer. A pass with neither is never cut.
+  void add(const Pass& pass, std::int64_t items, std::int64_t bytes_each = 0,
            std::int64_t operations_each = 0);
 
   /// Runs passes for about a slice, and waits for them. True if none is left.

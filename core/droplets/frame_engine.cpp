@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/droplets/reduction.h"
+
 namespace unscatter::droplets {
 namespace {
 
@@ -29,42 +31,39 @@ struct ColourPasses {
 }  // namespace
 
 struct FrameEngine::Slot {
-  Slot(Engine& engine, const FramePlan& plan, const std::vector<ColourPasses>& colours,
+  Slot(Device& device, const FramePlan& plan, const std::vector<ColourPasses>& colours,
        const Table* table)
-      : workspace(engine.open_workspace(Priority::kRealTime)),
+      : workspace(device.open_workspace(Priority::kRealTime)),
         queue(*workspace),
-        frame(workspace->stage<std::byte>(plan.frame_bytes())),
-        diagrams(workspace->stage<float>(colours.size() * kDiagramAngles)),
-        device_frame(workspace->allocate<std::uint16_t>(frame.size() / 2)),
-        matcher(table == nullptr ? std::nullopt : std::optional<Matcher>({*table, *workspace, 1})),
-        device_diagrams(matcher ? matcher->diagrams()
-                                : workspace->allocate<float>(diagrams.size())) {
-    float* out = device_diagrams;
+        frame(workspace->stage(workspace->allocate<std::byte>(plan.frame_bytes()),
+                               plan.frame_bytes())),
+        matcher(table == nullptr ? std::nullopt : std::optional<Matcher>({*table, *workspace, 1})) {
+    const std::size_t values = colours.size() * kDiagramAngles;
+    float* out = matcher ? matcher->diagrams() : workspace->allocate<float>(values);
+    diagrams = workspace->stage(out, values);
     for (ColourPasses each : colours) {
-      each.background.frame =
-          each.demosaic.frame = {.words = device_frame, .packing = plan.packing};
+      each.background.frame = each.demosaic.frame = {
+          .words = reinterpret_cast<std::uint16_t*>(frame.device), .packing = plan.packing};
       each.demosaic.background = each.background.out =
           workspace->copy_of(std::vector{plan.background});
       each.reduce.values = each.demosaic.out = workspace->allocate<float>(each.pixels);
       each.reduce.out = std::exchange(out, out + kDiagramAngles);
-      queue.add(each.background, each.background.count > 0 ? 1 : 0, 0);
-      queue.add(each.demosaic, each.pixels, 0);
-      queue.add(each.reduce, kDiagramAngles, 0);
+      queue.add(each.background, each.background.count > 0 ? 1 : 0);
+      queue.add(each.demosaic, each.pixels);
+      queue.add(each.reduce, kDiagramAngles);
     }
     if (matcher) {
       matcher->add_passes(queue, 1);
-      minima = workspace->stage<Minimum>(matcher->minima_each());
+      minima = workspace->stage(matcher->minima(), matcher->minima_each());
     }
   }
 
   std::unique_ptr<Workspace> workspace;
   PassQueue queue;
-  std::span<std::byte> frame;
-  std::span<float> diagrams;
-  std::span<Minimum> minima;
-  std::uint16_t* device_frame;
+  Staged<std::byte> frame;
   std::optional<Matcher> matcher;
-  float* device_diagrams;
+  Staged<float> diagrams;
+  Staged<Minimum> minima;
 };
 
 std::uint64_t FrameEngine::device_bytes(const FramePlan& plan, const Theory* theory) {
@@ -77,8 +76,8 @@ std::uint64_t FrameEngine::device_bytes(const FramePlan& plan, const Theory* the
   return bytes;
 }
 
-FrameEngine::FrameEngine(Engine& engine, const FramePlan& plan, const Table* table)
-    : shared_(engine.open_workspace(Priority::kRealTime)) {
+FrameEngine::FrameEngine(Device& device, const FramePlan& plan, const Table* table)
+    : shared_(device.open_workspace(Priority::kRealTime)) {
   std::vector<ColourPasses> colours;
   for (const ColourPlan& colour : plan.colours) {
     colours.emplace_back(plan, colour, *shared_);
@@ -89,40 +88,40 @@ FrameEngine::FrameEngine(Engine& engine, const FramePlan& plan, const Table* tab
   Unobserved nobody;
   shared_->wait(nobody);
   for (int slot = 0; slot < kSlots; ++slot) {
-    slots_.push_back(std::make_unique<Slot>(engine, plan, colours, table));
+    slots_.push_back(std::make_unique<Slot>(device, plan, colours, table));
   }
 }
 
 FrameEngine::~FrameEngine() = default;
 
 std::span<std::byte> FrameEngine::input(int slot) {
-  return slots_[slot]->frame;
+  return slots_[slot]->frame.host;
 }
 
 void FrameEngine::start(int slot) {
   const Slot& own = *slots_[slot];
-  own.workspace->upload(own.device_frame, own.frame.data(), own.frame.size());
+  own.workspace->upload(own.frame);
   own.queue.start_all();
-  own.workspace->download(own.diagrams.data(), own.device_diagrams, own.diagrams.size_bytes());
+  own.workspace->download(own.diagrams);
   if (own.matcher) {
-    own.workspace->download(own.minima.data(), own.matcher->minima(), own.minima.size_bytes());
+    own.workspace->download(own.minima);
   }
 }
 
 FrameResult FrameEngine::finish(int slot, StepObserver& observer) {
   const Slot& own = *slots_[slot];
   own.workspace->wait(observer);
-  FrameResult result{.diagrams = own.diagrams};
+  FrameResult result{.diagrams = own.diagrams.host};
   bool is_saturated = false;
   int known = 0;
-  for (std::size_t i = 0; i < own.diagrams.size(); ++i) {
-    const bool is_missing = std::isnan(own.diagrams[i]);
+  for (std::size_t i = 0; i < result.diagrams.size(); ++i) {
+    const bool is_missing = std::isnan(result.diagrams[i]);
     known += is_missing ? 0 : 1;
     is_saturated = is_saturated || (is_missing && has_pixels_[i]);
   }
   // After smoothing, a few angles carry hardly more information than one.
   if (own.matcher && known >= kDiagramAngles / 10) {
-    result.sizing = own.matcher->sizing(own.diagrams.data(), own.minima);
+    result.sizing = own.matcher->sizing(result.diagrams.data(), own.minima.host);
   }
   result.sizing.was_fitted = own.matcher.has_value();
   result.sizing.input_flags |= is_saturated ? kSaturated : 0U;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/device/engine.h"
+#include "core/device/device.h"
 #include "core/droplets/frame_plan.h"
 #include "core/droplets/table.h"
 
@@ -23,7 +23,7 @@ class FrameEngine {
   static std::uint64_t device_bytes(const FramePlan& plan, const Theory* theory);
 
   /// `table` is finished, and must outlive this. If it is null, frames only become diagrams.
-  FrameEngine(Engine& engine, const FramePlan& plan, const Table* table);
+  FrameEngine(Device& device, const FramePlan& plan, const Table* table);
   ~FrameEngine();
 
   std::span<std::byte> input(int slot);

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "core/device/timing.h"
+#include "core/device/pass.h"
 #include "core/droplets/mie/theory.h"
 #include "core/numerics/real.h"
 
@@ -28,7 +28,7 @@ struct alignas(8) Errors {
 
 /// An item is a diagram at a radius. A NaN leaves its angle out.
 struct MatchDiagrams {
-  static constexpr Step kStep = Step::kMatchDiagrams;
+  static constexpr const char* kName = "match_diagrams";
   static constexpr int kTeam = 32;
   /// A row has the angles of one colour after those of the other, in tables as in diagrams.
   const Quad* table;
@@ -89,7 +89,7 @@ struct Minimum {
 /// Finds the local minima over `reach` places to either side, which are the separate solutions.
 /// An item is a stretch of `reach` places of one diagram, which holds at most one.
 struct FindMinima {
-  static constexpr Step kStep = Step::kFindMinima;
+  static constexpr const char* kName = "find_minima";
   const Errors* errors;
   int radii;
   int reach;

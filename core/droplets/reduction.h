@@ -1,7 +1,7 @@
 // The passes from a frame to one colour's scattering diagram.
 #pragma once
 
-#include "core/device/timing.h"
+#include "core/device/pass.h"
 #include "core/droplets/camera/mosaic.h"
 
 namespace unscatter::droplets {
@@ -15,7 +15,7 @@ struct RawFrame {
 
 /// The mean of some pixels that no light reaches. It has one item.
 struct MeasureBackground {
-  static constexpr Step kStep = Step::kBackground;
+  static constexpr const char* kName = "background";
   static constexpr int kTeam = 1024;
   static constexpr int kMostPixels = 8192;
   RawFrame frame;
@@ -39,7 +39,7 @@ struct MeasureBackground {
 /// Decodes and demosaics the pixels in use, in the order of their angles, and takes the background
 /// off. What is saturated becomes NaN. An item is a place in that order.
 struct Demosaic {
-  static constexpr Step kStep = Step::kDemosaic;
+  static constexpr const char* kName = "demosaic";
   RawFrame frame;
   Mosaic mosaic;
   Channel channel;
@@ -77,7 +77,7 @@ struct Window {
 
 /// An item is one of the diagram's angles.
 struct Reduce {
-  static constexpr Step kStep = Step::kReduce;
+  static constexpr const char* kName = "reduce_to_diagram";
   static constexpr int kTeam = 32;
   const Window* windows;
   const float* angles_deg;  ///< Of the pixels, in order.

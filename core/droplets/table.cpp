@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/droplets/mie/series.h"
 #include "core/droplets/mie/sphere.h"
 #include "core/numerics/degrees.h"
 

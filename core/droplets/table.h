@@ -3,6 +3,7 @@
 #include <span>
 
 #include "core/device/pass_queue.h"
+#include "core/droplets/match.h"
 #include "core/droplets/mie/theory.h"
 #include "core/droplets/sizing.h"
 
@@ -51,7 +52,7 @@ class Matcher {
   void add_passes(PassQueue& queue, int count) const;
 
   /// On the device, once the passes have run: `minima_each` for each diagram.
-  [[nodiscard]] const Minimum* minima() const { return find_.out; }
+  [[nodiscard]] Minimum* minima() const { return find_.out; }
   [[nodiscard]] int minima_each() const { return find_.stretches(); }
 
   /// From copies of one diagram's row, aligned as a Quad, and of its minima, which it reorders.

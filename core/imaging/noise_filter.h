@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <numbers>
 #include <vector>
 
 #include "core/imaging/calibration.h"
@@ -43,10 +42,7 @@ struct FilteredLine {
   }
 };
 
-/// A view of one stream's filter, wherever the engine keeps it. For each line the engine calls, in
-/// this order: `gather` for each pixel; its own matrix product into `products`; `update` for each
-/// band; `orthogonalise` for each component and each before it, and `adopt` for each; and `apply`
-/// for each pixel.
+/// A view of one stream's filter, wherever the device keeps it. filter_passes.h runs its steps.
 struct NoiseFilter {
   /// Skin needs about eight at a noise of 0.002, which leaves room for other things in the scene.
   static constexpr int kComponents = 16;
@@ -88,30 +84,6 @@ struct NoiseFilter {
   Components<double>* basis;
   double* stepped;  ///< One component after another, in units of the noise.
   Taps* taps;
-
-  /// `memory` has StreamMemory's `zeros` and `copy_of`.
-  template <class Memory>
-  static NoiseFilter allocate(Memory& memory, int pixels, const std::vector<FilterBand>& list) {
-    const std::size_t bands = list.size();
-    // Cosines are smooth, as spectra are, so the first line's step already comes near.
-    std::vector<Components<double>> cosines(bands);
-    for (std::size_t band = 0; band < bands; ++band) {
-      for (int k = 0; k < kComponents; ++k) {
-        cosines[band][k] = std::cos(std::numbers::pi * k * (band + 0.5) / bands);
-      }
-    }
-    return {.pixels = pixels,
-            .bands = static_cast<int>(bands),
-            .band_list = memory.copy_of(list),
-            .spectra = memory.template zeros<float>(pixels * bands),
-            .counted = memory.template zeros<float>(pixels),
-            .products = memory.template zeros<float>(kSlices * bands * bands),
-            .moments = memory.template zeros<double>(bands * bands),
-            .sums = memory.template zeros<BandSums>(bands),
-            .basis = memory.copy_of(cosines),
-            .stepped = memory.template zeros<double>(kComponents * bands),
-            .taps = memory.template zeros<Taps>(bands)};
-  }
 
   [[nodiscard]] UNSCATTER_INLINE int slice_start(int slice) const {
     return pixels * slice / kSlices;

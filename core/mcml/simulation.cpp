@@ -5,7 +5,7 @@
 
 namespace unscatter::mcml {
 
-Simulation::Simulation(Engine& engine, Batch batch)
+Simulation::Simulation(WalkFactory& engine, Batch batch)
     : batch_(std::move(batch)), walk_(engine.open_walk(batch_)), round_(first_round(batch_)) {
   walk_->assign(round_);
 }

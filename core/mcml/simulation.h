@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "core/device/engine.h"
 #include "core/mcml/walk.h"
 
 namespace unscatter::mcml {
@@ -10,7 +9,7 @@ namespace unscatter::mcml {
 /// A batch from its first photon to its results. All runs take each round together.
 class Simulation final : public Job {
  public:
-  Simulation(Engine& engine, Batch batch);
+  Simulation(WalkFactory& engine, Batch batch);
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 

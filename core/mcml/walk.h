@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -14,11 +15,21 @@ namespace unscatter::mcml {
 /// As a Job it is done when its last assignment is, whose launched photons are its progress.
 class Walk : public Job {
  public:
+  static constexpr const char* kName = "walk_photons";
+
   /// One for each run. The assignment before must be done.
   virtual void assign(std::span<const Assignment> assignments) = 0;
 
   /// Batch::words sums over all assignments so far, the last of which must be done.
   virtual std::vector<std::uint64_t> tallies() = 0;
+};
+
+class WalkFactory {
+ public:
+  virtual ~WalkFactory() = default;
+
+  /// `batch` must outlive the walk. Throws OutOfResources or DeviceError. Thread-safe.
+  virtual std::unique_ptr<Walk> open_walk(const Batch& batch) = 0;
 };
 
 }  // namespace unscatter::mcml

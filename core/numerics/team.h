@@ -6,11 +6,22 @@
 //   total(array)     the sums over the team, for each of its threads
 //   least(value)     likewise the minimum; warps only
 //   sync()           after it, each thread sees what the others wrote
+//   by_warp(n, body) calls body(i, warp) for each i below n, on the ith warp, and syncs; blocks
+//   only
 #pragma once
 
 #include "core/numerics/real.h"
 
 namespace unscatter {
+
+inline constexpr int kWarp = 32;
+
+/// The threads that run in step with the one that runs this code.
+#ifdef __CUDA_ARCH__
+inline constexpr int kWarpSize = kWarp;
+#else
+inline constexpr int kWarpSize = 1;
+#endif
 
 /// A team of one thread.
 struct Alone {
@@ -24,6 +35,12 @@ struct Alone {
   template <class Real>
   UNSCATTER_INLINE static Real least(Real own) {
     return own;
+  }
+  template <class Body>
+  UNSCATTER_INLINE static void by_warp(int count, Body body) {
+    for (int i = 0; i < count; ++i) {
+      body(i, Alone());
+    }
   }
 };
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "core/device/timing.h"
+#include "core/device/pass.h"
 #include "core/numerics/real.h"
 
 namespace unscatter::ordinates {
@@ -23,7 +23,7 @@ struct Rows {
 
 /// A small matrix times rows: from moments to directions, or back. An item is a column.
 struct ChangeBasis {
-  static constexpr Step kStep = Step::kChangeBasis;
+  static constexpr const char* kName = "change_basis";
   /// The matrix's rows are padded with zeros to a multiple of this.
   static constexpr int kGroup = 16;
   Rows in;
@@ -60,7 +60,7 @@ inline constexpr int kRowsAtOnce = 8;
 
 /// out = kept x out + the rows times their factors. An item is a column.
 struct CombineRows {
-  static constexpr Step kStep = Step::kKrylov;
+  static constexpr const char* kName = "krylov";
   Rows in;
   std::array<double, kRowsAtOnce> factors;
   double kept;  ///< If it is 0, `out` is not read.
@@ -78,7 +78,7 @@ struct CombineRows {
 
 /// Weighted dot products of a vector with some rows, as partial sums. An item is kShare columns.
 struct PartialDots {
-  static constexpr Step kStep = Step::kKrylov;
+  static constexpr const char* kName = "krylov";
   static constexpr int kTeam = 32;
   static constexpr int kShare = 512;  ///< Columns.
   Rows in;
@@ -113,7 +113,7 @@ struct PartialDots {
 
 /// Sums each row. An item is a row.
 struct ReduceRows {
-  static constexpr Step kStep = Step::kKrylov;
+  static constexpr const char* kName = "krylov";
   static constexpr int kTeam = 512;
   Rows in;
   double* out;

@@ -5,7 +5,7 @@
 // solution. Every equation is kept times 12, which leaves its terms in whole numbers.
 #pragma once
 
-#include "core/device/timing.h"
+#include "core/device/pass.h"
 #include "core/optics/fresnel.h"
 #include "core/ordinates/schedule.h"
 
@@ -138,7 +138,7 @@ struct Sweep {
 
 /// The right-hand sides' moments, from the radiance's. An item is a moment of a cell.
 struct Scatter {
-  static constexpr Step kStep = Step::kScatter;
+  static constexpr const char* kName = "scatter";
   const double* moments;
   const double* strengths;  ///< For each item: kMass x the volume x its degree's scattering.
   const double* emission;   ///< Added to the first moment. It may be null.
@@ -159,7 +159,7 @@ struct Scatter {
 /// Some levels of every direction. An item is a direction, whose team goes from level to level
 /// in less time than a launch for each would take.
 struct SweepLevels {
-  static constexpr Step kStep = Step::kSweep;
+  static constexpr const char* kName = "sweep";
   static constexpr int kTeam = 256;
   Sweep sweep;
   const std::uint32_t* starts;  ///< Schedule::starts, from the first of these levels.
@@ -182,7 +182,7 @@ struct SweepLevels {
 
 /// Keeps the inflows of the lagged faces for the next sweep. An item is a lag.
 struct KeepLagged {
-  static constexpr Step kStep = Step::kKeepInflows;
+  static constexpr const char* kName = "keep_inflows";
   Sweep sweep;
   double* out;
 
@@ -203,7 +203,7 @@ struct KeepLagged {
 /// that is only near, it gives back a little more or less than Fresnel's law takes, and the
 /// difference is spread over the reflected light of the same corner.
 struct Reflect {
-  static constexpr Step kStep = Step::kKeepInflows;
+  static constexpr const char* kName = "keep_inflows";
   Sweep sweep;
   const double* weights;
   const std::uint16_t* mirrors;  ///< That outgoing direction, by pair and face.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/device/pass_queue.h"
+#include "core/ordinates/passes.h"
 #include "core/ordinates/setup.h"
 
 namespace unscatter::ordinates {

@@ -1,46 +1,87 @@
+// The two ways to run a LinePlan on a device: for a camera's lines, and for a batch of spectra.
 #pragma once
 
-#include <cstddef>
-#include <span>
+#include <deque>
 
-#include "core/device/job.h"
-#include "core/imaging/calibration.h"
+#include "core/device/device.h"
+#include "core/device/pass_queue.h"
 #include "core/skin/line_plan.h"
 
 namespace unscatter::skin {
 
-/// Inverts one camera's lines on a device, without allocating.
+/// Inverts one camera's lines, with memory that it allocates at the start.
 ///
 /// A line lives in one of kSlots slots: fill `input`, call `start`, then `finish`. Lines in
 /// different slots overlap. One thread may fill and start slots while another finishes others.
-/// Failures throw DeviceError, after which only the destructor may be called; it waits for lines
-/// that are under way.
+/// Failures throw DeviceError, after which only the destructor may be called.
 class LineEngine {
  public:
   /// One line arriving, one being computed and one leaving.
   static constexpr int kSlots = 3;
 
-  virtual ~LineEngine() = default;
+  static std::uint64_t device_bytes(const LinePlan& plan);
+
+  /// May also throw OutOfResources.
+  LineEngine(Device& device, const LinePlan& plan);
 
   /// No line may be under way. Before the first call, samples are taken as reflectance.
-  virtual void calibrate(const Calibration& calibration) = 0;
+  void calibrate(const Calibration& calibration);
 
   /// Room for one raw line.
-  virtual std::span<std::byte> input(int slot) = 0;
+  std::span<std::byte> input(int slot) { return slots_[slot].input.host; }
 
   /// Returns at once. Lines are started, and finished, in the camera's order.
-  virtual void start(int slot) = 0;
+  void start(int slot);
 
   /// Waits for the line, and tells `observer` how long its steps took. The result is valid until
   /// the slot is started again. Bands outside the plan have a dermal absorption of NaN.
-  virtual FitResult finish(int slot, StepObserver& observer) = 0;
+  FitResult finish(int slot, StepObserver& observer);
+
+ private:
+  struct Slot {
+    Slot(Device& device, const LinePlan& plan);
+
+    std::unique_ptr<Workspace> workspace;
+    PassQueue passes;
+    Staged<std::byte> input;
+    Staged<float> output;
+  };
+
+  int pixels_;
+  ResultLayout layout_;
+  bool is_filtered_;
+  std::unique_ptr<Workspace> shared_;
+  SampleCalibration* calibration_;
+  std::deque<Slot> slots_;
+  int last_started_ = 0;
 };
 
 /// A batch of spectra, inverted as the pixels of one line. It counts its progress in spectra.
-class BatchFit : public Job {
+class BatchFit final : public Job {
  public:
+  static std::uint64_t device_bytes(const LinePlan& plan, std::uint64_t samples);
+
+  /// `spectra` lie one after another, each with the plan's bands, and must outlive the job. Throws
+  /// OutOfResources or DeviceError.
+  BatchFit(Device& device, const LinePlan& plan, std::span<const float> spectra);
+
+  bool advance(const Slice& slice, StepObserver& observer) override;
+  [[nodiscard]] Progress progress() const override;
+
   /// Once done. It is valid as long as this job is.
-  virtual FitResult result() = 0;
+  FitResult result();
+
+ private:
+  std::span<const float> spectra_;
+  int bands_;
+  int count_;
+  int done_ = 0;
+  double per_second_ = 0;
+  std::unique_ptr<Workspace> workspace_;
+  LineWork work_;
+  float* input_;
+  float* output_;
+  std::vector<float> host_output_;
 };
 
 }  // namespace unscatter::skin

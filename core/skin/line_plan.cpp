@@ -100,20 +100,6 @@ void check_fittable(const Model& model, Solver solver) {
   }
 }
 
-std::vector<Step> kernels_for(const LineOutputs& outputs) {
-  std::vector<Step> kernels = {Step::kFitSkin};
-  for (const auto& [wanted, step] :
-       {std::pair(outputs.dermal_absorption || outputs.unmixing, Step::kDermalAbsorption),
-        std::pair(outputs.fitted_spectrum, Step::kFittedSpectrum),
-        std::pair(outputs.unmixing.has_value(), Step::kUnmix),
-        std::pair(outputs.indices, Step::kIndices)}) {
-    if (wanted) {
-      kernels.push_back(step);
-    }
-  }
-  return kernels;
-}
-
 void check_window(const LineSettings& settings, const Model& model, int bands) {
   if (const int least = least_bands_for(model, bands); bands < least) {
     const auto [shortest, longest] = std::ranges::minmax(settings.wavelengths_nm);
@@ -198,8 +184,7 @@ LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
   check_window(settings, model, in_window);
 
   const LineOutputs& outputs = settings.outputs;
-  const std::vector<Step> kernels = kernels_for(outputs);
-  if (kernels.size() > 1) {
+  if (outputs.dermal_absorption || outputs.fitted_spectrum || outputs.unmixing || outputs.indices) {
     std::ranges::copy_if(
         bands_within(settings, kModelledNm), std::back_inserter(camera_bands),
         [&](int band) { return !model.window_nm().contains(settings.wavelengths_nm[band]); });
@@ -247,7 +232,6 @@ LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
                      .type = settings.type,
                      .layout = settings.layout},
           .saturation_level = level,
-          .kernels = kernels,
           .layout = layout,
           .maps = std::move(maps),
           .model = model,

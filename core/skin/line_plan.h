@@ -5,7 +5,7 @@
 
 #include "core/imaging/noise_filter.h"
 #include "core/skin/fit/fit_plan.h"
-#include "core/skin/line_work.h"
+#include "core/skin/line_passes.h"
 
 namespace unscatter::skin {
 
@@ -52,7 +52,6 @@ struct Map {
 struct LinePlan {
   LineFormat format;
   float saturation_level;
-  std::vector<Step> kernels;  ///< In the order to run them.
   ResultLayout layout;
   /// Each parameter that is wanted and then its `_sd`; the residual; unmixed amounts; and indices.
   std::vector<Map> maps;
@@ -70,16 +69,16 @@ struct LinePlan {
 
   /// The work without a line or a result. `place(vector)` returns where the engine keeps a copy of
   /// its elements.
-  template <int Group, class Place>
-  [[nodiscard]] LineWork<Group> work(Place place) const {
+  template <class Place>
+  [[nodiscard]] LineWork work(Place place, int warp_size = 1) const {
     std::array<std::int16_t, kMaxQuantities> places{};
     places.fill(-1);
     for (std::int16_t i = 0; const Quantity quantity : reported_quantities(model)) {
       places[index_of(quantity)] = i++;
     }
-    return {.fit = fit.view<Group>(place),
-            .beyond_window = beyond_window.view<Group>(place),
-            .band_centres = band_centres.view<Group>(place),
+    return {.fit = fit.view(place, warp_size),
+            .beyond_window = beyond_window.view(place, warp_size),
+            .band_centres = band_centres.view(place, warp_size),
             .bands = static_cast<int>(camera_bands.size()),
             .camera_bands = place(camera_bands),
             .places = places,

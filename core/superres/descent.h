@@ -1,7 +1,7 @@
 // The passes that solve a batch. An item is a tile of an image, unless it is said to be an image.
 #pragma once
 
-#include "core/device/timing.h"
+#include "core/device/pass.h"
 #include "core/superres/batch.h"
 
 namespace unscatter::superres {
@@ -32,7 +32,7 @@ struct Gradient {
 
 /// Starts from nothing, with the frames' mean as a whole first step.
 struct Begin {
-  static constexpr Step kStep = Step::kResolveEnds;
+  static constexpr const char* kName = "resolve_ends";
   static constexpr int kTeam = Batch::kTileThreads;
   Batch batch;
 
@@ -72,7 +72,7 @@ struct Begin {
 /// an upper bound on its second derivative.
 template <class Loops>
 struct Project {
-  static constexpr Step kStep = Step::kProject;
+  static constexpr const char* kName = "project";
   static constexpr int kTeam = Batch::kTileThreads;
   Batch batch;
 
@@ -123,7 +123,7 @@ UNSCATTER_INLINE Triple<double> sums_of(const Batch& batch, std::int64_t image, 
 /// A majorise-minimise line search: it goes to the minimum of a parabola that lies above the
 /// objective, so the objective cannot rise. An item is an image.
 struct ChooseStep {
-  static constexpr Step kStep = Step::kDescend;
+  static constexpr const char* kName = "descend";
   static constexpr int kTeam = 32;
   Batch batch;
 
@@ -140,7 +140,7 @@ struct ChooseStep {
 };
 
 struct TakeStep {
-  static constexpr Step kStep = Step::kDescend;
+  static constexpr const char* kName = "descend";
   static constexpr int kTeam = Batch::kTileThreads;
   Batch batch;
 
@@ -161,7 +161,7 @@ struct TakeStep {
 /// Finds the gradient, and sums its square, its product with the last one, and the objective.
 template <class Loops>
 struct Differentiate {
-  static constexpr Step kStep = Step::kBackProject;
+  static constexpr const char* kName = "back_project";
   static constexpr int kTeam = Batch::kTileThreads;
   Batch batch;
 
@@ -248,7 +248,7 @@ struct Differentiate {
 
 /// By Polak-Ribiere, which is linear CG for the quadratic prior. An item is an image.
 struct ChooseDirection {
-  static constexpr Step kStep = Step::kDescend;
+  static constexpr const char* kName = "descend";
   static constexpr int kTeam = 32;
   Batch batch;
   double* objectives;  ///< For each image.
@@ -268,7 +268,7 @@ struct ChooseDirection {
 };
 
 struct Turn {
-  static constexpr Step kStep = Step::kDescend;
+  static constexpr const char* kName = "descend";
   static constexpr int kTeam = Batch::kTileThreads;
   Batch batch;
 
@@ -285,7 +285,7 @@ struct Turn {
 
 /// Cuts the margin off, and gives the values their units back. A voxel that no frame has is NaN.
 struct Finish {
-  static constexpr Step kStep = Step::kResolveEnds;
+  static constexpr const char* kName = "resolve_ends";
   static constexpr int kTeam = Batch::kTileThreads;
   Batch batch;
   float* out;
@@ -308,5 +308,9 @@ struct Finish {
     });
   }
 };
+
+using Passes =
+    PassList<Begin, Project<AnyLoops>, Project<UsualLoops>, Differentiate<AnyLoops>,
+             Differentiate<UsualLoops>, ChooseStep, TakeStep, ChooseDirection, Turn, Finish>;
 
 }  // namespace unscatter::superres

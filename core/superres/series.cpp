@@ -1,5 +1,7 @@
 #include "core/superres/series.h"
 
+#include "core/superres/descent.h"
+
 namespace unscatter::superres {
 namespace {
 
@@ -25,8 +27,8 @@ Series::Series(const Shape& shape, Settings settings, std::unique_ptr<Workspace>
       objectives_(settings_.iterations + 1) {
   batch_.parts = static_cast<int>(shape_.frame_values() / batch_.grid.coarse_count());
   // A pass over a batch should take much longer than its launch.
-  const auto bytes =
-      static_cast<std::int64_t>(std::clamp(2e-4 * workspace_->speed().bytes, 3e7, 2e8));
+  const auto bytes = static_cast<std::int64_t>(
+      std::clamp(2e-4 * workspace_->hardware().bytes_per_second, 3e7, 2e8));
   const std::int64_t problems = std::clamp<std::int64_t>(bytes / problem_bytes(batch_), 1, 4096);
   group_results_ = std::clamp<std::int64_t>(problems / batch_.parts, 1, results_);
   capacity_ = static_cast<int>(std::min(problems, group_results_ * batch_.parts));

@@ -73,7 +73,7 @@ struct Metrics::Series {
   /// One histogram, for Prometheus and for the status.
   struct Latency {
     Latency(std::string given_name, prometheus::Family<Histogram>& family,
-            const prometheus::Labels& labels)
+            const prometheus::Labels& labels = {})
         : name(std::move(given_name)), histogram(&family.Add(labels, latency_buckets())) {}
 
     void add(double seconds) {
@@ -86,14 +86,16 @@ struct Metrics::Series {
     RecentTimes recent;
   };
 
-  explicit Series(const DeviceInfo& device) {
-    add_latencies();
+  explicit Series(const Device& device) {
+    add_latencies(device.kernel_names());
     add_counts();
     prometheus::BuildGauge()
         .Name("unscatter_build_info")
         .Help("Always 1. The labels describe the server.")
         .Register(registry)
-        .Add({{"version", version()}, {"engine", device.kind}, {"device", device.name}})
+        .Add({{"version", version()},
+              {"engine", device.info().kind},
+              {"device", device.info().name}})
         .Set(1);
     prometheus::BuildGauge()
         .Name("process_start_time_seconds")
@@ -110,29 +112,28 @@ struct Metrics::Series {
     return prometheus::BuildHistogram().Name("unscatter_" + name).Help(help).Register(registry);
   }
 
-  void add_latencies() {
+  void add_latencies(const std::vector<std::string>& kernel_names) {
     auto& kernels = histograms("kernel_duration_seconds", "Time in one run of a kernel.");
     auto& copies = histograms("copy_duration_seconds", "Time in one copy to or from the GPU.");
-    for (const StepInfo& step : kSteps) {
-      latencies.emplace_back(
-          step.name, step.is_kernel ? kernels : copies,
-          prometheus::Labels{{step.is_kernel ? "kernel" : "direction", step.name}});
+    for (const std::string copy : {kUpload, kDownload}) {
+      steps[copy] = &latencies.emplace_back(copy, copies, prometheus::Labels{{"direction", copy}});
+    }
+    for (const std::string& name : kernel_names) {
+      if (!steps.contains(name)) {
+        steps[name] = &latencies.emplace_back(name, kernels, prometheus::Labels{{"kernel", name}});
+      }
     }
     auto& waits = histograms("queue_duration_seconds",
                              "Time that a line waits for a slot, or a job for a turn.");
     for (const std::string queue : kQueueNames) {
-      latencies.emplace_back("queue_of_" + queue, waits, prometheus::Labels{{"queue", queue}});
+      queues.push_back(&latencies.emplace_back("queue_of_" + queue, waits,
+                                               prometheus::Labels{{"queue", queue}}));
     }
-    latencies.emplace_back(
-        "line",
-        histograms("line_duration_seconds",
-                   "Time from a line's arrival until its maps are ready to send."),
-        prometheus::Labels{});
-    latencies.emplace_back(
-        "frame",
-        histograms("frame_duration_seconds",
-                   "Time from a frame's arrival until its radius is ready to send."),
-        prometheus::Labels{});
+    auto& line = histograms("line_duration_seconds",
+                            "Time from a line's arrival until its maps are ready to send.");
+    auto& frame = histograms("frame_duration_seconds",
+                             "Time from a frame's arrival until its radius is ready to send.");
+    feeds = {&latencies.emplace_back("line", line), &latencies.emplace_back("frame", frame)};
   }
 
   void add_counts() {
@@ -157,7 +158,10 @@ struct Metrics::Series {
   }
 
   prometheus::Registry registry;
-  std::deque<Latency> latencies;  ///< By Step, then by Queue, and then by Feed.
+  std::deque<Latency> latencies;
+  std::map<std::string, Latency*, std::less<>> steps;
+  std::vector<Latency*> queues;   ///< By Queue.
+  std::vector<Latency*> feeds;    ///< By Feed.
   std::vector<Counter*> lines;    ///< By LineOutcome.
   std::vector<Counter*> frames;   ///< By FrameOutcome.
   std::vector<Counter*> flagged;  ///< By bit.
@@ -168,7 +172,7 @@ struct Metrics::Series {
   std::map<std::string, Histogram*> call_durations;
 };
 
-Metrics::Metrics(const DeviceInfo& device) : series_(std::make_unique<Series>(device)) {}
+Metrics::Metrics(const Device& device) : series_(std::make_unique<Series>(device)) {}
 
 Metrics::~Metrics() = default;
 
@@ -184,17 +188,16 @@ void Metrics::add_method(const std::string& method) {
   }
 }
 
-void Metrics::record(Step step, double seconds) {
-  series_->latencies[static_cast<std::size_t>(step)].add(seconds);
+void Metrics::record(std::string_view step, double seconds) {
+  series_->steps.find(step)->second->add(seconds);
 }
 
 void Metrics::record_wait(Queue queue, double seconds) {
-  series_->latencies[kSteps.size() + static_cast<std::size_t>(queue)].add(seconds);
+  series_->queues[static_cast<std::size_t>(queue)]->add(seconds);
 }
 
 void Metrics::record_duration(Feed feed, double seconds, bool late) {
-  series_->latencies[kSteps.size() + kQueueNames.size() + static_cast<std::size_t>(feed)].add(
-      seconds);
+  series_->feeds[static_cast<std::size_t>(feed)]->add(seconds);
   series_->late_lines->Increment(late && feed == Feed::kLines ? 1 : 0);
 }
 

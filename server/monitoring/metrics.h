@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/device/engine.h"
+#include "core/device/device.h"
 #include "core/device/timing.h"
 #include "server/base/ending.h"
 
@@ -24,13 +24,13 @@ enum class Queue : std::uint8_t { kLines, kJobs };
 /// anything of a client's. Thread-safe.
 class Metrics final : public StepObserver {
  public:
-  explicit Metrics(const DeviceInfo& device);
+  explicit Metrics(const Device& device);
   ~Metrics() override;
 
   /// For each RPC, before any is served.
   void add_method(const std::string& method);
 
-  void record(Step step, double seconds) override;
+  void record(std::string_view step, double seconds) override;
   void record_wait(Queue queue, double seconds);
   void record_duration(Feed feed, double seconds, bool late);
   void count_line(LineOutcome outcome);

@@ -9,10 +9,10 @@ class StepClock final : public StepObserver {
  public:
   explicit StepClock(StepObserver& metrics) : metrics_(&metrics) {}
 
-  void record(Step step, double seconds) override {
+  void record(std::string_view step, double seconds) override {
     metrics_->record(step, seconds);
     device_seconds_ += seconds;
-    kernel_seconds_ += info(step).is_kernel ? seconds : 0;
+    kernel_seconds_ += is_copy(step) ? 0 : seconds;
   }
 
   [[nodiscard]] double device_seconds() const { return device_seconds_; }

@@ -5,19 +5,19 @@
 #include <string>
 
 #include "core/base/error.h"
-#include "core/device/engine.h"
+#include "core/device/device.h"
 
 namespace unscatter::server {
 
-/// What was last seen of an engine's device. Thread-safe.
+/// What was last seen of an device's device. Thread-safe.
 class DeviceWatch {
  public:
-  /// `engine` must outlive it. Throws DeviceError if the device is lost already.
-  explicit DeviceWatch(const Engine& engine) : engine_(&engine), memory_(engine.probe()) {}
+  /// `device` must outlive it. Throws DeviceError if the device is lost already.
+  explicit DeviceWatch(const Device& device) : device_(&device), memory_(device.probe()) {}
 
   void look() {
     try {
-      const DeviceMemory memory = engine_->probe();
+      const DeviceMemory memory = device_->probe();
       const std::scoped_lock lock(mutex_);
       memory_ = memory;
     } catch (const DeviceError& error) {
@@ -38,7 +38,7 @@ class DeviceWatch {
   }
 
  private:
-  const Engine* engine_;
+  const Device* device_;
   mutable std::mutex mutex_;
   DeviceMemory memory_;
   std::optional<std::string> loss_;

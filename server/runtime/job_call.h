@@ -31,7 +31,7 @@ template <class Response>
 void sign(Response& response, const Resources& resources, double kernel_seconds,
           const Stopwatch& since_arrival) {
   response.set_version(version());
-  *response.mutable_device() = wire::to_wire(resources.engine->device());
+  *response.mutable_device() = wire::to_wire(resources.engine->info());
   response.mutable_timing()->set_kernel_seconds(kernel_seconds);
   response.mutable_timing()->set_server_seconds(since_arrival.seconds());
 }

@@ -10,7 +10,7 @@ Resources::Resources(std::shared_ptr<Engine> given_engine, Options given_options
       log(options.log, options.log_format),
       secrets(options.security),
       scheduler(limits),
-      metrics(engine->device()) {}
+      metrics(*engine) {}
 
 State Resources::state() const {
   if (device.loss()) {

@@ -5,7 +5,8 @@
 
 #include "core/base/lru_cache.h"
 #include "core/base/stopwatch.h"
-#include "core/device/engine.h"
+#include "core/engine.h"
+#include "core/skin/line_plan.h"
 #include "core/skin/solvers/transport_table.h"
 #include "server/base/options.h"
 #include "server/monitoring/log.h"

@@ -6,7 +6,7 @@
 #include "core/base/parallel.h"
 #include "core/skin/fit/part_scatter.h"
 #include "core/skin/isosbestic_fit.h"
-#include "core/skin/line_memory.h"
+#include "core/skin/line_engine.h"
 #include "core/skin/solvers/reweighted_table.h"
 #include "server/services/skin.h"
 #include "wire/skin_spectra.h"
@@ -56,8 +56,9 @@ class FitCall {
 
  private:
   std::unique_ptr<skin::BatchFit> run(const skin::LinePlan& plan, std::span<const float> spectra) {
-    memory_.push_back(resources_->scheduler.admit_memory(skin::batch_bytes(plan, spectra.size())));
-    std::unique_ptr<skin::BatchFit> job = resources_->engine->open_fit(plan, spectra);
+    memory_.push_back(
+        resources_->scheduler.admit_memory(skin::BatchFit::device_bytes(plan, spectra.size())));
+    auto job = std::make_unique<skin::BatchFit>(*resources_->engine, plan, spectra);
     kernel_seconds_ += run_job(*resources_, *call_, *job);
     return job;
   }

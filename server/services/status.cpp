@@ -59,7 +59,7 @@ v1::GetStatusResponse status_of(const Resources& resources) {
   v1::GetStatusResponse status;
   status.set_version(version());
   status.set_state(wire::to_enum(resources.state()));
-  *status.mutable_device() = wire::to_wire(resources.engine->device());
+  *status.mutable_device() = wire::to_wire(resources.engine->info());
   status.set_uptime_seconds(resources.uptime.seconds());
   *status.mutable_limits() = wire_limits(resources.limits);
 

@@ -48,7 +48,7 @@ void FrameSession::open(const v1::FrameSetup& setup) {
   engine_ = std::make_unique<droplets::FrameEngine>(*resources_->engine, plan, table_.get());
 
   Response response;
-  *response.mutable_opened() = wire::describe(setup_, plan, resources_->engine->device());
+  *response.mutable_opened() = wire::describe(setup_, plan, resources_->engine->info());
   stream_.answer([this, response = std::move(response)] { send_(response); });
 }
 

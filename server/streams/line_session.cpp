@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "core/skin/line_memory.h"
 #include "wire/skin_lines.h"
 
 namespace unscatter::server {
@@ -42,8 +41,8 @@ void LineSession::open(const v1::StreamSetup& setup) {
                     setup.pixels(), setup.wavelengths_nm_size(), samples, limits.max_line_samples));
   }
   const skin::LinePlan plan = skin::plan_lines(wire::from_wire(setup), resources_->tables.source());
-  memory_ = resources_->scheduler.admit_memory(skin::stream_bytes(plan));
-  engine_ = resources_->engine->open_lines(plan);
+  memory_ = resources_->scheduler.admit_memory(skin::LineEngine::device_bytes(plan));
+  engine_ = std::make_unique<skin::LineEngine>(*resources_->engine, plan);
   format_ = plan.format;
   other_maps_ = wire::other_maps(plan);
   obstacle_ = format_.type == SampleType::kFloat32
@@ -54,7 +53,7 @@ void LineSession::open(const v1::StreamSetup& setup) {
                         v1::SampleType_Name(setup.sample_type()));
 
   v1::InvertLinesResponse response;
-  *response.mutable_opened() = wire::describe(setup, plan, resources_->engine->device());
+  *response.mutable_opened() = wire::describe(setup, plan, resources_->engine->info());
   opened_ = response.opened();
   answer(std::move(response));
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/base/stopwatch.h"
+#include "core/skin/line_engine.h"
 #include "server/runtime/job_call.h"
 #include "server/streams/real_time_stream.h"
 #include "server/streams/stream_calibration.h"

@@ -43,13 +43,13 @@ skin::LinePlan plan(const skin::LineSettings& settings) {
 
 Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
                 const Calibration* calibration) {
-  const std::unique_ptr<skin::LineEngine> lines = engine.open_lines(plan);
+  skin::LineEngine lines(engine, plan);
   if (calibration != nullptr) {
-    lines->calibrate(*calibration);
+    lines.calibrate(*calibration);
   }
-  std::memcpy(lines->input(0).data(), samples, plan.format.bytes());
-  lines->start(0);
-  return finish(*lines, 0, plan);
+  std::memcpy(lines.input(0).data(), samples, plan.format.bytes());
+  lines.start(0);
+  return finish(lines, 0, plan);
 }
 
 Inverted finish(skin::LineEngine& lines, int slot, const skin::LinePlan& plan) {

@@ -6,7 +6,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/device/engine.h"
+#include "core/engine.h"
+#include "core/skin/line_engine.h"
 
 namespace unscatter::test {
 
@@ -54,9 +55,9 @@ inline void run_to_the_end(Job& job, Slice slice = {0.008, 0.008}) {
 
 /// Remembers the steps that it is told of.
 struct StepLog final : StepObserver {
-  void record(Step step, double seconds) override { steps.emplace_back(step, seconds); }
+  void record(std::string_view step, double seconds) override { steps.emplace_back(step, seconds); }
 
-  std::vector<std::pair<Step, double>> steps;
+  std::vector<std::pair<std::string, double>> steps;
 };
 
 }  // namespace unscatter::test

@@ -4,9 +4,6 @@
 #include <functional>
 
 #include "core/base/error.h"
-#include "core/device/workspace.h"
-#include "core/mcml/walk.h"
-#include "core/skin/line_engine.h"
 #include "cpu/engine.h"
 
 namespace unscatter::test {
@@ -14,25 +11,19 @@ namespace unscatter::test {
 /// The CPU's engine, into which a test injects delays and faults. Set the hooks before serving.
 class HookedEngine final : public Engine {
  public:
-  std::function<void()> before_open = [] {};    ///< Of a stream or a job.
+  std::function<void()> before_open = [] {};    ///< Of a workspace or a walk.
   std::function<void()> before_finish = [] {};  ///< Of a line.
   std::atomic<bool> lost = false;
 
-  [[nodiscard]] DeviceInfo device() const override { return inner_->device(); }
+  [[nodiscard]] DeviceInfo info() const override { return inner_->info(); }
+  [[nodiscard]] std::vector<std::string> kernel_names() const override {
+    return inner_->kernel_names();
+  }
   [[nodiscard]] DeviceMemory probe() const override {
     if (lost) {
       throw DeviceError("the card fell out");
     }
     return inner_->probe();
-  }
-  std::unique_ptr<skin::LineEngine> open_lines(const skin::LinePlan& plan) override {
-    before_open();
-    return std::make_unique<Lines>(inner_->open_lines(plan), before_finish);
-  }
-  std::unique_ptr<skin::BatchFit> open_fit(const skin::LinePlan& plan,
-                                           std::span<const float> spectra) override {
-    before_open();
-    return inner_->open_fit(plan, spectra);
   }
   std::unique_ptr<mcml::Walk> open_walk(const mcml::Batch& batch) override {
     before_open();
@@ -40,22 +31,41 @@ class HookedEngine final : public Engine {
   }
   std::unique_ptr<Workspace> open_workspace(Priority priority) override {
     before_open();
-    return inner_->open_workspace(priority);
+    return std::make_unique<Hooked>(inner_->open_workspace(priority), before_finish);
   }
 
  private:
-  struct Lines final : skin::LineEngine {
-    Lines(std::unique_ptr<skin::LineEngine> lines, std::function<void()> before_finish)
-        : inner(std::move(lines)), hook(std::move(before_finish)) {}
-    void calibrate(const Calibration& calibration) override { inner->calibrate(calibration); }
-    std::span<std::byte> input(int slot) override { return inner->input(slot); }
-    void start(int slot) override { inner->start(slot); }
-    skin::FitResult finish(int slot, StepObserver& observer) override {
-      hook();
-      return inner->finish(slot, observer);
+  struct Hooked final : Workspace {
+    Hooked(std::unique_ptr<Workspace> workspace, std::function<void()> before_finish)
+        : inner(std::move(workspace)), hook(std::move(before_finish)) {}
+
+    [[nodiscard]] Hardware hardware() const override { return inner->hardware(); }
+    void run(const Pass& pass, std::int64_t first, std::int64_t count) override {
+      inner->run(pass, first, count);
     }
-    std::unique_ptr<skin::LineEngine> inner;
+    void follow(const Workspace& /*earlier*/) override {}
+    void wait(StepObserver& observer) override {
+      if (std::exchange(has_line, false)) {
+        hook();
+      }
+      inner->wait(observer);
+    }
+    void* allocate_bytes(std::size_t bytes) override { return inner->allocate<char>(bytes); }
+    void* stage_bytes(void* device, std::size_t /*bytes*/) override { return device; }
+    void start_copy(const char* /*step*/, void* /*to*/, const void* /*from*/,
+                    std::size_t /*bytes*/) override {
+      has_line = true;
+    }
+    void fill_bytes(void* device, std::size_t bytes, std::uint8_t byte) override {
+      inner->clear(static_cast<char*>(device), bytes, byte);
+    }
+    void copy(void* to, const void* from, std::size_t bytes) override {
+      inner->write(static_cast<char*>(to), {static_cast<const char*>(from), bytes});
+    }
+
+    std::unique_ptr<Workspace> inner;
     std::function<void()> hook;
+    bool has_line = false;
   };
 
   std::unique_ptr<Engine> inner_ = cpu::make_engine();

@@ -44,7 +44,7 @@ double ModelSpectra::with_dermis(int band, const skin::Skin<double>& skin,
   skin::Similarity<double> similarity = tissue_.similarity(band, values_of(skin));
   similarity.root_coalbedo =
       std::sqrt(absorption / (absorption + layers(band, skin).dermis_reduced_scattering));
-  return forward_.view<1>(skin::kInPlace).solver.reflectance(band, similarity).value;
+  return forward_.view(skin::kInPlace).solver.reflectance(band, similarity).value;
 }
 
 double ModelSpectra::direct(int band, const skin::Skin<double>& skin) const {

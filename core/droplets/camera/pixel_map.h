@@ -4,6 +4,7 @@
 
 #include "core/device/pass_queue.h"
 #include "core/droplets/camera/optics.h"
+#include "core/droplets/camera/trace.h"
 
 namespace unscatter::droplets {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/device/timing.h"
+#include "core/device/pass.h"
 #include "core/droplets/camera/ray.h"
 #include "core/numerics/atomic.h"
 
@@ -19,7 +19,7 @@ struct RayTally {
 /// Sampling is stratified: each ray has a cell, and an offset in it that advances by an irrational
 /// fraction with each row or column. A regular grid would alias against the pixels.
 struct TraceRays {
-  static constexpr Step kStep = Step::kTraceRays;
+  static constexpr const char* kName = "trace_rays";
   static constexpr int kRun = 128;
   static constexpr unsigned kCellBits = 8;  ///< A cell is 2^8 steps wide and high.
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdint>
 
-#include "core/device/timing.h"
+#include "core/device/pass.h"
 #include "core/numerics/complex.h"
 
 namespace unscatter::droplets {
@@ -94,7 +94,7 @@ struct Spheres {
 
 /// An item is a sphere.
 struct FindTerms {
-  static constexpr Step kStep = Step::kMieTerms;
+  static constexpr const char* kName = "mie_terms";
   Spheres spheres;
   Complex index;
 
@@ -110,7 +110,7 @@ struct FindTerms {
 /// The intensity |S1|^2, or |S2|^2 if each order's pi and tau are swapped. An item is a group of
 /// spheres at an angle.
 struct SumSeries {
-  static constexpr Step kStep = Step::kMieSums;
+  static constexpr const char* kName = "mie_sums";
   Spheres spheres;
   const Angular* angular;  ///< By order and angle.
   int angles;
@@ -141,7 +141,7 @@ struct SumSeries {
 /// Applies the instrument's response: each angle is a weighted sum of its neighbours' intensities.
 /// An item is a place in the table.
 struct ApplyResponse {
-  static constexpr Step kStep = Step::kMieSums;
+  static constexpr const char* kName = "mie_sums";
   const float* intensities;  ///< By sphere and angle.
   int angles;
   const float* weights;  ///< For each of 2 x reach + 1 neighbours, by angle.

@@ -19,13 +19,13 @@ struct Solution {
 
 /// A team, its memory, and the pixel that it works on.
 ///
-///   PixelFit<Real, Team, Group> fit(team, view, memory);
+///   PixelFit<Real, Team> fit(team, view, memory);
 ///   ... put the window's bands into fit.spectrum() ...
 ///   const Solution<Real> solution = fit.solve(removed_variance);
-template <class Real, class Team, int Group>
+template <class Real, class Team>
 class PixelFit {
  public:
-  using View = FitView<Group>;
+  using View = FitView;
   using Vector = TeamVector<Real>;
 
   /// How many Reals the memory has. It is aligned as a TeamVector.

@@ -42,13 +42,13 @@ class FitPlan {
   [[nodiscard]] int bands() const { return static_cast<int>(band_weights_.size()); }
 
   /// `place(vector)` returns where an engine keeps a copy of its elements.
-  template <int Group, class Place>
-  [[nodiscard]] FitView<Group> view(Place place) const {
+  template <class Place>
+  [[nodiscard]] FitView view(Place place, int warp_size = 1) const {
     StartLibrary starts = starts_;
     starts.skins = place(known_skins_);
     starts.spectra = place(known_spectra_);
     return {.settings = settings_,
-            .models = {merged_.view<Group>(place), window_.view<Group>(place)},
+            .models = {merged_.view(place, warp_size), window_.view(place, warp_size)},
             .unknowns = place(unknowns_),
             .parameters = place(parameters_),
             .band_weights = place(band_weights_),

@@ -45,12 +45,11 @@ struct FitSettings {
   [[nodiscard]] UNSCATTER_INLINE int unknowns() const { return columns.count + smooth_terms; }
 };
 
-template <int Group>
 struct FitView {
   enum Rows : std::uint8_t { kMerged, kWindow };
 
   FitSettings settings;
-  std::array<ForwardModel<Group>, 2> models;
+  std::array<ForwardModel, 2> models;
   /// Where there are several shelves of starts, the list is repeated with the bounds of each.
   const Unknown* unknowns;
   const FittedParameter* parameters;

@@ -21,11 +21,10 @@ struct Columns {
   }
 };
 
-/// A view of ForwardTables, wherever an engine keeps them. `Group` is TransportSolver's.
-template <int Group>
+/// A view of ForwardTables, wherever an engine keeps them.
 struct ForwardModel {
   TissueSpectra tissue;
-  FastSolver<Group> solver;
+  FastSolver solver;
   int bands;
   bool shares_samples;  ///< Otherwise each band is the sample of its own number.
   const ResponseRow* rows;
@@ -43,10 +42,9 @@ namespace detail {
 
 /// Puts the tissue's reflectance at these samples into the last of `out`'s columns, and before it
 /// the derivatives of what an instrument sees of them, over its gain.
-template <bool WithDerivatives, class Real, class Team, int Group>
-UNSCATTER_INLINE void solve_samples(Team team, const ForwardModel<Group>& model,
-                                    const Columns& columns, const Real* values, BandRun samples,
-                                    Real* out, int stride) {
+template <bool WithDerivatives, class Real, class Team>
+UNSCATTER_INLINE void solve_samples(Team team, const ForwardModel& model, const Columns& columns,
+                                    const Real* values, BandRun samples, Real* out, int stride) {
   share_out(team, samples.count, [&](int i) {
     const Tissue<Real, ValuesIn<Real>> tissue(model.tissue, samples.first + i, {values});
     const Dual<Real, 3> solved = model.solver.reflectance(samples.first + i, tissue.similarity());
@@ -66,8 +64,8 @@ UNSCATTER_INLINE void solve_samples(Team team, const ForwardModel<Group>& model,
 }
 
 /// Sums one band's row from the shared samples, `Together` columns at a time.
-template <int Together, class Real, int Group>
-UNSCATTER_INLINE void respond(const ForwardModel<Group>& model, int band, int columns,
+template <int Together, class Real>
+UNSCATTER_INLINE void respond(const ForwardModel& model, int band, int columns,
                               PredictionMemory<Real> memory) {
   const ResponseRow response = model.rows[band];
   for (int first = 0; first < columns; first += Together) {
@@ -96,8 +94,8 @@ UNSCATTER_INLINE void respond(const ForwardModel<Group>& model, int band, int co
 /// Calls `take(row, reflectance, derivative)` for up to kTeamWidth bands, which is band
 /// `first_band + row`. `derivative(column)` is by that fitted quantity. Calls for one skin begin
 /// with band 0. `take` may write to its own row of `memory.bands`, in columns that it has read.
-template <bool WithDerivatives, class Real, class Team, int Group, class Take>
-UNSCATTER_INLINE void predict(Team team, const ForwardModel<Group>& model, const Columns& columns,
+template <bool WithDerivatives, class Real, class Team, class Take>
+UNSCATTER_INLINE void predict(Team team, const ForwardModel& model, const Columns& columns,
                               const Real* values, int first_band, PredictionMemory<Real> memory,
                               Take take) {
   const bool shared = model.shares_samples;
@@ -120,10 +118,10 @@ UNSCATTER_INLINE void predict(Team team, const ForwardModel<Group>& model, const
 }
 
 /// Calls `take(band, reflectance)` for each of the model's bands.
-template <class Real, class Team, int Group, class Take>
-UNSCATTER_INLINE void predict_spectrum(Team team, const ForwardModel<Group>& model,
-                                       const Columns& columns, const Real* values,
-                                       PredictionMemory<Real> memory, Take take) {
+template <class Real, class Team, class Take>
+UNSCATTER_INLINE void predict_spectrum(Team team, const ForwardModel& model, const Columns& columns,
+                                       const Real* values, PredictionMemory<Real> memory,
+                                       Take take) {
   for (int first = 0; first < model.bands; first += kTeamWidth) {
     predict<false>(
         team, model, columns, values, first, memory,

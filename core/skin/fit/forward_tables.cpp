@@ -25,7 +25,7 @@ ForwardTables::ForwardTables(const Model& model, const TransportTable* table,
 
 // Flattened, so that the derivatives, which nobody reads here, are never computed.
 [[gnu::flatten]] std::vector<float> ForwardTables::spectrum(std::span<const float> values) const {
-  const ForwardModel<1> model = view<1>(kInPlace);
+  const ForwardModel model = view(kInPlace);
   TeamVector<float> bands;
   std::vector<float> samples(shared_samples());
   std::vector<float> seen(model.bands);

@@ -23,14 +23,11 @@ class ForwardTables {
   [[nodiscard]] int shared_samples() const { return rows_.empty() ? 0 : tissue_.size(); }
 
   /// `place(vector)` returns where an engine keeps a copy of its elements.
-  template <int Group, class Place>
-  [[nodiscard]] ForwardModel<Group> view(Place place) const {
-    FastSolver<Group> solver{.kind = kind_, .diffusion = diffusion_};
-    if constexpr (Group == 1) {
-      solver.table = {place(polynomials_)};
-    } else {
-      solver.table = {place(TransportSolver<Group>::interleave(polynomials_))};
-    }
+  template <class Place>
+  [[nodiscard]] ForwardModel view(Place place, int warp_size = 1) const {
+    FastSolver solver{.kind = kind_, .diffusion = diffusion_};
+    solver.table = {warp_size == 1 ? place(polynomials_)
+                                   : place(TransportSolver::interleave(polynomials_, warp_size))};
     return {.tissue = tissue_.view(place),
             .solver = solver,
             .bands = rows_.empty() ? tissue_.size() : static_cast<int>(rows_.size()),

@@ -25,8 +25,8 @@ struct Doubts {
   Real suspects;
 };
 
-template <class Real, class Team, int Group, class Posterior>
-UNSCATTER_INLINE Doubts<Real> doubts_about(Team team, const FitView<Group>& view,
+template <class Real, class Team, class Posterior>
+UNSCATTER_INLINE Doubts<Real> doubts_about(Team team, const FitView& view,
                                            const TeamVector<Real>& x, const Posterior& posterior) {
   enum Sum : std::uint8_t { kMainAtBounds, kOthersAtBounds, kVague, kInflated, kSuspects, kSums };
   std::array<Real, kSums> sums{};
@@ -58,10 +58,10 @@ UNSCATTER_INLINE Doubts<Real> doubts_about(Team team, const FitView<Group>& view
 }  // namespace detail
 
 /// Stores all that a fit says of its pixel. `pixels.store(value, row)` writes to a row of `result`.
-template <class Real, class Team, int Group, class Pixels>
-UNSCATTER_INLINE void report(Team team, const FitView<Group>& view,
-                             const PixelFit<Real, Team, Group>& fit, const Solution<Real>& solution,
-                             Real removed_variance, const FitResult& result, Pixels pixels) {
+template <class Real, class Team, class Pixels>
+UNSCATTER_INLINE void report(Team team, const FitView& view, const PixelFit<Real, Team>& fit,
+                             const Solution<Real>& solution, Real removed_variance,
+                             const FitResult& result, Pixels pixels) {
   using detail::flag_if;
   constexpr float kLargestShareOfSignal = 0.5F;
   const FitSettings& settings = view.settings;

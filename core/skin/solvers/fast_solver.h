@@ -15,12 +15,11 @@ enum class SolverKind : std::uint8_t {
   kProbeTable,
 };
 
-/// Whichever was chosen, for a list of samples. `Group` is TransportSolver's.
-template <int Group>
+/// Whichever was chosen, for a list of samples.
 struct FastSolver {
   SolverKind kind;
   DiffusionSolver diffusion;
-  TransportSolver<Group> table;
+  TransportSolver table;
 
   template <class Real>
   [[nodiscard]] UNSCATTER_INLINE Dual<Real, 3> reflectance(int sample,

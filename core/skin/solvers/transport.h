@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/numerics/horner.h"
+#include "core/numerics/team.h"
 #include "core/skin/model/similarity.h"
 
 namespace unscatter::skin {
@@ -83,25 +84,26 @@ constexpr Axis coalbedo_axis() {
 
 using BandPolynomial = std::array<float, polynomial::kNumbers>;
 
-/// A view of all bands' polynomials, interleaved in groups of `Group` bands: 1 where a thread works
-/// through the bands, 32 where each thread of a warp takes one.
-template <int Group>
+/// A view of all bands' polynomials, interleaved so that a warp reads the same coefficients of
+/// all its bands together.
 struct TransportSolver {
   const float* numbers;
 
   /// Where the `number`th number of a band is kept.
-  UNSCATTER_INLINE static constexpr int position(int band, int number) {
+  UNSCATTER_INLINE static constexpr int position(int band, int number, int warp_size = kWarpSize) {
     using polynomial::kLoad;
-    const int load = ((band / Group) * (polynomial::kNumbers / kLoad)) + (number / kLoad);
-    return (((load * Group) + (band % Group)) * kLoad) + (number % kLoad);
+    const int load = ((band / warp_size) * (polynomial::kNumbers / kLoad)) + (number / kLoad);
+    return (((load * warp_size) + (band % warp_size)) * kLoad) + (number % kLoad);
   }
 
   /// From BandPolynomials that lie one after another.
-  static std::vector<float> interleave(const std::vector<float>& polynomials) {
+  static std::vector<float> interleave(const std::vector<float>& polynomials, int warp_size) {
     const int bands = static_cast<int>(polynomials.size()) / polynomial::kNumbers;
-    std::vector<float> result(position((bands + Group - 1) / Group * Group, 0));
+    std::vector<float> result(
+        position((bands + warp_size - 1) / warp_size * warp_size, 0, warp_size));
     for (int i = 0; i < bands * polynomial::kNumbers; ++i) {
-      result[position(i / polynomial::kNumbers, i % polynomial::kNumbers)] = polynomials[i];
+      result[position(i / polynomial::kNumbers, i % polynomial::kNumbers, warp_size)] =
+          polynomials[i];
     }
     return result;
   }

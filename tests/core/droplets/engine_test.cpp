@@ -5,6 +5,7 @@
 #include "core/droplets/diagram_fit.h"
 #include "core/droplets/frame_engine.h"
 #include "core/droplets/mie/sphere.h"
+#include "core/droplets/passes.h"
 #include "core/droplets/phantom.h"
 #include "core/droplets/track.h"
 #include "core/numerics/degrees.h"
@@ -96,7 +97,7 @@ TEST_P(Droplets, LensesKeepThePortsSolidAngleAndSlicesChangeNoBit) {
               1, 1e-4);
   EXPECT_EQ(trace(optics, 2'000'000, {1e-5, 2e-6}).front().irradiance, map.irradiance);
 
-  Tracing plain(optics, 2'000'000, std::make_unique<test::PlainWorkspace>());
+  Tracing plain(optics, 2'000'000, std::make_unique<test::PlainWorkspace>(Passes()));
   test::run_to_the_end(plain);
   // Rounding may move a ray to the next pixel.
   EXPECT_THAT(plain.maps().front().irradiance,

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "core/ordinates/passes.h"
 #include "formats/meshes/mesh_file.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
@@ -108,7 +109,8 @@ TEST_P(Ordinates, AllWaysToTheSolutionAgreeOnAMeshWithCycles) {
   Settings settings = glowing_core(0.5, 20, 0.8, 1.37);
   settings.tolerance = 1e-9;
   const Result gmres = solve(mesh, settings);
-  expect_alike(gmres, solve_in(std::make_unique<test::PlainWorkspace>(), mesh, settings), 1e-10);
+  expect_alike(gmres, solve_in(std::make_unique<test::PlainWorkspace>(Passes()), mesh, settings),
+               1e-10);
   expect_alike(
       gmres, solve_in(engine_->open_workspace(Priority::kBatch), mesh, settings, {1, 1}, 5), 1e-7);
   EXPECT_NEAR(

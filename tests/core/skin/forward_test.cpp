@@ -96,7 +96,7 @@ std::vector<std::vector<double>> predicted(const ForwardTables& tables, const Co
   std::vector<TeamVector<double>> memory(columns.count + 1);
   std::vector<double> samples(memory.size() * tables.shared_samples());
   std::vector<std::vector<double>> bands;
-  predict<true, double>(Alone(), tables.view<1>(kInPlace), columns, values.data(), 0,
+  predict<true, double>(Alone(), tables.view(kInPlace), columns, values.data(), 0,
                         {.bands = memory.data(), .shared_samples = samples.data()},
                         [&](int /*row*/, double reflectance, auto derivative) {
                           bands.push_back({reflectance});

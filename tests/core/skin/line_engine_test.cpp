@@ -86,10 +86,11 @@ struct DoublePixel {
   using Real = double;
 
   int index;
+  TeamVector<double>* scratch;
+  Alone team;
 
-  [[nodiscard]] double reflectance(const CalibratedLine& line, int band) const {
-    return line(index, band);
-  }
+  [[nodiscard]] TeamVector<double>* memory() const { return scratch; }
+  [[nodiscard]] double gather(auto read) const { return read(index); }
   static double load(const float* row) { return row[0]; }
   template <class Word>
   static void store(double value, Word* row) {
@@ -98,14 +99,14 @@ struct DoublePixel {
 };
 
 Expected reference_fit(const Skins& scene, int pixel) {
-  LineWork<1> work = scene.plan.work<1>(kInPlace);
+  LineWork work = scene.plan.work(kInPlace);
   std::vector<float> block(scene.plan.layout.words(1));
-  std::vector<TeamVector<double>> memory(1 + (work.memory_words(Step::kFitSkin) / kTeamWidth));
+  std::vector<TeamVector<double>> memory(1 + (work.memory_words(work.fit.bands()) / kTeamWidth));
   work.line = {.raw = {scene.plan.format, scene.line.data()},
                .calibration = nullptr,
                .saturation_level = kInfinity};
   work.result = {block.data(), 1, scene.plan.layout};
-  store_fit(work, DoublePixel{pixel}, Alone(), memory.data());
+  FitSkin{{}, work}(DoublePixel{pixel, memory.data()});
   return expected_from(work.result, 0);
 }
 
@@ -366,19 +367,19 @@ TEST_P(LineEngineTest, CalibratesEachSampleType) {
 
 TEST_P(LineEngineTest, KeepsOverlappingLinesApartAndTimesEachKernel) {
   Skins scene({.pixels = 64});
-  const std::unique_ptr<LineEngine> lines = engine_->open_lines(scene.plan);
+  LineEngine lines(*engine_, scene.plan);
   for (int round = 0; round < 2; ++round) {
     for (int slot = 0; slot < LineEngine::kSlots; ++slot) {
       scene.paint(63, {1.0 + slot + 3 * round, 0.01, 0.7, 45});
-      std::memcpy(lines->input(slot).data(), scene.line.data(), lines->input(slot).size());
-      lines->start(slot);
+      std::memcpy(lines.input(slot).data(), scene.line.data(), lines.input(slot).size());
+      lines.start(slot);
     }
     for (int slot = 0; slot < LineEngine::kSlots; ++slot) {
       test::StepLog log;
-      EXPECT_NEAR(lines->finish(slot, log).value(0)[63], 1 + slot + 3 * round, 0.01);
+      EXPECT_NEAR(lines.finish(slot, log).value(0)[63], 1 + slot + 3 * round, 0.01);
       EXPECT_THAT(log.steps,
-                  testing::IsSupersetOf({testing::Pair(Step::kFitSkin, testing::Gt(0)),
-                                         testing::Pair(Step::kDermalAbsorption, testing::Gt(0))}));
+                  testing::IsSupersetOf({testing::Pair("fit_skin", testing::Gt(0)),
+                                         testing::Pair("dermal_absorption", testing::Gt(0))}));
     }
   }
 }

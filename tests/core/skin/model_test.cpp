@@ -121,7 +121,7 @@ TEST(LinePlan, AssumesTheBandsWidthOnlyUnderPriorsAndSaysSo) {
 }
 
 TEST(LinePlan, TheUsualCameraTakesOneSampleForEachMergedBand) {
-  EXPECT_EQ(test::plan(camera()).fit.view<1>(kInPlace).settings.shared_samples, 0);
+  EXPECT_EQ(test::plan(camera()).fit.view(kInPlace).settings.shared_samples, 0);
 }
 
 TEST(LinePlan, ListsTheMapsThatAreAskedFor) {

@@ -32,10 +32,10 @@ std::vector<test::Inverted> scan(Engine& engine, const Phantom& phantom, int lin
   settings.type = SampleType::kUint16;
   settings.outputs.mask = SkinMask::kOfScene;
   const LinePlan plan = test::plan(settings);
-  const std::unique_ptr<LineEngine> stream = engine.open_lines(plan);
-  stream->calibrate(make_calibration(plan.format, plan.saturation_level,
-                                     {.white = {plan.format, phantom.white().data()},
-                                      .dark = LineView{plan.format, phantom.dark().data()}}));
+  LineEngine stream(engine, plan);
+  stream.calibrate(make_calibration(plan.format, plan.saturation_level,
+                                    {.white = {plan.format, phantom.white().data()},
+                                     .dark = LineView{plan.format, phantom.dark().data()}}));
   std::vector<std::vector<std::uint16_t>> raw(lines);
   for (int line = 0; line < lines; ++line) {
     raw[line] = phantom.raw_line(line);
@@ -44,11 +44,11 @@ std::vector<test::Inverted> scan(Engine& engine, const Phantom& phantom, int lin
   for (int line = 0; line < lines + LineEngine::kSlots; ++line) {
     const int slot = line % LineEngine::kSlots;
     if (line >= LineEngine::kSlots) {
-      results.push_back(test::finish(*stream, slot, plan));
+      results.push_back(test::finish(stream, slot, plan));
     }
     if (line < lines) {
-      std::memcpy(stream->input(slot).data(), raw[line].data(), plan.format.bytes());
-      stream->start(slot);
+      std::memcpy(stream.input(slot).data(), raw[line].data(), plan.format.bytes());
+      stream.start(slot);
     }
   }
   return results;
@@ -233,7 +233,7 @@ TEST_P(RealScene, TheFilterKeepsALoneStrangerAndOutlivesWildSamples) {
                                     .noise_filter = true,
                                     .model = test::plain()});
   const test::ModelSpectra spectra(test::camera_wavelengths());
-  const std::unique_ptr<LineEngine> stream = engine_->open_lines(plan);
+  LineEngine stream(*engine_, plan);
   test::Draw draw(5);
   std::vector<float> line(plan.format.samples(), 0.5F);
   // Even skin, but for the melanin of pixel 7.
@@ -248,9 +248,9 @@ TEST_P(RealScene, TheFilterKeepsALoneStrangerAndOutlivesWildSamples) {
     }
   };
   const auto send = [&](const std::vector<float>& samples) {
-    std::memcpy(stream->input(0).data(), samples.data(), plan.format.bytes());
-    stream->start(0);
-    return test::finish(*stream, 0, plan);
+    std::memcpy(stream.input(0).data(), samples.data(), plan.format.bytes());
+    stream.start(0);
+    return test::finish(stream, 0, plan);
   };
   send(std::vector(line.size(), kNaN));
   expose(3);

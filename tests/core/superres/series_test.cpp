@@ -4,6 +4,7 @@
 
 #include <Eigen/Dense>
 
+#include "core/superres/descent.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
 #include "tests/support/plain_workspace.h"
@@ -302,7 +303,7 @@ TEST_P(SuperResolution, ASlidingWindowGivesEachWindowsOwnResultHoweverItIsFed) {
   EXPECT_TRUE(std::ranges::equal(result(8), result(10)));
   // Frames 4 to 7 are the window of frame 5, and the first of them is not shifted.
   const Solved alone = solved_in(
-      std::make_unique<test::PlainWorkspace>(), {4, 1, shape.voxels},
+      std::make_unique<test::PlainWorkspace>(Passes()), {4, 1, shape.voxels},
       {.prior = Prior::kQuadratic, .iterations = 2, .shifts = halves(), .prior_weight = 0.1},
       std::span(frames).subspan(each, each));
   EXPECT_LT(rms_between(result(5), alone.values), 1e-5);

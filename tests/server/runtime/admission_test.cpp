@@ -109,7 +109,9 @@ TEST(Admission, AStreamIsListedWithItsLateLinesAndCanBeCancelled) {
 
 TEST(Admission, ASilentStreamLosesItsPlaceButNotWhileItWaitsForTheServer) {
   const auto slow = std::make_shared<test::HookedEngine>();
-  slow->before_open = [] { std::this_thread::sleep_for(std::chrono::milliseconds(1300)); };
+  slow->before_open = [wait = std::chrono::milliseconds(1300)]() mutable {
+    std::this_thread::sleep_for(std::exchange(wait, {}));
+  };
   const Served served(slow, {.idle_timeout = std::chrono::seconds(1)});
   client::LineStream stream = test::Camera().open(served.client);
   EXPECT_THAT(error_of([&] { stream.receive(); }).value().what(),

@@ -134,7 +134,7 @@ TEST(DeviceFaults, OthersFailOnlyTheirOwnRequest) {
   const auto engine = std::make_shared<HookedEngine>();
   std::atomic<int> opened = 0;
   engine->before_open = [&] {
-    switch (++opened) {
+    switch (opened > 0 ? ++opened : 0) {
       case 2:
         throw OutOfResources("CUDA is out of memory");
       case 3:
@@ -148,6 +148,7 @@ TEST(DeviceFaults, OthersFailOnlyTheirOwnRequest) {
   const Served served(engine);
   const test::Camera camera;
   client::LineStream bystander = camera.open(served.client);
+  opened = 1;
   const client::Error full = error_of([&] { std::ignore = camera.open(served.client); }).value();
   EXPECT_EQ(full.kind(), Kind::kNoRoom);
   EXPECT_TRUE(full.may_retry());
@@ -173,7 +174,7 @@ TEST_P(RealFaultDeathTest, TheGpusProbeTellsAStickyErrorFromALackOfMemory) {
   skin::LinePlan huge = plan;
   huge.layout.dermal_bands = 2'000'000'000;
   const std::vector<float> spectra(160 * 1000, 0.3F);
-  EXPECT_THROW(engine_->open_fit(huge, spectra), OutOfResources);
+  EXPECT_THROW(skin::BatchFit(*engine_, huge, spectra), OutOfResources);
   EXPECT_GT(engine_->probe().total_bytes, engine_->probe().used_bytes);
 
   plan.camera_bands[0] = -2'000'000'000;

@@ -1,0 +1,162 @@
+#include "core/skin/line_engine.h"
+
+#include <tuple>
+
+#include "core/base/stopwatch.h"
+#include "core/imaging/filter_passes.h"
+
+namespace unscatter::skin {
+namespace {
+
+std::uint64_t table_bytes(const LinePlan& plan) {
+  std::uint64_t bytes = 0;
+  std::ignore = plan.work([&](const auto& table) {
+    bytes += std::span(table).size_bytes();
+    return table.data();
+  });
+  return bytes;
+}
+
+LineWork copy_tables(const LinePlan& plan, Workspace& workspace) {
+  return plan.work([&](const auto& table) { return workspace.copy_of(table); },
+                   workspace.hardware().warp_size);
+}
+
+/// Adds the passes whose results the layout has room for.
+void add_passes(PassQueue& queue, const LineWork& work) {
+  const ResultLayout& layout = work.result.layout();
+  const auto add = [&](int outputs, const Pass& pass) {
+    queue.add(pass, outputs > 0 ? work.line.raw.format.pixels : 0);
+  };
+  add(layout.parameters, FitSkin{{.memory_words = work.memory_words(work.fit.bands())}, work});
+  add(layout.dermal_bands, FindDermalAbsorption{{.rows = work.bands}, work});
+  add(layout.fitted_bands,
+      PredictSpectrum{{.memory_words = work.memory_words(kMaxSharedSamples)}, work});
+  add(layout.unmixed,
+      Unmix{{.rows = work.unmixing.window_count, .memory_words = Unmix::kMemoryWords}, work});
+  add(layout.indices, FindIndices{{}, work});
+}
+
+}  // namespace
+
+std::uint64_t LineEngine::device_bytes(const LinePlan& plan) {
+  const LineFormat& format = plan.format;
+  std::uint64_t slot = format.bytes() + (sizeof(float) * plan.layout.words(format.pixels));
+  std::uint64_t shared = table_bytes(plan) + (sizeof(SampleCalibration) * format.samples());
+  if (const std::uint64_t bands = plan.filter_bands.size(); bands > 0) {
+    shared += (sizeof(float) * (FilteredLine::words(format) +
+                                (bands * (format.pixels + (NoiseFilter::kSlices * bands))))) +
+              (sizeof(double) * bands * bands);
+  }
+  return shared + (kSlots * slot);
+}
+
+LineEngine::Slot::Slot(Device& device, const LinePlan& plan)
+    : workspace(device.open_workspace(Priority::kRealTime)), passes(*workspace) {
+  const std::size_t words = plan.layout.words(plan.format.pixels);
+  input =
+      workspace->stage(workspace->allocate<std::byte>(plan.format.bytes()), plan.format.bytes());
+  output = workspace->stage(workspace->nans(words), words);
+}
+
+LineEngine::LineEngine(Device& device, const LinePlan& plan)
+    : pixels_(plan.format.pixels),
+      layout_(plan.layout),
+      is_filtered_(!plan.filter_bands.empty()),
+      shared_(device.open_workspace(Priority::kRealTime)),
+      calibration_(shared_->allocate<SampleCalibration>(plan.format.samples())) {
+  LineWork work = copy_tables(plan, *shared_);
+  FilterWork filtering =
+      is_filtered_ ? allocate_filter(*shared_, plan.format, plan.filter_bands) : FilterWork{};
+  for (int i = 0; i < kSlots; ++i) {
+    Slot& slot = slots_.emplace_back(device, plan);
+    work.line = filtering.line = {.raw = {.format = plan.format, .data = slot.input.device},
+                                  .calibration = calibration_,
+                                  .saturation_level = plan.saturation_level};
+    if (is_filtered_) {
+      add_filter_passes(slot.passes, filtering);
+      work.line = filtering.filtered.line();
+      work.removed_variance = filtering.filtered.removed_variance();
+    }
+    work.result = {slot.output.device, pixels_, layout_};
+    add_passes(slot.passes, work);
+  }
+  calibrate(Calibration(plan.format.samples()));
+}
+
+void LineEngine::calibrate(const Calibration& calibration) {
+  shared_->write(calibration_, std::span(calibration));
+  Unobserved nobody;
+  shared_->wait(nobody);
+}
+
+void LineEngine::start(int slot) {
+  const Slot& own = slots_[slot];
+  if (is_filtered_) {
+    // The slots share the filter, which learns from the lines in their order.
+    own.workspace->follow(*slots_[std::exchange(last_started_, slot)].workspace);
+  }
+  own.workspace->upload(own.input);
+  own.passes.start_all();
+  own.workspace->download(own.output);
+}
+
+FitResult LineEngine::finish(int slot, StepObserver& observer) {
+  slots_[slot].workspace->wait(observer);
+  return {slots_[slot].output.host.data(), pixels_, layout_};
+}
+
+std::uint64_t BatchFit::device_bytes(const LinePlan& plan, std::uint64_t samples) {
+  return table_bytes(plan) +
+         (sizeof(float) * (samples + plan.layout.words(samples / plan.format.bands)));
+}
+
+BatchFit::BatchFit(Device& device, const LinePlan& plan, std::span<const float> spectra)
+    : spectra_(spectra),
+      bands_(plan.format.bands),
+      count_(static_cast<int>(spectra.size() / bands_)),
+      workspace_(device.open_workspace(Priority::kBatch)),
+      work_(copy_tables(plan, *workspace_)),
+      input_(workspace_->allocate<float>(spectra.size())),
+      output_(workspace_->nans(plan.layout.words(count_))) {}
+
+bool BatchFit::advance(const Slice& slice, StepObserver& observer) {
+  // Models differ a hundredfold in cost, so a chunk is sized by how long the one before took. A
+  // line that arrives waits only for the pixels under way, so it need not keep to the longest
+  // kernel.
+  const Stopwatch stopwatch;
+  const int width = workspace_->hardware().full_width;
+  const auto widths =
+      static_cast<int>(std::clamp(slice.seconds * per_second_ / width, 1.0, 1000.0));
+  const LineFormat chunk{
+      .pixels = std::min(widths * width, count_ - done_), .bands = bands_, .layout = Layout::kBip};
+  const std::size_t first = static_cast<std::size_t>(done_) * bands_;
+
+  workspace_->write(input_ + first, spectra_.subspan(first, chunk.samples()));
+  work_.line = {.raw = {.format = chunk, .data = input_ + first},
+                .calibration = nullptr,
+                .saturation_level = kInfinity};
+  work_.result = FitResult(output_, count_, work_.result.layout()).from(done_);
+  PassQueue passes(*workspace_);
+  add_passes(passes, work_);
+  passes.start_all();
+  workspace_->wait(observer);
+
+  per_second_ = chunk.pixels / std::max(stopwatch.seconds(), 1e-6);
+  done_ += chunk.pixels;
+  return done_ == count_;
+}
+
+Progress BatchFit::progress() const {
+  return {static_cast<std::uint64_t>(done_), static_cast<std::uint64_t>(count_)};
+}
+
+FitResult BatchFit::result() {
+  const ResultLayout& layout = work_.result.layout();
+  if (host_output_.empty()) {
+    host_output_ = workspace_->read(output_, layout.words(count_));
+  }
+  return {host_output_.data(), count_, layout};
+}
+
+}  // namespace unscatter::skin
