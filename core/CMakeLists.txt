@@ -1,9 +1,21 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
-unscatter_library(core *.cpp)
+# Eigen's solvers take long to instantiate, so their users are compiled together.
+set(dense droplets/camera/alignment.cpp skin/fit/fit_plan.cpp skin/phantom/eigenmodes.cpp
+          skin/solvers/adding_doubling.cpp superres/registration.cpp)
+add_library(unscatter_dense OBJECT ${dense})
+unscatter_configure(unscatter_dense)
+target_include_directories(unscatter_dense SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(unscatter_dense PRIVATE Eigen3::Eigen fmt::fmt)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources ${dense})
+unscatter_library(core)
+target_sources(unscatter_core PRIVATE ${sources} $<TARGET_OBJECTS:unscatter_dense>)
+set_target_properties(unscatter_core PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(unscatter_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(unscatter_core PRIVATE Eigen3::Eigen fmt::fmt Threads::Threads)
+target_link_libraries(unscatter_core PRIVATE fmt::fmt Threads::Threads)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
                                                         UNSCATTER_VERSION="${PROJECT_VERSION}")
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize")

@@ -35,4 +35,6 @@ target_include_directories(unscatter_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${CMA
 target_include_directories(unscatter_proto PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_compile_features(unscatter_proto PUBLIC cxx_std_20)
 target_link_libraries(unscatter_proto PUBLIC protobuf::libprotobuf PkgConfig::UNSCATTER_GRPC)
+target_precompile_headers(unscatter_proto PRIVATE <google/protobuf/generated_message_reflection.h>
+                          <google/protobuf/map_field_inl.h> <google/protobuf/wire_format.h>)
 unscatter_optimise_lightly(unscatter_proto)
