@@ -87,20 +87,15 @@ std::vector<float> values_of(const formats::SpectraFile& file, double light = 1)
   return values;
 }
 
-void on_synthetic_skin(const client::Client& client, int people, bool off_centre,
-                       Figures& figures) {
-  figures.heading(
-      off_centre ? "The same, with constants that lie a prior's sd off centre"
-                 : "Four-layer skins under imperfect cameras: medians, in points and per cent");
+void on_synthetic_skin(const client::Client& client, skin::Population population,
+                       std::string_view prefix, Figures& figures) {
   std::vector<double> wavelengths(160);
   std::ranges::generate(wavelengths, [band = 0]() mutable { return 400 + 600.0 * band++ / 159; });
   std::erase_if(wavelengths, [](double nm) { return nm < 450 || nm > 800; });
   for (std::uint64_t seed = 1; const skin::Tone& tone : skin::kTones) {
-    const skin::Measurements measured = skin::measure({.melanin_per_cm = tone.melanin_per_cm,
-                                                       .people = people,
-                                                       .seed = seed++,
-                                                       .off_centre = off_centre},
-                                                      wavelengths);
+    population.melanin_per_cm = tone.melanin_per_cm;
+    population.seed = seed++;
+    const skin::Measurements measured = skin::measure(population, wavelengths);
     const auto accuracy_of = [&](const Fits& fits) {
       return skin::accuracy_of(
           measured.truth,
@@ -124,7 +119,7 @@ void on_synthetic_skin(const client::Client& client, int people, bool off_centre
              {"not_skin", percent_of(fits.everyone(), [&](auto i) { return !fits.is_skin(i); })},
              {"plain_saturation_error", plain.saturation_error},
              {"plain_within_two_sd", plain.within_two_sd}}) {
-      figures.add(fmt::format("{}{}_{}", off_centre ? "off_centre_" : "", tone.name, name), value);
+      figures.add(fmt::format("{}{}_{}", prefix, tone.name, name), value);
     }
   }
 }
@@ -240,8 +235,12 @@ void on_a_face(const client::Client& client, const formats::Path& path, Figures&
 
 void bench_accuracy(const client::Client& client, int people, const formats::Path& data,
                     Figures& figures) {
-  on_synthetic_skin(client, people, /*off_centre=*/false, figures);
-  on_synthetic_skin(client, people, /*off_centre=*/true, figures);
+  figures.heading("Four-layer skins under imperfect cameras: medians, in points and per cent");
+  on_synthetic_skin(client, {.people = people}, "", figures);
+  figures.heading("The same, with constants that lie a prior's sd off centre");
+  on_synthetic_skin(client, {.people = people, .off_centre = true}, "off_centre_", figures);
+  figures.heading("The first again, with another table of blood's absorption than the fit's");
+  on_synthetic_skin(client, {.people = people, .other_blood = true}, "other_blood_", figures);
   if (!data.empty()) {
     figures.heading("Measured forearms and cheeks");
     on_fine_spectra(client, "nist",

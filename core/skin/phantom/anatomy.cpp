@@ -88,7 +88,7 @@ std::array<Slab, 3> Anatomy::below_epidermis(double nm, double blood_per_cm,
   std::ranges::transform(dermis, slabs.begin(), [&](const Dermis& layer) {
     return Slab{
         .absorption = blood_per_cm * layer.blood / mean_blood + pigments +
-                      layer.water * water_absorption(nm) + layer.fat * lipid_absorption(nm),
+                      layer.water * absorbers.water(nm) + layer.fat * absorbers.fat(nm),
         .reduced_scattering = layer.scattering * scattering_per_cm * scattering_shape(*this, nm),
         .thickness_cm = layer.thickness_cm};
   });
@@ -97,10 +97,9 @@ std::array<Slab, 3> Anatomy::below_epidermis(double nm, double blood_per_cm,
 
 double Anatomy::reflectance(double nm, const Skin<double>& skin) const {
   const EigenmodeSolver light = solver(nm, 4);
-  const double blood =
-      skin.blood_fraction *
-      blood_absorption(std::lerp(deoxyhaemoglobin_absorption(nm), oxyhaemoglobin_absorption(nm),
-                                 skin.oxygen_saturation));
+  const double blood = skin.blood_fraction * blood_absorption(std::lerp(absorbers.deoxygenated(nm),
+                                                                        absorbers.oxygenated(nm),
+                                                                        skin.oxygen_saturation));
   const EigenmodeSolver::Reflection below =
       light.stack(below_epidermis(nm, blood, skin.reduced_scattering_per_cm));
   return light.reflectances(epidermis(nm, skin.melanin_per_cm, skin.reduced_scattering_per_cm),

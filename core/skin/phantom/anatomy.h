@@ -1,10 +1,11 @@
-// Synthetic skin of four layers. It departs from the fit's model as real skin does, and has nothing
-// in common with it but the measured spectra of haemoglobin, water and fat.
+// Synthetic skin of four layers. It departs from the fit's model as real skin does, and shares no
+// code with it.
 #pragma once
 
 #include <array>
 
 #include "core/skin/model/quantity.h"
+#include "core/skin/phantom/absorbers.h"
 #include "core/skin/phantom/eigenmodes.h"
 
 namespace unscatter::skin {
@@ -25,6 +26,7 @@ struct Anatomy {
   /// One fixed person, who is unlike the standard skin in every way.
   static Anatomy of_a_person();
 
+  Absorbers absorbers = absorbers_of_the_fit();
   double refractive_index = 1.4;
   double anisotropy_at_500_nm = 0.765;
   double epidermis_cm = 0.01;

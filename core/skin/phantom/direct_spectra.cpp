@@ -7,7 +7,6 @@
 
 #include "core/base/parallel.h"
 #include "core/numerics/chebyshev.h"
-#include "core/optics/chromophores.h"
 
 namespace unscatter::skin {
 
@@ -57,8 +56,8 @@ class DirectSpectra::Grid {
   Grid(const Anatomy& anatomy, Band band, const Skin<Interval>& skins)
       : melanin_(skins.melanin_per_cm), scattering_(skins.reduced_scattering_per_cm) {
     const BandResponse response(band, {.low = 380, .high = 1000});
-    oxygenated_ = response.mean(oxyhaemoglobin_absorption);
-    deoxygenated_ = response.mean(deoxyhaemoglobin_absorption);
+    oxygenated_ = response.mean(anatomy.absorbers.oxygenated);
+    deoxygenated_ = response.mean(anatomy.absorbers.deoxygenated);
     const auto [least, most] =
         std::minmax({blood_absorption(anatomy, skins.oxygen_saturation.low),
                      blood_absorption(anatomy, skins.oxygen_saturation.high)});

@@ -6,7 +6,7 @@
 
 #include <Random123/philox.h>
 
-#include "core/skin/line_work.h"
+#include "core/skin/line_passes.h"
 
 namespace unscatter::skin {
 namespace {

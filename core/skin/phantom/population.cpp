@@ -32,7 +32,7 @@ class Chance {
   std::mt19937_64 generator_;
 };
 
-Anatomy draw_anatomy(Chance& chance) {
+Anatomy draw_anatomy(Chance& chance, bool other_blood) {
   const auto spread = [&](double log_sd, double shift) {
     const double own = chance.factor(log_sd);
     return own * std::exp(chance.shift(shift));
@@ -41,7 +41,8 @@ Anatomy draw_anatomy(Chance& chance) {
     const double own = chance.between(low, high);
     return std::max(0.0, own + chance.shift(shift));
   };
-  return {.refractive_index = between(1.37, 1.44, 0),
+  return {.absorbers = other_absorbers(other_blood),
+          .refractive_index = between(1.37, 1.44, 0),
           .anisotropy_at_500_nm = between(0.7, 0.82, 0),
           .epidermis_cm = 0.01 * spread(0.25, 0.3),
           .epidermis_scattering = chance.factor(0.2),
@@ -84,7 +85,7 @@ Measurements measure(const Population& population, std::span<const double> wavel
     skin = {chance.log_between(population.melanin_per_cm.low, population.melanin_per_cm.high),
             chance.log_between(0.004, 0.05), chance.between(0.1, 0.98), 42 * chance.factor(0.2)};
     skin.reduced_scattering_per_cm *= std::exp(chance.shift(0.25));
-    const Anatomy anatomy = draw_anatomy(chance);
+    const Anatomy anatomy = draw_anatomy(chance, population.other_blood);
     const double gain = chance.between(0.8, 1.2);
     const double offset = chance.between(0, 0.015);
     const double error_nm = chance.between(-1, 1);

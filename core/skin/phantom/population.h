@@ -25,6 +25,7 @@ struct Population {
   /// Each person's constants are moved by about one standard deviation of the default priors, some
   /// up and some down.
   bool off_centre = false;
+  bool other_blood = false;  ///< See other_absorbers.
   double noise_sd = 0.002;
 };
 
