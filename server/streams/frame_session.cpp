@@ -1,5 +1,7 @@
 #include "server/streams/frame_session.h"
 
+#include <cstring>
+
 #include <fmt/format.h>
 
 #include "wire/droplets_frames.h"
@@ -73,7 +75,7 @@ void FrameSession::handle(const v1::Frame& frame) {
     answer_without_diagrams(frame, FrameOutcome::kSkipped);
     return;
   }
-  std::ranges::copy(std::as_bytes(std::span(frame.data())), engine_->input(*slot).begin());
+  std::memcpy(engine_->input(*slot).data(), frame.data().data(), frame.data().size());
   engine_->start(*slot);
   stream_.answer({.slot = *slot,
                   .since_arrival = arrival,

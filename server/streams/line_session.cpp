@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include <fmt/format.h>
@@ -131,7 +132,7 @@ void LineSession::start(const v1::Line& line, const Stopwatch& arrival,
     answer_without_maps(line, LineOutcome::kSkipped);
     return;
   }
-  std::ranges::copy(std::as_bytes(std::span(line.data())), engine_->input(*slot).begin());
+  std::memcpy(engine_->input(*slot).data(), line.data().data(), line.data().size());
   engine_->start(*slot);
   Heading heading{
       .index = line.index(), .capture_time_ns = line.capture_time_ns(), .panel = std::move(panel)};
