@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdlib>
 #include <exception>
 #include <iostream>
@@ -8,6 +9,7 @@
 #endif
 
 #include "cli/common/arguments.h"
+#include "cli/common/console.h"
 #include "cli/droplet/commands.h"
 #include "core/base/error.h"
 #include "unscatter/error.h"
@@ -16,6 +18,7 @@ namespace unscatter::cli {
 namespace {
 
 void prepare_process() {
+  std::signal(SIGXFSZ, SIG_IGN);  // A file that outgrows its limit then fails as on a full disk.
 #ifdef __GLIBC__
   // Each line passes through buffers of half a megabyte. Left alone, glibc hands them back to the
   // kernel, and the next line pays for the page faults.
@@ -68,10 +71,13 @@ int main(int argc, char** argv) {
   using namespace unscatter;
   try {
     cli::prepare_process();
-    return cli::run_subcommand({.name = "unscatter",
-                                .summary = "Turns scattered light back into what scattered it.",
-                                .arguments = std::span(argv, argc)},
-                               cli::subcommands());
+    const int status =
+        cli::run_subcommand({.name = "unscatter",
+                             .summary = "Turns scattered light back into what scattered it.",
+                             .arguments = std::span(argv, argc)},
+                            cli::subcommands());
+    cli::check_standard_output();
+    return status;
   } catch (const InvalidInput& error) {
     return cli::fail(error, cli::kBadInput);
   } catch (const client::Error& error) {

@@ -63,8 +63,9 @@ std::optional<v1::LineResult> LineStream::receive() {
     if (response.has_line()) {
       return std::move(*response.mutable_line());
     }
-    if (!response.references().error().empty()) {
-      throw Error(Error::Kind::kBadInput, response.references().error());
+    references_ = response.references();
+    if (!references_.error().empty()) {
+      throw Error(Error::Kind::kBadInput, references_.error());
     }
   }
   return std::nullopt;

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "core/base/version.h"
 
 namespace unscatter::figures {
 namespace {
@@ -130,7 +131,10 @@ std::string Canvas::png() const {
     throw std::runtime_error(std::string("cannot draw a picture: ") +
                              cairo_status_to_string(status));
   }
-  return png;
+  // A chunk has its length before it and its CRC after. This one follows the picture's header.
+  constexpr std::size_t kHeaderBytes = 33;
+  return png.insert(kHeaderBytes,
+                    std::string("\0\0\0\x12", 4).append(kPictureMark).append("\xbe\xe6\x36\x1f"));
 }
 
 std::vector<float> grey_of_png(std::string_view png, int width, int height) {

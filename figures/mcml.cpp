@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -61,7 +62,7 @@ void draw_fluence(Canvas& canvas, const Box& area, const mcml::Run& run,
                                      (row * extent.depths / height)]));
     }
   }
-  const double peak = std::max<double>(std::ranges::max(image.pixels), 1e-30);
+  const double peak = std::reduce(image.pixels.begin(), image.pixels.end(), 1e-30F, fmaxf);
   const double radius = static_cast<double>(extent.rings) * run.grid.dr_cm;
   const double bottom = static_cast<double>(extent.depths) * run.grid.dz_cm;
   Chart chart(canvas, area, "Fluence", {.label = "radius, cm", .range = {.low = 0, .high = radius}},

@@ -1,13 +1,13 @@
 find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
 # Debian's NIFTIConfig.cmake names files that no package has.
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(NIFTI_LIBRARY nifti2 REQUIRED)
-find_library(ZNZ_LIBRARY znz REQUIRED)
 
 unscatter_library(formats *.cpp)
 target_link_libraries(
   unscatter_formats
   PUBLIC unscatter::core
-  PRIVATE fmt::fmt ICU::i18n ICU::uc tomlplusplus::tomlplusplus ${NIFTI_LIBRARY} ${ZNZ_LIBRARY})
+  PRIVATE fmt::fmt ICU::i18n ICU::uc tomlplusplus::tomlplusplus ${NIFTI_LIBRARY} ZLIB::ZLIB)
 target_include_directories(unscatter_formats SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})

@@ -23,7 +23,7 @@ void warm_lines(Resources& resources) {
   }
   const skin::LinePlan plan = skin::plan_lines(settings, resources.tables.source());
   skin::LineEngine lines(*resources.engine, plan);
-  lines.calibrate(Calibration(plan.format.samples(), {.gain = 0.01F}));
+  lines.calibrate(Calibration(plan.format.samples(), {.gain = 0.01F}), plan.saturation_level);
   std::ranges::fill(lines.input(0), std::byte{40});
   lines.start(0);
   Unobserved nobody;

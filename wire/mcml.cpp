@@ -69,6 +69,7 @@ v1::Run to_wire(const mcml::Run& run) {
   if (run.target_standard_error) {
     message.set_target_standard_error(*run.target_standard_error);
   }
+  message.set_target_is_relative(run.target_is_relative);
   message.set_target_result(to_enum(run.target_result));
   message.set_roulette(run.mcml_roulette ? v1::ROULETTE_MCML : v1::ROULETTE_FAST);
   message.set_max_steps(run.max_steps);
@@ -122,6 +123,7 @@ mcml::Run from_wire(const v1::Run& run) {
                .angles = run.grid().na()},
       .photons = run.photons(),
       .target_standard_error = given(run.has_target_standard_error(), run.target_standard_error()),
+      .target_is_relative = run.target_is_relative(),
       .target_result = from_enum<mcml::TargetResult>("target_result", run.target_result()),
       .mcml_roulette = run.roulette() == v1::ROULETTE_MCML,
       .max_steps = run.max_steps(),
@@ -156,6 +158,7 @@ void fill(v1::RunResult& message, const mcml::Run& run, const mcml::Result& resu
   message.set_transmittance_se(result.transmittance.standard_error);
   message.set_unfinished_fraction(result.unfinished_fraction);
   message.set_roulette_threshold(result.roulette_threshold);
+  assign(message.mutable_notes(), result.notes);
   for (const mcml::Estimate& collected : result.fibres) {
     v1::FibreResult& fibre = *message.add_fibres();
     fibre.set_collected_fraction(collected.value);
@@ -177,7 +180,8 @@ mcml::Result from_wire(const v1::RunResult& result) {
       .absorbed_fraction = {result.absorbed_fraction(), result.absorbed_fraction_se()},
       .transmittance = {result.transmittance(), result.transmittance_se()},
       .unfinished_fraction = result.unfinished_fraction(),
-      .roulette_threshold = result.roulette_threshold()};
+      .roulette_threshold = result.roulette_threshold(),
+      .notes = {result.notes().begin(), result.notes().end()}};
   for (const v1::FibreResult& fibre : result.fibres()) {
     ours.fibres.push_back({fibre.collected_fraction(), fibre.collected_fraction_se()});
   }

@@ -133,19 +133,22 @@ Measurement BenchCamera::measure(const Endpoint& server, const Load& load) const
 
 void BenchCamera::write_scan(const formats::Path& folder, int lines) const {
   const auto write = [&](const char* name, int count, const auto& source) {
-    formats::EnviWriter writer(folder / name, {.samples = phantom_.format().pixels,
-                                               .lines = count,
-                                               .bands = phantom_.format().bands,
-                                               .type = formats::envi_type(formats::kEnviUint16),
-                                               .wavelengths_nm = phantom_.wavelengths_nm()});
+    formats::ResultFolder files(folder, {});
+    formats::EnviWriter writer(files, name,
+                               {.samples = phantom_.format().pixels,
+                                .lines = count,
+                                .bands = phantom_.format().bands,
+                                .type = formats::envi_type(formats::kEnviUint16),
+                                .wavelengths_nm = phantom_.wavelengths_nm()});
     for (int index = 0; index < count; ++index) {
       writer.append(source(index));
     }
-    writer.commit();
+    writer.finish();
+    files.commit();
   };
-  write("white.hdr", 1, [&](int) { return bytes_of(forearm_.white()); });
-  write("dark.hdr", 1, [&](int) { return bytes_of(forearm_.dark()); });
-  write("scan.hdr", lines, [&](int index) { return line(index, {}); });
+  write("white", 1, [&](int) { return bytes_of(forearm_.white()); });
+  write("dark", 1, [&](int) { return bytes_of(forearm_.dark()); });
+  write("scan", lines, [&](int index) { return line(index, {}); });
 }
 
 }  // namespace unscatter::cli

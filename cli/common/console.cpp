@@ -16,6 +16,19 @@ namespace unscatter::cli {
 namespace {
 
 std::atomic<bool> interrupt_came = false;
+std::atomic<std::chrono::steady_clock::time_point> first_interrupt;
+std::atomic<std::chrono::milliseconds> interrupt_patience;
+
+void take_interrupt(int signal) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!interrupt_came) {
+    first_interrupt = now;
+    interrupt_came = true;
+  } else if (now - first_interrupt.load() > interrupt_patience.load()) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+}
 
 }  // namespace
 
@@ -24,12 +37,31 @@ void say(std::string_view message) {
   std::cerr << fmt::format("{}{}\n", on_terminal() ? "\r\033[K" : "", message);
 }
 
+void add_note(std::vector<std::string>& notes, std::string note) {
+  say("Note: " + note + ".");
+  notes.push_back(std::move(note));
+}
+
+void commit(formats::ResultFolder& folder) {
+  if (const std::optional<formats::Path> earlier = folder.commit()) {
+    say(fmt::format("Files of the earlier result that this run did not write are now in {}.",
+                    earlier->string()));
+  }
+}
+
+void check_standard_output() {
+  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
 std::string to_text(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 void print_json(const Json& value) {
-  std::cout << to_text(value) << '\n' << std::flush;
+  std::cout << to_text(value) << '\n';
+  check_standard_output();
 }
 
 Json or_null(const std::optional<double>& value) {
@@ -78,17 +110,17 @@ double peak_megabytes(const std::string& process) {
   return kibibytes * 1024 / 1e6;
 }
 
-void catch_interrupts() {
+void catch_interrupts(std::chrono::milliseconds patience) {
+  interrupt_patience = patience;
   struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { interrupt_came = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = take_interrupt;
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   // A closed terminal counts too, unless nohup has said otherwise.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {
     sigaction(SIGHUP, &action, nullptr);
   }
-  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 bool interrupted() {

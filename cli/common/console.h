@@ -10,6 +10,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "formats/text/result_folder.h"
+
 namespace unscatter::cli {
 
 using Json = nlohmann::ordered_json;
@@ -24,6 +26,15 @@ void say_notes(const Texts& notes) {
     say("Note: " + note + ".");
   }
 }
+
+/// Says the note, and adds it to those that go into the result's files.
+void add_note(std::vector<std::string>& notes, std::string note);
+
+/// Commits a complete result, and says where any files of an earlier one went.
+void commit(formats::ResultFolder& folder);
+
+/// Throws unless all that was printed has been written.
+void check_standard_output();
 
 /// On one line. NaN becomes null.
 std::string to_text(const Json& value);
@@ -57,9 +68,10 @@ class ProgressBar {
 /// The peak resident memory of a running process, by its id. NaN where the system does not say.
 double peak_megabytes(const std::string& process = "self");
 
-/// From now on the first Ctrl-C, SIGTERM or SIGHUP only sets `interrupted`. A second one ends the
-/// process. A file that outgrows its limit then fails to be written, as on a full disk.
-void catch_interrupts();
+/// From now on the first Ctrl-C, SIGTERM or SIGHUP only sets `interrupted`. Another ends the
+/// process, but only once `patience` has passed: `timeout` sends two at once, and an anxious user
+/// three.
+void catch_interrupts(std::chrono::milliseconds patience = std::chrono::seconds(5));
 bool interrupted();
 void wait_for_interrupt();
 

@@ -45,13 +45,12 @@ class DropletFit final : public Command {
     const v1::FitDiagramsRequest settings = read();
     RadiusReport report(
         {.colours = files_.size(), .period_s = period_s_of(period_ms_), .has_names = true});
-    const formats::Path folder = output_;
-    std::optional<formats::OutputFile> table;
+    std::optional<formats::ResultFolder> folder;
     if (!output_.empty()) {
-      for (const std::string& path : paths_) {
-        formats::check_spares(folder / "radii.csv", path);
-      }
-      table.emplace(folder / "radii.csv");
+      folder.emplace(output_,
+                     std::vector{RadiusReport::csv_file(/*has_names=*/true),
+                                 formats::picture_file("radii.png")},
+                     std::vector<formats::Path>(paths_.begin(), paths_.end()));
     }
 
     std::string csv = report.csv_heading();
@@ -63,17 +62,16 @@ class DropletFit final : public Command {
       csv += report.add(sizing, name);
     }
     say_notes(report.notes());
-    if (table) {
-      formats::write_file(folder / "radii.png",
-                          report.png(formats::Path(paths_.front()).filename().string(),
-                                     fmt::format("{} diagrams at {} nm", report.count(),
-                                                 fmt::join(wavelengths_, " and "))));
-      table->append(csv);
-      table->commit();
+    if (folder) {
+      folder->write("radii.png", report.png(formats::Path(paths_.front()).filename().string(),
+                                            fmt::format("{} diagrams at {} nm", report.count(),
+                                                        fmt::join(wavelengths_, " and "))));
+      folder->write("radii.csv", csv);
+      commit(*folder);
     }
     if (json_) {
       print_json(list);
-    } else if (table) {
+    } else if (folder) {
       fmt::print("{} diagrams were fitted. The files are in {}\n", report.count(), output_);
     } else {
       fmt::print("{}", csv);

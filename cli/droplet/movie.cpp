@@ -76,33 +76,34 @@ class DropletMovie final : public Command {
          .help = "Use only this one of the optics' colours",
          .choices = {"red", "green", "blue"}}};
     theory_.add_to(flags, false);
-    flags.insert(flags.end(),
-                 {{.names = "--mask",
-                   .target = &mask_,
-                   .help = "A picture that is black where pixels are to be left out",
-                   .placeholder = "FILE"},
-                  {.names = "--dark",
-                   .target = &dark_,
-                   .help = "Frames without a droplet, whose stray light is taken off",
-                   .placeholder = "FILE"},
-                  {.names = "--background",
-                   .target = &background_,
-                   .help = "In counts; unless given, each frame's is measured in the shadow",
-                   .placeholder = "LEVEL"},
-                  {.names = "--saturation-level",
-                   .target = &saturation_level_,
-                   .help = "In counts; the packing's full scale unless given",
-                   .placeholder = "LEVEL"},
-                  {.names = "--smoothing-deg",
-                   .target = &smoothing_deg_,
-                   .help = "Half the base of the triangle that smooths a diagram",
-                   .placeholder = "A"},
-                  {.names = "--period-ms",
-                   .target = &period_ms_,
-                   .help = "The time from one frame to the next, if not the AVI's own",
-                   .placeholder = "T"},
-                  output_flag(output_),
-                  json_flag(json_)});
+    flags.insert(
+        flags.end(),
+        {{.names = "--mask",
+          .target = &mask_,
+          .help = "A picture that is black where pixels are to be left out",
+          .placeholder = "FILE"},
+         {.names = "--dark",
+          .target = &dark_,
+          .help = "Frames without a droplet, whose stray light is taken off",
+          .placeholder = "FILE"},
+         {.names = "--background",
+          .target = &background_,
+          .help = "In counts; unless given, each frame's is measured in the shadow",
+          .placeholder = "LEVEL"},
+         {.names = "--saturation-level",
+          .target = &saturation_level_,
+          .help = "In counts; unless given, where the first frames are clipped, or the full scale",
+          .placeholder = "LEVEL"},
+         {.names = "--smoothing-deg",
+          .target = &smoothing_deg_,
+          .help = "Half the base of the triangle that smooths a diagram",
+          .placeholder = "A"},
+         {.names = "--period-ms",
+          .target = &period_ms_,
+          .help = "The time from one frame to the next, if not the AVI's own",
+          .placeholder = "T"},
+         output_flag(output_),
+         json_flag(json_)});
     camera_.add_to(flags);
     connection_.add_to(flags);
     return flags;
@@ -112,15 +113,18 @@ class DropletMovie final : public Command {
     const droplets::Optics optics = read_optics();
     formats::Movie movie = formats::Movie::open(path_, optics.sensor.mosaic());
     const droplets::Packing packing = camera_.packing().value_or(movie.packing());
+    if (!saturation_level_) {
+      saturation_level_ = clipping_in(formats::Movie::open(path_, movie.size()), packing);
+      if (saturation_level_) {
+        notes_.push_back(
+            fmt::format("the frames are clipped at {:g}, which is taken as the saturation level",
+                        *saturation_level_));
+      }
+    }
     v1::FrameSetup setup = setup_of(optics, packing);
     const std::optional<double> period_s = period_ms_ ? period_s_of(period_ms_) : movie.period_s();
-    const formats::Path folder = output_;
-    if (!as_given_) {
-      formats::check_spares(folder / "optics.toml", optics_path_);
-    }
-    {
-      const formats::OutputFile trial(folder / "angles.csv");
-    }
+    formats::ResultFolder folder(output_, result_files(), {optics_path_, mask_, dark_});
+    folder.place_for_a_part();
 
     const Connection connection = connect(connection_);
     catch_interrupts();
@@ -130,22 +134,31 @@ class DropletMovie final : public Command {
     client::FrameStream stream = connection.client.open_frames(setup);
     MovieOutputs outputs(folder, stream.opened(), period_s, theory_.track);
     const Stopwatch stopwatch;
+    Json summary;
     try {
       if (!play(movie, stream, outputs)) {
         throw std::runtime_error("interrupted");
       }
+      if (!outputs.has_whole_frames()) {
+        throw InvalidInput(path_ + ": " + movie.why_empty());
+      }
+      summary = write_reports(folder, outputs, movie, stream.opened(), stopwatch.seconds());
     } catch (const std::exception&) {
       if (outputs.has_whole_frames()) {
-        commit(outputs, movie, stream.opened(), std::nullopt);
-        say(fmt::format("The first {} frames are kept in {}.", outputs.frames(), output_));
+        try {
+          write_reports(folder, outputs, movie, stream.opened(), std::nullopt);
+        } catch (const std::exception& error) {
+          say(fmt::format("The picture or the summary is missing: {}.", error.what()));
+        }
+        outputs.finish(/*is_complete=*/false);
+        folder.commit_as_a_part();
+        say(fmt::format("The first {} frames are kept in {}.", outputs.frames(),
+                        folder.place_for_a_part().string()));
       }
       throw;
     }
-    const double seconds = stopwatch.seconds();
-    if (!outputs.has_whole_frames()) {
-      throw InvalidInput(path_ + ": " + movie.why_empty());
-    }
-    const Json summary = commit(outputs, movie, stream.opened(), seconds);
+    outputs.finish(/*is_complete=*/true);
+    commit(folder);
     if (json_) {
       print_json(summary);
     } else {
@@ -234,29 +247,30 @@ class DropletMovie final : public Command {
         optics_request(optics, summed, std::min<std::uint64_t>(camera_.rays(), 2'000'000)),
         with_progress_bar(""));
     say(alignment_text(response) + ".");
-    notes_.assign(response.notes().begin(), response.notes().end());
+    notes_.insert(notes_.end(), response.notes().begin(), response.notes().end());
     alignment_ = alignment_json(response);
     optics_files_ = {{"optics.toml", formats::format_optics(wire::from_wire(response.used()))},
                      {"optics.png", optics_picture(title(), response, summed)}};
     return response.used();
   }
 
-  /// Leaves nothing in the folder that an earlier run wrote, and returns the summary. A run that
-  /// did not come to the movie's end has no `seconds`.
-  Json commit(MovieOutputs& outputs, const formats::Movie& movie, const v1::FramesOpened& opened,
-              std::optional<double> seconds) {
-    const formats::Path folder = output_;
-    for (const char* name :
-         {"radii.csv", "radii.png", "optics.toml", "optics.png", "result.json"}) {
-      std::error_code absent;
-      if (!std::filesystem::equivalent(folder / "optics.toml", optics_path_, absent) ||
-          !std::string_view(name).starts_with("optics")) {
-        std::filesystem::remove(folder / name, absent);
-      }
+  [[nodiscard]] std::vector<formats::ResultFile> result_files() const {
+    std::vector files = {formats::text_file("result.json", "\"frames_per_s\":")};
+    MovieOutputs::add_files(files, theory_.is_given());
+    if (!as_given_) {
+      files.insert(files.end(),
+                   {formats::optics_file("optics.toml"), formats::picture_file("optics.png")});
     }
-    outputs.commit(title(), seconds.has_value());
+    return files;
+  }
+
+  /// Returns the summary. A run that did not come to the movie's end has no `seconds`.
+  Json write_reports(formats::ResultFolder& folder, MovieOutputs& outputs,
+                     const formats::Movie& movie, const v1::FramesOpened& opened,
+                     std::optional<double> seconds) {
+    outputs.add_the_rest(title(), seconds.has_value());
     for (const auto& [name, contents] : optics_files_) {
-      formats::write_file(folder / name, contents);
+      folder.write(name, contents);
     }
     if (seconds) {
       std::ranges::copy(movie.notes(), std::back_inserter(notes_));
@@ -272,7 +286,7 @@ class DropletMovie final : public Command {
                     {"frames_per_s", static_cast<double>(outputs.frames()) / seconds.value_or(NAN)},
                     {"device", opened.device().name()},
                     {"version", opened.version()}};
-    formats::write_file(folder / "result.json", to_text(summary) + "\n");
+    folder.write("result.json", to_text(summary) + "\n");
     return summary;
   }
 

@@ -33,21 +33,30 @@ std::string angles_csv(const v1::FramesOpened& opened) {
 
 }  // namespace
 
-MovieOutputs::MovieOutputs(formats::Path folder, const v1::FramesOpened& opened,
+void MovieOutputs::add_files(std::vector<formats::ResultFile>& files, bool with_radii) {
+  formats::add_envi_files(files, "diagrams", "Scattering diagrams: a line for each frame");
+  files.insert(files.end(), {formats::text_file("angles.csv", "_deg\n0,"),
+                             RadiusReport::csv_file(/*has_names=*/false).only_if(with_radii),
+                             formats::picture_file("radii.png").only_if(with_radii)});
+}
+
+MovieOutputs::MovieOutputs(formats::ResultFolder& folder, const v1::FramesOpened& opened,
                            std::optional<double> period_s, bool track)
-    : folder_(std::move(folder)),
-      angles_csv_(angles_csv(opened)),
+    : folder_(&folder),
       missing_(opened.scattering_angles_deg().data().size() / sizeof(double), kNaN),
       diagrams_(
-          folder_ / "diagrams.hdr",
+          folder, "diagrams",
           {.samples = static_cast<int>(opened.scattering_angles_deg().shape(1)),
            .bands = opened.pixels_size(),
            .band_names = channels_of(opened),
            .description =
                "Scattering diagrams: a line for each frame. angles.csv has the samples' angles."}),
       report_({.colours = static_cast<std::size_t>(opened.pixels_size()), .period_s = period_s}) {
+  folder.write("angles.csv", angles_csv(opened));
   if (!opened.setup().scatterers().empty()) {
-    radii_.emplace(folder_ / "radii.csv").append(report_.csv_heading());
+    radii_ = &folder.open("radii.csv");
+    radii_->append(report_.csv_heading());
+    radii_bytes_ = report_.csv_heading().size();
   }
   if (track) {
     track_.emplace();
@@ -68,7 +77,7 @@ void MovieOutputs::add_damaged_until(std::uint64_t end) {
 
 void MovieOutputs::add_next(std::span<const std::byte> diagrams, droplets::Sizing sizing) {
   diagrams_.append(diagrams);
-  sizing.was_fitted = radii_.has_value();
+  sizing.was_fitted = radii_ != nullptr;
   if (track_) {
     track_->add(frames_, std::move(sizing));
     write(track_->take_settled());
@@ -81,29 +90,33 @@ void MovieOutputs::add_next(std::span<const std::byte> diagrams, droplets::Sizin
 void MovieOutputs::write(const std::vector<droplets::Track::Entry>& entries) {
   for (const droplets::Track::Entry& entry : entries) {
     const std::string row = report_.add(entry.sizing);
-    if (radii_) {
+    if (radii_ != nullptr) {
       radii_->append(row);
+      radii_bytes_ += row.size();
     }
   }
 }
 
-void MovieOutputs::commit(const std::string& title, bool is_complete) {
+void MovieOutputs::finish(bool is_complete) {
+  if (is_complete) {
+    diagrams_.finish();
+  } else {
+    diagrams_.finish_incomplete(static_cast<int>(frames_));
+  }
+  if (radii_ != nullptr) {
+    radii_->truncate(radii_bytes_);
+  }
+}
+
+void MovieOutputs::add_the_rest(const std::string& title, bool is_complete) {
   if (track_) {
     write(track_->take());
   }
-  if (radii_) {
-    radii_->commit();
-    formats::write_file(
-        folder_ / "radii.png",
-        report_.png(title, fmt::format("{} frames{}", frames_,
-                                       is_complete ? "" : ", and not the whole movie")));
+  if (radii_ != nullptr) {
+    folder_->write("radii.png",
+                   report_.png(title, fmt::format("{} frames{}", frames_,
+                                                  is_complete ? "" : ", and not the whole movie")));
   }
-  if (is_complete) {
-    diagrams_.commit();
-  } else {
-    diagrams_.commit_incomplete(static_cast<int>(frames_));
-  }
-  formats::write_file(folder_ / "angles.csv", angles_csv_);
 }
 
 }  // namespace unscatter::cli

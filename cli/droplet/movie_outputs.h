@@ -7,20 +7,23 @@
 
 namespace unscatter::cli {
 
-/// Writes a movie's diagrams and radii as they come, in bounded memory. No file appears before
-/// `commit`.
+/// Writes a movie's diagrams and radii as they come, in bounded memory.
 class MovieOutputs {
  public:
-  /// If the stream has no scatterers, there are only diagrams.
-  MovieOutputs(formats::Path folder, const v1::FramesOpened& opened, std::optional<double> period_s,
-               bool track);
+  static void add_files(std::vector<formats::ResultFile>& files, bool with_radii);
+
+  /// `folder` must outlive this. If the stream has no scatterers, there are only diagrams.
+  MovieOutputs(formats::ResultFolder& folder, const v1::FramesOpened& opened,
+               std::optional<double> period_s, bool track);
 
   /// The frames before it that were not added are damaged.
   void add(std::uint64_t index, const v1::SizedFrame& frame);
   void add_damaged_until(std::uint64_t end);
 
-  /// An incomplete movie's diagrams say so in their header.
-  void commit(const std::string& title, bool is_complete);
+  /// The track's last radii, and the picture.
+  void add_the_rest(const std::string& title, bool is_complete);
+  /// Needs no more room on the disk. An incomplete movie's diagrams say so in their header.
+  void finish(bool is_complete);
 
   [[nodiscard]] std::uint64_t frames() const { return frames_; }
   [[nodiscard]] bool has_whole_frames() const { return has_whole_frames_; }
@@ -30,11 +33,11 @@ class MovieOutputs {
   void add_next(std::span<const std::byte> diagrams, droplets::Sizing sizing);
   void write(const std::vector<droplets::Track::Entry>& entries);
 
-  formats::Path folder_;
-  std::string angles_csv_;
+  formats::ResultFolder* folder_;
   std::vector<float> missing_;  ///< A damaged frame's diagrams.
   formats::EnviWriter diagrams_;
-  std::optional<formats::OutputFile> radii_;
+  formats::OutputFile* radii_ = nullptr;
+  std::size_t radii_bytes_ = 0;  ///< Of its whole rows.
   std::optional<droplets::Track> track_;
   RadiusReport report_;
   std::uint64_t frames_ = 0;

@@ -25,14 +25,15 @@ v1::Direction direction_from(const std::string& text) {
   return direction;
 }
 
-void write_maps(const formats::Path& path, const v1::ColourMaps& maps,
+void write_maps(formats::ResultFolder& folder, const v1::ColourMaps& maps,
                 const droplets::Sensor& sensor, const droplets::Colour& colour) {
   formats::EnviWriter writer(
-      path, {.samples = sensor.columns,
-             .lines = sensor.rows,
-             .bands = 3,
-             .band_names = {"azimuth_deg", "elevation_deg", "irradiance"},
-             .description = fmt::format("What each pixel sees at {:g} nm", colour.wavelength_nm)});
+      folder, fmt::format("maps_{}", colour.name()),
+      {.samples = sensor.columns,
+       .lines = sensor.rows,
+       .bands = 3,
+       .band_names = {"azimuth_deg", "elevation_deg", "irradiance"},
+       .description = fmt::format("What each pixel sees at {:g} nm", colour.wavelength_nm)});
   const std::size_t row_bytes = sizeof(float) * sensor.columns;
   for (int row = 0; row < sensor.rows; ++row) {
     std::string line;
@@ -41,7 +42,7 @@ void write_maps(const formats::Path& path, const v1::ColourMaps& maps,
     }
     writer.append(std::as_bytes(std::span(line)));
   }
-  writer.commit();
+  writer.finish();
 }
 
 Json colour_json(const droplets::Colour& colour, const v1::ColourMaps& maps,
@@ -114,11 +115,16 @@ class DropletOptics final : public Command {
     for (const std::string& probe : probes_) {
       *request.add_probes() = direction_from(probe);
     }
-    const formats::Path folder = output_;
+    std::optional<formats::ResultFolder> folder;
     if (!output_.empty()) {
-      formats::check_spares(folder / "optics.toml", optics_);
-      formats::check_spares(folder / "optics.png", summed_);
-      const formats::OutputFile trial(folder / "optics.toml");
+      std::vector files = {formats::optics_file("optics.toml"),
+                           formats::picture_file("optics.png")};
+      for (const std::string_view channel : {"red", "green", "blue"}) {
+        formats::add_envi_files(
+            files, fmt::format("maps_{}", channel), "{What each pixel sees at",
+            std::ranges::count(given.colours, channel, &droplets::Colour::name) > 0);
+      }
+      folder.emplace(output_, files, std::vector<formats::Path>{optics_, summed_});
     }
 
     const Connection connection = connect(connection_);
@@ -131,15 +137,15 @@ class DropletOptics final : public Command {
     for (int i = 0; const droplets::Colour& colour : optics.colours) {
       const v1::ColourMaps& maps = response.colours(i++);
       summary["colours"].push_back(colour_json(colour, maps, request));
-      if (!output_.empty()) {
-        write_maps(folder / fmt::format("maps_{}.hdr", colour.name()), maps, optics.sensor, colour);
+      if (folder) {
+        write_maps(*folder, maps, optics.sensor, colour);
       }
     }
-    if (!output_.empty()) {
-      formats::write_file(folder / "optics.toml", formats::format_optics(optics));
-      formats::write_file(
-          folder / "optics.png",
-          optics_picture(formats::Path(optics_).filename().string(), response, summed));
+    if (folder) {
+      folder->write("optics.toml", formats::format_optics(optics));
+      folder->write("optics.png",
+                    optics_picture(formats::Path(optics_).filename().string(), response, summed));
+      commit(*folder);
     }
     if (json_) {
       summary.update({{"notes", std::vector(response.notes().begin(), response.notes().end())},

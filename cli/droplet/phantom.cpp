@@ -39,8 +39,11 @@ class DropletPhantom final : public Command {
     check_within("--first-nm", first_nm_, {.low = 100, .high = 100'000});
     check_within("--last-nm", last_nm_, {.low = 100, .high = 100'000});
     check_within("--noise", noise_, {.low = 0, .high = 1});
-    const formats::Path folder = output_;
-    formats::OutputFile movie(folder / "movie.avi");
+    formats::ResultFolder folder(output_,
+                                 {formats::text_file("movie.avi", formats::kSyntheticMovieMark),
+                                  formats::text_file("truth.csv", "index,time_s,radius_nm\n0,0,"),
+                                  formats::optics_file("truth.toml")});
+    formats::OutputFile& movie = folder.open("movie.avi");
     const droplets::Optics optics = droplets::misaligned_preset();
     const droplets::Phantom phantom(optics, droplets::glycol());
 
@@ -64,9 +67,9 @@ class DropletPhantom final : public Command {
         bar.show(++index, frames_);
       }
     }
-    movie.commit();
-    formats::write_file(folder / "truth.csv", truth);
-    formats::write_file(folder / "truth.toml", formats::format_optics(optics));
+    folder.write("truth.csv", truth);
+    folder.write("truth.toml", formats::format_optics(optics));
+    commit(folder);
     const std::vector<droplets::Scatterer> liquid = droplets::glycol();
     fmt::print(
         "movie.avi, truth.csv and truth.toml are in {}. For `droplet movie`, the droplet has\n"

@@ -16,7 +16,8 @@ struct FlagWords {
 
 constexpr auto kFlagWords = std::to_array<FlagWords>({
     {droplets::kNoSignal, "no_signal", "have no signal, and so no radius"},
-    {droplets::kOnTheEdge, "on_the_edge", "lie on the table's edge; widen --radius-nm"},
+    {droplets::kOnTheEdge, "on_the_edge",
+     "lie on the table's edge or beyond it; widen --radius-nm"},
     {droplets::kAmbiguous, "ambiguous",
      "are ambiguous: another radius fits nearly as well. A wrong index, polarisation or angle does "
      "that, and so do blurred fringes"},
@@ -48,6 +49,14 @@ std::string cell_of(double value, int digits) {
 }
 
 }  // namespace
+
+formats::ResultFile RadiusReport::csv_file(bool has_names) {
+  return {
+      .name = "radii.csv", .is_ours = [has_names](std::string_view start, bool /*beside_ours*/) {
+        return start.starts_with("index,") && start.starts_with("index,name,") == has_names &&
+               start.find(",runner_up_nm,ambiguity,flags,flag_names\n") != std::string_view::npos;
+      }};
+}
 
 std::string RadiusReport::csv_heading() const {
   return fmt::format("index{}{},radius_nm,{},runner_up_nm,ambiguity,flags,flag_names\n",

@@ -5,6 +5,7 @@
 #include "cli/common/console.h"
 #include "core/droplets/sizing.h"
 #include "figures/droplets.h"
+#include "formats/text/result_folder.h"
 
 namespace unscatter::cli {
 
@@ -19,6 +20,8 @@ class RadiusReport {
 
   explicit RadiusReport(const Layout& layout) : layout_(layout) {}
 
+  /// A movie's table and that of named diagrams are different results.
+  static formats::ResultFile csv_file(bool has_names);
   [[nodiscard]] std::string csv_heading() const;
 
   /// Returns its row of the CSV.

@@ -7,6 +7,7 @@
 
 #include "core/base/check.h"
 #include "core/base/text.h"
+#include "core/imaging/white_check.h"
 #include "figures/canvas.h"
 
 namespace unscatter::cli {
@@ -73,6 +74,22 @@ std::vector<float> read_picture(const formats::Path& path, droplets::Mosaic size
     return ending == ".u32" ? bare_picture<std::uint32_t>(bytes, size)
                             : bare_picture<float>(bytes, size);
   });
+}
+
+std::optional<double> clipping_in(formats::Movie movie, droplets::Packing packing) {
+  constexpr std::size_t kValues = 5'000'000;
+  std::vector<float> counts;
+  for (auto frame = movie.next(); frame && counts.size() < kValues; frame = movie.next()) {
+    std::vector<std::uint16_t> words(frame->size() / 2);
+    std::ranges::copy(*frame, std::as_writable_bytes(std::span(words)).begin());
+    for (const std::uint16_t word : words) {
+      counts.push_back(static_cast<float>(droplets::decode(word, packing)));
+    }
+  }
+  const float level = clipping_level(
+      {.format = {.pixels = static_cast<int>(counts.size()), .bands = 1}, .data = counts.data()});
+  return level < static_cast<float>(full_scale(packing)) ? std::optional<double>(level)
+                                                         : std::nullopt;
 }
 
 }  // namespace unscatter::cli

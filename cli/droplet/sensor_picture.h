@@ -17,4 +17,8 @@ std::vector<float> mean_frame(formats::Movie& movie, droplets::Packing packing,
 std::vector<float> read_picture(const formats::Path& path, droplets::Mosaic size,
                                 std::optional<droplets::Packing> packing);
 
+/// The count at which the sensor clipped the movie's first frames, if they show one below full
+/// scale.
+std::optional<double> clipping_in(formats::Movie movie, droplets::Packing packing);
+
 }  // namespace unscatter::cli

@@ -99,11 +99,6 @@ class Fit final : public Command {
   void run() override {
     skin::ModelSettings model = model_.settings();
     const formats::SpectraFile file = read(model);
-    for (const std::string_view name : FitReport::kFiles) {
-      if (!folder_.empty()) {
-        formats::check_spares(formats::Path(folder_) / name, input_);
-      }
-    }
     v1::FitRequest request;
     v1::FitSettings& settings = *request.mutable_settings();
     settings.mutable_wavelengths_nm()->Assign(file.wavelengths_nm.begin(),
@@ -114,7 +109,14 @@ class Fit final : public Command {
     settings.set_solver(model_.wire_solver());
     *settings.mutable_monte_carlo() = walk_.to_wire();
 
+    std::optional<formats::ResultFolder> folder;
+    if (!folder_.empty()) {
+      folder.emplace(folder_, FitReport::files(outputs_.dermal_absorption),
+                     std::vector<formats::Path>{input_});
+    }
+
     const Connection connection = connect(connection_);
+    catch_interrupts();
     if (!calibrate_on_.empty() || !known_.empty()) {
       model.parameters["gain"] = calibrate(connection.client, file, model, request);
     }
@@ -136,8 +138,9 @@ class Fit final : public Command {
       }
       report.add(response);
     }
-    if (!folder_.empty()) {
-      report.save(folder_, formats::Path(input_).filename().string());
+    if (folder) {
+      report.save(*folder, formats::Path(input_).filename().string());
+      commit(*folder);
     }
     if (json_) {
       fmt::print("{}", report.json());
@@ -149,6 +152,9 @@ class Fit final : public Command {
  private:
   /// Later calls get the same seed, so that all spectra meet the same photons.
   static v1::FitResponse call(const client::Client& client, v1::FitRequest& request) {
+    if (interrupted()) {
+      throw Cancelled();
+    }
     v1::FitResponse response = client.fit(request, with_progress_bar(""));
     *request.mutable_settings()->mutable_monte_carlo() = response.used().monte_carlo();
     return response;

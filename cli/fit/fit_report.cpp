@@ -198,7 +198,7 @@ std::string FitReport::curves_csv(const std::vector<float>& curves) const {
   return text;
 }
 
-void FitReport::save_figure(const formats::Path& path, const std::string& title) const {
+std::string FitReport::png(const std::string& title) const {
   const std::vector<double>& all = file_->wavelengths_nm;
   const auto first = std::ranges::lower_bound(all, used_.model().window_min_nm()) - all.begin();
   const auto end = std::ranges::upper_bound(all, used_.model().window_max_nm()) - all.begin();
@@ -221,27 +221,38 @@ void FitReport::save_figure(const formats::Path& path, const std::string& title)
          .measured = in_window(file_->spectra[i].values),
          .fitted = in_window(part_of(curves_, i, all.size()))});
   }
-  formats::write_file(path, figures::to_png(figure));
+  return figures::to_png(figure);
 }
 
-void FitReport::save(const formats::Path& folder, const std::string& title) const {
+std::vector<formats::ResultFile> FitReport::files(bool with_dermal_absorption) {
+  const auto curves = [](const char* name) {
+    return formats::ResultFile{
+        .name = name, .is_ours = [](std::string_view start, bool beside_ours) {
+          return beside_ours && start.substr(0, 8).find("name,") != std::string_view::npos;
+        }};
+  };
+  return {formats::text_file("fits.json", "\"fitted_parameters\":"),
+          formats::text_file("fits.csv", ",flags,remarks\n"), formats::picture_file("fits.png"),
+          curves("fitted_reflectance.csv"),
+          curves("dermal_absorption.csv").only_if(with_dermal_absorption)};
+}
+
+void FitReport::save(formats::ResultFolder& folder, const std::string& title) const {
   // The mark makes spreadsheets read names as UTF-8.
   const std::string mark = "\xEF\xBB\xBF";
   const bool plain =
       std::ranges::all_of(file_->spectra, [](const formats::NamedSpectrum& spectrum) {
         return std::ranges::all_of(spectrum.name, [](unsigned char byte) { return byte < 0x80; });
       });
-  const auto write_csv = [&](std::string_view name, const std::string& text) {
-    formats::write_file(folder / name, plain ? text : mark + text);
+  const auto write_csv = [&](const std::string& name, const std::string& text) {
+    folder.write(name, plain ? text : mark + text);
   };
-  write_csv(kFiles[0], table_csv());
-  formats::write_file(folder / kFiles[1], json());
-  save_figure(folder / kFiles[2], title);
-  write_csv(kFiles[3], curves_csv(curves_));
-  if (dermal_.empty()) {
-    std::filesystem::remove(folder / kFiles[4]);  // An earlier run's would belie these fits.
-  } else {
-    write_csv(kFiles[4], curves_csv(dermal_));
+  write_csv("fits.csv", table_csv());
+  folder.write("fits.json", json());
+  folder.write("fits.png", png(title));
+  write_csv("fitted_reflectance.csv", curves_csv(curves_));
+  if (!dermal_.empty()) {
+    write_csv("dermal_absorption.csv", curves_csv(dermal_));
   }
 }
 

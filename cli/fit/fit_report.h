@@ -3,6 +3,7 @@
 #include <map>
 
 #include "formats/spectra/spectra_file.h"
+#include "formats/text/result_folder.h"
 #include "unscatter/v1/spectra.pb.h"
 
 namespace unscatter::cli {
@@ -20,11 +21,8 @@ class FitReport {
   /// A list, with one object for each spectrum.
   [[nodiscard]] std::string json() const;
   /// fits.csv, fits.json and fits.png, and a CSV of each kind of curve.
-  void save(const formats::Path& folder, const std::string& title) const;
-
-  /// In the order that `save` writes them.
-  static constexpr std::array<std::string_view, 5> kFiles = {
-      "fits.csv", "fits.json", "fits.png", "fitted_reflectance.csv", "dermal_absorption.csv"};
+  static std::vector<formats::ResultFile> files(bool with_dermal_absorption);
+  void save(formats::ResultFolder& folder, const std::string& title) const;
 
  private:
   struct Column {
@@ -38,7 +36,7 @@ class FitReport {
   [[nodiscard]] std::string remarks(std::size_t spectrum) const;
   [[nodiscard]] std::string table_csv() const;
   [[nodiscard]] std::string curves_csv(const std::vector<float>& curves) const;
-  void save_figure(const formats::Path& path, const std::string& title) const;
+  [[nodiscard]] std::string png(const std::string& title) const;
 
   const formats::SpectraFile* file_;
   v1::FitSettings used_;

@@ -43,12 +43,12 @@ class Invert final : public Command {
     check_within("--live-port", live_port_, {.low = 0, .high = 65'535});
     const ScanInput input(scan_);
     ScanRecord record(input, folder_, truth_);
+    catch_interrupts();
     ScanStream stream(input, connection_,
                       {.line_period = std::chrono::duration<double, std::milli>(line_period_ms_),
                        .follow_timeout_s = scan_.follow_timeout_s,
                        .reconnect_s = reconnect_s_});
     say_notes(stream.opened().notes());
-    catch_interrupts();
     std::unique_ptr<LiveView> live;
     if (live_ || live_port_ != 0) {
       live = std::make_unique<LiveView>(input, stream.client(), stream.opened(), live_port_);
@@ -78,9 +78,8 @@ class Invert final : public Command {
         }
       }
       record.summary().print();
-      std::fflush(stdout);
+      check_standard_output();
     }
-    record.summary().advise();
   }
 
   ScanFlags scan_;

@@ -39,13 +39,14 @@ formats::Cube wait_for_scan(const ScanFlags& flags, const formats::CubeOptions& 
 }
 
 /// Some cameras write the wavelengths only into a reference's header.
-void borrow_wavelengths(formats::Cube& scan, const formats::ReferenceFiles& references) {
+void borrow_wavelengths(formats::Cube& scan, const formats::ReferenceFiles& references,
+                        std::vector<std::string>& notes) {
   for (const std::optional<formats::Path>& path : {references.white, references.dark}) {
     if (path && scan.wavelengths_nm.empty()) {
       const formats::Cube theirs = formats::open_cube(*path);
       if (std::ssize(theirs.wavelengths_nm) == scan.format.bands) {
-        say(fmt::format("Note: the scan gives no wavelengths; those of {} are used.",
-                        path->string()));
+        add_note(notes, fmt::format("the scan gives no wavelengths; those of {} are used",
+                                    path->string()));
         scan.wavelengths_nm = theirs.wavelengths_nm;
         scan.fwhm_nm = theirs.fwhm_nm;
       }
@@ -96,9 +97,14 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
         .target = &panel_reflectance,
         .help = "The white panel's own reflectance, or a file with its curve (default: 1)",
         .placeholder = "FRACTION|FILE"},
+       {.names = "--exposure-ratio",
+        .target = &exposure_ratio,
+        .help = "The scan's exposure time over the white's (default: from their headers, or 1)",
+        .placeholder = "R"},
        {.names = "--saturation-level",
         .target = &saturation_level,
-        .help = "The count at which the sensor saturates (default: the data type's largest)",
+        .help = "The count at which the sensor saturates (default: where the white is clipped, or "
+                "the data type's largest)",
         .placeholder = "COUNT"},
        {.names = "--fwhm-nm",
         .target = &fwhm_nm,
@@ -139,9 +145,18 @@ ScanInput::ScanInput(const ScanFlags& flags)
     check_within("--saturation-level", *flags.saturation_level, {.low = 1e-30, .high = 1e30});
   }
   scan.reader();  // Missing data is told before anything about the references.
-  say_notes(scan);
-  reference_files = choose_references(scan, flags);
-  borrow_wavelengths(scan, reference_files);
+  add_notes(notes, scan);
+  reference_files = choose_references(scan, flags, notes);
+  reading.as_counts = compares_counts(scan, reference_files, flags);
+  if (reading.as_counts && scan.is_reflectance) {
+    const int lines = scan.lines;
+    scan = formats::open_cube(formats::scan_at(flags.scan), reading);
+    scan.lines = lines;
+    add_note(notes,
+             "the scan's header scales it to reflectance, which is left out, since it is compared "
+             "with a white in counts");
+  }
+  borrow_wavelengths(scan, reference_files, notes);
   if (flags.fwhm_nm) {
     scan.fwhm_nm.assign(scan.format.bands, *flags.fwhm_nm);
   }
@@ -161,7 +176,7 @@ ScanInput::ScanInput(const ScanFlags& flags)
   wire::assign(setup.mutable_outputs()->mutable_parameters(), flags.maps);
   setup.mutable_outputs()->set_skin_mask(flags.mask.empty());
 
-  references = make_references(scan, reference_files, flags, skin::Model(model).window_nm());
+  references = make_references(*this, flags, skin::Model(model).window_nm(), notes);
 }
 
 }  // namespace unscatter::cli

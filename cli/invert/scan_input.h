@@ -19,6 +19,7 @@ struct ScanFlags {
   std::string white_lines;
   std::string dark;
   std::string panel_reflectance;
+  std::optional<double> exposure_ratio;
   std::optional<double> saturation_level;
   std::optional<double> fwhm_nm;
   std::string mask;
@@ -38,6 +39,7 @@ struct ScanInput {
   /// Tells the user what had to be assumed. Throws InvalidInput.
   explicit ScanInput(const ScanFlags& flags);
 
+  std::vector<std::string> notes;  ///< All that it has told the user.
   formats::CubeOptions reading;
   /// Its `lines` are those to come, and 0 if the scan is followed and that is not known.
   formats::Cube scan;

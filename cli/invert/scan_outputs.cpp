@@ -26,6 +26,7 @@ formats::EnviHeader maps_header(const formats::Cube& scan, const v1::StreamOpene
   formats::EnviHeader header{.samples = scan.format.pixels,
                              .lines = scan.lines,
                              .bands = kFlagsBand + 1 + opened.other_maps_size(),
+                             .provenance = scan.provenance,
                              .description = "Skin maps by " + origin(opened)};
   header.band_names = map_names(opened);
   return header;
@@ -38,28 +39,24 @@ formats::EnviHeader dermal_header(const formats::Cube& scan, const v1::StreamOpe
           .wavelengths_nm = scan.wavelengths_nm,
           .fwhm_nm = scan.fwhm_nm,
           .bad_bands = {opened.ignored_bands().begin(), opened.ignored_bands().end()},
+          .provenance = scan.provenance,
           .description = "Dermal absorption in 1/cm by " + origin(opened)};
 }
 
 }  // namespace
 
-ScanOutputs::ScanOutputs(const formats::Path& folder, const formats::Cube& scan,
-                         const v1::StreamOpened& opened)
-    : maps_path_(folder / "maps.hdr"),
-      dermal_path_(folder / "dermal_absorption.hdr"),
-      format_{.pixels = scan.format.pixels, .bands = kFlagsBand + 1 + opened.other_maps_size()},
-      maps_(maps_path_, maps_header(scan, opened)) {
-  if (opened.setup().outputs().dermal_absorption()) {
-    dermal_.emplace(dermal_path_, dermal_header(scan, opened));
-  }
+void ScanOutputs::add_files(std::vector<formats::ResultFile>& files, const v1::Outputs& outputs) {
+  formats::add_envi_files(files, "maps", "Skin maps by unscatter");
+  formats::add_envi_files(files, "dermal_absorption", "Dermal absorption in 1/cm by unscatter",
+                          outputs.dermal_absorption());
 }
 
-void ScanOutputs::check_spares(const formats::Path& folder, const formats::Cube& input) {
-  for (const char* name :
-       {"maps.hdr", "maps.img", "dermal_absorption.hdr", "dermal_absorption.img"}) {
-    for (const formats::Path& file : input.files) {
-      formats::check_spares(folder / name, file);
-    }
+ScanOutputs::ScanOutputs(formats::ResultFolder& folder, const formats::Cube& scan,
+                         const v1::StreamOpened& opened)
+    : format_{.pixels = scan.format.pixels, .bands = kFlagsBand + 1 + opened.other_maps_size()},
+      maps_(folder, "maps", maps_header(scan, opened)) {
+  if (opened.setup().outputs().dermal_absorption()) {
+    dermal_.emplace(folder, "dermal_absorption", dermal_header(scan, opened));
   }
 }
 
@@ -84,17 +81,13 @@ LineView ScanOutputs::add(const v1::SkinMaps& maps, const ScanMask& mask) {
   return {.format = format_, .data = line_.data()};
 }
 
-void ScanOutputs::commit(bool complete) {
-  const auto commit_one = [&](formats::EnviWriter& writer) {
-    complete ? writer.commit() : writer.commit_incomplete(lines_);
+void ScanOutputs::finish(bool complete) {
+  const auto finish_one = [&](formats::EnviWriter& writer) {
+    complete ? writer.finish() : writer.finish_incomplete(lines_);
   };
-  commit_one(maps_);
+  finish_one(maps_);
   if (dermal_) {
-    commit_one(*dermal_);
-  } else {
-    // An earlier run's would belie these maps.
-    std::filesystem::remove(dermal_path_);
-    std::filesystem::remove(formats::Path(dermal_path_).replace_extension(".img"));
+    finish_one(*dermal_);
   }
 }
 

@@ -14,11 +14,11 @@ namespace unscatter::cli {
 /// Writes maps.hdr and, if the stream gives it, dermal_absorption.hdr, line by line.
 class ScanOutputs {
  public:
-  ScanOutputs(const formats::Path& folder, const formats::Cube& scan,
-              const v1::StreamOpened& opened);
+  static void add_files(std::vector<formats::ResultFile>& files, const v1::Outputs& outputs);
 
-  /// Throws InvalidInput if an output in `folder` would replace this input.
-  static void check_spares(const formats::Path& folder, const formats::Cube& input);
+  /// `folder` must outlive this.
+  ScanOutputs(formats::ResultFolder& folder, const formats::Cube& scan,
+              const v1::StreamOpened& opened);
 
   /// Returns the line as it was written to maps.img, valid until the next call.
   LineView add(const v1::SkinMaps& maps, const ScanMask& mask);
@@ -27,14 +27,9 @@ class ScanOutputs {
   [[nodiscard]] int lines() const { return lines_; }
 
   /// Unless the scan is `complete`, the headers say that it is not.
-  void commit(bool complete);
-
-  [[nodiscard]] const formats::Path& maps_path() const { return maps_path_; }
-  [[nodiscard]] const formats::Path& dermal_path() const { return dermal_path_; }
+  void finish(bool complete);
 
  private:
-  formats::Path maps_path_;
-  formats::Path dermal_path_;
   LineFormat format_;
   formats::EnviWriter maps_;
   std::optional<formats::EnviWriter> dermal_;

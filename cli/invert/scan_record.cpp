@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/invert/scan_report.h"
-#include "cli/invert/white_advice.h"
 #include "core/base/version.h"
 #include "wire/fields.h"
 
@@ -21,7 +20,7 @@ Json message_to_json(const google::protobuf::Message& message) {
   return nlohmann::json::parse(wire::to_json(message));
 }
 
-Json describe_calibration(const ScanInput& input, const std::optional<v1::FoundPanel>& panel) {
+Json describe_calibration(const ScanInput& input, const ScanStream& stream) {
   if (!input.references) {
     return nullptr;
   }
@@ -32,9 +31,10 @@ Json describe_calibration(const ScanInput& input, const std::optional<v1::FoundP
       {"dark", or_null(input.reference_files.dark)},
       {"dark_of_white", or_null(input.reference_files.dark_of_white)},
       {"exposure_ratio", references.has_exposure_ratio() ? references.exposure_ratio() : 1},
+      {"saturation_level", stream.saturation_level()},
       {"panel_reflectance", references.panel_reflectance()},
       {"panel", nullptr}};
-  if (panel) {
+  if (const std::optional<v1::FoundPanel>& panel = stream.panel()) {
     calibration["panel"] = {{"first_line", panel->first_line()},
                             {"last_line", panel->last_line()},
                             {"first_pixel", panel->first_pixel()},
@@ -43,22 +43,36 @@ Json describe_calibration(const ScanInput& input, const std::optional<v1::FoundP
   return calibration;
 }
 
-}  // namespace
+std::vector<formats::ResultFile> result_files(const ScanInput& input) {
+  std::vector<formats::ResultFile> files;
+  ScanOutputs::add_files(files, input.setup.outputs());
+  files.insert(files.end(),
+               {formats::text_file(kRun, "\"client_version\":"), formats::picture_file(kPicture),
+                formats::text_file(kReport, "<title>Skin maps of ")});
+  return files;
+}
 
-ScanRecord::ScanRecord(const ScanInput& input, formats::Path folder, std::string truth)
-    : input_(&input),
-      folder_(std::move(folder)),
-      truth_(std::move(truth)),
-      summary_(std::make_unique<ScanSummary>(input.scan, truth_, v1::StreamOpened())) {
-  ScanOutputs::check_spares(folder_, input.scan);
-  const formats::ReferenceFiles& files = input.reference_files;
+std::vector<formats::Path> input_files(const ScanInput& input, const formats::Path& truth) {
+  std::vector<formats::Path> files = input.scan.files;
+  files.emplace_back(input.mask.source());
   for (const formats::Path& other :
-       {files.white.value_or(""), files.dark.value_or(""), formats::Path(truth_)}) {
+       {input.reference_files.white.value_or(""), input.reference_files.dark.value_or(""), truth}) {
     if (!other.empty()) {
-      ScanOutputs::check_spares(folder_, formats::open_cube(other));
+      std::ranges::copy(formats::open_cube(other).files, std::back_inserter(files));
     }
   }
-  formats::check_spares(folder_ / kPicture, input.mask.source());
+  return files;
+}
+
+}  // namespace
+
+ScanRecord::ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth)
+    : input_(&input),
+      folder_(folder, result_files(input), input_files(input, truth)),
+      place_(folder),
+      truth_(std::move(truth)),
+      summary_(std::make_unique<ScanSummary>(input.scan, truth_, v1::StreamOpened())) {
+  folder_.place_for_a_part();
 }
 
 void ScanRecord::record(ScanStream& stream, LiveView* live) {
@@ -76,22 +90,25 @@ void ScanRecord::record(ScanStream& stream, LiveView* live) {
   };
   try {
     stream.run(*this);
+    stop();
+    if (summary_->fitted_pixels() == 0) {
+      throw InvalidInput(fmt::format("no pixel of {} could be fitted: {}",
+                                     input_->scan.path.string(), fmt::join(advice_, "; ")));
+    }
+    stream.say_new(advice_);
+    write_reports();
   } catch (const std::exception& error) {
     failure_ = error.what();
     stop();
     keep_partial();
     throw;
   }
-  stop();
-  outputs_->commit(/*complete=*/true);
-  write_reports();
+  outputs_->finish(/*complete=*/true);
+  commit(folder_);
 }
 
 void ScanRecord::begin(const std::optional<v1::References>& references) {
   preview_ = std::make_shared<ScanPreview>(*input_, stream_->opened(), references);
-  if (references) {
-    advise_on_white(*references, stream_->opened());
-  }
   summary_ = std::make_unique<ScanSummary>(input_->scan, truth_, stream_->opened());
   outputs_ = std::make_unique<ScanOutputs>(folder_, input_->scan, stream_->opened());
   if (live_ != nullptr) {
@@ -102,6 +119,7 @@ void ScanRecord::begin(const std::optional<v1::References>& references) {
 void ScanRecord::add(const v1::LineResult& result, double round_trip_seconds) {
   const int line = outputs_->lines();
   const LineView maps = outputs_->add(result.maps(), input_->mask);
+  advice_ = result.notes();
   preview_->add(maps);
   summary_->add(line, maps, result.timing(), round_trip_seconds);
   bar_->show(outputs_->lines(), input_->scan.lines);
@@ -111,59 +129,60 @@ void ScanRecord::add(const v1::LineResult& result, double round_trip_seconds) {
 }
 
 void ScanRecord::keep_partial() {
-  if (!outputs_ || outputs_->lines() == 0) {
+  if (!outputs_ || summary_->fitted_pixels() == 0) {
     return;
   }
-  outputs_->commit(/*complete=*/false);
-  const int planned = input_->scan.lines;
-  say(fmt::format("Kept the first {}{} lines in {}, whose header says so.", outputs_->lines(),
-                  planned > 0 ? fmt::format(" of {}", planned) : "",
-                  outputs_->maps_path().string()));
+  outputs_->finish(/*complete=*/false);
+  place_ = folder_.place_for_a_part();
   try {
     write_reports();
   } catch (const std::exception& error) {
-    say(fmt::format("Their picture and report are missing: {}.", error.what()));
+    say(fmt::format("The picture or the report is missing: {}.", error.what()));
   }
+  folder_.commit_as_a_part();
+  const int planned = input_->scan.lines;
+  say(fmt::format("Kept the first {}{} lines in {}, whose header says so.", outputs_->lines(),
+                  planned > 0 ? fmt::format(" of {}", planned) : "",
+                  (place_ / "maps.hdr").string()));
 }
 
-void ScanRecord::write_reports() const {
-  // Should one fail, an earlier run's would belie these maps.
-  for (const char* name : {kRun, kPicture, kReport}) {
-    std::filesystem::remove(folder_ / name);
-  }
+void ScanRecord::write_reports() {
   const Json run = describe();
-  formats::write_file(folder_ / kRun,
-                      run.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  folder_.write(kRun, run.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
   const std::string picture = preview_->picture();
-  formats::write_file(folder_ / kPicture, picture);
-  formats::write_file(folder_ / kReport, report_page(run, picture));
+  folder_.write(kPicture, picture);
+  folder_.write(kReport, report_page(run, picture));
 }
 
 Json ScanRecord::describe() const {
   const v1::StreamOpened& opened = stream_->opened();
   const bool dermal = opened.setup().outputs().dermal_absorption();
-  Json run = {{"scan", input_->scan.path.string()},
-              {"started", started_},
-              {"complete", !failure_},
-              {"failure", failure_ ? Json(*failure_) : Json()},
-              {"maps", outputs_->maps_path().string()},
-              {"picture", (folder_ / kPicture).string()},
-              {"report", (folder_ / kReport).string()},
-              {"dermal_absorption", dermal ? Json(outputs_->dermal_path().string()) : Json()},
-              {"version", opened.version()},
-              {"client_version", version()},
-              {"device", {{"kind", opened.device().kind()}, {"name", opened.device().name()}}},
-              {"pixels", input_->scan.format.pixels},
-              {"lines", outputs_->lines()},
-              {"bands", input_->scan.format.bands},
-              {"fitted_bands", opened.fitted_bands_size()},
-              {"seconds", seconds_},
-              {"reconnections", stream_->reconnections()},
-              {"peak_memory_mb", peak_megabytes()}};
+  Json run = {
+      {"scan", input_->scan.path.string()},
+      {"started", started_},
+      {"complete", !failure_},
+      {"failure", failure_ ? Json(*failure_) : Json()},
+      {"maps", (place_ / "maps.hdr").string()},
+      {"picture", (place_ / kPicture).string()},
+      {"report", (place_ / kReport).string()},
+      {"dermal_absorption", dermal ? Json((place_ / "dermal_absorption.hdr").string()) : Json()},
+      {"version", opened.version()},
+      {"client_version", version()},
+      {"device", {{"kind", opened.device().kind()}, {"name", opened.device().name()}}},
+      {"pixels", input_->scan.format.pixels},
+      {"lines", outputs_->lines()},
+      {"bands", input_->scan.format.bands},
+      {"fitted_bands", opened.fitted_bands_size()},
+      {"seconds", seconds_},
+      {"reconnections", stream_->reconnections()},
+      {"peak_memory_mb", peak_megabytes()}};
   summary_->describe(run);
-  run["calibration"] = describe_calibration(*input_, stream_->panel());
+  run["calibration"] = describe_calibration(*input_, *stream_);
   run["mask"] = input_->mask.source();
-  run["notes"] = opened.notes();
+  Json& notes = run["notes"] = input_->notes;
+  for (const auto* more : {&opened.notes(), &advice_}) {
+    std::ranges::copy(*more, std::back_inserter(notes));
+  }
   run["settings"] = message_to_json(opened.setup());
   return run;
 }

@@ -15,12 +15,12 @@ namespace unscatter::cli {
 /// All that `invert` makes of a scan's answers: the files in its folder, and what the user sees.
 class ScanRecord final : public ScanStream::Listener {
  public:
-  /// Throws InvalidInput if `truth` does not suit the scan, or if an output would replace an input.
+  /// Throws InvalidInput if `truth` does not suit the scan, and as formats::ResultFolder does.
   /// `input` must outlive this.
-  ScanRecord(const ScanInput& input, formats::Path folder, std::string truth);
+  ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth);
 
   /// Runs the stream and writes the files. `live` may be null. If the stream fails, the lines so
-  /// far are kept, and its error is thrown.
+  /// far are kept, and its error is thrown. Throws InvalidInput if no pixel could be fitted.
   void record(ScanStream& stream, LiveView* live);
 
   /// These two need a scan that was recorded whole.
@@ -31,10 +31,11 @@ class ScanRecord final : public ScanStream::Listener {
   void begin(const std::optional<v1::References>& references) override;
   void add(const v1::LineResult& result, double round_trip_seconds) override;
   void keep_partial();
-  void write_reports() const;
+  void write_reports();
 
   const ScanInput* input_;
-  formats::Path folder_;
+  formats::ResultFolder folder_;
+  formats::Path place_;  ///< Where the files will be.
   std::string truth_;
   const ScanStream* stream_ = nullptr;
   LiveView* live_ = nullptr;
@@ -42,6 +43,7 @@ class ScanRecord final : public ScanStream::Listener {
   std::string started_;
   double seconds_ = 0;
   std::optional<std::string> failure_;
+  google::protobuf::RepeatedPtrField<std::string> advice_;  ///< The last line's notes.
 
   std::unique_ptr<ScanOutputs> outputs_;  ///< These are made anew for each calibration.
   std::shared_ptr<ScanPreview> preview_;

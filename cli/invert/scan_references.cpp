@@ -7,6 +7,7 @@
 
 #include "cli/common/console.h"
 #include "core/base/text.h"
+#include "core/imaging/white_check.h"
 #include "core/optics/tabulated.h"
 #include "formats/spectra/spectra_file.h"
 #include "unscatter/samples.h"
@@ -35,13 +36,25 @@ void check_matches(const formats::Cube& theirs, const formats::Cube& ours) {
   }
 }
 
-std::vector<float> mean_of(const formats::Path& path, const formats::Cube& scan,
-                           const ScanFlags& flags) {
-  const formats::Cube reference =
-      formats::open_cube(path, {.saturation_level = flags.saturation_level});
-  say_notes(reference);
-  check_matches(reference, scan);
+std::vector<float> mean_of(const formats::Path& path, const ScanInput& input,
+                           std::vector<std::string>& notes) {
+  const formats::Cube reference = formats::open_cube(
+      path,
+      {.saturation_level = input.reading.saturation_level, .as_counts = input.reading.as_counts});
+  add_notes(notes, reference);
+  check_matches(reference, input.scan);
   return formats::mean_line(reference);
+}
+
+/// Gives the white the scan's dark in place of its own. The server could no longer see where it is
+/// clipped.
+void swap_darks(std::vector<float>& white, const std::vector<float>& own_dark,
+                const std::vector<float>& dark, const LineFormat& scan) {
+  const float clipped = clipping_level(
+      {.format = {.pixels = scan.pixels, .bands = scan.bands}, .data = white.data()});
+  for (std::size_t i = 0; i < white.size(); ++i) {
+    white[i] = white[i] >= clipped ? kInfinity : white[i] + (dark[i] - own_dark[i]);
+  }
 }
 
 std::vector<float> white_in_lines(const formats::Cube& scan, const ScanFlags& flags) {
@@ -100,41 +113,73 @@ std::vector<double> panel_reflectance(const std::string& flag, const formats::Cu
 }
 
 /// The scan's exposure over the white's, where both headers state one and they differ.
-std::optional<double> exposure_ratio(const formats::Cube& scan, const formats::Path& white) {
-  const double ours = scan.exposure.value_or(0);
-  const double theirs = formats::open_cube(white).exposure.value_or(0);
-  if (ours > 0 && theirs > 0 && ours != theirs) {
-    say(fmt::format(
-        "Note: \"tint\" is {:g} for the scan and {:g} for the white, which is allowed for.", ours,
-        theirs));
-    return ours / theirs;
+std::optional<double> exposure_ratio(const formats::Cube& scan, const formats::Cube& white,
+                                     std::vector<std::string>& notes) {
+  if (!scan.exposure || !white.exposure || scan.exposure_key != white.exposure_key) {
+    if (scan.exposure && white.exposure) {
+      throw InvalidInput(fmt::format(
+          "the scan states its exposure as {}, and the white as {}; expected --exposure-ratio",
+          quote(scan.exposure_key), quote(white.exposure_key)));
+    }
+    return std::nullopt;
   }
-  return std::nullopt;
+  if (*scan.exposure == *white.exposure) {
+    return std::nullopt;
+  }
+  add_note(notes,
+           fmt::format("{} is {:g} for the scan and {:g} for the white, which is allowed for",
+                       quote(scan.exposure_key), *scan.exposure, *white.exposure));
+  return *scan.exposure / *white.exposure;
 }
 
 }  // namespace
 
-void say_notes(const formats::Cube& file) {
+void add_notes(std::vector<std::string>& notes, const formats::Cube& file) {
   for (const std::string& note : file.notes) {
-    say(fmt::format("Note on {}: {}.", file.path.string(), note));
+    add_note(notes, fmt::format("in {}, {}", file.path.string(), note));
   }
 }
 
-formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags) {
+bool compares_counts(const formats::Cube& scan, const formats::ReferenceFiles& files,
+                     const ScanFlags& flags) {
+  const auto is_counts = [](const formats::Cube& file) {
+    return file.holds_counts() ||
+           (!file.is_reflectance &&
+            std::ranges::any_of(formats::mean_line(file, 0, 0), [](float value) {
+              return value > kLargestReflectance && value < kInfinity;
+            }));
+  };
+  if (!files.white) {
+    return flags.white == "auto" || !flags.white_lines.empty();
+  }
+  const formats::Cube white = formats::open_cube(*files.white);
+  if (scan.is_reflectance != white.is_reflectance) {
+    return is_counts(scan.is_reflectance ? white : scan);
+  }
+  return !scan.is_reflectance || (files.dark && is_counts(formats::open_cube(*files.dark)));
+}
+
+formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags,
+                                          std::vector<std::string>& notes) {
   if (!flags.white.empty() && !flags.white_lines.empty()) {
     throw InvalidInput("both --white and --white-lines are given; expected one of them");
   }
   const bool has_white = !flags.white.empty() || !flags.white_lines.empty();
-  const bool is_reflectance = flags.white == "none" || scan.is_reflectance;
-  const bool looks = !is_reflectance && (!has_white || flags.dark.empty());
+  const bool looks = flags.white != "none" && (!has_white || flags.dark.empty());
   // A float file in a capture folder is usually the reflectance that was made with its references.
   const formats::ReferenceFiles beside =
       looks ? formats::references_beside(scan.path, scan.holds_counts())
             : formats::ReferenceFiles{};
-  const auto choose = [](const std::string& flag, const std::optional<formats::Path>& found,
-                         const char* kind) -> std::optional<formats::Path> {
+  if (!has_white && !beside.white && scan.is_reflectance &&
+      formats::has_a_white_beside(scan.path)) {
+    add_note(notes,
+             "the scan's header calls it reflectance, so the white reference of another name "
+             "beside it is not used; if the scan holds counts, give --white");
+  }
+  const auto choose = [&](const std::string& flag, const std::optional<formats::Path>& found,
+                          const char* kind) -> std::optional<formats::Path> {
     if (flag.empty() && found) {
-      say(fmt::format("The {} reference is {}.", kind, found->string()));
+      add_note(notes, fmt::format("the {} reference is {}", kind, found->string()));
       return found;
     }
     return flag.empty() || flag == "none" ? std::nullopt : std::optional<formats::Path>(flag);
@@ -149,9 +194,14 @@ formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanF
   return files;
 }
 
-std::optional<v1::References> make_references(const formats::Cube& scan,
-                                              const formats::ReferenceFiles& files,
-                                              const ScanFlags& flags, Interval window_nm) {
+std::optional<v1::References> make_references(const ScanInput& input, const ScanFlags& flags,
+                                              Interval window_nm, std::vector<std::string>& notes) {
+  const formats::Cube& scan = input.scan;
+  const formats::ReferenceFiles& files = input.reference_files;
+  if (flags.exposure_ratio && !files.white) {
+    throw InvalidInput(
+        "--exposure-ratio belongs to a white in a file of its own; expected --white WHITE.hdr");
+  }
   v1::References references;
   references.set_find_panel(flags.white == "auto");
   if (!files.white && !references.find_panel() && flags.white_lines.empty()) {
@@ -170,23 +220,23 @@ std::optional<v1::References> make_references(const formats::Cube& scan,
   references.mutable_panel_reflectance()->Assign(panel.begin(), panel.end());
   std::vector<float> dark;
   if (files.dark) {
-    dark = mean_of(*files.dark, scan, flags);
+    dark = mean_of(*files.dark, input, notes);
     v1::set_floats(*references.mutable_dark(), scan.format.pixels, dark);
-  } else if (scan.stores_integers && flags.dark.empty()) {
-    say("Note: there is no --dark. Unless the camera has subtracted it, the maps will be biased.");
+  } else if (flags.dark == "none") {
+    v1::set_floats(*references.mutable_dark(), scan.format.pixels,
+                   std::vector<float>(scan.format.samples()));
   }
   if (!flags.white_lines.empty()) {
     v1::set_floats(*references.mutable_white(), scan.format.pixels, white_in_lines(scan, flags));
   } else if (files.white) {
-    std::vector<float> white = mean_of(*files.white, scan, flags);
+    std::vector<float> white = mean_of(*files.white, input, notes);
     if (files.dark_of_white) {
-      const std::vector<float> own_dark = mean_of(*files.dark_of_white, scan, flags);
-      for (std::size_t i = 0; i < white.size(); ++i) {
-        white[i] += dark[i] - own_dark[i];
-      }
+      swap_darks(white, mean_of(*files.dark_of_white, input, notes), dark, scan.format);
     }
     v1::set_floats(*references.mutable_white(), scan.format.pixels, white);
-    if (const std::optional<double> ratio = exposure_ratio(scan, *files.white)) {
+    if (const std::optional<double> ratio =
+            flags.exposure_ratio ? flags.exposure_ratio
+                                 : exposure_ratio(scan, formats::open_cube(*files.white), notes)) {
       references.set_exposure_ratio(*ratio);
     }
   }

@@ -8,16 +8,21 @@
 
 namespace unscatter::cli {
 
-/// Tells the user what had to be assumed about a file.
-void say_notes(const formats::Cube& file);
+/// Says and keeps what had to be assumed about a file.
+void add_notes(std::vector<std::string>& notes, const formats::Cube& file);
 
 /// Those that the flags name, or else those beside the scan.
-formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags);
+formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags,
+                                          std::vector<std::string>& notes);
+
+/// True if the scan and its references are to be read as they are stored. A scale factor on only
+/// some of them would put them in different units.
+bool compares_counts(const formats::Cube& scan, const formats::ReferenceFiles& files,
+                     const ScanFlags& flags);
 
 /// Each is averaged over its lines. None for a scan that is reflectance already. A panel's curve
 /// must cover `window_nm`.
-std::optional<v1::References> make_references(const formats::Cube& scan,
-                                              const formats::ReferenceFiles& files,
-                                              const ScanFlags& flags, Interval window_nm);
+std::optional<v1::References> make_references(const ScanInput& input, const ScanFlags& flags,
+                                              Interval window_nm, std::vector<std::string>& notes);
 
 }  // namespace unscatter::cli

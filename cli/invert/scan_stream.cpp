@@ -49,6 +49,8 @@ void ScanStream::run(Listener& listener) {
           stream, answered_, pace,
           [&](int line, const std::stop_token& stop) { return read(line, stop); },
           [&](const v1::LineResult& result, double round_trip_seconds) {
+            saturation_level_ = stream.references().saturation_level();
+            say_new(stream.references().notes());
             again = !take(result, round_trip_seconds, listener);
             return !again;
           });
@@ -73,6 +75,14 @@ void ScanStream::run(Listener& listener) {
         "no white panel was found in the {} lines of {}: {}. Expected a panel of 3 lines or more, "
         "across at least a quarter of the line, or --white-lines FIRST:LAST, or --white WHITE.hdr",
         lines_, input_->scan.path.string(), why_uncalibrated_));
+  }
+}
+
+void ScanStream::say_new(const google::protobuf::RepeatedPtrField<std::string>& notes) {
+  for (const std::string& note : notes) {
+    if (std::ranges::count(said_, note) == 0) {
+      add_note(said_, note);
+    }
   }
 }
 

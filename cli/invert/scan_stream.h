@@ -35,7 +35,11 @@ class ScanStream {
   [[nodiscard]] const client::Client& client() const { return connection_.client; }
   /// Without its white.
   [[nodiscard]] const std::optional<v1::FoundPanel>& panel() const { return panel_; }
+  /// The one in use, which a clipped white lowers.
+  [[nodiscard]] float saturation_level() const { return saturation_level_; }
   [[nodiscard]] int reconnections() const { return reconnections_; }
+  /// Says those of the server's notes that it has not said yet.
+  void say_new(const google::protobuf::RepeatedPtrField<std::string>& notes);
 
   /// Returns after the last line. Throws if that is never answered, or if no panel is found.
   void run(Listener& listener);
@@ -65,6 +69,8 @@ class ScanStream {
   std::string why_uncalibrated_;
   std::optional<Stopwatch> outage_;  ///< From a failure until the next answer.
   int reconnections_ = 0;
+  float saturation_level_ = 0;
+  std::vector<std::string> said_;
 };
 
 }  // namespace unscatter::cli

@@ -133,25 +133,4 @@ void ScanSummary::print() const {
              1e3 * kernels_.median());
 }
 
-void ScanSummary::advise() const {
-  const auto most_are = [&](unsigned flag) {
-    return 2 * flagged_[std::countr_zero(flag)] > pixels_;
-  };
-  if (most_are(v1::PIXEL_FLAG_TOO_FEW_BANDS)) {
-    say(most_are(v1::PIXEL_FLAG_SATURATED_BANDS)
-            ? "Most pixels are saturated. Is --saturation-level right?"
-            : "Most pixels have too few usable bands. Do the references belong to this scan, and "
-              "does the panel cover the line?");
-  } else if (10 * static_cast<std::int64_t>(skin_pixels()) < pixels_) {
-    say("Hardly any pixel looks like skin. If the scan shows skin, check the white, and "
-        "the header's interleave and byte order; and see that "
-        "reflectance runs from 0 to 1: raw counts need --white, and percentages \"reflectance "
-        "scale factor = 100\".");
-  } else if (const auto scattering = std::countr_zero(unsigned{v1::PIXEL_FLAG_SCATTERING_AT_BOUND});
-             std::cmp_greater(2 * flagged_skin_[scattering], skin_pixels())) {
-    say("The scattering of most skin is on a bound, as when it gets other light than the white "
-        "says. Check the white and --panel-reflectance; with --priors none, try --gain.");
-  }
-}
-
 }  // namespace unscatter::cli

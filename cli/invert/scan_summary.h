@@ -25,8 +25,7 @@ class ScanSummary {
   /// Adds its keys to `report`.
   void describe(Json& report) const;
   void print() const;
-  /// On standard error, the likely cause if most pixels are not fitted skin.
-  void advise() const;
+  [[nodiscard]] std::int64_t fitted_pixels() const { return fitted_; }
 
  private:
   struct Map {

@@ -34,14 +34,15 @@ mcml::Fibre parse_fibre(const std::string& text) {
 void apply(const McmlFlags& flags, mcml::Run& run) {
   if (flags.photons) {
     run.photons = whole_number("--photons", *flags.photons, {.low = 1, .high = mcml::kMaxPhotons});
-  } else if (flags.standard_error) {
+  } else if (flags.standard_error || flags.relative_error) {
     run.photons = mcml::kPhotonsForATarget;
   }
   if (flags.max_steps) {
     run.max_steps =
         whole_number("--max-steps", *flags.max_steps, {.low = 1, .high = mcml::kMaxSteps});
   }
-  run.target_standard_error = flags.standard_error;
+  run.target_standard_error = flags.relative_error ? flags.relative_error : flags.standard_error;
+  run.target_is_relative = flags.relative_error.has_value();
   run.target_result = named<mcml::TargetResult>(kTargetResults, flags.standard_error_of);
   run.beam = {.shape = named<mcml::BeamShape>(kBeams, flags.beam),
               .radius_cm = flags.beam_radius_cm,
@@ -60,9 +61,29 @@ std::string picture_name(const std::string& output_name) {
   return output_name + ".png";
 }
 
+std::vector<formats::ResultFile> result_files(const McmlFlags& flags,
+                                              std::span<const formats::MciRun> runs) {
+  std::vector<formats::ResultFile> files;
+  for (const formats::MciRun& run : runs) {
+    if (!flags.totals_only) {
+      files.push_back(formats::text_file(run.output_name, "####\n\n# unscatter "));
+    }
+    if (flags.plot) {
+      files.push_back(formats::picture_file(picture_name(run.output_name)));
+    }
+  }
+  return files;
+}
+
+/// In eight letters, of which at least three are digits that count.
+std::string fraction_text(double value) {
+  return value > 0 && value < 1e-3 ? fmt::format("{:.2e}", value) : fmt::format("{:.6f}", value);
+}
+
 std::string with_error(const Json& run, const std::string& name) {
-  const double error = run[name + "_se"];
-  return fmt::format("{:.6f} ± {:<7.1e}", run[name].get<double>(), error);
+  const Json& error = run[name + "_se"];
+  return fmt::format("{} ± {:<7.1e}", fraction_text(run[name]),
+                     error.is_null() ? NAN : error.get<double>());
 }
 
 }  // namespace
@@ -88,6 +109,10 @@ std::vector<Flag> McmlFlags::flags() {
            .target = &standard_error,
            .help = "Walk photons until the standard error is at most this",
            .placeholder = "E"},
+          {.names = "--relative-error",
+           .target = &relative_error,
+           .help = "The same, as a share of the result, such as 0.01",
+           .placeholder = "E"},
           {.names = "--standard-error-of",
            .target = &standard_error_of,
            .help = "Which result's",
@@ -107,7 +132,7 @@ std::vector<Flag> McmlFlags::flags() {
            .placeholder = "DISTANCE:RADIUS[:NA][:below]"},
           {.names = "--roulette",
            .target = &roulette,
-           .help = "fast keeps the variance per photon within 10% of MCML's rule",
+           .help = "fast ends packets as early as the run's results allow",
            .choices = {"fast", "mcml"}},
           {.names = "--max-steps",
            .target = &max_steps,
@@ -121,13 +146,15 @@ std::vector<Flag> McmlFlags::flags() {
 }
 
 std::vector<formats::MciRun> plan_runs(const McmlFlags& flags, formats::MciFile file) {
+  if (flags.standard_error && flags.relative_error) {
+    throw InvalidInput(
+        "both --standard-error and --relative-error are given; expected one of them");
+  }
   say_notes(file.notes);
   for (formats::MciRun& each : file.runs) {
     apply(flags, each.run);
-    in_context(fmt::format("{}: run {}", flags.input, each.run.stream + 1), [&] {
-      mcml::check(each.run);
-      formats::check_spares(formats::Path(flags.output) / each.output_name, flags.input);
-    });
+    in_context(fmt::format("{}: run {}", flags.input, each.run.stream + 1),
+               [&] { mcml::check(each.run); });
   }
   return std::move(file.runs);
 }
@@ -158,11 +185,8 @@ std::vector<mcml::Run> runs_of(std::span<const formats::MciRun> named) {
   return runs;
 }
 
-McmlReport::McmlReport(McmlFlags flags) : flags_(std::move(flags)) {
-  if (!flags_.totals_only || flags_.plot) {
-    const formats::OutputFile trial(formats::Path(flags_.output) / "results");
-  }
-}
+McmlReport::McmlReport(const McmlFlags& flags, std::span<const formats::MciRun> runs)
+    : flags_(flags), folder_(flags.output, result_files(flags, runs), {flags.input}) {}
 
 void McmlReport::add(const formats::MciRun& input, const mcml::Result& result, std::uint64_t seed,
                      const std::string& device) {
@@ -182,6 +206,7 @@ void McmlReport::add(const formats::MciRun& input, const mcml::Result& result, s
     put(run["fibres"].emplace_back(), "collected_fraction", collected);
   }
   run.update({{"roulette_threshold", result.roulette_threshold},
+              {"notes", result.notes},
               {"seed", seed},
               {"stream", input.run.stream},
               {"device", device},
@@ -189,26 +214,21 @@ void McmlReport::add(const formats::MciRun& input, const mcml::Result& result, s
               {"output", nullptr},
               {"plot", nullptr}});
 
-  const formats::Path folder = flags_.output;
   if (!flags_.totals_only) {
     const std::string origin = fmt::format("unscatter {} on {}: {} beam, seed {}, stream {}.",
                                            version(), device, flags_.beam, seed, input.run.stream);
-    formats::write_file(folder / input.output_name, formats::format_mco(input, result, origin));
-    run["output"] = (folder / input.output_name).string();
+    folder_.write(input.output_name, formats::format_mco(input, result, origin));
+    run["output"] = (folder_ / input.output_name).string();
     run["absorption_by_layer"] = result.profiles.at(mcml::Profile::kAbsorptionByLayer);
   }
   if (flags_.plot) {
-    formats::write_file(folder / picture_name(input.output_name),
-                        figures::mcml_png(input.output_name, input.run, result));
-    run["plot"] = (folder / picture_name(input.output_name)).string();
+    folder_.write(picture_name(input.output_name),
+                  figures::mcml_png(input.output_name, input.run, result));
+    run["plot"] = (folder_ / picture_name(input.output_name)).string();
   }
-  if (result.unfinished_fraction > 0) {
-    say(fmt::format("Note: in {}, {:.2g} of the light was still walking after {} steps.",
-                    quote(input.output_name), result.unfinished_fraction, input.run.max_steps));
-  }
-  if (input.run.target_standard_error && result.photons == input.run.photons) {
-    say(fmt::format("Note: {} used all of its {} photons, and may have missed the standard error.",
-                    quote(input.output_name), result.photons));
+  folder_.commit();
+  for (const std::string& note : result.notes) {
+    say(fmt::format("Note: in {}, {}.", quote(input.output_name), note));
   }
   runs_.push_back(std::move(run));
 }
@@ -253,9 +273,9 @@ void McmlReport::finish(double seconds) const {
   for (const Json& run : runs_) {
     photons += run["photons"].get<double>();
     fmt::print(kRow, run["photons"].get<std::uint64_t>(),
-               fmt::format("{:.6f}", run["specular_reflectance"].get<double>()),
-               with_error(run, "diffuse_reflectance"), with_error(run, "absorbed_fraction"),
-               with_error(run, "transmittance"), run["name"].get<std::string>());
+               fraction_text(run["specular_reflectance"]), with_error(run, "diffuse_reflectance"),
+               with_error(run, "absorbed_fraction"), with_error(run, "transmittance"),
+               run["name"].get<std::string>());
     for (std::size_t i = 0; i < run["fibres"].size(); ++i) {
       fmt::print("{:>13}  fibre {} collects {:.5e} ± {:.1e}\n", "", flags_.fibres[i],
                  run["fibres"][i]["collected_fraction"].get<double>(),

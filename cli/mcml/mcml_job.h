@@ -17,6 +17,7 @@ struct McmlFlags {
   std::optional<double> photons;
   std::optional<std::uint64_t> seed;
   std::optional<double> standard_error;
+  std::optional<double> relative_error;
   std::string standard_error_of = "diffuse_reflectance";
   std::string beam = "pencil";
   double beam_radius_cm = 0;
@@ -43,8 +44,8 @@ std::vector<mcml::Run> runs_of(std::span<const formats::MciRun> named);
 /// Writes each run's files as its result comes, and prints the totals.
 class McmlReport {
  public:
-  /// Throws if the output folder cannot be written to, so that no work is lost to that later.
-  explicit McmlReport(McmlFlags flags);
+  /// Throws as formats::ResultFolder does, so that no work is lost to a fault of the outputs later.
+  McmlReport(const McmlFlags& flags, std::span<const formats::MciRun> runs);
 
   void add(const formats::MciRun& input, const mcml::Result& result, std::uint64_t seed,
            const std::string& device);
@@ -54,10 +55,12 @@ class McmlReport {
   [[nodiscard]] std::string saved() const;
   void restore(std::string_view saved, std::span<const formats::MciRun> inputs);
 
+  [[nodiscard]] std::size_t finished_runs() const { return runs_.size(); }
   void finish(double seconds) const;
 
  private:
   McmlFlags flags_;
+  formats::ResultFolder folder_;
   Json runs_ = Json::array();
 };
 

@@ -76,10 +76,10 @@ Communicator::Communicator(const World& world, Engine& engine, int threads)
   record_.first_photons = device.kind == "cuda" ? kGpuFirstPhotons : kThreadFirstPhotons * threads;
 }
 
-void Communicator::open(std::vector<mcml::Run> runs, std::uint64_t seed) {
+void Communicator::open(std::vector<mcml::Run> runs, std::uint64_t seed, int specular_layers) {
   world_->collectively([&] {
     walk_.reset();
-    batch_ = std::make_unique<mcml::Batch>(std::move(runs), seed);
+    batch_ = std::make_unique<mcml::Batch>(std::move(runs), seed, specular_layers);
     walk_ = engine_->open_walk(*batch_);
     summed_.assign(batch_->words, 0);
   });

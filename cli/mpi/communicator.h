@@ -36,7 +36,7 @@ class Communicator {
 
   Communicator(const World& world, Engine& engine, int threads);
 
-  void open(std::vector<mcml::Run> runs, std::uint64_t seed);
+  void open(std::vector<mcml::Run> runs, std::uint64_t seed, int specular_layers);
 
   /// Both walk one checkpoint interval of a round, and finish every photon assigned in it. The
   /// leader gets the sum of all ranks' tallies for that interval.

@@ -39,7 +39,7 @@ Coordinator::Coordinator(const McmlFlags& flags, const CheckpointFlags& checkpoi
       device_(std::move(device)),
       path_(checkpoint_path(flags, checkpoints)),
       period_seconds_(checkpoints.every_s),
-      report_(flags) {
+      report_(flags, runs) {
   check_within("--checkpoint-every-s", period_seconds_, {.low = 0.01, .high = 1e9});
   for (const formats::MciRun& run : runs) {
     if (absolute(path_).lexically_normal() ==
@@ -63,8 +63,6 @@ Coordinator::Coordinator(const McmlFlags& flags, const CheckpointFlags& checkpoi
         "there is no checkpoint at {}; give its place with --checkpoint, or leave out --resume",
         path_.string()));
   }
-  const formats::OutputFile trial(path_);
-
   if (checkpoints.resume) {
     state_ = formats::read_checkpoint(path_);
     in_context(path_.string(), [&] { resume(flags); });
@@ -72,6 +70,25 @@ Coordinator::Coordinator(const McmlFlags& flags, const CheckpointFlags& checkpoi
     state_.input = formats::fingerprint(runs);
     state_.seed = flags.seed ? *flags.seed : mcml::draw_seed();
     open_batch();
+  }
+  claim_.emplace(path_.parent_path(), std::vector{formats::text_file(path_.filename().string(),
+                                                                     "unscatter checkpoint")});
+  watcher_ = std::jthread([this](const std::stop_token& stop) { save_at_a_signal(stop); });
+}
+
+// Open MPI 5 kills the ranks a quarter of a second after its SIGTERM, when they may still be
+// walking.
+void Coordinator::save_at_a_signal(const std::stop_token& stop) {
+  while (!interrupted() && !stop.stop_requested()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  const std::scoped_lock lock(mutex_);
+  try {
+    if (!stop.stop_requested() && !state_.round.empty()) {
+      save();
+    }
+  } catch (const std::exception& error) {
+    say(fmt::format("Note: {}.", error.what()));
   }
 }
 
@@ -92,8 +109,9 @@ void Coordinator::resume(const McmlFlags& flags) {
     }
   };
   expect(state_.first_run < runs_.size() && state_.round.size() <= runs_.size() - state_.first_run);
-  batch_ = std::make_unique<mcml::Batch>(
-      runs_of(runs_.subspan(state_.first_run, state_.round.size())), state_.seed);
+  batch_ =
+      std::make_unique<mcml::Batch>(runs_of(runs_.subspan(state_.first_run, state_.round.size())),
+                                    state_.seed, state_.specular_layers());
   expect(state_.tallies.size() == batch_->words);
   report_.restore(state_.finished, runs_.first(state_.first_run));
   earlier_seconds_ = state_.seconds;
@@ -105,8 +123,8 @@ void Coordinator::open_batch() {
   state_.round.clear();
   state_.position = 0;
   if (const auto rest = runs_.subspan(state_.first_run); !rest.empty()) {
-    batch_ =
-        std::make_unique<mcml::Batch>(runs_of(first_batch(rest, mcml::kMaxPhotons)), state_.seed);
+    batch_ = std::make_unique<mcml::Batch>(runs_of(first_batch(rest, mcml::kMaxPhotons)),
+                                           state_.seed, state_.specular_layers());
     state_.round = mcml::first_round(*batch_);
     state_.tallies.assign(batch_->words, 0);
     start_balancing();
@@ -119,8 +137,9 @@ void Coordinator::start_balancing() {
   balancer_ = std::make_unique<mcml::LoadBalancer>(first_photons_, round_photons_, state_.position);
 }
 
-double Coordinator::seconds_to_checkpoint() const {
-  return period_seconds_ - since_saving_.seconds();
+double Coordinator::seconds_to_sum() const {
+  return std::min(period_seconds_ - since_saving_.seconds(),
+                  std::clamp(since_start_.seconds() / 2, 1.0, 10.0));
 }
 
 void Coordinator::show_progress(std::uint64_t position) {
@@ -152,10 +171,10 @@ void Coordinator::save() {
 }
 
 void Coordinator::add_interval(std::span<const std::uint64_t> tallies) {
+  const std::scoped_lock lock(mutex_);
   std::ranges::transform(state_.tallies, tallies, state_.tallies.begin(), std::plus());
   state_.position = balancer_->position();
-  const bool ended_early = state_.position < mcml::kWholeRound;
-  if (!ended_early) {
+  if (state_.position == mcml::kWholeRound) {
     end_round();
   }
   if (state_.round.empty()) {
@@ -165,7 +184,7 @@ void Coordinator::add_interval(std::span<const std::uint64_t> tallies) {
     save();
     throw std::runtime_error(fmt::format("interrupted; --resume goes on from {}", path_.string()));
   }
-  if (ended_early || seconds_to_checkpoint() <= 0) {
+  if (since_saving_.seconds() >= 0.9 * period_seconds_) {
     try {
       save();
     } catch (const std::exception& error) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <mutex>
+#include <thread>
+
 #include "cli/mcml/mcml_job.h"
 #include "core/base/stopwatch.h"
 #include "core/device/job.h"
@@ -30,7 +33,9 @@ class Coordinator {
   /// Its round is empty once all runs are finished.
   [[nodiscard]] const formats::Checkpoint& state() const { return state_; }
   mcml::LoadBalancer& balancer() { return *balancer_; }
-  [[nodiscard]] double seconds_to_checkpoint() const;
+  /// Until the workers' tallies are to be summed. That is more often than a checkpoint is due, so
+  /// that little is lost if there is no time to sum them after a signal.
+  [[nodiscard]] double seconds_to_sum() const;
 
   /// Shows how far the batch is, given that its round has been assigned up to `position`.
   void show_progress(std::uint64_t position);
@@ -48,6 +53,7 @@ class Coordinator {
   void start_balancing();
   void end_round();
   void save();
+  void save_at_a_signal(const std::stop_token& stop);
 
   std::span<const formats::MciRun> runs_;
   std::vector<std::uint64_t> first_photons_;
@@ -65,6 +71,9 @@ class Coordinator {
   double earlier_seconds_ = 0;
   Stopwatch since_start_;
   Stopwatch since_saving_;
+  std::optional<formats::ResultFolder> claim_;  ///< On the checkpoint's name.
+  std::mutex mutex_;                            ///< Held while the state changes or is saved.
+  std::jthread watcher_;
 };
 
 }  // namespace unscatter::cli

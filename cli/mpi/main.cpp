@@ -1,4 +1,5 @@
 // unscatter-mpi: one MCML input file, spread over the ranks that mpirun or srun started.
+#include <csignal>
 #include <iostream>
 #include <map>
 
@@ -96,7 +97,9 @@ void walk_all(const World& world, Communicator& communicator, std::span<const fo
     std::vector<std::uint64_t> heading;
     std::vector<mcml::Assignment> round;
     if (coordinator != nullptr) {
-      heading = {coordinator->state().first_run, coordinator->state().seed};
+      heading = {coordinator->state().first_run,
+                 static_cast<std::uint64_t>(coordinator->state().specular_layers()),
+                 coordinator->state().seed};
       round = coordinator->state().round;
     }
     world.broadcast(heading);
@@ -105,7 +108,8 @@ void walk_all(const World& world, Communicator& communicator, std::span<const fo
       return;
     }
     if (const std::uint64_t first_run = heading.front(); opened != first_run) {
-      communicator.open(runs_of(runs.subspan(first_run, round.size())), heading.back());
+      communicator.open(runs_of(runs.subspan(first_run, round.size())), heading[2],
+                        static_cast<int>(heading[1]));
       opened = first_run;
     }
 
@@ -116,7 +120,7 @@ void walk_all(const World& world, Communicator& communicator, std::span<const fo
     }
     const std::vector<std::uint64_t> tallies =
         communicator.lead(round, {.balancer = &coordinator->balancer(),
-                                  .seconds = coordinator->seconds_to_checkpoint(),
+                                  .seconds = coordinator->seconds_to_sum(),
                                   .goes_on = [&](std::uint64_t position) {
                                     coordinator->show_progress(position);
                                     return !interrupted();
@@ -166,6 +170,7 @@ void run_job(const World& world, const MpiFlags& flags) {
 }
 
 int run_rank(std::span<char*> arguments) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A file that outgrows its limit then fails as on a full disk.
   MpiFlags flags;
   std::optional<std::string> help;
   std::exception_ptr bad_usage;
@@ -191,6 +196,7 @@ int run_rank(std::span<char*> arguments) {
     } else if (world.leads()) {
       std::cout << *help;
     }
+    world.collectively(check_standard_output);
     return 0;
   } catch (const CollectiveFailure& failure) {
     return failure.status;

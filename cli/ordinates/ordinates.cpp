@@ -15,7 +15,8 @@
 namespace unscatter::cli {
 namespace {
 
-Json summary_of(const v1::SolveResponse& response, const ordinates::Mesh& mesh) {
+Json summary_of(const v1::SolveResponse& response, const ordinates::Mesh& mesh,
+                const std::vector<std::string>& notes) {
   const v1::SolveSettings& used = response.used();
   Json regions = Json::array();
   for (int i = 0; i < used.regions_size(); ++i) {
@@ -34,7 +35,7 @@ Json summary_of(const v1::SolveResponse& response, const ordinates::Mesh& mesh) 
           {"directions", used.directions()},
           {"scattering_order", used.scattering_order()},
           {"tolerance", used.tolerance()},
-          {"notes", std::vector(response.notes().begin(), response.notes().end())},
+          {"notes", notes},
           {"seconds", response.timing().server_seconds()},
           {"device", response.device().name()},
           {"version", response.version()}};
@@ -74,31 +75,40 @@ class Ordinates final : public Command {
   void run() override {
     const formats::ProblemFile problem = formats::read_problem(problem_);
     const formats::MeshFile file = formats::read_mesh(mesh_);
-    say_notes(file.notes);
+    std::vector<std::string> notes = file.notes;
+    say_notes(notes);
     const std::set labels(file.mesh.labels.begin(), file.mesh.labels.end());
     for (const ordinates::Region& region : problem.settings.regions) {
       if (!labels.contains(region.label)) {
-        say(fmt::format("Note: no element has label {}.", region.label));
+        add_note(notes, fmt::format("no element has label {}", region.label));
       }
     }
     ordinates::Mesh in_cm = file.mesh;
     for (ordinates::Point& node : in_cm.nodes) {
       node = problem.cm_per_unit * node;
     }
-    const formats::Path folder = output_;
-    {
-      const formats::OutputFile trial(folder / "fluence.vtu");
+    formats::ResultFolder folder(
+        output_,
+        {formats::text_file("result.json", "{\"escaped_fraction\""),
+         formats::vtu_file("fluence.vtu"), formats::vtu_file("boundary.vtu"),
+         formats::picture_file("light.png")},
+        {problem_});
+    v1::SolveRequest request = wire::to_wire(in_cm, problem.settings);
+    if (!problem.gives_index) {
+      request.mutable_settings()->clear_refractive_index();
     }
 
     const Connection connection = connect(connection_);
     catch_interrupts();
-    const v1::SolveResponse response = connection.client.solve(
-        wire::to_wire(in_cm, problem.settings), with_progress_bar("sweeps"));
-    say_notes(response.notes());
+    const v1::SolveResponse response =
+        connection.client.solve(request, with_progress_bar("sweeps"));
+    for (const std::string& note : response.notes()) {
+      add_note(notes, note);
+    }
     const ordinates::Result result = wire::from_wire(response);
-    Json summary = summary_of(response, file.mesh);
+    Json summary = summary_of(response, file.mesh, notes);
     const auto write = [&](const char* key, const char* name, const std::string& contents) {
-      formats::write_file(folder / name, contents);
+      folder.write(name, contents);
       summary[key] = (folder / name).string();
     };
     write("fluence", "fluence.vtu", formats::fluence_vtu(file.mesh, result));
@@ -106,7 +116,8 @@ class Ordinates final : public Command {
     write("plot", "light.png",
           figures::light_png(file.mesh, result, formats::Path(mesh_).filename().string(),
                              problem.mesh_unit));
-    formats::write_file(folder / "result.json", to_text(summary) + "\n");
+    folder.write("result.json", to_text(summary) + "\n");
+    commit(folder);
     if (json_) {
       print_json(summary);
     } else {

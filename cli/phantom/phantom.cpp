@@ -17,6 +17,8 @@ void append(formats::EnviWriter& writer, const std::vector<Sample>& line) {
   writer.append(std::as_bytes(std::span(line)));
 }
 
+constexpr const char* kOrigin = "Synthetic skin by unscatter: ";
+
 /// The members of Skin, then the gain and the material.
 constexpr int kTruthBands = skin::kMainMaps + 2;
 
@@ -85,19 +87,25 @@ class MakePhantom final : public Command {
 
   void run() override {
     options_.scene.kind = named<skin::Scene::Kind>(skin::Scene::kKindNames, scene_);
-    const skin::Phantom phantom(options_);
+    std::vector<formats::ResultFile> files;
+    for (const char* name : {"scan", "white", "dark", "truth"}) {
+      formats::add_envi_files(files, name, kOrigin);
+    }
+    formats::ResultFolder folder(folder_, files);
     catch_interrupts();
-    formats::EnviWriter scan(path("scan"),
+    const skin::Phantom phantom(options_);
+    formats::EnviWriter scan(folder, "scan",
                              counts_header(phantom, options_.scene.lines, "raw counts"));
-    formats::EnviWriter white(path("white"), counts_header(phantom, 1, "white reference"));
-    formats::EnviWriter dark(path("dark"), counts_header(phantom, 1, "dark reference"));
-    formats::EnviWriter truth(path("truth"), truth_header());
+    formats::EnviWriter white(folder, "white", counts_header(phantom, 1, "white reference"));
+    formats::EnviWriter dark(folder, "dark", counts_header(phantom, 1, "dark reference"));
+    formats::EnviWriter truth(folder, "truth", truth_header());
     append(white, phantom.white());
     append(dark, phantom.dark());
     write_lines(phantom, scan, truth);
     for (formats::EnviWriter* writer : {&white, &dark, &truth, &scan}) {
-      writer->commit();
+      writer->finish();
     }
+    commit(folder);
 
     if (json_) {
       print_json({{"scan", path("scan")},
@@ -123,14 +131,14 @@ class MakePhantom final : public Command {
             .bands = options_.bands,
             .type = formats::envi_type(formats::kEnviUint16),
             .wavelengths_nm = phantom.wavelengths_nm(),
-            .description = "Synthetic skin by unscatter: " + content};
+            .description = kOrigin + content};
   }
 
   [[nodiscard]] formats::EnviHeader truth_header() const {
     formats::EnviHeader header{.samples = options_.scene.pixels,
                                .lines = options_.scene.lines,
                                .bands = kTruthBands,
-                               .description = "Synthetic skin by unscatter: the true parameters"};
+                               .description = kOrigin + std::string("the true parameters")};
     for (int band = 0; band < skin::kMainMaps; ++band) {
       header.band_names.emplace_back(skin::Model()[static_cast<skin::Quantity>(band)].name);
     }

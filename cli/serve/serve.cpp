@@ -92,7 +92,7 @@ class Serve final : public Command {
   void run() override {
     settle_options();
     server::check_security(options_);
-    catch_interrupts();
+    catch_interrupts(std::chrono::milliseconds(100));
     std::signal(SIGHUP, SIG_IGN);  // Operators send it to reload files, which happens by itself.
     const server::Log log(options_.log, options_.log_format);
     const ChosenEngine chosen = choose_engine(device_);

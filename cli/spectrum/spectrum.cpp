@@ -99,17 +99,25 @@ class Spectrum final : public Command {
     request.set_solver(model_.wire_solver());
     *request.mutable_monte_carlo() = walk_.to_wire();
 
+    const formats::Path plot = plot_;
+    formats::ResultFolder folder(
+        plot.parent_path(),
+        {formats::picture_file(plot.filename().string()).only_if(!plot_.empty())});
     const Connection connection = connect(connection_);
+    catch_interrupts();
     const v1::ForwardResponse response = connection.client.forward(request, with_progress_bar(""));
     if (!plot_.empty()) {
-      formats::write_file(plot_, figures::to_png(figures::FitFigure{
-                                     .title = "Spectrum",
-                                     .subtitle = fmt::format("By the {} solver", model_.solver),
-                                     .wavelengths_nm = wavelengths,
-                                     .panels = {{.summary = "reflectance",
-                                                 .measured = {response.reflectance().begin(),
-                                                              response.reflectance().end()}}}}));
+      folder.write(plot.filename().string(),
+                   figures::to_png(figures::FitFigure{
+                       .title = "Spectrum",
+                       .subtitle = fmt::format("By the {} solver", model_.solver),
+                       .wavelengths_nm = wavelengths,
+                       .panels = {{.summary = "reflectance",
+                                   .measured = {response.reflectance().begin(),
+                                                response.reflectance().end()}}}}));
+      commit(folder);
     }
+    say_notes(response.notes());
     print(response);
   }
 
@@ -120,6 +128,7 @@ class Spectrum final : public Command {
     if (json_) {
       columns["wavelengths_nm"] = response.used().wavelengths_nm();
       columns["seed"] = walked ? Json(response.used().monte_carlo().seed()) : Json();
+      columns["notes"] = response.notes();
       columns["version"] = response.version();
       print_json(columns);
       return;

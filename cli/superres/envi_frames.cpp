@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "formats/cubes/envi_reader.h"
+#include "formats/cubes/envi_writer.h"
 #include "unscatter/v1/skin.pb.h"
 
 namespace unscatter::cli {
@@ -20,16 +21,37 @@ std::string size_text(const formats::EnviHeader& header) {
                      header.bands);
 }
 
-/// ENVI's `map info` ties a place in pixels, counted from 1 at the corner, to one on the ground.
-std::vector<std::string> split_map_info(std::vector<std::string> items, int scale) {
-  for (const std::size_t at : {1, 2, 5, 6}) {
-    const std::optional<double> value = at < items.size() ? parse_number(items[at]) : std::nullopt;
-    if (!value) {
-      return {};
+/// The same place on the ground, for pixels that are split `scale` times each way.
+std::map<std::string, std::string> split_provenance(std::map<std::string, std::string> provenance,
+                                                    int scale) {
+  // Places in pixels count from 1 at the corner.
+  const auto change = [&](const std::string& key, const std::vector<std::size_t>& places,
+                          const std::vector<std::size_t>& sizes) {
+    const auto node = provenance.extract(key);
+    std::vector<std::string> items;
+    for (const std::string_view item :
+         node ? split(node.mapped(), ",") : std::vector<std::string_view>()) {
+      const bool is_place = std::ranges::count(places, items.size()) > 0;
+      const std::optional<double> value = parse_number(trim(item));
+      if (!is_place && std::ranges::count(sizes, items.size()) == 0) {
+        items.emplace_back(trim(item));
+      } else if (value) {
+        items.push_back(fmt::format("{}", is_place ? 1 + (*value - 1) * scale : *value / scale));
+      } else {
+        return;
+      }
     }
-    items[at] = fmt::format("{}", at < 3 ? 1 + (*value - 1) * scale : *value / scale);
+    if (node) {
+      provenance[key] = fmt::format("{}", fmt::join(items, ", "));
+    }
+  };
+  change("map info", {1, 2}, {5, 6});
+  change("pixel size", {}, {0, 1});
+  for (const char* in_old_pixels :
+       {"geo points", "pixelsize x", "pixelsize y", "x start", "y start"}) {
+    provenance.erase(in_old_pixels);
   }
-  return items;
+  return provenance;
 }
 
 class EnviFrames final : public FrameFiles {
@@ -52,6 +74,10 @@ class EnviFrames final : public FrameFiles {
       }
     }
     description_ = {.files = std::ssize(paths), .notes = first().notes};
+    for (const formats::EnviFile& file : files_) {
+      description_.inputs.insert(description_.inputs.end(),
+                                 {file.header_path, file.data_path.value_or("")});
+    }
     for (int band = 0; band < first().bands; ++band) {
       const std::string name =
           first().band_names.empty() ? fmt::format("band {}", band + 1) : first().band_names[band];
@@ -80,24 +106,26 @@ class EnviFrames final : public FrameFiles {
     return values_;
   }
 
-  formats::Path create(const formats::Path& output, const superres::Settings& settings) override {
+  [[nodiscard]] Output output_at(const formats::Path& output) const override {
+    const std::string ending = lower_case(output.extension().string());
+    const formats::Path path = ending == ".hdr" || ending == ".img"
+                                   ? output
+                                   : folder_or_refusal(output, ".hdr") / "resolved.hdr";
+    Output result{.folder = path.parent_path()};
+    formats::add_envi_files(result.files, path.stem().string(), " frames by unscatter ");
+    return result;
+  }
+
+  void create(formats::ResultFolder& folder, const std::string& name,
+              const superres::Settings& settings) override {
     if (settings.resolved(description_.shape).frames > 1) {
       throw InvalidInput(
           "--window is less than the frames; an ENVI file holds one result, so expected all of "
           "them");
     }
-    const std::string ending = lower_case(output.extension().string());
-    path_ = ending == ".hdr" || ending == ".img"
-                ? formats::Path(output).replace_extension(".hdr")
-                : folder_or_refusal(output, ".hdr") / "resolved.hdr";
-    const formats::Path data_path = formats::Path(path_).replace_extension(".img");
-    for (const formats::EnviFile& input : files_) {
-      formats::check_spares(path_, input.header_path);
-      formats::check_spares(data_path, input.data_path.value_or(input.header_path));
-    }
     scale_ = settings.scale;
-    data_ = std::make_unique<formats::OutputFile>(data_path);
-    return path_;
+    header_ = &folder.open(name);
+    data_ = &folder.open(formats::Path(name).replace_extension(".img").string());
   }
 
   void write(std::span<const float> values) override {
@@ -113,7 +141,7 @@ class EnviFrames final : public FrameFiles {
     }
   }
 
-  void commit() override {
+  void finish() override {
     enlarge_until(first().bands);
     const bool has_others = std::ssize(resolved_bands_) < first().bands;
     const formats::EnviHeader header{
@@ -125,12 +153,11 @@ class EnviFrames final : public FrameFiles {
         .fwhm_nm = first().fwhm_nm,
         .band_names = first().band_names,
         .bad_bands = first().bad_bands,
-        .map_info = split_map_info(first().map_info, scale_),
+        .provenance = split_provenance(first().provenance, scale_),
         .description = fmt::format(
             "Resolved {} times from {} frames by unscatter {}.{}", scale_, files_.size(), version(),
             has_others ? " Flags, residuals and standard deviations are the first frame's." : "")};
-    data_->commit();
-    formats::write_file(path_, formats::format_envi_header(header));
+    header_->append(formats::format_envi_header(header));
   }
 
  private:
@@ -138,7 +165,7 @@ class EnviFrames final : public FrameFiles {
 
   static std::vector<float> planes_of(const formats::EnviFile& file,
                                       const std::vector<int>& bands) {
-    formats::EnviReader reader(file, {});
+    formats::EnviReader reader(file, {.saturation_level = kInfinity});
     const std::size_t samples = file.header.samples;
     const std::size_t lines = file.header.lines;
     std::vector<float> values(bands.size() * lines * samples);
@@ -213,9 +240,9 @@ class EnviFrames final : public FrameFiles {
   std::size_t frames_read_ = 0;
   std::vector<float> values_;
 
-  formats::Path path_;
   std::vector<float> clamped_;
-  std::unique_ptr<formats::OutputFile> data_;
+  formats::OutputFile* header_ = nullptr;
+  formats::OutputFile* data_ = nullptr;
   int scale_ = 1;
   std::size_t written_ = 0;  ///< Of the resolved values.
   int next_band_ = 0;        ///< The first that is not whole in the file.

@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/superres/settings.h"
-#include "formats/text/files.h"
+#include "formats/text/result_folder.h"
 
 namespace unscatter::cli {
 
@@ -17,6 +17,7 @@ class FrameFiles {
   struct Description {
     superres::Shape shape;
     std::int64_t files;
+    std::vector<formats::Path> inputs;
     std::vector<std::string> channel_names;  ///< Empty for one channel without a name.
     std::vector<std::string> notes;
     // For a picture.
@@ -31,11 +32,18 @@ class FrameFiles {
   /// The frames' next values, valid until the next call, and at last none. Throws InvalidInput.
   virtual std::span<const float> read() = 0;
 
-  /// `output` is a file of their kind, or a folder for one. Returns the file, which appears at
-  /// `commit`. Throws InvalidInput for the other kind, or if it would replace an input.
-  virtual formats::Path create(const formats::Path& output, const superres::Settings& settings) = 0;
+  struct Output {
+    formats::Path folder;
+    std::vector<formats::ResultFile> files;  ///< The first is the one that a user opens.
+  };
+  /// `output` is a file of their kind, or a folder for one. Throws InvalidInput for the other kind.
+  [[nodiscard]] virtual Output output_at(const formats::Path& output) const = 0;
+
+  /// Begins the result in `folder`, which must outlive this. `name` is that of its first file.
+  virtual void create(formats::ResultFolder& folder, const std::string& name,
+                      const superres::Settings& settings) = 0;
   virtual void write(std::span<const float> values) = 0;
-  virtual void commit() = 0;
+  virtual void finish() = 0;
 };
 
 /// Throws InvalidInput if its name promises a file, but not one of those `expected`.

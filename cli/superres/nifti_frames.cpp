@@ -23,9 +23,15 @@ bool have_alike_voxels(const formats::NiftiHeader& first, const formats::NiftiHe
 
 class NiftiFrames final : public FrameFiles {
  public:
-  explicit NiftiFrames(const std::vector<formats::Path>& paths) : paths_(paths) {
+  explicit NiftiFrames(const std::vector<formats::Path>& paths) {
     for (const formats::Path& path : paths) {
       const formats::NiftiHeader& header = readers_.emplace_back(path).header();
+      if (header.holds_labels()) {
+        throw InvalidInput(
+            fmt::format("{} holds labels, by its intent, and no label lies between two others; "
+                        "expected intensities",
+                        path.string()));
+      }
       if (header.size() != first().size()) {
         throw InvalidInput(fmt::format("the frames have different shapes: {} is {}, and {} is {}",
                                        paths[0].string(), fmt::join(first().size(), " x "),
@@ -43,6 +49,7 @@ class NiftiFrames final : public FrameFiles {
     description_ = {
         .shape = {.frames = volumes * std::ssize(paths), .channels = 1, .voxels = {x, y, z}},
         .files = std::ssize(paths),
+        .inputs = paths,
         .aspect = std::isnormal(aspect) ? aspect : 1,
         .y_rises = true};
   }
@@ -62,32 +69,34 @@ class NiftiFrames final : public FrameFiles {
     return values_;
   }
 
-  formats::Path create(const formats::Path& output, const superres::Settings& settings) override {
-    formats::Path path = formats::is_nifti(output)
-                             ? output
-                             : folder_or_refusal(output, ".nii or .nii.gz") / "resolved.nii.gz";
-    for (const formats::Path& input : paths_) {
-      formats::check_spares(path, input);
-    }
+  [[nodiscard]] Output output_at(const formats::Path& output) const override {
+    const formats::Path path =
+        formats::is_nifti(output)
+            ? output
+            : folder_or_refusal(output, ".nii or .nii.gz") / "resolved.nii.gz";
+    return {path.parent_path(),
+            {formats::text_file(path.filename().string(), " superres, scale ")}};
+  }
+
+  void create(formats::ResultFolder& folder, const std::string& name,
+              const superres::Settings& settings) override {
     const int scale = settings.scale;
     writer_ = std::make_unique<formats::NiftiWriter>(
-        path,
+        folder.open(name),
         first().split(
             {scale, scale, settings.in_three_dimensions ? scale : 1},
             settings.resolved(description_.shape).frames,
             settings.slides ? 1 : std::max<std::int64_t>(settings.window / description_.files, 1),
             fmt::format("unscatter {} superres, scale {}, from {} frames each", version(), scale,
                         settings.window)));
-    return path;
   }
 
   void write(std::span<const float> values) override { writer_->append(values); }
-  void commit() override { writer_->commit(); }
+  void finish() override { writer_->finish(); }
 
  private:
   [[nodiscard]] const formats::NiftiHeader& first() const { return readers_.front().header(); }
 
-  std::vector<formats::Path> paths_;
   std::vector<formats::NiftiReader> readers_;
   Description description_;
   std::vector<float> values_;

@@ -53,6 +53,8 @@ Json resolve_summary(const v1::ResolveReport& report, const FrameFiles::Descript
   for (const v1::Shift& shift : report.shifts()) {
     shifts.push_back({shift.x_voxels(), shift.y_voxels(), shift.z_voxels()});
   }
+  std::vector<std::string> notes = frames.notes;
+  notes.insert(notes.end(), report.notes().begin(), report.notes().end());
   Json channels = Json::array();
   for (const v1::ChannelWeights& channel : report.channels()) {
     channels.push_back(
@@ -75,7 +77,7 @@ Json resolve_summary(const v1::ResolveReport& report, const FrameFiles::Descript
        std::vector(report.redundant_frames().begin(), report.redundant_frames().end())},
       {"channels", channels},
       {"objective", std::vector(report.objective().begin(), report.objective().end())},
-      {"notes", std::vector(report.notes().begin(), report.notes().end())},
+      {"notes", notes},
       {"kernel_seconds", report.timing().kernel_seconds()},
       {"seconds", report.timing().server_seconds()},
       {"device", report.device().name()},
@@ -101,11 +103,11 @@ void print_resolved(const v1::ResolveReport& report, const FrameFiles::Descripti
 }
 
 /// With another ending in place of .nii, .nii.gz or .hdr.
-formats::Path beside(formats::Path path, const char* ending) {
+std::string beside(formats::Path path, const char* ending) {
   if (lower_case(path.extension().string()) == ".gz") {
     path.replace_extension();
   }
-  return path.replace_extension(ending);
+  return path.replace_extension(ending).string();
 }
 
 class Superres final : public Command {
@@ -175,7 +177,16 @@ class Superres final : public Command {
     *setup.mutable_settings() = settings_for(frames);
     const superres::Settings settings =
         wire::settings_from(*setup.mutable_settings(), frames.shape);
-    const formats::Path path = files->create(output_, settings);
+    FrameFiles::Output output = files->output_at(output_);
+    const std::string name = output.files.front().name;
+    // NAME.json would be taken for the image's BIDS sidecar.
+    const std::string report_name = beside(name, ".report.json");
+    const std::string plot_name = beside(name, ".png");
+    output.files.insert(output.files.end(), {formats::text_file(report_name, "\"shifts_voxels\":"),
+                                             formats::picture_file(plot_name).only_if(plot_)});
+    formats::ResultFolder folder(output.folder, output.files, frames.inputs);
+    files->create(folder, name, settings);
+    const formats::Path path = folder / name;
 
     const std::int64_t slice = frames.shape.voxels[2] / 2;
     MiddleSlice before(frames.shape, slice);
@@ -195,7 +206,7 @@ class Superres final : public Command {
           after.see(values);
         },
         with_progress_bar("iterations"));
-    files->commit();
+    files->finish();
     say_notes(report.notes());
 
     Json summary = resolve_summary(report, frames, settings);
@@ -203,24 +214,23 @@ class Superres final : public Command {
     if (plot_) {
       const std::string what = frames.channel_names.empty() ? fmt::format("slice {}", slice)
                                                             : frames.channel_names.front();
-      formats::write_file(
-          beside(path, ".png"),
+      folder.write(
+          plot_name,
           figures::resolved_png(
               path.filename().string(),
               fmt::format("{}, from {} frames, with the {} prior", what, settings.window, prior_),
               before.image(frames.y_rises), after.image(frames.y_rises), frames.aspect));
-      summary["plot"] = beside(path, ".png").string();
+      summary["plot"] = (folder / plot_name).string();
     }
-    // NAME.json would be taken for the image's BIDS sidecar.
-    const formats::Path report_path = beside(path, ".report.json");
-    formats::write_file(report_path, to_text(summary) + "\n");
+    folder.write(report_name, to_text(summary) + "\n");
+    commit(folder);
     if (json_) {
       print_json(summary);
     } else {
       print_resolved(report, frames);
       fmt::print("It took {:.3g} s on {}. The result is {}, and the report {}\n",
                  report.timing().server_seconds(), report.device().name(), path.string(),
-                 report_path.string());
+                 (folder / report_name).string());
     }
   }
 

@@ -87,29 +87,40 @@ struct Minimum {
 };
 
 /// Finds the local minima over `reach` places to either side, which are the separate solutions.
-/// An item is a stretch of `reach` places of one diagram, which holds at most one.
+/// An item is a stretch of `reach` places of one diagram, which holds at most one. The table's own
+/// radii and its guards are searched apart.
 struct FindMinima {
   static constexpr const char* kName = "find_minima";
   const Errors* errors;
   int radii;
+  int guards;  ///< They follow the radii.
   int reach;
   Minimum* out;
 
-  [[nodiscard]] UNSCATTER_INLINE int stretches() const { return (radii + reach - 1) / reach; }
+  [[nodiscard]] UNSCATTER_INLINE int stretches_of(int places) const {
+    return (places + reach - 1) / reach;
+  }
+  [[nodiscard]] UNSCATTER_INLINE int stretches() const {
+    return stretches_of(radii) + stretches_of(guards);
+  }
 
   UNSCATTER_INLINE void operator()(std::int64_t item) const {
-    const Errors* row = errors + item / stretches() * radii;
+    const Errors* row = errors + item / stretches() * (radii + guards);
+    const auto stretch = static_cast<int>(item % stretches());
+    const bool guarding = stretch >= stretches_of(radii);
+    const int low = guarding ? radii : 0;
+    const int high = guarding ? radii + guards : radii;
     const auto best_of = [&](int first, int end) {
-      int best = std::max(first, 0);
+      int best = std::max(first, low);
       float least = row[best].product();
-      for (int place = best + 1; place < std::min(end, radii); ++place) {
+      for (int place = best + 1; place < std::min(end, high); ++place) {
         const float product = row[place].product();
         best = product < least ? place : best;
         least = min(product, least);
       }
       return best;
     };
-    const int first = static_cast<int>(item % stretches()) * reach;
+    const int first = low + (stretch - stretches_of(low)) * reach;
     const int best = best_of(first, first + reach);
     out[item] = {.errors = row[best],
                  .radius = best_of(best - reach, best + reach + 1) == best ? best : -1};

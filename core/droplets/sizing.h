@@ -27,7 +27,7 @@ struct Solution {
   double radius_nm;
   /// The norm of the misfit over the norm of the diagram, for each colour.
   std::vector<double> residuals;
-  bool is_on_the_edge;
+  bool is_on_the_edge;  ///< Of the table; or a radius beyond the table fits better than all in it.
 
   /// The logarithm of the product of the colours' squared residuals, which the fit minimises.
   [[nodiscard]] double cost() const;

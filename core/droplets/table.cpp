@@ -31,6 +31,38 @@ int reach_of(const Theory& theory) {
       std::clamp<double>(0.1 * shortest_nm / theory.radii.step_nm, 1, theory.radii.count()));
 }
 
+/// The table's own radii, and then its guards: coarser ones down to two thirds of the least, and up
+/// to half as much again as the greatest. A droplet out there matches some radius of the table well
+/// enough to pass, but matches a guard better. Further out, nothing in the table matches it.
+std::vector<RadiusGrid> grids_of(const Theory& theory) {
+  constexpr double kReach = 1.5;
+  const RadiusGrid& own = theory.radii;
+  const double shortest_nm =
+      std::ranges::min(theory.colours, {}, &ColourTheory::wavelength_nm).wavelength_nm;
+  const double longest_nm =
+      std::ranges::max(theory.colours, {}, &ColourTheory::wavelength_nm).wavelength_nm;
+  const double step = std::max(own.step_nm, shortest_nm / 40);
+  const double last = own.at(own.count() - 1);
+  std::vector<RadiusGrid> grids = {
+      own,
+      {.min_nm = std::max(own.min_nm / kReach, kTableSizes.low / size_parameter(1, longest_nm)),
+       .max_nm = own.min_nm - step / 2,
+       .step_nm = step},
+      {.min_nm = last + step,
+       .max_nm = std::min(last * kReach, kTableSizes.high / size_parameter(1, shortest_nm)),
+       .step_nm = step}};
+  std::erase_if(grids, [](const RadiusGrid& grid) { return grid.max_nm < grid.min_nm; });
+  return grids;
+}
+
+int rows_of(const Theory& theory) {
+  int rows = 0;
+  for (const RadiusGrid& grid : grids_of(theory)) {
+    rows += grid.count();
+  }
+  return rows;
+}
+
 /// How one colour is computed: so many radii at a time that their terms and sums fit the scratch.
 struct Batching {
   Batching(const ColourTheory& theory, const RadiusGrid& radii)
@@ -79,48 +111,56 @@ std::vector<float> weights_of(const ColourTheory& theory) {
 }  // namespace
 
 std::uint64_t Table::device_bytes(const Theory& theory) {
-  std::uint64_t bytes = sizeof(Quad) * starts_of(theory).back() * theory.radii.count();
+  std::uint64_t bytes = sizeof(Quad) * starts_of(theory).back() * rows_of(theory);
   for (const ColourTheory& colour : theory.colours) {
-    const Batching batching(colour, theory.radii);
-    bytes += batching.spheres * batching.bytes_each +
-             sizeof(Angular) * batching.orders * batching.angles +
-             sizeof(float) * colour.response.weights.size();
+    for (const RadiusGrid& grid : grids_of(theory)) {
+      const Batching batching(colour, grid);
+      bytes += batching.spheres * batching.bytes_each +
+               sizeof(Angular) * batching.orders * batching.angles +
+               sizeof(float) * colour.response.weights.size();
+    }
   }
   return bytes;
 }
 
 Table::Table(const Theory& theory, Workspace& workspace)
     : radii_(theory.radii),
+      rows_(rows_of(theory)),
       colours_(theory.colours.size()),
       starts_(starts_of(theory)),
       reach_(reach_of(theory)),
-      values_(workspace.allocate<float>(std::int64_t{row_length()} * radii_.count())),
+      values_(workspace.allocate<float>(std::int64_t{row_length()} * rows_)),
       even_light_(row_length()),
       queue_(workspace) {
   for (std::size_t colour = 0; colour < colours_; ++colour) {
-    add_colour(theory.colours[colour], colour, workspace);
+    const std::size_t angles = theory.colours[colour].angles_deg.size();
+    for (std::size_t i = 0; const float weight : weights_of(theory.colours[colour])) {
+      even_light_[start_of(colour) + i++ % angles] += weight;
+    }
+    float* rows = values_;
+    for (const RadiusGrid& grid : grids_of(theory)) {
+      add_colour(theory.colours[colour], colour, grid, rows, workspace);
+      rows += std::int64_t{grid.count()} * row_length();
+    }
   }
 }
 
-void Table::add_colour(const ColourTheory& theory, std::size_t colour, Workspace& workspace) {
-  const Batching batching(theory, radii_);
+void Table::add_colour(const ColourTheory& theory, std::size_t colour, const RadiusGrid& radii,
+                       float* rows, Workspace& workspace) {
+  const Batching batching(theory, radii);
   const int angles = batching.angles;
   const int width = start_of(colour + 1) - start_of(colour);
   Term* terms = workspace.allocate<Term>(batching.spheres * batching.orders);
   auto* intensities = workspace.allocate<float>(batching.spheres * angles);
   const Angular* angular = workspace.copy_of(angular_of(theory, batching.orders));
-  const std::vector<float> host_weights = weights_of(theory);
-  const float* weights = workspace.copy_of(host_weights);
-  for (std::size_t i = 0; i < host_weights.size(); ++i) {
-    even_light_[start_of(colour) + i % angles] += host_weights[i];
-  }
+  const float* weights = workspace.copy_of(weights_of(theory));
 
-  for (int first = 0; first < radii_.count(); first += batching.spheres) {
-    const int count = std::min(batching.spheres, radii_.count() - first);
+  for (int first = 0; first < radii.count(); first += batching.spheres) {
+    const int count = std::min(batching.spheres, radii.count() - first);
     const int padded = rounded_up(count, Spheres::kGroup);
-    const Spheres spheres{.first_size = size_parameter(radii_.at(first), theory.wavelength_nm),
-                          .size_step = size_parameter(radii_.step_nm, theory.wavelength_nm),
-                          .orders = Batching::orders_at(theory, radii_, first + padded),
+    const Spheres spheres{.first_size = size_parameter(radii.at(first), theory.wavelength_nm),
+                          .size_step = size_parameter(radii.step_nm, theory.wavelength_nm),
+                          .orders = Batching::orders_at(theory, radii, first + padded),
                           .terms = terms};
     queue_.add(FindTerms{.spheres = spheres, .index = theory.scatterer.index}, padded,
                4 * sizeof(Term) * spheres.orders);
@@ -132,7 +172,7 @@ void Table::add_colour(const ColourTheory& theory, std::size_t colour, Workspace
                              .weights = weights,
                              .reach = theory.response.reach,
                              .width = width,
-                             .out = values_ + std::int64_t{first} * row_length() + start_of(colour),
+                             .out = rows + std::int64_t{first} * row_length() + start_of(colour),
                              .row_length = row_length()},
                std::int64_t{count} * width, sizeof(float) * (2 * theory.response.reach + 3));
   }
@@ -143,16 +183,19 @@ bool Table::advance(const Slice& slice, StepObserver& observer) {
 }
 
 std::uint64_t Matcher::device_bytes(const Theory& theory, int capacity) {
-  const int radii = theory.radii.count();
+  const int radii = rows_of(theory);
   return capacity * (sizeof(Quad) * starts_of(theory).back() + sizeof(Errors) * radii +
-                     sizeof(Minimum) * (radii / reach_of(theory) + 1));
+                     sizeof(Minimum) * (radii / reach_of(theory) + 2));
 }
 
 Matcher::Matcher(const Table& table, Workspace& workspace, int capacity)
     : table_(&table),
       diagrams_(workspace.allocate<float>(capacity * table.row_length())),
-      errors_(workspace.allocate<Errors>(std::int64_t{capacity} * table.radii_.count())),
-      find_{.errors = errors_, .radii = table.radii_.count(), .reach = table.reach_} {
+      errors_(workspace.allocate<Errors>(std::int64_t{capacity} * table.rows_)),
+      find_{.errors = errors_,
+            .radii = table.radii_.count(),
+            .guards = table.rows_ - table.radii_.count(),
+            .reach = table.reach_} {
   find_.out = workspace.allocate<Minimum>(std::int64_t{capacity} * minima_each());
   workspace.clear(diagrams_, capacity * table.row_length());
 }
@@ -161,16 +204,21 @@ void Matcher::add_passes(PassQueue& queue, int count) const {
   queue.add(MatchDiagrams{.table = reinterpret_cast<const Quad*>(table_->values_),
                           .diagrams = reinterpret_cast<const Quad*>(diagrams_),
                           .starts = table_->starts_,
-                          .radii = find_.radii,
+                          .radii = table_->rows_,
                           .count = count,
                           .out = errors_},
-            std::int64_t{count} * find_.radii, sizeof(float) * table_->row_length());
+            std::int64_t{count} * table_->rows_, sizeof(float) * table_->row_length());
   queue.add(find_, std::int64_t{count} * minima_each(), 3 * sizeof(Errors) * find_.reach);
 }
 
 Sizing Matcher::sizing(const float* diagram, std::span<Minimum> minima) const {
   // Noise alone leaves about 0.9 of itself, and a wrong radius about 0.5.
   constexpr float kOnlyNoise = 0.75;
+  float best_guard = 1;
+  for (const Minimum& each : minima.subspan(find_.stretches_of(find_.radii))) {
+    best_guard = std::min(best_guard, each.errors.product());
+  }
+  minima = minima.first(find_.stretches_of(find_.radii));
   const auto end =
       std::ranges::remove_if(minima, [](const Minimum& each) { return each.radius < 0; }).begin();
   const auto best =
@@ -200,7 +248,8 @@ Sizing Matcher::sizing(const float* diagram, std::span<Minimum> minima) const {
   for (const auto& [errors, place] : best) {
     Solution& solution = sizing.solutions.emplace_back();
     solution.radius_nm = table_->radii_.at(place);
-    solution.is_on_the_edge = place == 0 || place == find_.radii - 1;
+    solution.is_on_the_edge =
+        place == 0 || place == find_.radii - 1 || best_guard < best.front().errors.product();
     for (std::size_t colour = 0; colour < table_->colours_; ++colour) {
       solution.residuals.push_back(std::sqrt(errors.of[colour]));
     }

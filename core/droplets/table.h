@@ -27,9 +27,11 @@ class Table final : public Job {
 
  private:
   friend class Matcher;
-  void add_colour(const ColourTheory& theory, std::size_t colour, Workspace& workspace);
+  void add_colour(const ColourTheory& theory, std::size_t colour, const RadiusGrid& radii,
+                  float* rows, Workspace& workspace);
 
   RadiusGrid radii_;
+  int rows_;  ///< For those radii, and then for the guards that lie beyond them.
   std::size_t colours_;
   std::array<int, kMaxColours + 1> starts_;  ///< In quads.
   int reach_;                                ///< Of one solution, in radii.

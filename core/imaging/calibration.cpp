@@ -49,10 +49,14 @@ std::vector<double> check_without_white(const LineFormat& camera, const Referenc
   return panel_by_band(references.panel_reflectance, camera.bands);
 }
 
+std::vector<double> check_references(const LineFormat& camera, const References& references) {
+  check_shape("white", references.white.format, camera);
+  return check_without_white(camera, references);
+}
+
 Calibration make_calibration(const LineFormat& camera, float saturation_level,
                              const References& references) {
-  check_shape("white", references.white.format, camera);
-  const std::vector<double> panel = check_without_white(camera, references);
+  const std::vector<double> panel = check_references(camera, references);
 
   Calibration calibration(camera.samples());
   for (int band = 0; band < camera.bands; ++band) {

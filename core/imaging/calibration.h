@@ -29,6 +29,9 @@ struct References {
 /// Checks all but the white, and returns the panel's reflectance in each band. Throws InvalidInput.
 std::vector<double> check_without_white(const LineFormat& camera, const References& references);
 
+/// The same for all of them.
+std::vector<double> check_references(const LineFormat& camera, const References& references);
+
 /// A sample is dead where the white is not above the dark, is saturated or is not a number. The
 /// references may have any type and layout. Throws InvalidInput if they have another shape than
 /// the camera's, or leave no sample alive.

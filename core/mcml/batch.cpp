@@ -18,8 +18,9 @@ float narrow(double value) {
   return static_cast<float>(value);
 }
 
-int leading_clear_layers(const Run& run) {
-  return static_cast<int>(std::ranges::find_if_not(run.layers, &Layer::clear) - run.layers.begin());
+int leading_clear_layers(const Run& run, int most) {
+  return std::min(most, static_cast<int>(std::ranges::find_if_not(run.layers, &Layer::clear) -
+                                         run.layers.begin()));
 }
 
 /// The index of a place in Stack::media.
@@ -107,12 +108,10 @@ std::vector<Layer> walked_layers(const Run& run, bool with_fluence) {
     layers.back().thickness_cm = 0;
   }
   for (Layer& layer : layers) {
-    // Fluence has a collision estimator. A layer with too few collisions gets null collisions,
-    // unless it is so thick that crossing it would take all the time.
     if (layer.mus_per_cm == 0) {
       layer.anisotropy = 1;
       const double grid_depth = run.grid.dz_cm * static_cast<double>(run.grid.depths);
-      if (with_fluence && layer.thickness_cm > 0 && layer.thickness_cm <= 100 * grid_depth) {
+      if (with_fluence && layer.thickness_cm > 0 && takes_null_collisions(run, layer)) {
         layer.mus_per_cm =
             std::max(0.0, 4 / std::min(layer.thickness_cm, grid_depth) - layer.mua_per_cm);
       }
@@ -196,8 +195,8 @@ double specular_at(const Run& run, int interfaces, double cosine) {
 
 }  // namespace
 
-Batch::Batch(std::vector<Run> asked, std::uint64_t given_seed)
-    : runs(std::move(asked)), seed(given_seed) {
+Batch::Batch(std::vector<Run> asked, std::uint64_t given_seed, int given_specular_layers)
+    : runs(std::move(asked)), seed(given_seed), specular_layers(given_specular_layers) {
   check_run_count(runs.size());
   std::uint64_t values = 0;
   for (const Run& run : runs) {
@@ -218,7 +217,7 @@ Batch::Batch(std::vector<Run> asked, std::uint64_t given_seed)
         .source = source_of(run),
         .first_medium = static_cast<int>(media.size()),
         .layers = static_cast<int>(run.layers.size()),
-        .first_turbid_layer = static_cast<float>(leading_clear_layers(run) + 1),
+        .first_diffuse_layer = static_cast<float>(leading_clear_layers(run, specular_layers) + 1),
         .first_fibre = static_cast<int>(fibres.size()),
         .fibres = static_cast<int>(run.fibres.size()),
         .rings_per_cm = per(run.grid.dr_cm),
@@ -243,8 +242,8 @@ std::uint64_t draw_seed() {
   return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53U) - 1)(entropy);
 }
 
-double specular_reflectance(const Run& run) {
-  const int interfaces = leading_clear_layers(run) + 1;
+double specular_reflectance(const Run& run, int specular_layers) {
+  const int interfaces = leading_clear_layers(run, specular_layers) + 1;
   const double widest = widest_sine(run);
   if (widest == 0) {
     return specular_at(run, interfaces, 1);

@@ -10,7 +10,7 @@ namespace unscatter::mcml {
 /// Checked runs, and the tables that engines walk them by.
 struct Batch {
   /// Throws InvalidInput that names the run, counted from 1.
-  Batch(std::vector<Run> asked, std::uint64_t given_seed);
+  Batch(std::vector<Run> asked, std::uint64_t given_seed, int given_specular_layers = 1);
 
   [[nodiscard]] Tables tables() const {
     return {.seed = seed,
@@ -21,6 +21,8 @@ struct Batch {
 
   std::vector<Run> runs;
   std::uint64_t seed;
+  /// The most clear layers on top whose reflections count as specular. MCML counts one.
+  int specular_layers;
   std::vector<RunParameters> run_parameters;  ///< One for each run.
   std::vector<Medium<float>> media;
   std::vector<Detector> fibres;
@@ -32,8 +34,7 @@ struct Batch {
 /// Below 2^53, so that it survives a reader of JSON that keeps numbers as doubles.
 std::uint64_t draw_seed();
 
-/// What the surface and any clear layers under it reflect of the run's beam. MCML counts a first
-/// layer of glass the same way.
-double specular_reflectance(const Run& run);
+/// What the surface, and up to so many clear layers under it, reflect of the run's beam.
+double specular_reflectance(const Run& run, int specular_layers = 1);
 
 }  // namespace unscatter::mcml

@@ -38,6 +38,8 @@ struct Roulette {
   bool operator==(const Roulette&) const = default;
 };
 
+inline constexpr Roulette kMcmlRoulette{.threshold = 1e-4F, .boost = 10};
+
 template <class Real>
 struct Photon {
   Real weight;   ///< 0 once the walk has ended.

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include <fmt/format.h>
+
 namespace unscatter::mcml {
 namespace {
 
@@ -43,6 +45,24 @@ double column_measure(const Grid& grid, const ProfileInfo& profile, std::uint64_
                          : 2 * pi * std::sin(angle) * width;
 }
 
+/// Spoils the measures of the depth bins that reach into a clear layer without collisions, of whose
+/// fluence nothing is known.
+void leave_out_unknown_fluence(const Run& run, std::vector<double>& measures) {
+  const auto bin = [&](double place) {
+    return measures.begin() +
+           static_cast<std::ptrdiff_t>(std::min(place, static_cast<double>(measures.size())));
+  };
+  constexpr double kRounding = 1e-6;
+  double top = 0;
+  for (const Layer& layer : run.layers) {
+    const double bottom = top + layer.thickness_cm / run.grid.dz_cm;
+    if (layer.clear() && !takes_null_collisions(run, layer)) {
+      std::fill(bin(top + kRounding), bin(bottom + 1 - kRounding), NAN);
+    }
+    top = bottom;
+  }
+}
+
 std::vector<double> profile_of(const Run& run, const ProfileInfo& profile, const Histogram& bins,
                                std::span<const std::uint64_t> tallies, double scale) {
   const std::vector<std::uint64_t> shape = shape_of(run, profile);
@@ -60,6 +80,9 @@ std::vector<double> profile_of(const Run& run, const ProfileInfo& profile, const
   for (std::uint64_t column = 0; column < columns; ++column) {
     measures[column] = column_measure(run.grid, profile, column);
   }
+  if (profile.tallied == Tallied::kFluence) {
+    leave_out_unknown_fluence(run, measures);
+  }
   for (std::uint64_t ring = 0; ring < rings; ++ring) {
     const double area = profile.by_ring ? ring_area_cm2(run.grid, ring) : 1;
     for (std::uint64_t column = 0; column < columns; ++column) {
@@ -69,15 +92,37 @@ std::vector<double> profile_of(const Run& run, const ProfileInfo& profile, const
   return values;
 }
 
-}  // namespace
-
-Estimate estimate(std::span<const std::uint64_t> words, std::uint64_t photons) {
-  const auto count = static_cast<double>(photons);
-  const double mean = in_photons(words[0]) / count;
-  const double squares = in_photons(words[1]) + in_photons(words[2]) / kUnitsPerPhoton;
-  const double spread = std::max(0.0, squares / count - mean * mean);
-  return {.value = mean, .standard_error = photons > 1 ? std::sqrt(spread / (count - 1)) : kNaN};
+std::vector<std::string> notes_on(const Run& run, const Result& result, double error_for_target) {
+  std::vector<std::string> notes;
+  const auto check = [&](const std::string& name, const Estimate& found) {
+    // No detector sees less, and so a layer that is in effect infinite goes without a note.
+    constexpr double kDark = 1e-15;
+    if (found.packets < kFewPackets && found.standard_error > kDark) {
+      notes.push_back(
+          fmt::format("{} rests on only {:.0f} packets, so its error is widened; use more photons",
+                      name, found.packets));
+    }
+  };
+  check("the diffuse reflectance", result.diffuse_reflectance);
+  check("the absorbed fraction", result.absorbed_fraction);
+  check("the transmittance", result.transmittance);
+  for (std::size_t fibre = 0; fibre < result.fibres.size(); ++fibre) {
+    check(fmt::format("fibre {}", fibre + 1), result.fibres[fibre]);
+  }
+  if (result.unfinished_fraction > 0) {
+    notes.push_back(fmt::format("{:.2g} of the light was still walking after {} steps",
+                                result.unfinished_fraction, run.max_steps));
+  }
+  if (run.target_standard_error && error_for_target > *run.target_standard_error) {
+    notes.push_back(
+        fmt::format("the target of {:g} was missed: after all {} photons the {} error is {:.2g}",
+                    *run.target_standard_error, result.photons,
+                    run.target_is_relative ? "relative" : "standard", error_for_target));
+  }
+  return notes;
 }
+
+}  // namespace
 
 double ring_area_cm2(const Grid& grid, std::uint64_t ring) {
   return 2 * pi * (static_cast<double>(ring) + 0.5) * grid.dr_cm * grid.dr_cm;
@@ -90,17 +135,19 @@ Result result_of(const Batch& batch, std::size_t run, std::span<const std::uint6
   const std::span<const std::uint64_t> own =
       tallies.subspan(parameters.first_word, parameters.words);
   const std::uint64_t photons = last.end;
+  const std::vector<Quantity> quantities = quantities_of(asked);
 
   Result result{.photons = photons,
-                .specular_reflectance = specular_reflectance(asked),
-                .diffuse_reflectance = estimate(own.subspan(kReflected), photons),
-                .absorbed_fraction = estimate(own.subspan(kAbsorbed), photons),
-                .transmittance = estimate(own.subspan(kTransmitted), photons),
+                .specular_reflectance = specular_reflectance(asked, batch.specular_layers),
+                .diffuse_reflectance = quantities[0].of(own, last),
+                .absorbed_fraction = quantities[1].of(own, last),
+                .transmittance = quantities[2].of(own, last),
                 .unfinished_fraction = in_photons(own[kUnfinished]) / static_cast<double>(photons),
                 .roulette_threshold = last.roulette.threshold};
-  for (int fibre = 0; fibre < parameters.fibres; ++fibre) {
-    result.fibres.push_back(estimate(own.subspan(kFirstFibre + (kEstimateWords * fibre)), photons));
+  for (const Quantity& fibre : std::span(quantities).last(parameters.fibres)) {
+    result.fibres.push_back(fibre.of(own, last));
   }
+  result.notes = notes_on(asked, result, error_for_target(asked, own, last));
   for (const std::uint64_t units :
        own.subspan(parameters.reweighted.start, parameters.reweighted.words())) {
     result.reweighted.push_back(in_photons(units) / static_cast<double>(photons));

@@ -4,15 +4,9 @@
 #include <span>
 
 #include "core/mcml/batch.h"
+#include "core/mcml/quantities.h"
 
 namespace unscatter::mcml {
-
-inline double in_photons(std::uint64_t units) {
-  return static_cast<double>(units) / kUnitsPerPhoton;
-}
-
-/// From the first kEstimateWords of `words`.
-Estimate estimate(std::span<const std::uint64_t> words, std::uint64_t photons);
 
 /// The area of one of the grid's rings, counted from 0.
 double ring_area_cm2(const Grid& grid, std::uint64_t ring);

@@ -42,42 +42,82 @@ Roulette fastest_roulette(std::span<const std::uint64_t> tallies, std::uint64_t 
   return kMcmlRoulette;
 }
 
-double target_error(const Run& run, std::span<const std::uint64_t> tallies, std::uint64_t photons) {
-  const auto error = [&](std::size_t word) {
-    return estimate(tallies.subspan(word), photons).standard_error;
-  };
-  switch (run.target_result) {
-    case TargetResult::kDiffuseReflectance:
-      return error(kReflected);
-    case TargetResult::kTransmittance:
-      return error(kTransmitted);
-    case TargetResult::kAbsorbed:
-      return error(kAbsorbed);
-    case TargetResult::kFibres:
-      break;
+/// The highest threshold that suits the transmittance or a fibre. A packet that the roulette has
+/// raised weighs under twice the threshold, which bounds the variance that it adds.
+double threshold_for(const Quantity& quantity, const Run& run,
+                     std::span<const std::uint64_t> tallies, const Assignment& pilot) {
+  const Estimate found = estimate(tallies.subspan(quantity.word), pilot.end);
+  if (found.packets < kFewPackets) {
+    const double most_packets = quantity.largest_value * static_cast<double>(run.photons) /
+                                (quantity.largest_share * kMcmlRoulette.threshold);
+    return most_packets < 0.1 ? 1 : 0;
   }
-  double worst = 0;
-  for (std::size_t fibre = 0; fibre < run.fibres.size(); ++fibre) {
-    worst = std::max(worst, error(kFirstFibre + (kEstimateWords * fibre)));
+  double allowed = kAllowedVariance * static_cast<double>(pilot.end) / found.packets;
+  // Every run has a transmittance. Unless it is the target, an error of 1% is good enough.
+  if (quantity.kind == TargetResult::kTransmittance &&
+      (!run.target_standard_error || run.target_result != quantity.kind)) {
+    allowed = std::max(allowed, 1e-4 * expected_photons(run));
   }
-  return worst;
+  return allowed * found.value / (2 * quantity.largest_share);
+}
+
+/// The highest threshold at which about 100 packets still reach the farthest ring, or the deepest
+/// column, that has a millionth of the light. Most grids go on to where no rule would see any.
+double threshold_for(const Histogram& bins, bool by_ring, std::span<const std::uint64_t> tallies,
+                     const Assignment& pilot, double photons) {
+  constexpr double kPackets = 100;
+  constexpr double kFaintest = 1e-6;
+  std::vector<double> light(by_ring ? bins.rings : bins.columns);
+  for (std::uint32_t i = 0; i < bins.words(); ++i) {
+    light[by_ring ? i / bins.columns : i % bins.columns] += in_photons(tallies[bins.start + i]);
+  }
+  std::erase(light, 0);
+  return light.size() < 2 ? 1
+                          : std::max(light.back() / static_cast<double>(pilot.end), kFaintest) *
+                                photons / kPackets;
+}
+
+Roulette roulette_after(const Assignment& pilot, const Run& run, const RunParameters& parameters,
+                        std::span<const std::uint64_t> tallies) {
+  const Roulette fastest = fastest_roulette(tallies, pilot.end);
+  double threshold = fastest.threshold;
+  for (const Quantity& quantity : quantities_of(run)) {
+    if (quantity.kind == TargetResult::kTransmittance || quantity.kind == TargetResult::kFibres) {
+      threshold = std::min(threshold, threshold_for(quantity, run, tallies, pilot));
+    }
+  }
+  const double photons = expected_photons(run);
+  for (const Histogram& bins : {parameters.reflectance, parameters.transmittance,
+                                parameters.absorption, parameters.fluence}) {
+    threshold = std::min(threshold, threshold_for(bins, /*by_ring=*/true, tallies, pilot, photons));
+  }
+  for (const Histogram& bins : {parameters.absorption, parameters.fluence, parameters.by_layer}) {
+    threshold =
+        std::min(threshold, threshold_for(bins, /*by_ring=*/false, tallies, pilot, photons));
+  }
+  return threshold <= kMcmlRoulette.threshold
+             ? kMcmlRoulette
+             : Roulette{.threshold = static_cast<float>(threshold), .boost = fastest.boost};
 }
 
 /// How many photons in all to have after the next round.
-double photons_for(double target, double error, std::uint64_t photons) {
+double photons_for(double target, double error, std::uint64_t photons, bool is_rough) {
   const auto done = static_cast<double>(photons);
-  // An error of zero may only mean that no photon has scored yet. One could move the result by
-  // 1 / done.
-  const double needed = error > 0 ? done * std::pow(error / target, 2) : 1 / target;
+  const double needed = done * std::pow(error / target, 2);
   if (needed <= done) {
     return done;
   }
   // A far goal is approached first, since a few photons know the variance too roughly.
-  constexpr double kLongestLeap = 256;
-  return std::min(1.002 * needed + 1000, kLongestLeap * done);
+  return std::min(1.002 * needed + 1000, (is_rough ? 4 : 256) * done);
 }
 
 }  // namespace
+
+double expected_photons(const Run& run) {
+  const double variance = run.target_is_relative ? 10 : 0.1;
+  return std::min(static_cast<double>(run.photons),
+                  variance / std::pow(run.target_standard_error.value_or(1e-9), 2));
+}
 
 Assignment first_round(const Run& run) {
   if (run.reweighting) {
@@ -87,25 +127,26 @@ Assignment first_round(const Run& run) {
   if (run.mcml_roulette && !run.target_standard_error) {
     return {.end = run.photons, .roulette = kMcmlRoulette};
   }
-  // A run that stops at a target needs of the order of 0.1 / target^2 photons.
-  const double expected = std::min(static_cast<double>(run.photons),
-                                   0.1 / std::pow(run.target_standard_error.value_or(1e-9), 2));
-  const auto pilot = static_cast<std::uint64_t>(std::clamp(expected / 64, 4096.0, 65536.0));
+  const auto pilot =
+      static_cast<std::uint64_t>(std::clamp(expected_photons(run) / 64, 4096.0, 65536.0));
   return {.end = std::min(run.photons, pilot),
           .roulette = kMcmlRoulette,
           .is_pilot = !run.mcml_roulette};
 }
 
-Assignment next_round(const Run& run, const Assignment& last,
+Assignment next_round(const Run& run, const RunParameters& parameters, const Assignment& last,
                       std::span<const std::uint64_t> tallies) {
   Assignment next{.first = last.end, .end = run.photons, .roulette = last.roulette};
   if (run.target_standard_error && last.end < run.photons) {
-    const double wanted =
-        photons_for(*run.target_standard_error, target_error(run, tallies, last.end), last.end);
+    const bool is_rough = std::ranges::any_of(quantities_of(run), [&](const Quantity& each) {
+      return each.kind == run.target_result && each.of(tallies, last).packets < kFewPackets;
+    });
+    const double wanted = photons_for(*run.target_standard_error,
+                                      error_for_target(run, tallies, last), last.end, is_rough);
     next.end = std::min(run.photons, static_cast<std::uint64_t>(wanted));
   }
   if (last.is_pilot && next.photons() > 0) {
-    next.roulette = fastest_roulette(tallies, last.end);
+    next.roulette = roulette_after(last, run, parameters, tallies);
   }
   return next;
 }
@@ -120,7 +161,7 @@ std::vector<Assignment> first_round(const Batch& batch) {
 bool take_next_round(const Batch& batch, std::span<Assignment> round,
                      std::span<const std::uint64_t> tallies) {
   for (std::size_t run = 0; run < round.size(); ++run) {
-    round[run] = next_round(batch.runs[run], round[run],
+    round[run] = next_round(batch.runs[run], batch.run_parameters[run], round[run],
                             tallies.subspan(batch.run_parameters[run].first_word));
   }
   return std::ranges::any_of(round, [](const Assignment& each) { return each.photons() > 0; });

@@ -9,7 +9,8 @@
 
 namespace unscatter::mcml {
 
-inline constexpr Roulette kMcmlRoulette{.threshold = 1e-4F, .boost = 10};
+/// Its photons, or if it has a target, the order of those that it needs.
+double expected_photons(const Run& run);
 
 /// A pilot round under MCML's Russian roulette, unless the run leaves nothing to choose.
 Assignment first_round(const Run& run);
@@ -19,8 +20,9 @@ Assignment first_round(const Run& run);
 ///
 /// After the pilot comes the highest roulette threshold that raises the variance per photon of the
 /// diffuse reflectance by at most 10%. No fixed threshold could promise that: under a dark layer,
-/// most light comes back with little weight.
-Assignment next_round(const Run& run, const Assignment& last,
+/// most light comes back with little weight. The threshold is then lowered as far as the
+/// transmittance, the fibres and the profiles' far ends need.
+Assignment next_round(const Run& run, const RunParameters& parameters, const Assignment& last,
                       std::span<const std::uint64_t> tallies);
 
 /// The first round of all runs of a batch, which take each round together.

@@ -109,6 +109,9 @@ void check(const Run& run) {
   if (run.target_standard_error) {
     check_within("target_standard_error", *run.target_standard_error, {.low = 1e-9, .high = 1});
   }
+  if (run.target_is_relative && !run.target_standard_error) {
+    throw InvalidInput("target_is_relative is set; expected a target_standard_error too");
+  }
   check_count("the number of layers", run.layers.size(), kMaxLayers);
   for (std::size_t i = 0; i < run.layers.size(); ++i) {
     in_context(fmt::format("layer {}", i + 1),
@@ -131,6 +134,10 @@ bool ends_in_clear_half_space(const Run& run) {
 
 double index_below(const Run& run) {
   return ends_in_clear_half_space(run) ? run.layers.back().refractive_index : run.index_below;
+}
+
+bool takes_null_collisions(const Run& run, const Layer& layer) {
+  return layer.thickness_cm <= 100 * run.grid.dz_cm * static_cast<double>(run.grid.depths);
 }
 
 std::vector<std::uint64_t> shape_of(const Run& run, const ProfileInfo& profile) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -128,6 +129,7 @@ struct Run {
 
   std::uint64_t photons = 0;  ///< With a target, the upper limit.
   std::optional<double> target_standard_error;
+  bool target_is_relative = false;  ///< To the result.
   TargetResult target_result = TargetResult::kDiffuseReflectance;
   bool mcml_roulette = false;
   std::uint64_t max_steps = 10'000'000;  ///< After these a photon is given up as unfinished.
@@ -147,6 +149,10 @@ void check_run_count(std::uint64_t runs);
 bool ends_in_clear_half_space(const Run& run);
 double index_below(const Run& run);
 
+/// A layer with few collisions gets null collisions for its fluence, unless it is so thick that
+/// crossing it would take all the time.
+bool takes_null_collisions(const Run& run, const Layer& layer);
+
 /// The extent of each of a profile's axes, the radius first.
 std::vector<std::uint64_t> shape_of(const Run& run, const ProfileInfo& profile);
 
@@ -156,6 +162,9 @@ std::uint64_t profile_values(const Run& run);
 struct Estimate {
   double value = 0;
   double standard_error = 0;  ///< NaN after a single photon.
+  /// The photons of equal score that would be as sure: the square of the sum over the sum of
+  /// squares.
+  double packets = 0;
 };
 
 /// All as shares of the incident light.
@@ -170,6 +179,7 @@ struct Result {
   std::vector<Estimate> fibres;
   std::map<Profile, std::vector<double>> profiles;  ///< Each in the order of `shape_of`.
   std::vector<double> reweighted;
+  std::vector<std::string> notes;  ///< What the user should know before trusting it.
 };
 
 }  // namespace unscatter::mcml

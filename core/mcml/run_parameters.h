@@ -107,7 +107,7 @@ struct RunParameters {
   int first_medium;  ///< In Tables::media.
   int layers;
   /// Light that comes back without reaching this layer is specular, which is known exactly.
-  float first_turbid_layer;
+  float first_diffuse_layer;
   int first_fibre;  ///< In Tables::fibres.
   int fibres;
 

@@ -58,7 +58,7 @@ struct Scorer {
                                   float dither) const {
     add_with_square(kAbsorbed, state.absorbed, dither);
     if (photon.escaped > 0) {
-      if (photon.uz > 0 || photon.deepest_layer >= parameters.first_turbid_layer) {
+      if (photon.uz > 0 || photon.deepest_layer >= parameters.first_diffuse_layer) {
         score_escape(photon, dither);
       }
       return;

@@ -47,6 +47,7 @@ void emit_from_point(Setup& setup, const PointSource& source, int number) {
         fmt::format("point source {} is just outside the mesh, and was moved onto it", number));
   }
   for (Holder& holder : holders) {
+    setup.point_cells.push_back(holder.cell);
     std::ranges::replace_if(holder.weights, [](double weight) { return weight < 0; }, 0);
     const double all = std::reduce(holder.weights.begin(), holder.weights.end()) *
                        static_cast<double>(holders.size());
@@ -74,19 +75,43 @@ void check_detached(Setup& setup) {
   }
 }
 
+/// True for the nodes of the cells that hold a point source, and of their neighbours.
+std::vector<bool> near_point_sources(const Setup& setup) {
+  std::vector<bool> is_near(setup.mesh.nodes.size());
+  for (const std::size_t cell : setup.point_cells) {
+    std::ranges::for_each(setup.nodes(cell), [&](std::uint32_t node) { is_near[node] = true; });
+  }
+  const std::vector<bool> holds = is_near;
+  for (const Tetrahedron& element : setup.mesh.elements) {
+    if (std::ranges::any_of(element, [&](std::uint32_t node) { return holds[node]; })) {
+      std::ranges::for_each(element, [&](std::uint32_t node) { is_near[node] = true; });
+    }
+  }
+  return is_near;
+}
+
 void note_negative_fluence(const Setup& setup, Result& result) {
   const std::vector<double>& fluence = result.fluence_per_cm2;
-  const auto count = std::ranges::count_if(fluence, [](double value) { return value < 0; });
-  if (count > 0) {
-    const auto [least, most] = std::ranges::minmax(fluence);
-    result.notes.push_back(fmt::format(
-        "the fluence is below zero at {} of {} nodes, down to {:.2g} of its peak, since elements "
-        "are "
-        "too large for how fast the light falls there. {}",
-        count, fluence.size(), least / most,
-        setup.settings.point_sources.empty()
-            ? "Refine the mesh"
-            : "Near a point source they always are: a small region that shines is smoother"));
+  const std::vector<bool> is_near = near_point_sources(setup);
+  const double peak = std::ranges::max(fluence);
+  for (const bool near : {true, false}) {
+    int count = 0;
+    double least = 0;
+    for (std::size_t node = 0; node < fluence.size(); ++node) {
+      if (is_near[node] == near && fluence[node] < 0) {
+        ++count;
+        least = std::min(least, fluence[node]);
+      }
+    }
+    if (count > 0) {
+      result.notes.push_back(
+          fmt::format("the fluence is below zero at {} of {} nodes, down to {:.2g} of its peak, {}",
+                      count, fluence.size(), least / peak,
+                      near ? "beside a point source. If the fluence there matters, let a small "
+                             "region shine instead"
+                           : "since elements are too large for how fast the light falls there. "
+                             "Refine the mesh"));
+    }
   }
 }
 
@@ -167,6 +192,31 @@ Result result_of(const Setup& setup, const std::vector<double>& fluence,
   }
   note_negative_fluence(setup, result);
   return result;
+}
+
+void check_totals(const Setup& setup, Result& result) {
+  const double unsure = 10 * setup.settings.tolerance;
+  const auto check = [&](const std::string& name, double& total, double negative_part) {
+    if (negative_part > unsure && negative_part > total / 2) {
+      throw InvalidInput(
+          fmt::format("the mesh is too coarse for how fast the light falls: {} comes out as "
+                      "{:.2g}, with a negative part of {:.2g}. "
+                      "Refine it, above all around any point source, or let a small region shine "
+                      "in that source's place",
+                      name, total, negative_part));
+    }
+    total = std::max(total, 0.0);
+  };
+  double entering = 0;
+  for (std::size_t face = 0; face < result.flux_per_cm2.size(); ++face) {
+    entering -= std::min(result.flux_per_cm2[face], 0.0) * setup.body.boundary[face].area /
+                result.source_power;
+  }
+  check("the escaped fraction", result.escaped_fraction, entering);
+  for (std::size_t i = 0; double& absorbed : result.absorbed_by_region) {
+    check(fmt::format("what region {} absorbs", setup.settings.regions[i++].label), absorbed,
+          -absorbed);
+  }
 }
 
 }  // namespace unscatter::ordinates

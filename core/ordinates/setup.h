@@ -31,12 +31,17 @@ struct Setup {
   Body body;
   int order = 0;  ///< As asked for, or 0 if all scattering is isotropic.
   double source_power = 0;
-  std::vector<double> emission;  ///< The right-hand sides of each cell's four equations.
+  std::vector<double> emission;          ///< The right-hand sides of each cell's four equations.
+  std::vector<std::size_t> point_cells;  ///< Those that hold a point source.
   std::vector<std::string> notes;
 };
 
 /// From the fluence at each cell's corners, and what leaves at each boundary face's.
 Result result_of(const Setup& setup, const std::vector<double>& fluence,
                  const std::vector<double>& leaving);
+
+/// For a converged result. A total that is negative within the tolerance becomes 0. Throws
+/// InvalidInput if a total is negative beyond that, or much of it is: the mesh is too coarse.
+void check_totals(const Setup& setup, Result& result);
 
 }  // namespace unscatter::ordinates

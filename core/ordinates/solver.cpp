@@ -28,7 +28,8 @@ std::uint64_t Solver::device_bytes(const Setup& setup, int basis_size) {
 
 Solver::Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int basis_size,
                const std::function<bool()>& cancelled)
-    : settings_(&setup.settings),
+    : setup_(&setup),
+      settings_(&setup.settings),
       workspace_(std::move(workspace)),
       transport_(setup, *workspace_, cancelled),
       queue_(*workspace_),
@@ -116,6 +117,7 @@ void Solver::judge_state() {
     result_ = transport_.result(swept_);
     const double lost = std::abs(1 - result_.absorbed_fraction - result_.escaped_fraction);
     if (lost <= 10 * settings_->tolerance) {
+      check_totals(*setup_, result_);
       result_.sweeps = sweeps_;
       result_.residual = residual_;
       next_stage_ = nullptr;

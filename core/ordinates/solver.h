@@ -20,7 +20,7 @@ class Solver final : public Job {
   Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int basis_size,
          const std::function<bool()>& cancelled);
 
-  /// Throws NotConverged.
+  /// Throws NotConverged, or InvalidInput for a mesh that proves too coarse.
   bool advance(const Slice& slice, StepObserver& observer) override;
 
   /// In sweeps. The total is extrapolated from the rate so far.
@@ -46,6 +46,7 @@ class Solver final : public Job {
   void orthogonalise();
   void take_column();
 
+  const Setup* setup_;
   const Settings* settings_;
   std::unique_ptr<Workspace> workspace_;
   Transport transport_;

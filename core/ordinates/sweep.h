@@ -6,7 +6,6 @@
 #pragma once
 
 #include "core/device/pass.h"
-#include "core/optics/fresnel.h"
 #include "core/ordinates/schedule.h"
 
 namespace unscatter::ordinates {
@@ -196,6 +195,12 @@ struct KeepLagged {
   }
 };
 
+/// What a face does to one pair of directions.
+struct alignas(8) Reflection {
+  float reflectance;
+  std::uint16_t mirror;  ///< The outgoing direction nearest to the incoming one's mirror image.
+};
+
 /// Splits what reaches the surface into what leaves and what is reflected. An item is a corner of a
 /// boundary face.
 ///
@@ -206,10 +211,9 @@ struct Reflect {
   static constexpr const char* kName = "keep_inflows";
   Sweep sweep;
   const double* weights;
-  const std::uint16_t* mirrors;  ///< That outgoing direction, by pair and face.
-  double refractive_index;
-  double* reflected;  ///< Null if nothing is reflected.
-  double* leaving;    ///< Per area.
+  const Reflection* reflections;  ///< By pair and face.
+  double* reflected;              ///< Null if nothing is reflected.
+  double* leaving;                ///< Per area.
 
   UNSCATTER_INLINE void operator()(std::int64_t item) const {
     const std::int64_t face = item / 3;
@@ -219,10 +223,10 @@ struct Reflect {
       return sweep.radiance[direction * sweep.cell_count + corner / 4].at[corner % 4];
     };
     const auto reflectance = [&](int pair) {
-      return refract(abs(dot(sweep.directions[pair], normal)), refractive_index).reflectance;
+      return double{reflections[pair * sweep.boundary_count + face].reflectance};
     };
     const auto mirrored = [&](int pair) {
-      return radiance(mirrors[pair * sweep.boundary_count + face]);
+      return radiance(reflections[pair * sweep.boundary_count + face].mirror);
     };
 
     double transmitted = 0;

@@ -2,44 +2,10 @@
 
 #include <algorithm>
 
-#include "core/base/parallel.h"
+#include "core/ordinates/surface.h"
 
 namespace unscatter::ordinates {
 namespace {
-
-/// The outgoing direction that is nearest to the mirror image of a pair's incoming one.
-std::uint16_t mirror_of(const Directions& directions, int pair, Point normal) {
-  const double cosine = dot(directions.along[pair], normal);
-  const Point incoming = (cosine > 0 ? -1 : 1) * directions.along[pair];
-  const Point image = incoming + 2 * std::abs(cosine) * normal;
-  std::uint16_t nearest = 0;
-  double closeness = -2;
-  for (int m = 0; m < directions.size(); ++m) {
-    const double own = dot(directions.along[m], image);
-    if (own > closeness && dot(directions.along[m], normal) > 1e-12) {
-      closeness = own;
-      nearest = m;
-    }
-  }
-  return nearest;
-}
-
-/// As Reflect takes them.
-std::vector<std::uint16_t> mirrors_of(const Setup& setup, const std::function<bool()>& cancelled) {
-  const int pairs = setup.reflects() ? setup.directions.pairs() : 0;
-  const std::vector<BoundaryFace>& faces = setup.body.boundary;
-  std::vector<std::uint16_t> mirrors(pairs * faces.size());
-  for_each_in_parallel(
-      pairs,
-      [&](int pair) {
-        for (std::size_t face = 0; face < faces.size(); ++face) {
-          mirrors[pair * faces.size() + face] =
-              mirror_of(setup.directions, pair, faces[face].normal);
-        }
-      },
-      cancelled);
-  return mirrors;
-}
 
 struct Bases {
   std::vector<double> to_directions;
@@ -109,7 +75,8 @@ std::uint64_t Transport::device_bytes(const Setup& setup) {
   const std::size_t directions = setup.directions.size();
   const std::size_t each_cell = directions * (sizeof(Corners) + sizeof(Task)) + sizeof(Cell) +
                                 sizeof(Corners) + setup.moments() * sizeof(double);
-  const std::size_t each_face = directions + sizeof(BoundaryFace) + 3 * sizeof(double);
+  const std::size_t each_face =
+      directions / 2 * sizeof(Reflection) + sizeof(BoundaryFace) + 3 * sizeof(double);
   return each_cell * setup.body.cells.size() + each_face * setup.body.boundary.size() +
          sizeof(double) * state_length(setup);
 }
@@ -134,7 +101,7 @@ Transport::Transport(const Setup& setup, Workspace& workspace,
             .lag_count = std::ssize(schedule.lags),
             .radiance = workspace.allocate<Corners>(schedule.tasks.size())};
   direction_weights_ = workspace.copy_of(setup.directions.weights);
-  mirrors_ = workspace.copy_of(mirrors_of(setup, cancelled));
+  reflections_ = workspace.copy_of(reflections_of(setup, cancelled));
   const Bases bases = bases_of(setup);
   to_directions_ = workspace.copy_of(bases.to_directions);
   to_moments_ = workspace.copy_of(bases.to_moments);
@@ -190,8 +157,7 @@ void Transport::add_sweep(PassQueue& queue, const double* in, double* out,
             4 * cells, column_bytes);
   queue.add(Reflect{.sweep = sweep,
                     .weights = direction_weights_,
-                    .mirrors = mirrors_,
-                    .refractive_index = setup_->settings.refractive_index,
+                    .reflections = reflections_,
                     .reflected = setup_->reflects() ? out + reflected_start_ : nullptr,
                     .leaving = leaving_},
             3 * sweep.boundary_count, 2 * sizeof(Corners) * directions);

@@ -40,7 +40,7 @@ class Transport {
   Sweep sweep_{};
   const std::uint32_t* starts_ = nullptr;
   const double* direction_weights_ = nullptr;
-  const std::uint16_t* mirrors_ = nullptr;
+  const Reflection* reflections_ = nullptr;
   const double* to_directions_ = nullptr;
   const double* to_moments_ = nullptr;
   const double* strengths_ = nullptr;

@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "core/base/stopwatch.h"
-#include "core/imaging/filter_passes.h"
 
 namespace unscatter::skin {
 namespace {
@@ -60,39 +59,42 @@ LineEngine::Slot::Slot(Device& device, const LinePlan& plan)
 }
 
 LineEngine::LineEngine(Device& device, const LinePlan& plan)
-    : pixels_(plan.format.pixels),
+    : format_(plan.format),
       layout_(plan.layout),
-      is_filtered_(!plan.filter_bands.empty()),
       shared_(device.open_workspace(Priority::kRealTime)),
-      calibration_(shared_->allocate<SampleCalibration>(plan.format.samples())) {
-  LineWork work = copy_tables(plan, *shared_);
-  FilterWork filtering =
-      is_filtered_ ? allocate_filter(*shared_, plan.format, plan.filter_bands) : FilterWork{};
+      calibration_(shared_->allocate<SampleCalibration>(plan.format.samples())),
+      work_(copy_tables(plan, *shared_)),
+      filtering_(plan.filter_bands.empty()
+                     ? std::nullopt
+                     : std::optional(allocate_filter(*shared_, plan.format, plan.filter_bands))) {
   for (int i = 0; i < kSlots; ++i) {
-    Slot& slot = slots_.emplace_back(device, plan);
-    work.line = filtering.line = {.raw = {.format = plan.format, .data = slot.input.device},
-                                  .calibration = calibration_,
-                                  .saturation_level = plan.saturation_level};
-    if (is_filtered_) {
-      add_filter_passes(slot.passes, filtering);
-      work.line = filtering.filtered.line();
-      work.removed_variance = filtering.filtered.removed_variance();
-    }
-    work.result = {slot.output.device, pixels_, layout_};
-    add_passes(slot.passes, work);
+    slots_.emplace_back(device, plan);
   }
-  calibrate(Calibration(plan.format.samples()));
+  calibrate(Calibration(format_.samples()), plan.saturation_level);
 }
 
-void LineEngine::calibrate(const Calibration& calibration) {
+void LineEngine::calibrate(const Calibration& calibration, float saturation_level) {
   shared_->write(calibration_, std::span(calibration));
   Unobserved nobody;
   shared_->wait(nobody);
+  for (Slot& slot : slots_) {
+    slot.passes = PassQueue(*slot.workspace);
+    work_.line = {.raw = {.format = format_, .data = slot.input.device},
+                  .calibration = calibration_,
+                  .saturation_level = saturation_level};
+    if (filtering_) {
+      filtering_->line = std::exchange(work_.line, filtering_->filtered.line());
+      work_.removed_variance = filtering_->filtered.removed_variance();
+      add_filter_passes(slot.passes, *filtering_);
+    }
+    work_.result = {slot.output.device, format_.pixels, layout_};
+    add_passes(slot.passes, work_);
+  }
 }
 
 void LineEngine::start(int slot) {
   const Slot& own = slots_[slot];
-  if (is_filtered_) {
+  if (filtering_) {
     // The slots share the filter, which learns from the lines in their order.
     own.workspace->follow(*slots_[std::exchange(last_started_, slot)].workspace);
   }
@@ -103,7 +105,7 @@ void LineEngine::start(int slot) {
 
 FitResult LineEngine::finish(int slot, StepObserver& observer) {
   slots_[slot].workspace->wait(observer);
-  return {slots_[slot].output.host.data(), pixels_, layout_};
+  return {slots_[slot].output.host.data(), format_.pixels, layout_};
 }
 
 std::uint64_t BatchFit::device_bytes(const LinePlan& plan, std::uint64_t samples) {

@@ -5,6 +5,7 @@
 
 #include "core/device/device.h"
 #include "core/device/pass_queue.h"
+#include "core/imaging/filter_passes.h"
 #include "core/skin/line_plan.h"
 
 namespace unscatter::skin {
@@ -25,7 +26,7 @@ class LineEngine {
   LineEngine(Device& device, const LinePlan& plan);
 
   /// No line may be under way. Before the first call, samples are taken as reflectance.
-  void calibrate(const Calibration& calibration);
+  void calibrate(const Calibration& calibration, float saturation_level);
 
   /// Room for one raw line.
   std::span<std::byte> input(int slot) { return slots_[slot].input.host; }
@@ -47,11 +48,12 @@ class LineEngine {
     Staged<float> output;
   };
 
-  int pixels_;
+  LineFormat format_;
   ResultLayout layout_;
-  bool is_filtered_;
   std::unique_ptr<Workspace> shared_;
   SampleCalibration* calibration_;
+  LineWork work_;
+  std::optional<FilterWork> filtering_;
   std::deque<Slot> slots_;
   int last_started_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "core/superres/registration.h"
 
+#include <numbers>
+
 #include <Eigen/Dense>
 
 #include "core/numerics/quantile.h"
@@ -271,6 +273,7 @@ struct Registrar::Judgement {
   Eigen::Vector3d change;  ///< Gauss-Newton's step.
   double shift_sd;         ///< Along the least sure axis.
   bool is_alike;
+  double largest_warp;  ///< That the differences leave room for, in voxels.
 };
 
 Registrar::Judgement Registrar::judge(const Channels& frame, Registration& registration) const {
@@ -280,6 +283,7 @@ Registrar::Judgement Registrar::judge(const Channels& frame, Registration& regis
   Eigen::Matrix3d normal_matrix = Eigen::Vector3d(1, 1, axes_ == 3 ? 1 : 1e12).asDiagonal();
   Eigen::Vector3d descent = Eigen::Vector3d::Zero();
   bool is_alike = false;
+  double differences = 0;
   for (std::size_t channel = 0; channel < contrasts_.size(); ++channel) {
     const Contrast& contrast = contrasts_[channel];
     Misfit own = misfit(channel, frame[channel], registration.shift);
@@ -292,21 +296,70 @@ Registrar::Judgement Registrar::judge(const Channels& frame, Registration& regis
     if (std::isfinite(variance)) {
       normal_matrix += own.products.topLeftCorner<3, 3>() / (variance + kFloatsRounding);
       descent += own.products.col(Misfit::kDifference).head<3>() / (variance + kFloatsRounding);
+      differences +=
+          own.products(Misfit::kDifference, Misfit::kDifference) / (variance + kFloatsRounding);
       is_alike = is_alike || own.is_alike();
     }
   }
   const Eigen::Matrix3d covariance = normal_matrix.inverse();
   const Eigen::Vector3d change = covariance * descent;
-  return {.change = change.allFinite() ? change.cwiseMax(-1).cwiseMin(1).eval()
-                                       : Eigen::Vector3d::Zero().eval(),
-          .shift_sd = std::sqrt(covariance.diagonal().maxCoeff()),
-          .is_alike = is_alike};
+  return {
+      .change = change.allFinite() ? change.cwiseMax(-1).cwiseMin(1).eval()
+                                   : Eigen::Vector3d::Zero().eval(),
+      .shift_sd = std::sqrt(covariance.diagonal().maxCoeff()),
+      .is_alike = is_alike,
+      .largest_warp = std::sqrt(differences * axes_ / normal_matrix.diagonal().head(axes_).sum())};
+}
+
+double Registrar::warp(const Channels& frame, const Registration& registration) const {
+  // For each octant, the products of the gradient, the difference and 1.
+  using Products = Eigen::Matrix<double, 5, 5>;
+  std::array<Products, 8> octants;
+  octants.fill(Products::Zero());
+  const Shift& shift = registration.shift;
+  for (std::size_t channel = 0; channel < contrasts_.size(); ++channel) {
+    const Contrast& contrast = contrasts_[channel];
+    // In these units each voxel's difference has a variance of 1.
+    const double scale =
+        1 / (std::numbers::sqrt2 * registration.noise_sd[channel] / contrast.unit() + 1e-5);
+    const std::vector<float> placed =
+        moved(frame[channel], {-shift[0], -shift[1], -shift[2]}, axes_).values;
+    const Channels& slopes = gradients_[channel];
+    for (int i = 0; i < std::ssize(placed); ++i) {
+      const Eigen::Vector<double, 5> terms =
+          scale *
+          Eigen::Vector<double, 5>(
+              slopes[0].values[i], slopes[1].values[i], axes_ == 3 ? slopes[2].values[i] : 0,
+              placed[i] / registration.gains[channel] - pyramid_.front()[channel].values[i], 1);
+      if (std::isfinite(terms.sum())) {
+        const Triple<int> at = place_of(i, size_);
+        octants[2 * at[0] / size_[0] + 2 * (2 * at[1] / size_[1]) + 4 * (2 * at[2] / size_[2])] +=
+            terms * terms.transpose();
+      }
+    }
+  }
+  constexpr double kChance = 3;  // Times what noise explains on average.
+  double explained = 0;
+  double gradients = 0;
+  for (Products sums : octants) {
+    if (sums(4, 4) > 0) {
+      sums -= (sums.col(4) * sums.row(4) / sums(4, 4)).eval();
+      const Eigen::Matrix3d normal_matrix =
+          sums.topLeftCorner<3, 3>() + Eigen::Matrix3d::Identity();
+      const Eigen::Vector3d descent = sums.col(3).head<3>();
+      explained += descent.dot(normal_matrix.inverse() * descent) - kChance * axes_;
+      gradients += normal_matrix.trace() / axes_;
+    }
+  }
+  return explained > 0 ? std::sqrt(explained / gradients) : 0;
 }
 
 Registration Registrar::match(std::span<const float> frame, const Shift* given) const {
   constexpr int kMostSteps = 12;
   constexpr double kSettled = 2e-3;
   constexpr double kSureWithin = 0.05;
+  // From about here on, the result would be worse than an interpolation of the first frame.
+  constexpr double kLargestWarp = 0.15;
   const std::vector<Channels> pyramid = pyramid_of(prepared(frame));
   Registration result{.shift = given != nullptr ? *given : whole_shift(pyramid),
                       .noise_sd = std::vector<double>(contrasts_.size()),
@@ -330,6 +383,8 @@ Registration Registrar::match(std::span<const float> frame, const Shift* given) 
       std::ranges::any_of(contrasts_, [](const Contrast& each) { return each.slope > 0; });
   if (has_detail && !last.is_alike) {
     result.doubt = Doubt::kUnlike;
+  } else if (last.largest_warp > kLargestWarp && warp(pyramid.front(), result) > kLargestWarp) {
+    result.doubt = Doubt::kNotTranslated;
   } else if (last.shift_sd + last.change.norm() > kSureWithin) {
     result.doubt = Doubt::kLittleDetail;
   }

@@ -27,7 +27,8 @@ enum class Doubt : std::uint8_t {
   kNone,
   kLittleDetail,
   kUnlike,
-  kOtherShift,  ///< The frames do not bear out the shift that was given.
+  kNotTranslated,  ///< Its parts need different shifts, as if it were turned.
+  kOtherShift,     ///< The frames do not bear out the shift that was given.
 };
 
 struct Registration {
@@ -63,6 +64,10 @@ class Registrar {
 
   /// Fills in the noise and the gains at its shift.
   Judgement judge(const Channels& frame, Registration& registration) const;
+
+  /// The root mean square of what the frame's parts would still have to move, each by itself, in
+  /// voxels. What noise can explain is left out.
+  [[nodiscard]] double warp(const Channels& frame, const Registration& registration) const;
 
   Triple<int> size_{};
   int axes_;

@@ -92,7 +92,9 @@ void Series::load_group(const std::function<bool()>& cancelled) {
   for (std::vector<float>& frame : frames_) {
     const std::size_t number = first_frame_ + imagings.size();
     for (std::int64_t channel = 0; number >= registered && channel < shape_.channels; ++channel) {
-      const auto factor = static_cast<float>(1 / gains_[imagings.size()][channel]);
+      const auto factor = estimates_.is_left_out(number)
+                              ? kNaN
+                              : static_cast<float>(1 / gains_[imagings.size()][channel]);
       for (float& value :
            std::span(frame).subspan(channel * shape_.channel_values(), shape_.channel_values())) {
         value *= factor;

@@ -40,16 +40,45 @@ std::vector<Gains> SeriesEstimates::add(std::span<const std::span<const float>> 
         }
       },
       cancelled);
+  std::vector<Gains> gains;
+  for (const Registration& each : found) {
+    shifts_.push_back(each.shift);
+    doubts_.push_back(each.doubt);
+    gains.push_back(each.gains);
+  }
+  check_usable();
   if (first == 0) {
     weigh_channels(std::span(found).subspan(1, settings_->window - 1));
   }
-  std::vector<Gains> gains;
-  for (Registration& each : found) {
-    shifts_.push_back(each.shift);
-    doubts_.push_back(each.doubt);
-    gains.push_back(std::move(each.gains));
-  }
   return gains;
+}
+
+std::vector<std::int64_t> SeriesEstimates::frames_with(Doubt doubt) const {
+  std::vector<std::int64_t> frames;
+  for (std::int64_t frame = 0; frame < std::ssize(doubts_); ++frame) {
+    if (doubts_[frame] == doubt) {
+      frames.push_back(frame);
+    }
+  }
+  return frames;
+}
+
+void SeriesEstimates::check_usable() const {
+  if (const std::vector<std::int64_t> turned = frames_with(Doubt::kNotTranslated);
+      !turned.empty()) {
+    throw InvalidInput(
+        fmt::format("the frames do not fit by translation: parts of {} need different shifts, as "
+                    "when a frame is turned or scaled. "
+                    "Leave those out, or give the shifts to use them all the same",
+                    list_of(turned)));
+  }
+  if (!std::ranges::search_n(doubts_, settings_->window - 1, Doubt::kUnlike).empty()) {
+    throw InvalidInput(
+        fmt::format("no shift makes {} look like the first frame, which leaves a window with one "
+                    "frame or none; "
+                    "expected frames of one scene, or their shifts",
+                    list_of(frames_with(Doubt::kUnlike))));
+  }
 }
 
 // The weight is the noise's variance over that of the image's gradient, which the first frame
@@ -61,7 +90,8 @@ void SeriesEstimates::weigh_channels(std::span<const Registration> window) {
   for (const Contrast& contrast : registrar_->contrasts()) {
     std::vector<double> estimates;  // Leaves out a frame that was given twice.
     for (const Registration& each : window) {
-      if (const double own = each.noise_sd[channels_.size()]; own > 1e-5 * contrast.unit()) {
+      if (const double own = each.noise_sd[channels_.size()];
+          each.doubt != Doubt::kUnlike && own > 1e-5 * contrast.unit()) {
         estimates.push_back(own);
       }
     }
@@ -118,19 +148,13 @@ std::vector<std::int64_t> SeriesEstimates::redundant_frames() const {
 std::vector<std::string> SeriesEstimates::notes() const {
   std::vector<std::string> notes;
   const auto note = [&](Doubt doubt, fmt::format_string<std::string> words) {
-    std::vector<std::int64_t> frames;
-    for (std::int64_t frame = 0; frame < std::ssize(doubts_); ++frame) {
-      if (doubts_[frame] == doubt) {
-        frames.push_back(frame);
-      }
-    }
-    if (!frames.empty()) {
+    if (const std::vector<std::int64_t> frames = frames_with(doubt); !frames.empty()) {
       notes.push_back(fmt::format(words, list_of(frames)));
     }
   };
   note(Doubt::kUnlike,
-       "no shift makes {} look like the first frame, which may spoil the result; leave out what is "
-       "faulty, or give the shifts");
+       "no shift makes {} look like the first frame, so that is left out; give the shifts to use "
+       "it all the same");
   note(Doubt::kLittleDetail,
        "the shift is unsure for {}, for want of detail; give the shifts if you know them");
   note(Doubt::kOtherShift,

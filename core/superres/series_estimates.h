@@ -23,12 +23,16 @@ class SeriesEstimates {
       : shape_(&shape), settings_(&settings) {}
 
   /// The next frames. The first call has at least a window of them, which alone decides the
-  /// channels' weighing. Returns their gains. Asks `cancelled`, and throws Cancelled.
+  /// channels' weighing. Returns their gains. Asks `cancelled`, and throws Cancelled, or
+  /// InvalidInput for frames that do not fit together.
   std::vector<Gains> add(std::span<const std::span<const float>> frames,
                          const std::function<bool()>& cancelled);
 
   /// From the first frame, for each frame so far.
   [[nodiscard]] const std::vector<Shift>& shifts() const { return shifts_; }
+  [[nodiscard]] bool is_left_out(std::size_t frame) const {
+    return doubts_[frame] == Doubt::kUnlike;
+  }
   [[nodiscard]] const std::vector<ChannelFindings>& channels() const { return channels_; }
   [[nodiscard]] Regularisation regularisation(std::size_t channel) const;
 
@@ -37,6 +41,8 @@ class SeriesEstimates {
   [[nodiscard]] std::vector<std::string> notes() const;
 
  private:
+  [[nodiscard]] std::vector<std::int64_t> frames_with(Doubt doubt) const;
+  void check_usable() const;
   void weigh_channels(std::span<const Registration> window);
   [[nodiscard]] bool samples_alike(std::int64_t frame, std::int64_t other, int axis) const;
 

@@ -73,4 +73,10 @@ ReferenceFiles references_beside(const Path& header, bool any_name) {
       .white = find("whiteref"), .dark = find("darkref"), .dark_of_white = find("whitedarkref")};
 }
 
+bool has_a_white_beside(const Path& header) {
+  return !headers_in(header.parent_path(), [](const std::string& name) {
+            return name.starts_with("whiteref");
+          }).empty();
+}
+
 }  // namespace unscatter::formats

@@ -24,4 +24,7 @@ struct ReferenceFiles {
 /// darkReference.
 ReferenceFiles references_beside(const Path& header, bool any_name);
 
+/// True if a white reference of any name lies beside the header.
+bool has_a_white_beside(const Path& header);
+
 }  // namespace unscatter::formats

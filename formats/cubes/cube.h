@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +19,8 @@ namespace unscatter::formats {
 struct CubeOptions {
   /// The stored value at which the sensor saturates. By default an integer type's largest.
   std::optional<double> saturation_level;
-  bool growing = false;  ///< A camera is still adding lines.
+  bool growing = false;    ///< A camera is still adding lines.
+  bool as_counts = false;  ///< Leaves out any scaling to reflectance that the file states.
 };
 
 /// What a file says of its cube. Lists are empty, or hold one entry for each band.
@@ -35,7 +37,10 @@ struct Cube {
   std::vector<double> fwhm_nm;
   std::vector<std::string> band_names;
   std::vector<int> bad_bands;
-  std::optional<double> exposure;  ///< In any unit.
+  std::optional<double> exposure;
+  std::string exposure_key;  ///< Exposures under one key have one unit.
+  /// Where and when it was taken, under ENVI's keys.
+  std::map<std::string, std::string> provenance;
 
   std::string stored_type;  ///< Such as "uint16".
   bool stores_integers = false;

@@ -201,6 +201,11 @@ std::optional<std::string> EnviFields::text(const std::string& key) const {
                                      key, quote(first->second), quote(other->second)));
     }
   }
+  return first_text(key);
+}
+
+std::optional<std::string> EnviFields::first_text(const std::string& key) const {
+  const auto [first, end] = values_.equal_range(normal_key(key));
   if (first == end || first->second.empty() || lower_case(first->second) == "none") {
     return std::nullopt;
   }

@@ -29,6 +29,8 @@ class EnviFields {
 
   /// Without its braces or quotes. A key that is missing or empty has no value.
   [[nodiscard]] std::optional<std::string> text(const std::string& key) const;
+  /// The same, but it takes the first of several values and never throws.
+  [[nodiscard]] std::optional<std::string> first_text(const std::string& key) const;
   [[nodiscard]] std::optional<double> number(const std::string& key) const;
   [[nodiscard]] std::optional<std::int64_t> whole_number(const std::string& key, std::int64_t least,
                                                          std::int64_t most) const;

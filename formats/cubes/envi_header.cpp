@@ -108,7 +108,8 @@ void read_layout(const EnviFields& fields, EnviHeader& header) {
   }
 }
 
-/// A gain to reflectance wins over one to radiance.
+/// ENVI's gains and its scale factor are separate ways from the stored numbers, so one is taken: a
+/// gain to reflectance, or else the scale factor, or else a gain to radiance.
 void read_gains(const EnviFields& fields, EnviHeader& header) {
   for (const std::string prefix : {"data reflectance", "data"}) {
     header.gains = fields.per_band(prefix + " gain values", header.bands, header.notes).values;
@@ -118,7 +119,11 @@ void read_gains(const EnviFields& fields, EnviHeader& header) {
     if (std::ranges::count(header.gains, 1) + std::ranges::count(header.offsets, 0) <
         2 * header.bands) {
       header.gains_give_reflectance = prefix != "data";
+      header.reflectance_scale.reset();
       return;
+    }
+    if (header.reflectance_scale.value_or(1) != 1) {
+      break;
     }
   }
   header.gains.clear();
@@ -137,13 +142,43 @@ void read_meaning(const EnviFields& fields, EnviHeader& header) {
     header.band_names.clear();  // Names may hold commas, and nothing depends on them.
   }
   header.description = fields.text("description").value_or("");
-  header.exposure = parse_number(fields.text("tint").value_or(""));
   header.ignore_value = fields.number("data ignore value");
   header.reflectance_scale = fields.number("reflectance scale factor");
   if (const double scale = header.reflectance_scale.value_or(1);
       !std::isfinite(scale) || scale <= 0) {
     throw InvalidInput(
         fmt::format("\"reflectance scale factor\" is {}; expected a positive number", scale));
+  }
+}
+
+/// HySpex writes its own fields as lines of the description.
+std::optional<std::string> remark(const EnviFields& fields, const EnviHeader& header,
+                                  const std::string& key) {
+  for (const std::string_view line : split(header.description, "\n")) {
+    const std::size_t equals = line.find('=');
+    if (equals != std::string_view::npos && lower_case(trim(line.substr(0, equals))) == key) {
+      return std::string(trim(line.substr(equals + 1)));
+    }
+  }
+  return fields.first_text(key);
+}
+
+void read_circumstances(const EnviFields& fields, EnviHeader& header) {
+  for (const std::string key :
+       {"tint", "integration time", "exposure time", "exposure", "shutter"}) {
+    const std::optional<Measure> time = parse_measure(remark(fields, header, key).value_or(""));
+    if (time && time->value > 0 && std::isfinite(time->value) && !header.exposure) {
+      header.exposure = time->value;
+      header.exposure_key = time->unit.empty() ? key : fmt::format("{} in {}", key, time->unit);
+    }
+  }
+  for (const std::string key :
+       {"map info", "coordinate system string", "projection info", "geo points", "pixel size",
+        "pixelsize x", "pixelsize y", "x start", "y start", "acquisition time", "acquisition date",
+        "acquisition start time", "start time", "stop time"}) {
+    if (const std::optional<std::string> value = remark(fields, header, key)) {
+      header.provenance[key] = *value;
+    }
   }
 }
 
@@ -178,7 +213,7 @@ EnviHeader parse_envi_header(std::string_view text) {
   read_meaning(fields, header);
   read_gains(fields, header);
   read_wavelengths(fields, header);
-  header.map_info = fields.names("map info");
+  read_circumstances(fields, header);
   return header;
 }
 
@@ -198,7 +233,11 @@ std::string format_envi_header(const EnviHeader& header) {
     add_list(key, words);
   };
   add_words("band names", header.band_names);
-  add_words("map info", header.map_info);
+  for (const auto& [key, value] : header.provenance) {
+    const bool is_list = value.find_first_of(",\n") != std::string::npos || key.ends_with("string");
+    text +=
+        fmt::format("{} = {}\n", key, is_list ? fmt::format("{{{}}}", inert(value)) : inert(value));
+  }
   if (!header.wavelengths_nm.empty()) {
     text += "wavelength units = Nanometers\n";
   }

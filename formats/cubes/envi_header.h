@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -48,8 +49,10 @@ struct EnviHeader {
   std::vector<double> gains;
   std::vector<double> offsets;
   bool gains_give_reflectance = false;
-  std::optional<double> exposure;     ///< Specim's `tint`.
-  std::vector<std::string> map_info;  ///< Its items, as they are written.
+  std::optional<double> exposure;
+  std::string exposure_key;  ///< With any unit that follows the number.
+  /// Where and when it was taken, such as `map info`, as it is written.
+  std::map<std::string, std::string> provenance;
   std::string description;
 
   /// What was assumed or passed over, to be shown to the user.

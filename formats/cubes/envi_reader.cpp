@@ -280,8 +280,14 @@ void EnviReader::convert() {
 }
 
 Cube open_envi(const Path& path, const CubeOptions& options) {
-  const EnviFile file = EnviFile::open(path, options.growing);
-  const EnviHeader& header = file.header;
+  EnviFile file = EnviFile::open(path, options.growing);
+  EnviHeader& header = file.header;
+  if (options.as_counts) {
+    header.reflectance_scale.reset();
+    if (std::exchange(header.gains_give_reflectance, false)) {
+      header.gains.clear();
+    }
+  }
   return {
       .path = file.header_path,
       .files = {file.header_path, file.data_path.value_or(file.header_path)},
@@ -294,6 +300,8 @@ Cube open_envi(const Path& path, const CubeOptions& options) {
       .band_names = header.band_names,
       .bad_bands = header.bad_bands,
       .exposure = header.exposure,
+      .exposure_key = header.exposure_key,
+      .provenance = header.provenance,
       .stored_type = std::string(header.type.name),
       .stores_integers = header.type.largest.has_value(),
       .has_gains = !header.gains.empty(),

@@ -8,12 +8,20 @@
 
 namespace unscatter::formats {
 
-EnviWriter::EnviWriter(const Path& header_path, EnviHeader header)
+void add_envi_files(std::vector<ResultFile>& files, const std::string& name,
+                    const std::string& mark, bool wanted) {
+  ResultFile file = text_file(name + ".hdr", mark).only_if(wanted);
+  files.push_back(file);
+  file.judged_by = std::exchange(file.name, name + ".img");
+  files.push_back(file);
+}
+
+EnviWriter::EnviWriter(ResultFolder& folder, const std::string& name, EnviHeader header)
     : header_(std::move(header)),
-      header_file_(header_path),
-      data_file_(Path(header_path).replace_extension(".img")) {
+      header_file_(&folder.open(name + ".hdr")),
+      data_file_(&folder.open(name + ".img")) {
   // Holds the header's room, in case the data fills the disk.
-  header_file_.append(format_envi_header(header_) + std::string(200, ' '));
+  header_file_->append(format_envi_header(header_) + std::string(200, ' '));
 }
 
 void EnviWriter::append(std::span<const std::byte> line) {
@@ -21,25 +29,23 @@ void EnviWriter::append(std::span<const std::byte> line) {
     throw std::runtime_error(fmt::format("a line to write has {} bytes; expected {}", line.size(),
                                          header_.line_bytes()));
   }
-  data_file_.append(line);
+  data_file_->append(line);
   ++lines_;
 }
 
-void EnviWriter::commit_incomplete(int lines) {
+void EnviWriter::finish_incomplete(int lines) {
   header_.description = fmt::format("INCOMPLETE: only the first {}{} lines. {}", lines,
                                     header_.lines > 0 ? fmt::format(" of {}", header_.lines) : "",
                                     header_.description);
   lines_ = lines;
-  commit();
+  finish();
 }
 
-void EnviWriter::commit() {
+void EnviWriter::finish() {
   header_.lines = lines_;
-  data_file_.truncate(header_.data_bytes());
-  header_file_.truncate(0);
-  header_file_.append(format_envi_header(header_));
-  data_file_.commit();
-  header_file_.commit();
+  data_file_->truncate(header_.data_bytes());
+  header_file_->truncate(0);
+  header_file_->append(format_envi_header(header_));
 }
 
 }  // namespace unscatter::formats

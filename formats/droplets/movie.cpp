@@ -26,15 +26,18 @@ std::uint32_t word_at(std::string_view bytes, std::size_t at) {
 
 /// True if a tag's first two letters are among the bytes. It has no branch, so that the
 /// compiler uses SIMD and the search keeps up with a disk.
-bool may_hold_a_tag(std::string_view bytes) {
+bool may_hold_a_tag(std::string_view bytes, int streams) {
   std::uint8_t found = 0;
   for (std::size_t i = 0; i + 1 < bytes.size(); ++i) {
     const auto is = [&](char first, char second) {
       return static_cast<std::uint8_t>(static_cast<std::uint8_t>(bytes[i] == first) &
                                        static_cast<std::uint8_t>(bytes[i + 1] == second));
     };
-    found |=
-        is('0', '0') | is('J', 'U') | is('i', 'd') | is('i', 'x') | is('R', 'I') | is('L', 'I');
+    const auto of_a_stream = static_cast<std::uint8_t>(
+        static_cast<std::uint8_t>(bytes[i] == '0') &
+        static_cast<std::uint8_t>(static_cast<std::uint8_t>(bytes[i + 1] - '0') <
+                                  static_cast<std::uint8_t>(streams)));
+    found |= of_a_stream | is('J', 'U') | is('i', 'd') | is('i', 'x') | is('R', 'I') | is('L', 'I');
   }
   return found != 0;
 }
@@ -58,6 +61,28 @@ std::string chunk(std::string_view tag, const std::string& contents) {
 
 std::size_t bytes_of_a_frame(droplets::Mosaic size) {
   return sizeof(std::uint16_t) * size.columns * size.rows;
+}
+
+/// Two bytes for each pixel can as well be colour or compressed, and the size would not tell.
+void check_pixel_format(std::string_view code, std::uint32_t bits) {
+  constexpr auto kRaw = std::to_array<std::string_view>(
+      {"ARW6", "Y16 ", "Y160", "DIB ", "RAW ", "RW16", "BA16", "GR16", "BYR2", {"\0\0\0\0", 4}});
+  if (std::ranges::count(kRaw, code) == 0 || (bits != 16 && bits != 0)) {
+    throw InvalidInput(
+        fmt::format("its pixel format is {}, with {} bits; expected the sensor's uncompressed "
+                    "mosaic of 16 bits, such as ARW6 or Y16",
+                    code[0] == 0 ? "RGB" : quote(code), bits));
+  }
+}
+
+/// Of a pixel's two bytes, the high one changes least from one pixel of a colour to the next.
+bool has_low_byte_first(std::string_view frames) {
+  std::array<std::int64_t, 2> changes{};
+  for (std::size_t i = 4; i < frames.size(); ++i) {
+    changes[i % 2] +=
+        std::abs(static_cast<std::uint8_t>(frames[i]) - static_cast<std::uint8_t>(frames[i - 4]));
+  }
+  return changes[0] > changes[1];
 }
 
 }  // namespace
@@ -98,11 +123,13 @@ void Movie::read_header() {
   // Indices before the frames hold what looks like their tags.
   const std::size_t frames = start.find("movi");
   place_ = frames == std::string_view::npos ? kLongestTag : frames + 4;
+  read_streams(start.substr(0, place_), start.substr(std::min<std::size_t>(place_, start.size())));
   const std::size_t header = start.substr(0, place_).find("avih");
   if (header == std::string_view::npos) {
     return;
   }
-  if (const std::uint32_t microseconds = word_at(start, header + 8); microseconds > 0) {
+  if (const std::uint32_t microseconds = word_at(start, header + 8);
+      microseconds > 0 && !period_s_) {
     period_s_ = 1e-6 * microseconds;
   }
   promised_frames_ = word_at(start, header + 24);
@@ -117,6 +144,48 @@ void Movie::read_header() {
     throw InvalidInput(fmt::format("its frames are {} x {}; expected the sensor's {} x {}", columns,
                                    rows, size_.columns, size_.rows));
   }
+}
+
+void Movie::read_streams(std::string_view header, std::string_view frames) {
+  constexpr int kMostStreams = 10;
+  packing_ = droplets::Packing::kPike;
+  std::optional<std::size_t> video;
+  int streams = 0;
+  for (std::size_t at = header.find("strh"); at != std::string_view::npos && streams < kMostStreams;
+       at = header.find("strh", at + 4), ++streams) {
+    if (!video && header.substr(std::min(at + kTagBytes, header.size())).starts_with("vids")) {
+      video = at + kTagBytes;
+      video_ = fmt::format("{:02}", streams);
+    }
+  }
+  streams_ = std::max(streams, 1);
+  if (!video) {
+    return;
+  }
+  if (const double scale = word_at(header, *video + 20), rate = word_at(header, *video + 24);
+      scale > 0 && rate > 0) {
+    period_s_ = scale / rate;
+  }
+  const std::size_t format = header.find("strf", *video);
+  if (format == std::string_view::npos || format + kTagBytes + 20 > header.size()) {
+    return;
+  }
+  const std::string_view code = header.substr(format + kTagBytes + 16, 4);
+  const std::uint32_t bits = word_at(header, format + kTagBytes + 12) >> 16U;
+  check_pixel_format(code, bits);
+  if (code != "ARW6" &&
+      has_low_byte_first(frames.substr(std::min(frames.find(video_ + "d"), frames.size())))) {
+    packing_ = droplets::Packing::kUint16;
+  }
+}
+
+bool Movie::is_of_a_stream(std::string_view name) const {
+  constexpr auto kKinds = std::to_array<std::string_view>({"db", "dc", "wb", "tx", "pc"});
+  const auto is_number = [&](std::string_view digits) {
+    return digits[0] == '0' && digits[1] >= '0' && digits[1] < '0' + streams_;
+  };
+  return name.starts_with("ix") ? is_number(name.substr(2))
+                                : is_number(name) && std::ranges::count(kKinds, name.substr(2)) > 0;
 }
 
 std::string_view Movie::view(std::uint64_t at, std::size_t count) {
@@ -142,13 +211,18 @@ std::optional<Movie::Tag> Movie::tag_in(std::string_view bytes, std::uint64_t at
   const std::string_view name = bytes.substr(0, 4);
   const std::string_view kind = bytes.substr(kTagBytes, 4);
   const std::uint32_t size = word_at(bytes, 4);
-  if ((name == "00db" || name == "00dc") &&
+  if (is_of_a_stream(name) && !name.starts_with(video_) && !name.starts_with("ix") &&
+      (sure_end(at, size) || (at + size > file_bytes_ && at + size < promised_end_))) {
+    return Tag{.kind = Kind::kPadding, .at = at, .size = size};
+  }
+  if ((name == video_ + "db" || name == video_ + "dc") &&
       (size == frame_bytes_ || size == 0 || sure_end(at, size))) {
     return Tag{.kind = size == 0 ? Kind::kDroppedFrame : Kind::kFrame, .at = at, .size = size};
   }
   const std::uint64_t longest_index = kMostGarbage + 32 * (at / frame_bytes_);
   if ((name == "JUNK" && (size < std::max(frame_bytes_, kMostGarbage) || sure_end(at, size))) ||
-      ((name == "idx1" || name == "ix00") && size < 8 * longest_index && size % 8 == 0)) {
+      ((name == "idx1" || (name.starts_with("ix") && is_of_a_stream(name))) &&
+       size < 8 * longest_index && size % 8 == 0)) {
     return Tag{.kind = Kind::kPadding, .at = at, .size = size};
   }
   if ((name == "RIFF" && kind == "AVIX") ||
@@ -163,7 +237,7 @@ Movie::Tag Movie::next_tag(std::uint64_t from) {
   for (std::uint64_t at = from; at + kTagBytes <= file_bytes_; at += kBlock) {
     const std::string_view bytes = view(at, kBlock + kLongestTag);
     const std::size_t count = std::min(kBlock, bytes.size() - 1);
-    if (!may_hold_a_tag(bytes.substr(0, count + 1))) {
+    if (!may_hold_a_tag(bytes.substr(0, count + 1), streams_)) {
       continue;
     }
     for (std::size_t i = 0; i < count; ++i) {
@@ -217,15 +291,14 @@ std::optional<std::span<const std::byte>> Movie::next() {
 
 /// Where a chunk ends, if the file does there or another chunk begins. It leaves the buffer alone.
 std::optional<std::uint64_t> Movie::sure_end(std::uint64_t at, std::uint32_t size) const {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"00db", "00dc", "JUNK", "idx1", "ix00", "RIFF", "LIST"});
+  constexpr auto kNames = std::to_array<std::string_view>({"JUNK", "idx1", "RIFF", "LIST"});
   const std::uint64_t end = at + kTagBytes + size;
   for (const std::uint64_t padded : {end, end + size % 2}) {
     std::string name(4, 0);
     if (padded + name.size() <= file_bytes_) {
       input_->seekg(static_cast<std::streamoff>(padded)).read(name.data(), std::ssize(name));
     }
-    if (padded == file_bytes_ || std::ranges::count(kNames, name) > 0) {
+    if (padded == file_bytes_ || is_of_a_stream(name) || std::ranges::count(kNames, name) > 0) {
       return padded;
     }
   }
@@ -249,7 +322,7 @@ std::optional<std::span<const std::byte>> Movie::frame_after(const Tag& heading)
   if (end.kind == Kind::kEnd) {
     const std::string_view rest = view(start + frame_bytes_, kLongestTag).substr(0, 2);
     if (room > frame_bytes_ && room < frame_bytes_ + kLongestTag && promised_end_ > file_bytes_ &&
-        (rest.size() < 2 || may_hold_a_tag(rest))) {
+        (rest.size() < 2 || may_hold_a_tag(rest, streams_))) {
       return frame_at(start);  // The cut is inside the next tag.
     }
     // With garbage before it, a frame that was cut could pass for a whole one.
@@ -323,7 +396,7 @@ std::string avi_heading(droplets::Mosaic size, std::uint32_t frames, double peri
       chunk("LIST", "hdrl" +
                         chunk("avih", words({microseconds, 0, 0, 0, frames, 0, 1, each, columns,
                                              rows, 0, 0, 0, 0})) +
-                        chunk("LIST", "strl" + stream));
+                        chunk("LIST", "strl" + stream) + chunk("JUNK", kSyntheticMovieMark));
   const std::uint64_t body = 4 + frames * (kTagBytes + each);
   return "RIFF" + words({4 + header.size() + kTagBytes + body}) + "AVI " + header + "LIST" +
          words({body}) + "movi";

@@ -4,6 +4,7 @@
 #include <istream>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "core/droplets/camera/mosaic.h"
 #include "formats/text/files.h"
@@ -23,10 +24,8 @@ class Movie {
   static Movie open(const Path& path, std::optional<droplets::Mosaic> size);
 
   [[nodiscard]] droplets::Mosaic size() const { return size_; }
-  /// What such a file usually has.
-  [[nodiscard]] droplets::Packing packing() const {
-    return is_avi_ ? droplets::Packing::kPike : droplets::Packing::kUint16;
-  }
+  /// What such a file usually has, or what its first frame shows.
+  [[nodiscard]] droplets::Packing packing() const { return packing_; }
   [[nodiscard]] std::optional<double> period_s() const { return period_s_; }
   /// By the file's size.
   [[nodiscard]] std::uint64_t foreseen_frames() const { return file_bytes_ / frame_bytes_; }
@@ -53,6 +52,9 @@ class Movie {
   /// At least `count` bytes, unless the file ends.
   std::string_view view(std::uint64_t at, std::size_t count);
   void read_header();
+  void read_streams(std::string_view header, std::string_view frames);
+  /// For the names of chunks that belong to a stream, such as "00db".
+  [[nodiscard]] bool is_of_a_stream(std::string_view name) const;
   [[nodiscard]] std::optional<Tag> tag_in(std::string_view bytes, std::uint64_t at) const;
   [[nodiscard]] std::optional<std::uint64_t> sure_end(std::uint64_t at, std::uint32_t size) const;
   Tag next_tag(std::uint64_t from);
@@ -65,6 +67,9 @@ class Movie {
   std::size_t frame_bytes_ = 0;
   bool is_avi_ = false;
   std::optional<double> period_s_;
+  droplets::Packing packing_ = droplets::Packing::kUint16;
+  int streams_ = 1;
+  std::string video_ = "00";  ///< The number of the stream that holds the frames.
 
   std::string buffer_;
   std::uint64_t buffer_at_ = 0;
@@ -78,7 +83,10 @@ class Movie {
   bool doubts_the_last_frame_ = false;
 };
 
-/// The start of an AVI, and of each of its frames, as the Pike's driver writes them.
+inline constexpr const char* kSyntheticMovieMark = "Synthetic frames by unscatter.";
+
+/// The start of an AVI, which has that mark, and of each of its frames, as the Pike's driver writes
+/// them.
 std::string avi_heading(droplets::Mosaic size, std::uint32_t frames, double period_s);
 std::string avi_frame_heading(droplets::Mosaic size);
 

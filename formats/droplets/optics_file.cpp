@@ -1,5 +1,7 @@
 #include "formats/droplets/optics_file.h"
 
+#include <zlib.h>
+
 #include "formats/text/toml.h"
 
 namespace unscatter::formats {
@@ -69,6 +71,13 @@ void read_all(const toml::table& root, std::string_view key, Item (*read)(const 
   }
 }
 
+/// A first line that matches only as long as nobody has edited the rest.
+std::string seal_of(std::string_view text) {
+  return fmt::format(
+      "# Written by unscatter, with the checksum {:08x}. Once edited, it is never replaced.\n",
+      crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
+
 }  // namespace
 
 droplets::Optics parse_optics(std::string_view text) {
@@ -127,7 +136,13 @@ std::string format_optics(const droplets::Optics& optics) {
         colour.name(), colour.wavelength_nm, colour.beam_azimuth_deg, colour.elevation_deg.low,
         colour.elevation_deg.high);
   }
-  return text;
+  return seal_of(text) + text;
+}
+
+ResultFile optics_file(std::string name) {
+  return {.name = std::move(name), .is_ours = [](std::string_view text, bool /*beside_ours*/) {
+            return text.starts_with(seal_of(text.substr(text.find('\n') + 1)));
+          }};
 }
 
 }  // namespace unscatter::formats

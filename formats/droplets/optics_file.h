@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/droplets/camera/optics.h"
-#include "formats/text/files.h"
+#include "formats/text/result_folder.h"
 
 namespace unscatter::formats {
 
@@ -13,5 +13,8 @@ droplets::Optics read_optics(const Path& path);
 
 /// It has every value, and so no preset.
 std::string format_optics(const droplets::Optics& optics);
+
+/// Such a file among those of a result. It is ours only until a user edits it.
+ResultFile optics_file(std::string name);
 
 }  // namespace unscatter::formats

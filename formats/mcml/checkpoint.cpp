@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/mcml/load_balancer.h"
+#include "formats/text/output_file.h"
 
 namespace unscatter::formats {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kCheckpointMagic = "unscatter checkpoint\n";
-/// The order of a batch's tallies, their unit, and where mcml::photons_in cuts belong to it too.
-constexpr std::uint64_t kCheckpointVersion = 1;
 /// The largest batch and its finished runs need less.
 constexpr std::size_t kMaxCheckpointBytes = std::size_t{1} << 29U;
 
@@ -102,7 +101,8 @@ std::uint64_t fingerprint(std::span<const MciRun> runs) {
   // Structured bindings name every member, so a new one does not compile until it is dealt with.
   for (const auto& [name, run] : runs) {
     const auto& [layers, index_above, index_below, beam, grid, profiles, fibres, photons,
-                 target_error, target_result, mcml_roulette, max_steps, stream, reweighting] = run;
+                 target_error, target_is_relative, target_result, mcml_roulette, max_steps, stream,
+                 reweighting] = run;
     if (reweighting) {
       throw std::logic_error("a checkpoint cannot hold a reweighted run");
     }
@@ -126,6 +126,9 @@ std::uint64_t fingerprint(std::span<const MciRun> runs) {
     }
     packer.put(photons, target_error.value_or(kAbsent), target_result, mcml_roulette, max_steps,
                stream);
+    if (target_is_relative) {
+      packer.put_list(std::string_view("relative"));
+    }
   }
   return checksum(packer.bytes);
 }
@@ -138,7 +141,7 @@ std::string with_checksum(std::string contents) {
 
 std::string format_checkpoint(const Checkpoint& checkpoint) {
   Packer packer{std::string(kCheckpointMagic)};
-  packer.put(kCheckpointVersion, checkpoint.input, checkpoint.seed, checkpoint.seconds,
+  packer.put(checkpoint.version, checkpoint.input, checkpoint.seed, checkpoint.seconds,
              checkpoint.first_run);
   packer.put_list(checkpoint.finished);
   packer.put(checkpoint.round.size());
@@ -155,11 +158,14 @@ Checkpoint parse_checkpoint(std::string_view bytes) {
     throw InvalidInput("this is not a checkpoint of unscatter-mpi");
   }
   Unpacker unpacker{bytes.substr(kCheckpointMagic.size())};
-  if (const std::uint64_t version = unpacker.take(); version != kCheckpointVersion) {
-    throw InvalidInput(fmt::format("the checkpoint's format has version {}; this release reads {}",
-                                   version, kCheckpointVersion));
+  const std::uint64_t version = unpacker.take();
+  if (version < 1 || version > kCheckpointVersion) {
+    throw InvalidInput(
+        fmt::format("the checkpoint's format has version {}; this release reads 1 to {}", version,
+                    kCheckpointVersion));
   }
-  Checkpoint checkpoint{.input = unpacker.take(),
+  Checkpoint checkpoint{.version = version,
+                        .input = unpacker.take(),
                         .seed = unpacker.take(),
                         .seconds = unpacker.take<double>(),
                         .first_run = unpacker.take(),

@@ -10,8 +10,12 @@
 
 namespace unscatter::formats {
 
+/// The order of a batch's tallies, their unit, and where mcml::photons_in cuts belong to it too.
+inline constexpr std::uint64_t kCheckpointVersion = 2;
+
 struct Checkpoint {
-  std::uint64_t input = 0;  ///< The `fingerprint` of the job's runs.
+  std::uint64_t version = kCheckpointVersion;  ///< A job keeps the one that it began with.
+  std::uint64_t input = 0;                     ///< The `fingerprint` of the job's runs.
   std::uint64_t seed = 0;
   double seconds = 0;  ///< Spent so far.
 
@@ -23,6 +27,9 @@ struct Checkpoint {
   std::vector<mcml::Assignment> round;
   std::uint64_t position = 0;          ///< In that round, as mcml::Range measures it.
   std::vector<std::uint64_t> tallies;  ///< Of those runs, up to that position.
+
+  /// For mcml::Batch. Version 1 left all clear layers on top out of the diffuse reflectance.
+  [[nodiscard]] int specular_layers() const { return version == 1 ? mcml::kMaxLayers : 1; }
 };
 
 /// Of all that decides the runs' results but the seed. It is the same in every release.

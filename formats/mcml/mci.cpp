@@ -115,8 +115,9 @@ class Parser {
       throw InvalidInput("the file ends here; expected the output file's name");
     }
     refuse_extension();
-    if (words_.size() < 2 ||
-        std::string_view("AaBb").find(words_[1][0]) == std::string_view::npos) {
+    // The letter may be missing. But a number alone means that the lines have slipped.
+    if (words_.size() < 2 ? parse_number(words_[0]).has_value()
+                          : std::string_view("AaBb").find(words_[1][0]) == std::string_view::npos) {
       throw InvalidInput(
           fmt::format("found {}; expected the output file's name, without spaces, and then A",
                       quote(words_[0])));

@@ -58,6 +58,9 @@ std::string format_totals(const mcml::Result& result) {
                        estimate.standard_error);
   };
   std::string heading = "RAT #The totals.";
+  for (const std::string& note : result.notes) {
+    heading += " Note: " + note + ".";
+  }
   if (result.unfinished_fraction > 0) {
     heading += fmt::format(" Another {:.6G} is unfinished.", result.unfinished_fraction);
   }

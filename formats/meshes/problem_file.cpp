@@ -58,6 +58,7 @@ ProblemFile parse_problem(std::string_view text) {
   ordinates::Settings& settings = file.settings;
   settings.refractive_index =
       optional_number(root, "refractive_index").value_or(settings.refractive_index);
+  file.gives_index = root.contains("refractive_index");
   settings.directions = counted(root, "directions", settings.directions);
   settings.scattering_order = counted(root, "scattering_order", settings.scattering_order);
   settings.tolerance = optional_number(root, "tolerance").value_or(settings.tolerance);

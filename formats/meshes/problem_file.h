@@ -10,6 +10,7 @@ struct ProblemFile {
   std::string mesh_unit;
   double cm_per_unit = 1;
   ordinates::Settings settings;  ///< Checked.
+  bool gives_index = false;
 };
 
 /// Throws InvalidInput that names the line or the key.

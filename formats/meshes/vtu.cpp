@@ -89,4 +89,12 @@ std::string boundary_vtu(const ordinates::Mesh& mesh, const ordinates::Result& r
   return grid(nodes, triangles, data_on("Cell", "Float64", "flux_per_cm2", result.flux_per_cm2));
 }
 
+ResultFile vtu_file(std::string name) {
+  return {.name = std::move(name), .is_ours = [](std::string_view start, bool beside_ours) {
+            // ParaView indents what it saves.
+            return beside_ours &&
+                   start.find("\n<UnstructuredGrid>\n<Piece ") != std::string_view::npos;
+          }};
+}
+
 }  // namespace unscatter::formats

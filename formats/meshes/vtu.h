@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/ordinates/problem.h"
+#include "formats/text/result_folder.h"
 
 namespace unscatter::formats {
 
@@ -12,5 +13,8 @@ std::string fluence_vtu(const ordinates::Mesh& mesh, const ordinates::Result& re
 
 /// The surface's triangles with their `flux_per_cm2`.
 std::string boundary_vtu(const ordinates::Mesh& mesh, const ordinates::Result& result);
+
+/// Such a file among those of a result.
+ResultFile vtu_file(std::string name);
 
 }  // namespace unscatter::formats

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include <nifti2_io.h>
+#include <zlib.h>
 
 #include "core/base/check.h"
 #include "core/base/text.h"
@@ -118,24 +119,10 @@ std::string header_bytes(nifti_image image, int (*convert)(const nifti_image*, H
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + std::string(4, 0);
 }
 
-znzFile handle_of(const CompressedFile& file) {
-  return static_cast<znzFile>(file.get());
-}
-
-bool close_handle(void* handle) {
-  auto* file = static_cast<znzFile>(handle);
-  return Xznzclose(&file) == 0;
-}
-
-CompressedFile open_file(const Path& path, const char* mode, bool is_compressed) {
-  return {znzopen(path.c_str(), mode, is_compressed ? 1 : 0),
-          [](void* handle) { close_handle(handle); }};
-}
-
 /// It reads a plain file too, whatever its name.
 CompressedFile open_to_read(const Path& path) {
   open_input(path);
-  CompressedFile file = open_file(path, "rb", true);
+  CompressedFile file(gzopen(path.c_str(), "rb"), gzclose);
   if (!file) {
     throw InvalidInput("cannot open " + path.string());
   }
@@ -145,12 +132,12 @@ CompressedFile open_to_read(const Path& path) {
 /// Floats hardly shrink, so the quickest level does as well as any.
 CompressedFile open_to_write(const Path& draft, const Path& name) {
   const bool compresses = lower_case(name.extension().string()) == ".gz";
-  return open_file(draft, compresses ? "wb1" : "wb", compresses);
+  return {gzopen(draft.c_str(), compresses ? "wb1" : "wbT"), gzclose};
 }
 
 /// The library gives -1 for damage.
 std::int64_t read_some(const CompressedFile& file, void* bytes, std::size_t count) {
-  return static_cast<std::int64_t>(znzread(bytes, 1, count, handle_of(file)));
+  return gzread(file.get(), bytes, count);
 }
 
 NiftiHeader header_in(const CompressedFile& file, const Path& path) {
@@ -192,6 +179,11 @@ std::string NiftiHeader::type_name() const {
   return lower_case(nifti_datatype_string(fields_->datatype));
 }
 
+bool NiftiHeader::holds_labels() const {
+  return fields_->intent_code == NIFTI_INTENT_LABEL ||
+         fields_->intent_code == NIFTI_INTENT_NEURONAME;
+}
+
 NiftiHeader NiftiHeader::split(std::array<int, 3> parts, std::int64_t volumes, std::int64_t stride,
                                const std::string& description) const {
   Fields image = *fields_;
@@ -223,6 +215,10 @@ NiftiHeader NiftiHeader::split(std::array<int, 3> parts, std::int64_t volumes, s
       std::tuple(image.qto_xyz.m[0][3], image.qto_xyz.m[1][3], image.qto_xyz.m[2][3]);
   image.datatype = DT_FLOAT32;
   image.nbyper = sizeof(float);
+  // A mean of several frames no longer follows the distribution that one frame's intent names.
+  image.intent_code = NIFTI_INTENT_NONE;
+  image.intent_p1 = image.intent_p2 = image.intent_p3 = 0;
+  std::ranges::fill(image.intent_name, 0);
   image.scl_slope = 1;
   image.scl_inter = 0;
   std::ranges::fill(image.descrip, 0);
@@ -253,7 +249,7 @@ NiftiReader::NiftiReader(Path path)
       refuse_as_cut(std::max<std::int64_t>(present, 0));
     }
   }
-  if (znzseek(handle_of(file_), image.iname_offset, SEEK_SET) < 0) {
+  if (gzseek(file_.get(), image.iname_offset, SEEK_SET) < 0) {
     refuse_as_cut(0);
   }
 }
@@ -265,6 +261,29 @@ void NiftiReader::refuse_as_cut(std::int64_t values_present) const {
       values_present / (x * y * z) + 1, volumes, values_present, header_.fields_->nvox));
 }
 
+// Compressed data ends with its checksum.
+void NiftiReader::check_end() {
+  std::array<char, 4096> rest{};
+  int status = Z_OK;
+  const auto read_on = [&] {
+    while (read_some(file_, rest.data(), rest.size()) > 0) {
+    }
+    gzerror(file_.get(), &status);
+  };
+  read_on();
+  if (status == Z_OK) {
+    // If the file ran out just as the values did, zlib notices only when it is made to look again.
+    gzclearerr(file_.get());
+    read_on();
+  }
+  if (status != Z_OK) {
+    throw InvalidInput(path_.string() +
+                       (status == Z_BUF_ERROR
+                            ? " is cut short in its last bytes, so its values cannot be checked"
+                            : " is damaged: its compressed data is faulty"));
+  }
+}
+
 void NiftiReader::read(std::span<float> values) {
   const nifti_image& image = *header_.fields_;
   stored_.resize(values.size() * image.nbyper);
@@ -273,10 +292,8 @@ void NiftiReader::read(std::span<float> values) {
     refuse_as_cut(values_read_ + count / image.nbyper);
   }
   values_read_ += std::ssize(values);
-  // The checksum is compared only at the end.
-  if (char beyond = 0;
-      count < 0 || (values_read_ == image.nvox && read_some(file_, &beyond, 1) < 0)) {
-    throw InvalidInput(path_.string() + " is damaged: its compressed data is faulty");
+  if (count < 0 || values_read_ == image.nvox) {
+    check_end();
   }
   if (image.swapsize > 1) {
     nifti_swap_Nbytes(std::ssize(values), image.swapsize, stored_.data());
@@ -284,14 +301,14 @@ void NiftiReader::read(std::span<float> values) {
   converter_of(image.datatype)(stored_.data(), image, values);
 }
 
-NiftiWriter::NiftiWriter(const Path& path, const NiftiHeader& header)
-    : path_(path), output_(path), file_(open_to_write(output_.draft(), path)) {
+NiftiWriter::NiftiWriter(const OutputFile& output, const NiftiHeader& header)
+    : path_(output.path()), file_(open_to_write(output.draft(), path_)) {
   const std::string bytes = header.bytes();
   write(std::as_bytes(std::span(bytes)));
 }
 
 void NiftiWriter::write(std::span<const std::byte> bytes) {
-  if (!file_ || znzwrite(bytes.data(), 1, bytes.size(), handle_of(file_)) != bytes.size()) {
+  if (!file_ || gzfwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
   }
 }
@@ -300,11 +317,10 @@ void NiftiWriter::append(std::span<const float> values) {
   write(std::as_bytes(values));
 }
 
-void NiftiWriter::commit() {
-  if (!close_handle(file_.release())) {
+void NiftiWriter::finish() {
+  if (gzclose(file_.release()) != Z_OK) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
   }
-  output_.commit();
 }
 
 }  // namespace unscatter::formats

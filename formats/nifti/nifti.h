@@ -4,7 +4,9 @@
 #include <array>
 #include <memory>
 
-#include "formats/text/files.h"
+#include "formats/text/output_file.h"
+
+struct gzFile_s;
 
 namespace unscatter::formats {
 
@@ -24,6 +26,8 @@ class NiftiHeader {
   /// From a voxel's indices to its place in space: the sform, or else the qform.
   [[nodiscard]] std::array<std::array<double, 4>, 3> affine() const;
   [[nodiscard]] std::string type_name() const;
+  /// True if its values name regions, so that none lies between two of them.
+  [[nodiscard]] bool holds_labels() const;
 
   /// Of float32 volumes in the same place, whose voxels are split so many times along each axis.
   /// They are `stride` steps apart in time, and a single one has no such axis.
@@ -39,8 +43,8 @@ class NiftiHeader {
   std::shared_ptr<const Fields> fields_;
 };
 
-/// A file that nifti_clib has opened, compressed or not.
-using CompressedFile = std::unique_ptr<void, void (*)(void*)>;
+/// A file that zlib has opened, compressed or not.
+using CompressedFile = std::unique_ptr<gzFile_s, int (*)(gzFile_s*)>;
 
 class NiftiReader {
  public:
@@ -54,6 +58,7 @@ class NiftiReader {
   void read(std::span<float> values);
 
  private:
+  void check_end();
   [[noreturn]] void refuse_as_cut(std::int64_t values_present) const;
 
   Path path_;
@@ -63,19 +68,19 @@ class NiftiReader {
   std::vector<std::byte> stored_;
 };
 
-/// The file appears whole at `commit`, or not at all. Failures throw std::runtime_error.
+/// Fills a draft, which must outlive it, and compresses it if it is named .gz. Failures throw
+/// std::runtime_error.
 class NiftiWriter {
  public:
-  NiftiWriter(const Path& path, const NiftiHeader& header);
+  NiftiWriter(const OutputFile& output, const NiftiHeader& header);
 
   void append(std::span<const float> values);
-  void commit();
+  void finish();
 
  private:
   void write(std::span<const std::byte> bytes);
 
   Path path_;
-  OutputFile output_;
   CompressedFile file_;
 };
 

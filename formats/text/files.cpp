@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <random>
 #include <system_error>
-#include <utility>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "core/base/error.h"
 #include "formats/text/encoding.h"
+#include "formats/text/output_file.h"
 
 namespace unscatter::formats {
 namespace {
@@ -68,65 +65,6 @@ std::string read_bytes(const Path& path, std::size_t max_bytes) {
 
 std::string read_text(const Path& path, std::size_t max_bytes) {
   return decode_text(read_bytes(path, max_bytes));
-}
-
-OutputFile::OutputFile(Path path)
-    : path_(std::move(path)),
-      draft_(fmt::format("{}.{:08x}.part", path_.string(), std::random_device()())) {
-  std::error_code error;
-  if (path_.has_parent_path()) {
-    std::filesystem::create_directories(path_.parent_path(), error);
-  }
-  stream_.rdbuf()->pubsetbuf(nullptr, 0);
-  stream_.open(draft_, std::ios::binary);
-  if (!stream_) {
-    throw std::runtime_error(
-        fmt::format("cannot write {}: {}", path_.string(), error ? error.message() : last_error()));
-  }
-}
-
-OutputFile::~OutputFile() {
-  stream_.close();
-  std::error_code ignored;
-  std::filesystem::remove(draft_, ignored);
-}
-
-void OutputFile::append(std::span<const std::byte> bytes) {
-  if (!stream_.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes))) {
-    throw std::runtime_error(fmt::format("cannot write {}: {}", path_.string(), last_error()));
-  }
-}
-
-void OutputFile::truncate(std::size_t bytes) {
-  stream_.clear();
-  stream_.seekp(static_cast<std::streamoff>(bytes));
-  std::filesystem::resize_file(draft_, bytes);
-}
-
-void OutputFile::sync() {
-  const int file = open(draft_.c_str(), O_WRONLY | O_CLOEXEC);
-  const bool synced = file >= 0 && fsync(file) == 0;
-  const std::string why = last_error();
-  close(file);
-  if (!synced) {
-    throw std::runtime_error(fmt::format("cannot write {}: {}", path_.string(), why));
-  }
-}
-
-void OutputFile::commit() {
-  stream_.close();
-  if (!stream_) {
-    throw std::runtime_error(fmt::format("cannot write {}: {}", path_.string(), last_error()));
-  }
-  std::filesystem::rename(draft_, path_);
-}
-
-void check_spares(const Path& output, const Path& input) {
-  std::error_code absent;
-  if (std::filesystem::equivalent(output, input, absent)) {
-    throw InvalidInput(fmt::format(
-        "writing {} would replace the input; expected another folder or name", output.string()));
-  }
 }
 
 void write_file(const Path& path, std::string_view contents) {

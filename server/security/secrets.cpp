@@ -129,8 +129,11 @@ void Secrets::take_tls(const Contents& contents, Current& secrets) const {
 
 void Secrets::take_tokens(const Contents& contents, Current& secrets) const {
   if (!files_.tokens.empty()) {
-    const std::string& text = readable(contents[kTokens], files_.tokens);
-    secrets.tokens = in_context(files_.tokens, [&] { return Tokens(text); });
+    const Tokens& tokens = secrets.tokens.emplace(contents[kTokens].value_or(""));
+    readable(contents[kTokens], files_.tokens);
+    if (!tokens.fault().empty()) {
+      throw InvalidInput(fmt::format("{}: {}", files_.tokens, tokens.fault()));
+    }
   }
 }
 

@@ -27,7 +27,8 @@ class Secrets {
   [[nodiscard]] std::shared_ptr<const Current> current() const;
 
   /// For one thread. Takes up files that have changed, once two calls in a row find them the same,
-  /// so that none is taken half written. Faulty ones are logged, and the last good ones stay.
+  /// so that none is taken half written. Faults are logged. The last good certificate then stays,
+  /// but only the tokens that are valid now grant access.
   void reload(const Log& log);
   [[nodiscard]] bool files_are_good() const;
 

@@ -1,6 +1,7 @@
 #include "server/security/tokens.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <openssl/sha.h>
@@ -55,16 +56,21 @@ Tokens::Tokens(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) {
     text.remove_prefix(3);
   }
+  std::set<std::string> seen;
   for (int number = 1; !text.empty(); ++number) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
     const std::vector<std::string_view> words = split(text.substr(0, end), " \t");
     text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
     if (!words.empty() && !words[0].starts_with('#')) {
-      in_context(fmt::format("line {}", number), [&] {
-        if (!grants_.emplace(digest(words[0]), grant_in(words)).second) {
+      try {
+        if (!seen.insert(digest(words[0])).second) {
+          grants_.erase(digest(words[0]));
           throw InvalidInput("the token is on an earlier line too; expected it once");
         }
-      });
+        grants_.emplace(digest(words[0]), grant_in(words));
+      } catch (const InvalidInput& error) {
+        fault_ = fault_.empty() ? fmt::format("line {}: {}", number, error.what()) : fault_;
+      }
     }
   }
 }

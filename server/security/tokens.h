@@ -17,9 +17,12 @@ class Tokens {
     std::optional<std::chrono::sys_days> last_day;
   };
 
-  /// From lines of `TOKEN [operator] [until=YYYY-MM-DD]`, with # before comments. Throws
-  /// InvalidInput that names the line, and never repeats any of it.
+  /// From lines of `TOKEN [operator] [until=YYYY-MM-DD]`, with # before comments. A line that is
+  /// faulty grants nothing, and neither does a token that stands twice.
   explicit Tokens(std::string_view text);
+
+  /// The first fault, if any. It names the line, and never repeats any of it.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
 
   static std::string digest(std::string_view token);
 
@@ -29,6 +32,7 @@ class Tokens {
 
  private:
   std::map<std::string, Grant> grants_;
+  std::string fault_;
 };
 
 }  // namespace unscatter::server

@@ -27,6 +27,11 @@ v1::SolveResponse solve(Resources& resources, const v1::SolveRequest& request,
   try {
     const double kernel_seconds = run_job(resources, call, solver);
     wire::fill(response, solver.result());
+    if (!request.settings().has_refractive_index()) {
+      response.add_notes(
+          "no refractive_index is given, so it is 1 and the surface reflects nothing; tissue in "
+          "air has about 1.37");
+    }
     sign(response, resources, kernel_seconds, stopwatch);
   } catch (const ordinates::NotConverged& error) {
     throw Refusal(Code::kOutOfRange, fmt::format("{}; raise max_sweeps", error.what()));

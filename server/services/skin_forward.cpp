@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "core/skin/solvers/spectrum.h"
 #include "server/services/skin.h"
 #include "wire/enums.h"
@@ -47,12 +49,21 @@ v1::ForwardResponse forward(Resources& resources, const v1::ForwardRequest& requ
   if (solver == skin::Solver::kMonteCarlo) {
     *used.mutable_monte_carlo() =
         wire::with_defaults(request.monte_carlo(), model.probe().has_value());
+    int noted = 0;
     for (const mcml::Result& result : walk_runs(
              resources, call, runs_through(model, stacks, used.monte_carlo(), resources.limits),
              used.monte_carlo().seed(), kernel_seconds)) {
       const mcml::Estimate seen = skin::measured_reflectance(model, result);
       response.add_reflectance(seen.value);
       response.add_reflectance_se(seen.standard_error);
+      if (!result.notes.empty() && noted++ == 0) {
+        response.add_notes(fmt::format("at {:g} nm, {}",
+                                       request.wavelengths_nm(response.reflectance_size() - 1),
+                                       fmt::join(result.notes, "; ")));
+      }
+    }
+    if (noted > 1) {
+      response.add_notes(fmt::format("{} more wavelengths have such notes", noted - 1));
     }
   } else {
     skin::SpectrumJob job(model, solver, std::move(stacks), resources.tables);

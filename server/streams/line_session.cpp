@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "wire/fields.h"
 #include "wire/skin_lines.h"
 
 namespace unscatter::server {
@@ -71,7 +72,7 @@ void LineSession::calibrate(const v1::References& references) {
     search_.reset();
     StreamCalibration calibration(format_, opened_, references);
     if (calibration.has_white()) {
-      result.set_dead_samples(use(calibration.calibration()));
+      result = use(calibration);
     }
     if (calibration.looks_for_panel()) {
       search_ = std::move(calibration);
@@ -84,10 +85,17 @@ void LineSession::calibrate(const v1::References& references) {
   answer(std::move(response));
 }
 
-std::int64_t LineSession::use(const Calibration& calibration) {
+v1::ReferencesResult LineSession::use(const StreamCalibration& references) {
+  const auto [calibration, white] = references.calibration();
   stream_.wait_until_idle();
-  engine_->calibrate(calibration);
-  return std::ranges::count_if(calibration, &SampleCalibration::dead);
+  engine_->calibrate(calibration, white.saturation_level);
+  notes_on_white_ = white.notes;
+  advice_ = {};
+  v1::ReferencesResult result;
+  result.set_dead_samples(std::ranges::count_if(calibration, &SampleCalibration::dead));
+  result.set_saturation_level(white.saturation_level);
+  wire::assign(result.mutable_notes(), white.notes);
+  return result;
 }
 
 void LineSession::check(const v1::Line& line) const {
@@ -116,7 +124,7 @@ void LineSession::search(const v1::Line& line, StreamCalibration& calibration,
   std::optional<v1::FoundPanel> panel =
       calibration.look_at(line.index(), {.format = format_, .data = line.data().data()});
   if (panel) {
-    use(calibration.calibration());
+    use(calibration);
   } else if (!calibration.has_white()) {
     answer_without_maps(line, LineOutcome::kUncalibrated, calibration.obstacle());
     return;
@@ -136,16 +144,13 @@ void LineSession::start(const v1::Line& line, const Stopwatch& arrival,
   engine_->start(*slot);
   Heading heading{
       .index = line.index(), .capture_time_ns = line.capture_time_ns(), .panel = std::move(panel)};
-  stream_.answer({.slot = *slot,
-                  .since_arrival = arrival,
-                  .finish =
-                      [this, slot = *slot](StepObserver& observer) {
-                        wire::fill(*maps_response_.mutable_line()->mutable_maps(),
-                                   engine_->finish(slot, observer), format_,
-                                   opened_.setup().outputs(), other_maps_);
-                      },
-                  .send = [this, heading = std::move(heading)](
-                              const v1::LineTiming& timing) { send_maps(heading, timing); }});
+  stream_.answer(
+      {.slot = *slot,
+       .since_arrival = arrival,
+       .finish = [this, slot = *slot](
+                     StepObserver& observer) { keep_maps(engine_->finish(slot, observer)); },
+       .send = [this, heading = std::move(heading)](
+                   const v1::LineTiming& timing) { send_maps(heading, timing); }});
 }
 
 void LineSession::answer_without_maps(const v1::Line& line, LineOutcome outcome,
@@ -163,6 +168,16 @@ void LineSession::answer_without_maps(const v1::Line& line, LineOutcome outcome,
   }
   resources_->metrics.count_line(outcome);
   answer(std::move(response));
+}
+
+void LineSession::keep_maps(const skin::FitResult& line) {
+  v1::LineResult& result = *maps_response_.mutable_line();
+  wire::fill(*result.mutable_maps(), line, format_, opened_.setup().outputs(), other_maps_);
+  wire::assign(result.mutable_notes(), notes_on_white_);
+  advice_.add(line, format_.pixels);
+  if (const std::optional<std::string> note = advice_.note()) {
+    result.add_notes(*note);
+  }
 }
 
 void LineSession::send_maps(const Heading& line, const v1::LineTiming& timing) {

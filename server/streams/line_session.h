@@ -7,6 +7,7 @@
 
 #include "core/base/stopwatch.h"
 #include "core/skin/line_engine.h"
+#include "core/skin/scan_advice.h"
 #include "server/runtime/job_call.h"
 #include "server/streams/real_time_stream.h"
 #include "server/streams/stream_calibration.h"
@@ -37,14 +38,15 @@ class LineSession {
   void open(const v1::StreamSetup& setup);
   void handle(const v1::Line& line);
   void calibrate(const v1::References& references);
-  /// Returns how many samples it leaves dead.
-  std::int64_t use(const Calibration& calibration);
+  v1::ReferencesResult use(const StreamCalibration& references);
   void check(const v1::Line& line) const;
   void search(const v1::Line& line, StreamCalibration& calibration, const Stopwatch& arrival);
   void start(const v1::Line& line, const Stopwatch& arrival,
              std::optional<v1::FoundPanel> panel = {});
   void answer_without_maps(const v1::Line& line, LineOutcome outcome,
                            const std::string& reason = "");
+  /// Until `send_maps`, since the slot is given up between the two.
+  void keep_maps(const skin::FitResult& line);
   void send_maps(const Heading& line, const v1::LineTiming& timing);
   void answer(v1::InvertLinesResponse response);
 
@@ -60,7 +62,10 @@ class LineSession {
   /// Why lines cannot be inverted now. Empty if they can.
   std::string obstacle_ = "a line came before the setup; expected the setup as the first message";
 
-  v1::InvertLinesResponse maps_response_;  ///< The pipeline's thread fills it again for each line.
+  // The pipeline's thread has these, unless it is idle.
+  std::vector<std::string> notes_on_white_;
+  skin::ScanAdvice advice_;
+  v1::InvertLinesResponse maps_response_;
   RealTimeStream stream_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "unscatter/samples.h"
+#include "wire/fields.h"
 #include "wire/skin_lines.h"
 
 namespace unscatter::server {
@@ -35,6 +36,8 @@ StreamCalibration::StreamCalibration(const LineFormat& format, const v1::StreamO
                                      v1::References references)
     : format_(format),
       saturation_level_(stream.setup().saturation_level()),
+      window_(stream.fitted_bands().begin(), stream.fitted_bands().end()),
+      wavelengths_nm_(wire::list_of(stream.setup().wavelengths_nm())),
       references_(std::move(references)) {
   if (!references_.find_panel()) {
     if (!has_white()) {
@@ -56,8 +59,11 @@ StreamCalibration::StreamCalibration(const LineFormat& format, const v1::StreamO
   }
 }
 
-Calibration StreamCalibration::calibration() const {
-  return make_calibration(format_, saturation_level_, wire::from_wire(references_));
+std::pair<Calibration, WhiteCheck> StreamCalibration::calibration() const {
+  const References given = wire::from_wire(references_);
+  check_references(format_, given);
+  const WhiteCheck check = check_white(given, saturation_level_, window_, wavelengths_nm_);
+  return {make_calibration(format_, check.saturation_level, given), check};
 }
 
 std::optional<v1::FoundPanel> StreamCalibration::look_at(std::uint64_t index,

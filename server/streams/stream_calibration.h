@@ -4,6 +4,7 @@
 
 #include "core/imaging/calibration.h"
 #include "core/imaging/panel_finder.h"
+#include "core/imaging/white_check.h"
 #include "unscatter/v1/lines.pb.h"
 
 namespace unscatter::server {
@@ -18,7 +19,7 @@ class StreamCalibration {
   /// False until a panel is found, if no white was given.
   [[nodiscard]] bool has_white() const { return references_.has_white(); }
   /// Needs a white. Throws InvalidInput.
-  [[nodiscard]] Calibration calibration() const;
+  [[nodiscard]] std::pair<Calibration, WhiteCheck> calibration() const;
 
   [[nodiscard]] bool looks_for_panel() const { return finder_ && finder_->is_looking(); }
   /// Returns the panel that ended before this line, which is the white from now on.
@@ -29,6 +30,8 @@ class StreamCalibration {
  private:
   LineFormat format_;
   float saturation_level_;
+  std::vector<int> window_;
+  std::vector<double> wavelengths_nm_;
   v1::References references_;
   std::optional<PanelFinder> finder_;
 };

@@ -57,7 +57,8 @@ TEST_F(Cli, FloatInputWithoutAWhiteIsReflectance) {
   formats::EnviHeader header = scan.header();
   header.type = formats::envi_type(5);
   header.interleave = formats::Interleave::kBip;
-  formats::EnviWriter writer(folder_ / "reflectance.hdr", header);
+  formats::ResultFolder files(folder_.path(), {});
+  formats::EnviWriter writer(files, "reflectance", header);
   for (int line = 0; line < 20; ++line) {
     const LineView raw = scan.read(line);
     std::vector<double> values;
@@ -68,7 +69,8 @@ TEST_F(Cli, FloatInputWithoutAWhiteIsReflectance) {
     }
     writer.append(std::as_bytes(std::span(values)));
   }
-  writer.commit();
+  writer.finish();
+  files.commit();
   const auto report =
       shell("unscatter invert reflectance.hdr -o out --priors none --truth p/truth.hdr --json")
           .json();

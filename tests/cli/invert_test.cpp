@@ -156,7 +156,8 @@ TEST_F(ScansCli, TheWhitesLinesCanBeNamedAndItsFaultsAreTold) {
   expect_refusal(invert + "--white-lines 1:30", {"--white-lines", "29"});
   rewrite<float>("p/white.hdr", "clipped", {}, "",
                  [](float count) { return std::min(count / 2, 16383.0F); });
-  EXPECT_THAT(shell(invert + "--white clipped.hdr").errors, HasSubstr("--saturation-level 16383"));
+  EXPECT_THAT(shell(invert + "--white clipped.hdr").errors,
+              HasSubstr("clipped at 16383, which is taken"));
   rewrite<float>("p/white.hdr", "faint", {}, "",
                  [](float count) { return count < 25000 ? 700 : count; });
   EXPECT_THAT(shell(invert + "--white faint.hdr").errors, HasSubstr("under 3% of its peak"));
@@ -276,20 +277,25 @@ TEST_F(ScansCli, AServerThatIsKilledAndStartedAgainGivesTheSameMaps) {
   EXPECT_TRUE(maps("out") == maps("calm"));
 }
 
-TEST_F(ScansCli, AFullDiskLeavesTheLinesSoFar) {
+TEST_F(ScansCli, AFullDiskLeavesTheLinesSoFarBesideTheEarlierMaps) {
   phantom();
   const std::string expected = plain_maps();
   // 40 blocks of 512 bytes hold 12 lines of maps, and part of the next.
   const test::Outcome outcome =
       shell(std::string("(ulimit -f 40; unscatter invert p/scan.hdr -o plain") + kReferences + ")");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.errors, testing::AllOf(HasSubstr("Kept the first 12 of 30 lines"),
-                                             HasSubstr("cannot write plain/maps.img")));
-  EXPECT_THAT(formats::EnviReader(folder_ / "plain/maps.hdr").header().description,
+  EXPECT_THAT(
+      outcome.errors,
+      testing::AllOf(HasSubstr("Kept the first 12 of 30 lines in plain/incomplete-1/maps.hdr"),
+                     HasSubstr("cannot write plain/maps.img")));
+  EXPECT_THAT(formats::EnviReader(folder_ / "plain/incomplete-1/maps.hdr").header().description,
               HasSubstr("INCOMPLETE"));
-  EXPECT_TRUE(maps("plain") == expected.substr(0, 12 * 1600));
-  EXPECT_EQ(nlohmann::json::parse(test::contents(folder_ / "plain/run.json"))["complete"], false);
-  EXPECT_FALSE(std::filesystem::exists(folder_ / "plain/report.html"));
+  EXPECT_TRUE(maps("plain") == expected);
+  EXPECT_TRUE(maps("plain/incomplete-1") == expected.substr(0, 12 * 1600));
+  EXPECT_EQ(
+      nlohmann::json::parse(test::contents(folder_ / "plain/incomplete-1/run.json"))["complete"],
+      false);
+  EXPECT_FALSE(std::filesystem::exists(folder_ / "plain/incomplete-1/report.html"));
 }
 
 }  // namespace

@@ -113,6 +113,19 @@ TEST_F(MpiCli, AJobThatIsToldToStopSavesItsWork) {
   EXPECT_EQ(formats::read_checkpoint(folder_ / "out/in.checkpoint").first_run, 1);
 }
 
+// As Open MPI 5 does, and with a rank that is held up meanwhile.
+TEST_F(MpiCli, AJobThatIsKilledSoonAfterItsSignalLeavesACheckpoint) {
+  const Outcome outcome =
+      shell(mpirun(2) + "sh -c 'echo $$ >rank$OMPI_COMM_WORLD_RANK; exec unscatter-mpi" + kLongJob +
+            R"( -o out' &
+      until [ -e out/thin.mco ] || ! kill -0 $!; do sleep 0.01; done
+      kill -STOP $(cat rank1); kill -TERM $(cat rank0)
+      for i in $(seq 100); do [ -e out/in.checkpoint ] || sleep 0.05; done
+      kill -KILL $(cat rank0 rank1); wait $!)");
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_EQ(formats::read_checkpoint(folder_ / "out/in.checkpoint").first_run, 1);
+}
+
 // It was written in the middle of the second run, by the first release that had checkpoints.
 TEST_F(MpiCli, ACheckpointOfVersion1Resumes) {
   formats::write_file(

@@ -122,12 +122,16 @@ TEST_F(RealSkinCli, AMaskReplacesOrDropsTheFitsOwn) {
     figures::Canvas canvas(pixels, 30);
     canvas.draw({.width = 1, .height = 1, .pixels = {{0, 0, 0}}}, {0, 0, 1.0 * pixels, 10});
     formats::write_file(folder_ / "mask.png", canvas.png());
-    formats::EnviWriter writer(folder_ / "mask.hdr", {.samples = pixels, .lines = 30, .bands = 1});
+    std::vector<formats::ResultFile> names;
+    formats::add_envi_files(names, "mask", "ENVI");
+    formats::ResultFolder files(folder_.path(), names);
+    formats::EnviWriter writer(files, "mask", {.samples = pixels, .lines = 30, .bands = 1});
     for (int line = 0; line < 30; ++line) {
       const std::vector<float> marks(pixels, line < 10 ? 0 : 1);
       writer.append(std::as_bytes(std::span(marks)));
     }
-    writer.commit();
+    writer.finish();
+    files.commit();
   };
   for (const std::string mask : {"mask.png", "mask.hdr"}) {
     write_masks(60);

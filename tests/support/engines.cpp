@@ -45,7 +45,7 @@ Inverted invert(Engine& engine, const skin::LinePlan& plan, const void* samples,
                 const Calibration* calibration) {
   skin::LineEngine lines(engine, plan);
   if (calibration != nullptr) {
-    lines.calibrate(*calibration);
+    lines.calibrate(*calibration, plan.saturation_level);
   }
   std::memcpy(lines.input(0).data(), samples, plan.format.bytes());
   lines.start(0);

@@ -52,11 +52,15 @@ class LineStream {
   /// the stream can go on.
   std::optional<v1::LineResult> receive();
 
+  /// The answer to the last references that `receive` has passed, for the receiving thread.
+  [[nodiscard]] const v1::ReferencesResult& references() const { return references_; }
+
  private:
   friend class Client;
   LineStream(std::shared_ptr<const Link> link, const v1::StreamSetup& setup);
 
   std::unique_ptr<Duplex<v1::InvertLinesRequest, v1::InvertLinesResponse>> call_;
+  v1::ReferencesResult references_;
 };
 
 /// The values in one of the `bytes` fields of v1::SkinMaps: floats, or std::uint32_t for `flags`.

@@ -11,7 +11,6 @@ namespace {
 
 constexpr double kMaxRadii = 1e6;
 constexpr double kMaxEntries = 1e8;
-constexpr Interval kTableSizes{.low = 0.1, .high = 2000};
 
 void check_colour(const ColourTheory& colour, const RadiusGrid& radii) {
   check_wavelength(colour.wavelength_nm);

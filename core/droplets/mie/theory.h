@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/base/check.h"
 #include "core/numerics/complex.h"
 
 namespace unscatter::droplets {
@@ -31,6 +32,9 @@ struct ColourTheory {
   std::vector<double> angles_deg;
   Response response;
 };
+
+/// The size parameters that a table may hold.
+inline constexpr Interval kTableSizes{.low = 0.1, .high = 2000};
 
 struct RadiusGrid {
   double min_nm;

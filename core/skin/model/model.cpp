@@ -126,6 +126,15 @@ Definition define(const std::string& name, const Chromophore& chromophore) {
           .bounds = Interval{.low = 0, .high = 100 / peak}};
 }
 
+/// The diffusion boundary of the preset that has this refractive index.
+std::optional<double> boundary_for(double refractive_index) {
+  const auto& indices = definition_of(Quantity::kRefractiveIndex).usual;
+  const auto place = std::ranges::find(indices, refractive_index) - indices.begin();
+  return place < std::ssize(indices)
+             ? std::optional(definition_of(Quantity::kDiffusionBoundary).usual[place])
+             : std::nullopt;
+}
+
 void check_probe(const Probe& probe) {
   check_within("distance_cm", probe.distance_cm, {.low = 0, .high = 1});
   check_within("source_radius_cm", probe.source_radius_cm, {.low = 0, .high = 1});
@@ -202,6 +211,12 @@ Model::Model(const ModelSettings& settings)
                                      parameters_[index].name));
     }
   }
+  if (const int index = index_of(Quantity::kDiffusionBoundary);
+      !settings.parameters.contains(parameters_[index].name)) {
+    choose(
+        parameters_[index], definitions[index],
+        boundary_for((*this)[Quantity::kRefractiveIndex].value).value_or(parameters_[index].value));
+  }
   check_together();
 }
 
@@ -223,6 +238,14 @@ Definition Model::adapted(Quantity quantity) const {
   }
   if (preset() == Preset::kHomogeneous && quantity == Quantity::kReducedScattering) {
     definition.bounds = {.low = 3, .high = 80};
+  }
+  const auto blood =
+      settings_.parameters.find(std::string(definition_of(Quantity::kBloodFraction).name));
+  if (quantity == Quantity::kHaemoglobin && blood != settings_.parameters.end()) {
+    // The homogeneous medium is a solution of haemoglobin. But whoever names blood means whole
+    // blood.
+    definition.usual.fill(definition.usual.front());
+    definition.in_plain_fit.back() = std::holds_alternative<double>(blood->second);
   }
   if (probe() && quantity == Quantity::kGain) {
     definition.bounds = definition.bounds_under_prior = definition.allowed;
@@ -380,15 +403,14 @@ std::vector<double> Model::values() const {
 }
 
 void Model::check_suits(Solver solver) const {
-  constexpr double kIndexOfTheBoundary = 1.4;
   const double index = (*this)[Quantity::kRefractiveIndex].value;
   const bool diffuses = solver == Solver::kDiffusion || solver == Solver::kDeltaEddington;
-  if (diffuses && index != kIndexOfTheBoundary &&
+  if (diffuses && !boundary_for(index) &&
       !settings_.parameters.contains((*this)[Quantity::kDiffusionBoundary].name)) {
-    throw InvalidInput(
-        fmt::format("refractive_index is {}, but the default diffusion_boundary holds for {}; "
-                    "set that too, or use the transport solver",
-                    index, kIndexOfTheBoundary));
+    throw InvalidInput(fmt::format(
+        "refractive_index is {}, but the default diffusion_boundary holds for 1.4 or 1.33; "
+        "set that too, or use the transport solver",
+        index));
   }
   if (probe() && solver != Solver::kMonteCarlo) {
     throw InvalidInput(fmt::format("the solver is {}; expected montecarlo for a fibre probe",

@@ -75,7 +75,7 @@ constexpr std::array<Definition, kQuantities> kDefinitions{{
   {.quantity = kAnisotropy, .name = "anisotropy", .usual = {0.765, 0.765, 0.9}, .allowed = {0, 0.95}},
   {.quantity = kAnisotropySlope, .name = "anisotropy_slope_per_nm", .usual = {29e-5, 29e-5, 0}, .allowed = {-1e-3, 1e-3}},
   {.quantity = kRefractiveIndex, .name = "refractive_index", .usual = {1.4, 1.4, 1.33}, .allowed = {1, 2}},
-  {.quantity = kDiffusionBoundary, .name = "diffusion_boundary", .usual = {0.14386, 0.14386, 0.14386}, .allowed = {0.01, 0.5}},
+  {.quantity = kDiffusionBoundary, .name = "diffusion_boundary", .usual = {0.14386, 0.14386, 0.199}, .allowed = {0.01, 0.5}},
   {.quantity = kUpperDermisThickness, .name = "upper_dermis_thickness_cm", .usual = {0, 0, 0}, .allowed = {0, 10},
    .absent_from = Preset::kHomogeneous},
   {.quantity = kLowerBloodFraction, .name = "lower_blood_fraction", .usual = {0, 0, 0}, .allowed = {0, 1},

@@ -180,6 +180,23 @@ TEST_P(Droplets, ExactDiagramsOfAnyScaleFindTheirRadiiAndTheEdgeIsFlagged) {
   }
 }
 
+TEST_P(Droplets, NoDropletOutsideTheTableGoesUnflagged) {
+  ColourTheory red{658, glycol()[0]};
+  for (int i = 0; i < 300; ++i) {
+    red.angles_deg.push_back(75 + 0.1 * i);
+  }
+  std::vector<double> radii;
+  std::vector<float> diagrams;
+  for (int radius = 1500; radius < 20'000; radius += 37) {
+    radii.push_back(radius);
+    std::ranges::copy(exact_diagram(red, radius, 1), std::back_inserter(diagrams));
+  }
+  const std::vector<Sizing> sizings = fit({{6000, 8000, 1}, {red}}, {diagrams});
+  for (std::size_t i = 0; i < radii.size(); ++i) {
+    EXPECT_EQ(sizings[i].flags() == 0, radii[i] > 6000 && radii[i] < 8000) << radii[i];
+  }
+}
+
 TEST_P(Droplets, AGlowADarkColourAndAnglesWithoutWeightAreToldFromFringes) {
   ColourTheory red{658, glycol()[0]};
   for (int i = 0; i < 300; ++i) {

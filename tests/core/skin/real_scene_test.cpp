@@ -35,7 +35,8 @@ std::vector<test::Inverted> scan(Engine& engine, const Phantom& phantom, int lin
   LineEngine stream(engine, plan);
   stream.calibrate(make_calibration(plan.format, plan.saturation_level,
                                     {.white = {plan.format, phantom.white().data()},
-                                     .dark = LineView{plan.format, phantom.dark().data()}}));
+                                     .dark = LineView{plan.format, phantom.dark().data()}}),
+                   plan.saturation_level);
   std::vector<std::vector<std::uint16_t>> raw(lines);
   for (int line = 0; line < lines; ++line) {
     raw[line] = phantom.raw_line(line);

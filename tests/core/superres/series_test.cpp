@@ -1,5 +1,6 @@
 #include "core/superres/series.h"
 
+#include <complex>
 #include <numeric>
 
 #include <Eigen/Dense>
@@ -337,10 +338,64 @@ TEST_P(SuperResolution, ShiftsThatAddNothingAndFramesThatDoNotMatchGetNotes) {
   std::ranges::copy(noise_of(1200, draw), frames.begin() + 1200);
   EXPECT_THAT(solve(shape, {.iterations = 1}, frames).notes,
               testing::Contains(HasSubstr("no shift makes frame 1 ")));
+  std::ranges::copy(noise_of(1200, draw), frames.begin());
+  EXPECT_THAT([&] { std::ignore = solve(shape, {}, frames); }, test::refuses("frames 1, 2 "));
   frames = frames_of(shape.voxels, {{}, {0.5, 0, 0}, {0, 0.5, 0}});
   EXPECT_THAT(
       solve(shape, {.iterations = 1, .shifts = {{}, {0.5, 0, 0}, {0, -0.5, 0}}}, frames).notes,
       testing::ElementsAre(HasSubstr("does not fit frame 2 ")));
+}
+
+TEST_P(SuperResolution, AFrameUnlikeTheFirstIsLeftOut) {
+  const Shape shape{5, 1, {40, 30, 1}};
+  Values frames = frames_of(shape.voxels, halves());
+  const Values without = solve({4, 1, shape.voxels}, {}, frames).values;
+  test::Draw draw(1);
+  for (const float value : noise_of(1200, draw)) {
+    frames.push_back(100 + 5 * value);
+  }
+  EXPECT_LT(rms_between(solve(shape, {}, frames).values, without), 0.02);  // A fifth of the noise.
+}
+
+TEST_P(SuperResolution, TurnedFramesAreRefusedUnlessTheyBeatInterpolation) {
+  constexpr int kSize = 64;
+  const Shape shape{4, 1, {kSize, kSize, 1}};
+  const auto turned_by = [&](double degrees) {
+    Values frames;
+    test::Draw draw(1);
+    for (int frame = 0; const double share : {0.0, 1.0, -1.0, 0.5}) {
+      const std::complex<double> middle(kSize / 2.0, kSize / 2.0);
+      const Shift shift = halves()[frame++];
+      for (int i = 0; i < kSize * kSize; ++i) {
+        const auto [y, x] = std::div(i, kSize);
+        const auto at = middle + std::polar(1.0, share * degrees * std::numbers::pi / 180) *
+                                     (std::complex(x + 0.5, y + 0.5) - middle);
+        frames.push_back(
+            static_cast<float>(waves({at.real() + shift[0], at.imag() + shift[1], 0.5}, {1, 1, 1}) +
+                               draw.normal(0.1)));
+      }
+    }
+    return frames;
+  };
+  // The first frame by itself, enlarged under the same prior.
+  const Values truth = picture_of(shape.voxels, {}, {2, 2, 1});
+  Values alone = turned_by(0);
+  std::fill(alone.begin() + kSize * kSize, alone.end(), kNaN);
+  const double interpolated =
+      rms_between(solve(shape, {.shifts = halves(), .noise_sd = 0.1}, alone).values, truth);
+  int refused = 0;
+  for (const double degrees : {0.0, 0.1, 0.2, 0.3, 0.4, 0.6, 1.0, 3.0}) {
+    try {
+      const double error = rms_between(solve(shape, {}, turned_by(degrees)).values, truth);
+      std::cout << degrees << " degrees: " << error << " against " << interpolated << '\n';
+      EXPECT_LT(error, interpolated) << degrees;
+    } catch (const InvalidInput& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("do not fit by translation"));
+      EXPECT_GT(degrees, 0.2);
+      ++refused;
+    }
+  }
+  EXPECT_GE(refused, 2);
 }
 
 TEST_P(SuperResolution, ABrighterFrameAHotVoxelAndManyHolesLeaveTheShiftsAlone) {

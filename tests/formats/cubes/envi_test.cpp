@@ -229,15 +229,18 @@ TEST_F(EnviFiles, AppearWholeOrSayThatTheyAreNot) {
   const EnviHeader header{.samples = 1, .lines = 3, .bands = 1, .description = "odd } text"};
   const std::array<float, 1> line = {0.5F};
   {
-    EnviWriter abandoned(folder_ / "a.hdr", header);
+    ResultFolder dropped(folder_.path(), {});
+    EnviWriter abandoned(dropped, "a", header);
     abandoned.append(std::as_bytes(std::span(line)));
   }
   EXPECT_TRUE(std::filesystem::is_empty(folder_.path()));
 
-  EnviWriter writer(folder_ / "a.hdr", header);
+  ResultFolder files(folder_.path(), {});
+  EnviWriter writer(files, "a", header);
   writer.append(std::as_bytes(std::span(line)));
   writer.append(std::as_bytes(std::span(line)));
-  writer.commit_incomplete(1);
+  writer.finish_incomplete(1);
+  files.commit();
   EnviReader reader(folder_ / "a.hdr");
   EXPECT_EQ(reader.header().description, "INCOMPLETE: only the first 1 of 3 lines. odd ) text");
   EXPECT_EQ(std::filesystem::file_size(folder_ / "a.img"), 4);

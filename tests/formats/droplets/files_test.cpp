@@ -84,6 +84,38 @@ TEST(Movie, AFrameIsTheBytesThatEndAtTheNextTag) {
   }
 }
 
+TEST(Movie, OtherStreamsArePassedOverWhicheverComesFirst) {
+  test::Draw draw(1);
+  for (const bool sound_first : {false, true}) {
+    const std::string sound = sized_tag("strh", 4) + "auds";
+    std::vector<std::string> frames;
+    std::string body;
+    for (std::uint32_t bytes = 33; bytes < 9000; bytes *= 4) {
+      body += sized_tag(sound_first ? "01dc" : "00db", kFrameBytes) +
+              frames.emplace_back(random_bytes(kFrameBytes, draw));
+      body +=
+          sized_tag(sound_first ? "00wb" : "01wb", bytes) + random_bytes(bytes + bytes % 2, draw);
+    }
+    std::string avi = as_avi(body);
+    avi.insert(avi.find(sound_first ? "strh" : "JUNK"), sound);
+    const Played played = play(avi);
+    EXPECT_TRUE(played.frames == frames) << sound_first;
+    EXPECT_THAT(played.notes, testing::IsEmpty());
+  }
+}
+
+TEST(Movie, OnlyThePikesOwnFormatIsSureToBePackedItsWay) {
+  for (const droplets::Packing packing : {droplets::Packing::kUint16, droplets::Packing::kPike}) {
+    test::Draw draw(1);
+    std::string frame = sized_tag("00db", kFrameBytes);
+    for (std::size_t pixel = 0; pixel < kFrameBytes / 2; ++pixel) {
+      frame += sized_tag("", droplets::encode(1000 + pixel + draw.below(50), packing)).substr(0, 2);
+    }
+    const std::string avi = replaced(replaced(as_avi(frame), "ARW6", "Y16 "), "ARW6", "Y16 ");
+    EXPECT_EQ(Movie(std::make_unique<std::istringstream>(avi), kTinySensor).packing(), packing);
+  }
+}
+
 TEST(Movie, CutAnywhereItKeepsItsWholeFramesAndSaysWhereItEnded) {
   const UntidyMovie movie(1);
   for (std::size_t size = 300; size < movie.ends.back(); size += 37) {

@@ -174,6 +174,16 @@ TEST_F(Security, TokensAreCheckedAndCanBeRevoked) {
             client::Error::Kind::kDenied);
   formats::write_file(file("own"), "renewed-0123456789abcdef");
   EXPECT_EQ(camera.status().state(), v1::SERVER_STATE_SERVING);
+
+  // An edit that also mistypes another line still revokes, and so does removing the file.
+  formats::write_file(file("tokens"), others + "mistyped-0123456789abcdef operater");
+  EXPECT_TRUE(
+      eventually([&] { return !refusal(server, {.token = "renewed-0123456789abcdef"}).empty(); }));
+  EXPECT_NE(refusal(server, {.token = "mistyped-0123456789abcdef"}), "");
+  EXPECT_TRUE(
+      client::Client(server.address(), {.token = kOperator}).status().secrets_reload_failed());
+  std::filesystem::remove(file("tokens"));
+  EXPECT_TRUE(eventually([&] { return !refusal(server, {.token = kOperator}).empty(); }));
 }
 
 TEST_F(Security, TheLogHasALineForEachCallAndNothingThatAClientWrote) {

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import time
+import warnings
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -185,9 +186,21 @@ def invert_lines(
         opened = next(responses).opened
         shared = signature(opened, opened.setup)
         shared["wavelengths_nm"] = np.array(setup["wavelengths_nm"])
-        shared["notes"] = tuple(opened.notes)
+        warned: set[str] = set()
+        advice: Iterable[str] = ()
+
+        def warn(notes: Iterable[str]) -> None:
+            for note in notes:
+                if note not in warned:
+                    warned.add(note)
+                    warnings.warn(note, stacklevel=3)
+
         for response in responses:
             if response.references.error:
                 raise InvalidInput(response.references.error)
+            warn(response.references.notes)
             if response.HasField("line"):
+                advice = response.line.notes
+                shared["notes"] = (*opened.notes, *advice)
                 yield _line_from(response.line, opened, shared)
+        warn(advice)  # Only now, since a scan may well begin beside the skin.

@@ -85,7 +85,7 @@ class Maps(Result):
     """With the bands as a last axis."""
     panel: Panel | None = None
     notes: tuple[str, ...] = ()
-    """What the server had to assume."""
+    """What the server had to assume, and its advice on the white and on the lines so far."""
 
     @property
     def is_skin(self) -> NDArray[np.bool_]:

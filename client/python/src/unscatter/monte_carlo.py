@@ -1,5 +1,6 @@
 """Light in plane layers. docs/monte-carlo.md has the method and the limits."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -96,6 +97,8 @@ class Run:
     max_steps: float | None = None
     stream: int | None = None
     """Runs that share a random stream have correlated noise. By default each has its own."""
+    target_relative_error: float | None = None
+    """In place of `target_standard_error`: a share of the result, such as 0.01."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -118,6 +121,8 @@ class Simulation(Result):
     profiles: dict[str, NDArray[np.float64]] = field(repr=False)
     centres: dict[str, NDArray[np.float64]] = field(repr=False)
     """Of the bins along "r_cm", "z_cm" and "angle_degrees"."""
+    notes: tuple[str, ...] = ()
+    """Such as a missed target, or a result that few packets reached."""
 
     def to_xarray(self) -> Any:
         variables: dict[str, Any] = {name: getattr(self, name) for name in _TOTALS}
@@ -165,11 +170,16 @@ def run_fields(run: Run) -> Fields:
         if name not in _AXES:
             raise InvalidInput(f"profiles holds {name!r}; expected some of {', '.join(_AXES)}")
     counts = {name: whole(name, getattr(run.grid, name)) for name in ("nz", "nr", "na")}
-    unlimited = run.photons is None and run.target_standard_error is None
+    is_relative = run.target_relative_error is not None
+    if is_relative and run.target_standard_error is not None:
+        raise InvalidInput("a run has a standard and a relative error as targets; expected one")
+    target = run.target_relative_error if is_relative else run.target_standard_error
+    unlimited = run.photons is None and target is None
     return {
         "layers": [vars(expect("one of layers", each, Layer)) for each in run.layers],
         "photons": 1_000_000 if unlimited else whole("photons", run.photons),
-        "target_standard_error": run.target_standard_error,
+        "target_standard_error": target,
+        "target_is_relative": is_relative,
         "target_result": choice("TargetResult", "target_result", run.target_result),
         "n_above": run.n_above,
         "n_below": run.n_below,
@@ -192,6 +202,7 @@ def simulation_from(result: Message, response: Message) -> Simulation:
         collected_fraction=np.array([each.collected_fraction for each in result.fibres]),
         collected_fraction_se=np.array([each.collected_fraction_se for each in result.fibres]),
         profiles=profiles,
+        notes=tuple(result.notes),
         centres={
             axis: (np.arange(length) + 0.5) * steps[axis]
             for name, values in profiles.items()
@@ -201,3 +212,12 @@ def simulation_from(result: Message, response: Message) -> Simulation:
         **{name: getattr(result, name) for name in _TOTALS},
         **signature(response, result.run),
     )
+
+
+def warn_of_notes(results: Sequence[Simulation]) -> None:
+    most = 5
+    notes = [f"run {i}: {note}" for i, run in enumerate(results, start=1) for note in run.notes]
+    if len(notes) > most:
+        notes[most:] = [f"{len(notes) - most} more notes are in the results' `notes`"]
+    for note in notes:
+        warnings.warn(note, stacklevel=3)

@@ -27,7 +27,6 @@ def _with_room(lines: int, first: Line, panel: Panel | None) -> Maps:
         wavelengths_nm=first.wavelengths_nm,
         dermal_absorption_per_cm=None if dermal is None else room(dermal),
         panel=panel,
-        notes=first.notes,
         version=first.version,
         device=first.device,
         _used=first._used,
@@ -85,4 +84,4 @@ def invert_cube(
         else:
             if mask is not None:
                 maps.flags[np.nan_to_num(mask) == 0] |= np.uint32(Flag.NOT_SKIN)
-            return maps
+            return dataclasses.replace(maps, notes=line.notes)

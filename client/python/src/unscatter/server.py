@@ -25,7 +25,7 @@ from unscatter.model import (
     model_fields,
     unmixing_fields,
 )
-from unscatter.monte_carlo import Run, Simulation, run_fields, simulation_from
+from unscatter.monte_carlo import Run, Simulation, run_fields, simulation_from, warn_of_notes
 from unscatter.ordinates import (
     Light,
     PointSource,
@@ -111,9 +111,10 @@ class Server(DropletMethods, SuperResolutionMethods):
         )
         if progress is None and not _walks(solver):
             progress = False
-        return spectrum_from(
-            self._link.job("SpectrumService/Forward", request, timeout, progress, "")
-        )
+        response = self._link.job("SpectrumService/Forward", request, timeout, progress, "")
+        for note in response.notes:
+            warnings.warn(note, stacklevel=2)
+        return spectrum_from(response)
 
     def ordinates(
         self,
@@ -123,7 +124,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         regions: Region | Iterable[Region],
         *,
         point_sources: PointSource | Iterable[PointSource] = (),
-        refractive_index: float = 1,
+        refractive_index: float | None = None,
         directions: int | None = None,
         scattering_order: int | None = None,
         iteration: str = "gmres",
@@ -260,6 +261,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         request = message("SimulateRequest", runs=batch, seed=whole("seed", seed))
         reply = self._link.job("MonteCarloService/Simulate", request, timeout, progress, " photons")
         results = [simulation_from(result, reply) for result in reply.results]
+        warn_of_notes(results)
         return results[0] if isinstance(runs, Run) else results
 
     def invert_lines(
@@ -293,7 +295,8 @@ class Server(DropletMethods, SuperResolutionMethods):
         is copied at once. What it raises is raised here, after the lines before it.
 
         white, dark, panel_reflectance, exposure_ratio: see `References`.
-        saturation_level: the count at which the sensor clips; by default an integer type's largest.
+        saturation_level: the count at which the sensor clips; by default where the white is
+            clipped, or an integer type's largest.
         fwhm_nm: the bands' width, or each one's; by default their spacing.
         bad_bands: the indices of bands to leave out.
         denoise: runs the minimum-noise-fraction filter first.
@@ -348,9 +351,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         }
         references = _references(white, dark, panel_reflectance, exposure_ratio)
         with reporter(progress, " lines") as report:
-            found = invert_cube(self._link, cube, references, setup, axes, own_mask, report)
-        warn_if_nothing_fits(found)
-        return found
+            return invert_cube(self._link, cube, references, setup, axes, own_mask, report)
 
 
 def _walks(solver: str) -> bool:

@@ -1,0 +1,26 @@
+// What a white reference shows of the camera and its lamp.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/imaging/calibration.h"
+
+namespace unscatter {
+
+/// A white above this holds counts.
+inline constexpr float kLargestReflectance = 2;
+
+/// The count at which the sensor clipped this white, or +infinity if it shows no clipping.
+float clipping_level(const LineView& white);
+
+struct WhiteCheck {
+  float saturation_level;  ///< The one that was given, or the lower one that the white shows.
+  std::vector<std::string> notes;
+};
+
+/// The references have the camera's shape. `window` holds the bands of the fit.
+WhiteCheck check_white(const References& references, float saturation_level,
+                       std::span<const int> window, std::span<const double> wavelengths_nm);
+
+}  // namespace unscatter
