@@ -81,6 +81,9 @@ int main(int argc, char** argv) {
   } catch (const InvalidInput& error) {
     return cli::fail(error, cli::kBadInput);
   } catch (const client::Error& error) {
+    if (error.kind() == client::Error::Kind::kCancelled && cli::interrupted()) {
+      return cli::fail(std::runtime_error("interrupted"), cli::kFailure);
+    }
     return error.kind() == client::Error::Kind::kBadInput
                ? cli::fail(error, cli::kBadInput)
                : cli::fail(error, cli::kFailure, error.call_id());

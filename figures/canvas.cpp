@@ -1,12 +1,14 @@
 #include "figures/canvas.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
 
 #include <cairo.h>
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include "core/base/error.h"
 #include "core/base/version.h"
@@ -117,7 +119,7 @@ void Canvas::heading(const std::string& title, const std::string& subtitle) {
   text(subtitle, {.x = 24, .y = 64}, {.colour = kFaintInk});
 }
 
-std::string Canvas::png() const {
+std::string Canvas::png(std::string_view subject) const {
   std::string png;
   const auto append = [](void* to, const unsigned char* bytes, unsigned count) {
     static_cast<std::string*>(to)->append(bytes, bytes + count);
@@ -133,8 +135,14 @@ std::string Canvas::png() const {
   }
   // A chunk has its length before it and its CRC after. This one follows the picture's header.
   constexpr std::size_t kHeaderBytes = 33;
+  const std::string chunk = std::string(kPictureMark).append(": ").append(subject);
+  const auto word = [](std::uint32_t value) {
+    const auto bytes = std::bit_cast<std::array<char, 4>>(value);
+    return std::string(bytes.rbegin(), bytes.rend());
+  };
+  const std::vector<Bytef> bytes(chunk.begin(), chunk.end());
   return png.insert(kHeaderBytes,
-                    std::string("\0\0\0\x12", 4).append(kPictureMark).append("\xbe\xe6\x36\x1f"));
+                    word(chunk.size() - 4) + chunk + word(crc32(0, bytes.data(), bytes.size())));
 }
 
 std::vector<float> grey_of_png(std::string_view png, int width, int height) {

@@ -62,7 +62,8 @@ class Canvas {
   void heading(const std::string& title, const std::string& subtitle);
 
   /// The bytes of a PNG file.
-  [[nodiscard]] std::string png() const;
+  /// The file names its `subject`, by which a command knows its own earlier pictures.
+  [[nodiscard]] std::string png(std::string_view subject) const;
 
  private:
   struct Cairo;

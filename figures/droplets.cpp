@@ -71,7 +71,7 @@ std::string optics_png(const std::string& title, const std::string& subtitle,
                   {.label = "degrees", .range = range_of(azimuths)});
     top += pitch;
   }
-  return canvas.png();
+  return canvas.png("droplets");
 }
 
 void RadiusFigure::add(const Sample& sample) {
@@ -120,7 +120,7 @@ std::string RadiusFigure::png(const std::string& title, const std::string& subti
   Chart doubt(canvas, {.left = 10, .top = 544, .width = 980, .height = 250}, "Ambiguity", time,
               {.label = "residual over the runner-up's", .range = {.low = 0, .high = 1.25}});
   doubt.dots(times, ambiguities, series_colour(2));
-  return canvas.png();
+  return canvas.png("droplets");
 }
 
 }  // namespace unscatter::figures

@@ -95,7 +95,7 @@ std::string mcml_png(const std::string& title, const mcml::Run& run, const mcml:
   draw_reflectance(canvas, {.left = 10, .top = 84, .width = 530, .height = 424}, run.grid,
                    result.profiles.at(Profile::kReflectanceR), extent.rings);
   draw_fluence(canvas, {.left = 550, .top = 84, .width = 570, .height = 424}, run, fluence, extent);
-  return canvas.png();
+  return canvas.png("Monte Carlo");
 }
 
 }  // namespace unscatter::figures

@@ -172,7 +172,7 @@ std::string light_png(const ordinates::Mesh& mesh, const ordinates::Result& resu
     draw(1, fmt::format("Outgoing flux on the {}{} side", side < 0 ? "−" : "+", kAxisNames[axis]),
          view.surface(result, side), result.flux_per_cm2, Palette::kSea);
   }
-  return canvas.png();
+  return canvas.png("ordinates");
 }
 
 }  // namespace unscatter::figures

@@ -82,7 +82,7 @@ std::string to_png(const MapFigure& figure) {
     }
     canvas.frame(box, kFaintInk);
   }
-  return canvas.png();
+  return canvas.png("skin maps");
 }
 
 }  // namespace unscatter::figures

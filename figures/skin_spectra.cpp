@@ -36,7 +36,7 @@ std::string to_png(const FitFigure& figure) {
     chart.key("measured reflectance", series_colour(0), false);
     chart.key("fitted", series_colour(1), false);
   }
-  return canvas.png();
+  return canvas.png("spectra");
 }
 
 }  // namespace unscatter::figures

@@ -61,7 +61,7 @@ std::string resolved_png(const std::string& title, const std::string& subtitle,
   draw(after, fmt::format("Resolved, {} × {}", after.width, after.height), whole, 1, 120);
   draw(centre_of(before, 1, width, height), "Its centre", centre, 0, 175 + whole.height);
   draw(centre_of(after, scale, width, height), "Its centre", centre, 1, 175 + whole.height);
-  return canvas.png();
+  return canvas.png("super-resolution");
 }
 
 }  // namespace unscatter::figures

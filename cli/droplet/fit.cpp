@@ -49,7 +49,7 @@ class DropletFit final : public Command {
     if (!output_.empty()) {
       folder.emplace(output_,
                      std::vector{RadiusReport::csv_file(/*has_names=*/true),
-                                 formats::picture_file("radii.png")},
+                                 formats::picture_file("radii.png", "droplets")},
                      std::vector<formats::Path>(paths_.begin(), paths_.end()));
     }
 

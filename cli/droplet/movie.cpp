@@ -158,7 +158,12 @@ class DropletMovie final : public Command {
       throw;
     }
     outputs.finish(/*is_complete=*/true);
-    commit(folder);
+    if (movie.truncation().empty()) {
+      commit(folder);
+    } else {
+      folder.commit_as_a_part();
+      output_ = folder.place_for_a_part().string();
+    }
     if (json_) {
       print_json(summary);
     } else {
@@ -257,10 +262,9 @@ class DropletMovie final : public Command {
   [[nodiscard]] std::vector<formats::ResultFile> result_files() const {
     std::vector files = {formats::text_file("result.json", "\"frames_per_s\":")};
     MovieOutputs::add_files(files, theory_.is_given());
-    if (!as_given_) {
-      files.insert(files.end(),
-                   {formats::optics_file("optics.toml"), formats::picture_file("optics.png")});
-    }
+    files.insert(files.end(),
+                 {formats::optics_file("optics.toml").only_if(!as_given_),
+                  formats::picture_file("optics.png", "droplets").only_if(!as_given_)});
     return files;
   }
 

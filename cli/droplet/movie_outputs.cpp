@@ -37,7 +37,7 @@ void MovieOutputs::add_files(std::vector<formats::ResultFile>& files, bool with_
   formats::add_envi_files(files, "diagrams", "Scattering diagrams: a line for each frame");
   files.insert(files.end(), {formats::text_file("angles.csv", "_deg\n0,"),
                              RadiusReport::csv_file(/*has_names=*/false).only_if(with_radii),
-                             formats::picture_file("radii.png").only_if(with_radii)});
+                             formats::picture_file("radii.png", "droplets").only_if(with_radii)});
 }
 
 MovieOutputs::MovieOutputs(formats::ResultFolder& folder, const v1::FramesOpened& opened,

@@ -118,7 +118,7 @@ class DropletOptics final : public Command {
     std::optional<formats::ResultFolder> folder;
     if (!output_.empty()) {
       std::vector files = {formats::optics_file("optics.toml"),
-                           formats::picture_file("optics.png")};
+                           formats::picture_file("optics.png", "droplets")};
       for (const std::string_view channel : {"red", "green", "blue"}) {
         formats::add_envi_files(
             files, fmt::format("maps_{}", channel), "{What each pixel sees at",

@@ -39,6 +39,7 @@ class DropletPhantom final : public Command {
     check_within("--first-nm", first_nm_, {.low = 100, .high = 100'000});
     check_within("--last-nm", last_nm_, {.low = 100, .high = 100'000});
     check_within("--noise", noise_, {.low = 0, .high = 1});
+    catch_interrupts();
     formats::ResultFolder folder(output_,
                                  {formats::text_file("movie.avi", formats::kSyntheticMovieMark),
                                   formats::text_file("truth.csv", "index,time_s,radius_nm\n0,0,"),
@@ -47,7 +48,6 @@ class DropletPhantom final : public Command {
     const droplets::Optics optics = droplets::misaligned_preset();
     const droplets::Phantom phantom(optics, droplets::glycol());
 
-    catch_interrupts();
     ProgressBar bar("frames");
     movie.append(formats::avi_heading(optics.sensor.mosaic(), frames_, kPeriodS));
     std::string truth = "index,time_s,radius_nm\n";

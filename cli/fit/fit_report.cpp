@@ -232,8 +232,8 @@ std::vector<formats::ResultFile> FitReport::files(bool with_dermal_absorption) {
         }};
   };
   return {formats::text_file("fits.json", "\"fitted_parameters\":"),
-          formats::text_file("fits.csv", ",flags,remarks\n"), formats::picture_file("fits.png"),
-          curves("fitted_reflectance.csv"),
+          formats::text_file("fits.csv", ",flags,remarks\n"),
+          formats::picture_file("fits.png", "spectra"), curves("fitted_reflectance.csv"),
           curves("dermal_absorption.csv").only_if(with_dermal_absorption)};
 }
 

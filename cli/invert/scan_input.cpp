@@ -8,6 +8,7 @@
 #include "cli/invert/scan_references.h"
 #include "core/base/error.h"
 #include "core/base/stopwatch.h"
+#include "core/imaging/white_check.h"
 #include "wire/enums.h"
 #include "wire/fields.h"
 #include "wire/skin.h"
@@ -59,6 +60,40 @@ void borrow_wavelengths(formats::Cube& scan, const formats::ReferenceFiles& refe
   }
 }
 
+formats::Cube reopened(const formats::Cube& scan, const formats::CubeOptions& reading) {
+  formats::Cube again = formats::open_cube(scan.path, reading);
+  again.lines = scan.lines;
+  return again;
+}
+
+/// Settles the scan's unit and its saturation level.
+void read_as_the_references_need(ScanInput& input, const ScanFlags& flags) {
+  formats::CubeOptions& reading = input.reading;
+  const std::optional<formats::Path> white = input.reference_files.white;
+  reading.as_counts = compares_counts(input.scan, input.reference_files, flags);
+  if (reading.as_counts && input.scan.is_reflectance) {
+    formats::Cube counts = reopened(input.scan, reading);
+    if (white && flags.white.empty() && outshines(counts, *white)) {
+      reading.as_counts = false;
+      input.reference_files = {};
+      add_note(input.notes,
+               "the scan is brighter than that white, so it is taken as the reflectance that its "
+               "header calls it, without references");
+      return;
+    }
+    input.scan = std::move(counts);
+    add_note(input.notes,
+             "the scan's header scales it to reflectance, which is left out, since it is compared "
+             "with a white in counts; if it is reflectance, give --white none");
+  }
+  if (const float level = white ? stored_clipping_level(input.scan, *white) : kInfinity;
+      level < reading.saturation_level.value_or(kInfinity)) {
+    reading.saturation_level = level;
+    input.scan = reopened(input.scan, reading);
+    add_note(input.notes, clipping_note(level));
+  }
+}
+
 skin::ModelSettings model_of(const ScanFlags& flags) {
   skin::ModelSettings model = flags.model.settings();
   if (flags.gain) {
@@ -103,8 +138,8 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
         .placeholder = "R"},
        {.names = "--saturation-level",
         .target = &saturation_level,
-        .help = "The count at which the sensor saturates (default: where the white is clipped, or "
-                "the data type's largest)",
+        .help = "The count at which the sensor saturates, unless the white is clipped lower "
+                "(default: the data type's largest)",
         .placeholder = "COUNT"},
        {.names = "--fwhm-nm",
         .target = &fwhm_nm,
@@ -147,15 +182,7 @@ ScanInput::ScanInput(const ScanFlags& flags)
   scan.reader();  // Missing data is told before anything about the references.
   add_notes(notes, scan);
   reference_files = choose_references(scan, flags, notes);
-  reading.as_counts = compares_counts(scan, reference_files, flags);
-  if (reading.as_counts && scan.is_reflectance) {
-    const int lines = scan.lines;
-    scan = formats::open_cube(formats::scan_at(flags.scan), reading);
-    scan.lines = lines;
-    add_note(notes,
-             "the scan's header scales it to reflectance, which is left out, since it is compared "
-             "with a white in counts");
-  }
+  read_as_the_references_need(*this, flags);
   borrow_wavelengths(scan, reference_files, notes);
   if (flags.fwhm_nm) {
     scan.fwhm_nm.assign(scan.format.bands, *flags.fwhm_nm);

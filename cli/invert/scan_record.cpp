@@ -46,9 +46,9 @@ Json describe_calibration(const ScanInput& input, const ScanStream& stream) {
 std::vector<formats::ResultFile> result_files(const ScanInput& input) {
   std::vector<formats::ResultFile> files;
   ScanOutputs::add_files(files, input.setup.outputs());
-  files.insert(files.end(),
-               {formats::text_file(kRun, "\"client_version\":"), formats::picture_file(kPicture),
-                formats::text_file(kReport, "<title>Skin maps of ")});
+  files.insert(files.end(), {formats::text_file(kRun, "\"client_version\":"),
+                             formats::picture_file(kPicture, "skin maps"),
+                             formats::text_file(kReport, "<title>Skin maps of ")});
   return files;
 }
 

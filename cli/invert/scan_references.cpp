@@ -30,7 +30,7 @@ void check_matches(const formats::Cube& theirs, const formats::Cube& ours) {
     throw InvalidInput(fmt::format("{} has a band at {:g} nm; expected the scan's {:g} nm", name,
                                    *their_band, *our_band));
   }
-  if (theirs.has_gains != ours.has_gains) {
+  if (theirs.gains.empty() != ours.gains.empty()) {
     throw InvalidInput(fmt::format(
         "only one of {} and the scan has \"data gain values\"; expected both in one unit", name));
   }
@@ -115,21 +115,33 @@ std::vector<double> panel_reflectance(const std::string& flag, const formats::Cu
 /// The scan's exposure over the white's, where both headers state one and they differ.
 std::optional<double> exposure_ratio(const formats::Cube& scan, const formats::Cube& white,
                                      std::vector<std::string>& notes) {
-  if (!scan.exposure || !white.exposure || scan.exposure_key != white.exposure_key) {
-    if (scan.exposure && white.exposure) {
-      throw InvalidInput(fmt::format(
-          "the scan states its exposure as {}, and the white as {}; expected --exposure-ratio",
-          quote(scan.exposure_key), quote(white.exposure_key)));
+  if (!scan.exposure || !white.exposure) {
+    if (scan.exposure || white.exposure) {
+      add_note(notes,
+               "only one of the scan and the white states its exposure, so they are taken to be "
+               "equal; if they are not, give --exposure-ratio");
     }
     return std::nullopt;
   }
-  if (*scan.exposure == *white.exposure) {
+  const formats::Exposure& ours = *scan.exposure;
+  const formats::Exposure& theirs = *white.exposure;
+  const bool have_units = ours.unit_s && theirs.unit_s;
+  if (!have_units && ours.key != theirs.key) {
+    throw InvalidInput(fmt::format(
+        "the scan states its exposure as {}, and the white as {}; expected --exposure-ratio",
+        quote(ours.key), quote(theirs.key)));
+  }
+  const double ratio = ours.value / theirs.value *
+                       (have_units ? ours.unit_s.value_or(1) / theirs.unit_s.value_or(1) : 1);
+  // Each file's own gains to radiance have already allowed for its exposure.
+  if (std::abs(ratio - 1) < 1e-9 || scan.gains != white.gains) {
     return std::nullopt;
   }
   add_note(notes,
-           fmt::format("{} is {:g} for the scan and {:g} for the white, which is allowed for",
-                       quote(scan.exposure_key), *scan.exposure, *white.exposure));
-  return *scan.exposure / *white.exposure;
+           fmt::format(
+               "by {}, the scan was exposed {:g} times as long as the white, which is allowed for",
+               quote(ours.key), ratio));
+  return ratio;
 }
 
 }  // namespace
@@ -157,6 +169,43 @@ bool compares_counts(const formats::Cube& scan, const formats::ReferenceFiles& f
     return is_counts(scan.is_reflectance ? white : scan);
   }
   return !scan.is_reflectance || (files.dark && is_counts(formats::open_cube(*files.dark)));
+}
+
+bool outshines(const formats::Cube& scan, const formats::Path& white) {
+  const formats::Cube panel = formats::open_cube(white, {.as_counts = true});
+  check_matches(panel, scan);
+  const std::vector<float> ours = formats::mean_line(scan, 0, 0);
+  const std::vector<float> theirs = formats::mean_line(panel, 0, 0);
+  std::vector<std::string> told_later;
+  const double most = 1.2 * exposure_ratio(scan, panel, told_later).value_or(1);
+  std::size_t brighter = 0;
+  for (std::size_t i = 0; i < ours.size(); ++i) {
+    brighter += ours[i] > most * theirs[i] ? 1 : 0;
+  }
+  return 5 * brighter > ours.size();
+}
+
+float stored_clipping_level(const formats::Cube& scan, const formats::Path& white) {
+  const formats::Cube panel = formats::open_cube(white, {.as_stored = true});
+  if (!panel.stores_integers || panel.stored_type != scan.stored_type) {
+    return kInfinity;
+  }
+  const LineFormat format{.pixels = panel.format.pixels, .bands = panel.format.bands};
+  std::vector<float> lowest(format.samples(), kInfinity);
+  std::vector<float> highest(format.samples(), -kInfinity);
+  const formats::Cube::Reader read = panel.reader();
+  for (int line = 0; line < panel.lines; ++line) {
+    const LineView samples = read(line);
+    for (int band = 0, i = 0; band < format.bands; ++band) {
+      for (int pixel = 0; pixel < format.pixels; ++pixel, ++i) {
+        lowest[i] = std::min(lowest[i], samples(pixel, band));
+        highest[i] = std::max(highest[i], samples(pixel, band));
+      }
+    }
+  }
+  const float level = clipping_level({.format = format, .data = lowest.data()},
+                                     {.format = format, .data = highest.data()});
+  return level < panel.saturation_level ? level : kInfinity;
 }
 
 formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags,

@@ -20,6 +20,13 @@ formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanF
 bool compares_counts(const formats::Cube& scan, const formats::ReferenceFiles& files,
                      const ScanFlags& flags);
 
+/// True if much of the scan's first line is brighter than the white, as counts never are.
+bool outshines(const formats::Cube& scan, const formats::Path& white);
+
+/// Where the white's stored counts are clipped, or +infinity. Gains and the mean over its lines
+/// would hide that from the server.
+float stored_clipping_level(const formats::Cube& scan, const formats::Path& white);
+
 /// Each is averaged over its lines. None for a scan that is reflectance already. A panel's curve
 /// must cover `window_nm`.
 std::optional<v1::References> make_references(const ScanInput& input, const ScanFlags& flags,

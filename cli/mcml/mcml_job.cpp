@@ -68,8 +68,9 @@ std::vector<formats::ResultFile> result_files(const McmlFlags& flags,
     if (!flags.totals_only) {
       files.push_back(formats::text_file(run.output_name, "####\n\n# unscatter "));
     }
-    if (flags.plot) {
-      files.push_back(formats::picture_file(picture_name(run.output_name)));
+    if (flags.plot || !flags.totals_only) {
+      files.push_back(
+          formats::picture_file(picture_name(run.output_name), "Monte Carlo").only_if(flags.plot));
     }
   }
   return files;
@@ -226,7 +227,7 @@ void McmlReport::add(const formats::MciRun& input, const mcml::Result& result, s
                   figures::mcml_png(input.output_name, input.run, result));
     run["plot"] = (folder_ / picture_name(input.output_name)).string();
   }
-  folder_.commit();
+  commit(folder_);
   for (const std::string& note : result.notes) {
     say(fmt::format("Note: in {}, {}.", quote(input.output_name), note));
   }

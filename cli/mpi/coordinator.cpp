@@ -1,5 +1,7 @@
 #include "cli/mpi/coordinator.h"
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "core/mcml/results.h"
@@ -155,12 +157,13 @@ void Coordinator::end_round() {
     start_balancing();
     return;
   }
-  for (std::size_t run = 0; run < state_.round.size(); ++run) {
+  // A state without a round is never saved, should a run's files fail.
+  const std::vector<mcml::Assignment> round = std::exchange(state_.round, {});
+  for (std::size_t run = 0; run < round.size(); ++run) {
     report_.add(runs_[state_.first_run + run],
-                mcml::result_of(*batch_, run, state_.tallies, state_.round[run]), state_.seed,
-                device_);
+                mcml::result_of(*batch_, run, state_.tallies, round[run]), state_.seed, device_);
   }
-  state_.first_run += state_.round.size();
+  state_.first_run += round.size();
   open_batch();
 }
 

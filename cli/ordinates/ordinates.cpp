@@ -91,7 +91,7 @@ class Ordinates final : public Command {
         output_,
         {formats::text_file("result.json", "{\"escaped_fraction\""),
          formats::vtu_file("fluence.vtu"), formats::vtu_file("boundary.vtu"),
-         formats::picture_file("light.png")},
+         formats::picture_file("light.png", "ordinates")},
         {problem_});
     v1::SolveRequest request = wire::to_wire(in_cm, problem.settings);
     if (!problem.gives_index) {

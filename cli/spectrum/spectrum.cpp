@@ -102,7 +102,7 @@ class Spectrum final : public Command {
     const formats::Path plot = plot_;
     formats::ResultFolder folder(
         plot.parent_path(),
-        {formats::picture_file(plot.filename().string()).only_if(!plot_.empty())});
+        {formats::picture_file(plot.filename().string(), "spectra").only_if(!plot_.empty())});
     const Connection connection = connect(connection_);
     catch_interrupts();
     const v1::ForwardResponse response = connection.client.forward(request, with_progress_bar(""));

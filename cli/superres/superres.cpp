@@ -182,8 +182,9 @@ class Superres final : public Command {
     // NAME.json would be taken for the image's BIDS sidecar.
     const std::string report_name = beside(name, ".report.json");
     const std::string plot_name = beside(name, ".png");
-    output.files.insert(output.files.end(), {formats::text_file(report_name, "\"shifts_voxels\":"),
-                                             formats::picture_file(plot_name).only_if(plot_)});
+    output.files.insert(output.files.end(),
+                        {formats::text_file(report_name, "\"shifts_voxels\":"),
+                         formats::picture_file(plot_name, "super-resolution").only_if(plot_)});
     formats::ResultFolder folder(output.folder, output.files, frames.inputs);
     files->create(folder, name, settings);
     const formats::Path path = folder / name;

@@ -19,7 +19,7 @@ class PassQueue {
   /// Runs passes for about a slice, and waits for them. True if none is left.
   bool work(const Slice& slice, StepObserver& observer);
 
-  /// Starts all passes whole, for real-time work, and keeps them for the next time.
+  /// In place of `work`, for real-time work: starts all passes whole, and keeps them for next time.
   void start_all() const;
 
   /// In the microseconds that the passes were guessed to take.

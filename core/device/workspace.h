@@ -24,8 +24,8 @@ struct Staged {
   std::span<Element> host;
 };
 
-/// Memory on a device, and a way to run passes on it in order. For one thread at a time. Any call
-/// may throw OutOfResources or DeviceError.
+/// Memory on a device, and a way to run passes on it in order. For one thread at a time, though
+/// another workspace may `follow` it meanwhile. Any call may throw OutOfResources or DeviceError.
 class Workspace {
  public:
   /// Memory from `allocate` starts at a multiple of this.

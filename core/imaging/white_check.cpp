@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -20,6 +21,45 @@ bool is_full_scale(float count) {
     }
   }
   return false;
+}
+
+std::vector<float> finite_samples(const LineView& line) {
+  std::vector<float> samples;
+  for (int band = 0; band < line.format.bands; ++band) {
+    for (int pixel = 0; pixel < line.format.pixels; ++pixel) {
+      if (std::isfinite(line(pixel, band))) {
+        samples.push_back(line(pixel, band));
+      }
+    }
+  }
+  return samples;
+}
+
+/// A made-up white has one value nearly throughout, and hardly any others.
+bool is_made_up(std::span<const float> counts, float level, double at_level) {
+  constexpr std::size_t kFewValues = 10;
+  if (at_level < 0.9 * static_cast<double>(counts.size())) {
+    return false;
+  }
+  std::set<float> others;
+  for (const float count : counts) {
+    if (count != level && others.size() < kFewValues) {
+      others.insert(count);
+    }
+  }
+  return others.size() < kFewValues;
+}
+
+int bands_that_hold(const LineView& line, float count) {
+  int bands = 0;
+  for (int band = 0; band < line.format.bands; ++band) {
+    bool holds = false;
+    for (int pixel = 0; pixel < line.format.pixels; ++pixel) {
+      holds = holds || line(pixel, band) == count;
+    }
+    bands += holds ? 1 : 0;
+  }
+  return bands;
 }
 
 /// The light that a band has above the dark, where the panel covers the line.
@@ -49,31 +89,68 @@ double saturated_share(const LineView& white, float level, std::span<const int> 
 }  // namespace
 
 float clipping_level(const LineView& white) {
-  float peak = 0;
-  double known = 0;
-  for (int band = 0; band < white.format.bands; ++band) {
-    for (int pixel = 0; pixel < white.format.pixels; ++pixel) {
-      if (const float count = white(pixel, band); std::isfinite(count)) {
-        peak = std::max(peak, count);
-        ++known;
+  std::vector<float> counts = finite_samples(white);
+  if (counts.empty()) {
+    return kInfinity;
+  }
+  const auto known = static_cast<double>(counts.size());
+  const auto number_at = [&](float count) {
+    return static_cast<double>(std::ranges::count(counts, count));
+  };
+  // Hot pixels may stand above the level, so the brightest hundredth is passed over at first.
+  const auto common_top = counts.end() - 1 - std::ssize(counts) / 100;
+  std::ranges::nth_element(counts, common_top);
+  const float peak = *std::max_element(common_top, counts.end());
+  for (const float level : {*common_top, peak}) {
+    const double at_level = number_at(level);
+    if (at_level < 3 || is_made_up(counts, level, at_level)) {
+      continue;
+    }
+    float next_lower = -kInfinity;
+    for (const float count : counts) {
+      next_lower = count < level ? std::max(next_lower, count) : next_lower;
+    }
+    // A lamp's own peak is round.
+    const bool piles_up = at_level > std::max(0.02 * known, 4 * number_at(next_lower)) &&
+                          bands_that_hold(white, level) > std::max(3, white.format.bands / 10);
+    if (piles_up || (level == peak && is_full_scale(level))) {
+      return level;
+    }
+  }
+  return kInfinity;
+}
+
+float clipping_level(const LineView& lowest, const LineView& highest) {
+  if (const float level = clipping_level(highest); level < kInfinity) {
+    return level;
+  }
+  // A camera that subtracts each pixel's dark spreads the level. Clipped samples still lack noise.
+  std::vector<float> counts = finite_samples(highest);
+  const auto known = static_cast<double>(counts.size());
+  const float top = counts.empty() ? 0 : quantile(std::move(counts), 0.99);
+  std::vector<float> still_at_top;
+  double lower = 0;
+  double still_lower = 0;
+  for (int band = 0; band < highest.format.bands; ++band) {
+    for (int pixel = 0; pixel < highest.format.pixels; ++pixel) {
+      const float count = highest(pixel, band);
+      const bool is_still = count == lowest(pixel, band) && std::isfinite(count);
+      if (count < 0.97F * top) {
+        ++lower;
+        still_lower += is_still ? 1 : 0;
+      } else if (is_still) {
+        still_at_top.push_back(count);
       }
     }
   }
-  double at_peak = 0;
-  int bands_at_peak = 0;
-  for (int band = 0; band < white.format.bands; ++band) {
-    const double before = at_peak;
-    for (int pixel = 0; pixel < white.format.pixels; ++pixel) {
-      at_peak += white(pixel, band) == peak ? 1 : 0;
-    }
-    bands_at_peak += at_peak > before ? 1 : 0;
-  }
-  // A lamp's own peak is round, and noisy too. A made-up white has one value nearly throughout.
-  const bool piles_up = is_full_scale(peak)
-                            ? at_peak >= 3 && at_peak < 0.98 * known
-                            : at_peak > 0.02 * known && at_peak < 0.9 * known &&
-                                  bands_at_peak > std::max(3, white.format.bands / 10);
-  return piles_up ? peak : kInfinity;
+  const auto still = static_cast<double>(still_at_top.size());
+  return still > std::max(0.02 * known, (known - lower) / 2) && still_lower < 0.05 * lower
+             ? std::ranges::min(still_at_top)
+             : kInfinity;
+}
+
+std::string clipping_note(float level) {
+  return fmt::format("the white is clipped at {:g}, which is taken as the saturation level", level);
 }
 
 WhiteCheck check_white(const References& references, float saturation_level,
@@ -81,9 +158,7 @@ WhiteCheck check_white(const References& references, float saturation_level,
   WhiteCheck check{.saturation_level =
                        std::min(saturation_level, clipping_level(references.white))};
   if (check.saturation_level < saturation_level) {
-    check.notes.push_back(
-        fmt::format("the white is clipped at {:g}, which is taken as the saturation level",
-                    check.saturation_level));
+    check.notes.push_back(clipping_note(check.saturation_level));
   }
   std::vector<float> light(window.size());
   std::ranges::transform(window, light.begin(),
@@ -98,7 +173,7 @@ WhiteCheck check_white(const References& references, float saturation_level,
       share > 0.05) {
     check.notes.push_back(
         fmt::format("{:.0f}% of the white is saturated in the fit's window, and is left out. "
-                    "Expose it for less",
+                    "Shorten its exposure",
                     100 * share));
     return check;
   }

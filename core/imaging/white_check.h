@@ -13,6 +13,9 @@ inline constexpr float kLargestReflectance = 2;
 
 /// The count at which the sensor clipped this white, or +infinity if it shows no clipping.
 float clipping_level(const LineView& white);
+/// The same from each sample's extremes over the white's lines, which show more than their mean.
+float clipping_level(const LineView& lowest, const LineView& highest);
+std::string clipping_note(float level);
 
 struct WhiteCheck {
   float saturation_level;  ///< The one that was given, or the lower one that the white shows.

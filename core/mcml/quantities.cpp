@@ -1,6 +1,8 @@
 #include "core/mcml/quantities.h"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 
 namespace unscatter::mcml {
@@ -8,10 +10,17 @@ namespace {
 
 /// How light falls along a way through the layers, as exponents.
 struct Loss {
-  double absorption = 0;  ///< Along the straight way, which no packet can better.
-  double diffusion =
-      0;  ///< At half of diffusion theory's rate, which holds where that theory fails.
+  double absorption = 0;  ///< Of the mean weight along the straight way, which no way can better.
+  double diffusion = 0;   ///< At half of diffusion theory's rate, which holds where that fails.
+  double lucky = 0;       ///< Of a packet on the straight way that has unusually few collisions.
 };
+
+constexpr Loss kTotalLoss{HUGE_VAL, HUGE_VAL, HUGE_VAL};
+
+template <class Join>
+Loss joined(const Loss& a, const Loss& b, Join join) {
+  return {join(a.absorption, b.absorption), join(a.diffusion, b.diffusion), join(a.lucky, b.lucky)};
+}
 
 Loss loss_over(const Layer& layer, double length_cm) {
   if (layer.mua_per_cm == 0) {
@@ -19,16 +28,21 @@ Loss loss_over(const Layer& layer, double length_cm) {
   }
   const double transport = layer.mua_per_cm + layer.mus_per_cm * (1 - layer.anisotropy);
   const double rate = std::min(std::sqrt(3 * layer.mua_per_cm * transport), transport);
-  return {.absorption = layer.mua_per_cm * length_cm, .diffusion = rate / 2 * length_cm};
+  const double absorption = layer.mua_per_cm * length_cm;
+  const double collisions = absorption + layer.mus_per_cm * length_cm;
+  const double fewest = std::max(collisions - 3 * std::sqrt(collisions), 0.0);
+  // Without scattering a packet arrives whole, or not at all.
+  const double each = layer.mus_per_cm > 0 ? std::log1p(layer.mua_per_cm / layer.mus_per_cm) : 0;
+  return {.absorption = absorption,
+          .diffusion = rate / 2 * length_cm,
+          .lucky = std::min(absorption, fewest * each)};
 }
 
 Loss loss_across(const Run& run) {
   Loss sum;
   for (const Layer& layer : run.layers) {
-    const Loss own = std::isinf(layer.thickness_cm) && !layer.clear()
-                         ? Loss{HUGE_VAL, HUGE_VAL}
-                         : loss_over(layer, layer.thickness_cm);
-    sum = {sum.absorption + own.absorption, sum.diffusion + own.diffusion};
+    const bool is_endless = std::isinf(layer.thickness_cm) && !layer.clear();
+    sum = joined(sum, is_endless ? kTotalLoss : loss_over(layer, layer.thickness_cm), std::plus());
   }
   return sum;
 }
@@ -49,7 +63,7 @@ Loss loss_on_return(const Run& run) {
       return {.absorption = absorption};
     }
   }
-  return {HUGE_VAL, HUGE_VAL};
+  return kTotalLoss;
 }
 
 Quantity bounded(TargetResult kind, std::size_t word, Loss loss, double share = 1) {
@@ -59,7 +73,7 @@ Quantity bounded(TargetResult kind, std::size_t word, Loss loss, double share = 
   return {.kind = kind,
           .word = word,
           .largest_share = share,
-          .largest_weight = weight,
+          .largest_weight = std::exp(-loss.lucky),
           .largest_value = share * std::min(weight, kBuildUp * std::exp(-loss.diffusion))};
 }
 
@@ -67,18 +81,16 @@ Quantity quantity_of(const Run& run, std::size_t number) {
   const Fibre& fibre = run.fibres[number];
   const double lit_cm = run.beam.radius_cm * (run.beam.shape == BeamShape::kGaussian ? 4 : 1);
   const double gap_cm = std::max(fibre.distance_cm - fibre.radius_cm - lit_cm, 0.0);
-  Loss aside{HUGE_VAL, HUGE_VAL};
+  Loss aside = kTotalLoss;
   for (const Layer& layer : run.layers) {
-    const Loss own = loss_over(layer, gap_cm);
-    aside = {std::min(aside.absorption, own.absorption), std::min(aside.diffusion, own.diffusion)};
+    aside = joined(aside, loss_over(layer, gap_cm), std::ranges::min);
   }
   const Loss down = fibre.below ? loss_across(run) : Loss{};
-  return bounded(
-      TargetResult::kFibres, kFirstFibre + (kEstimateWords * number),
-      {std::max(aside.absorption, down.absorption), std::max(aside.diffusion, down.diffusion)},
-      fibre.radius_cm < fibre.distance_cm
-          ? std::asin(fibre.radius_cm / fibre.distance_cm) / std::numbers::pi
-          : 1);
+  return bounded(TargetResult::kFibres, kFirstFibre + (kEstimateWords * number),
+                 joined(aside, down, std::ranges::max),
+                 fibre.radius_cm < fibre.distance_cm
+                     ? std::asin(fibre.radius_cm / fibre.distance_cm) / std::numbers::pi
+                     : 1);
 }
 
 }  // namespace
@@ -101,13 +113,14 @@ Estimate Quantity::of(std::span<const std::uint64_t> tallies, const Assignment& 
     const auto photons = static_cast<double>(last.end);
     const double raised = std::max(last.roulette.threshold * last.roulette.boost,
                                    kMcmlRoulette.threshold * kMcmlRoulette.boost);
-    const double heaviest = largest_share * std::max(largest_weight, raised) / photons;
-    const double unseen = found.packets > 0
-                              ? std::min(std::max(kHeavier * found.value / found.packets,
-                                                  largest_share * raised / photons),
-                                         heaviest)
-                              : heaviest;
-    found.standard_error = std::hypot(found.standard_error, std::min(unseen, largest_value));
+    const double heaviest =
+        std::min(largest_share * std::max(largest_weight, raised) / photons, largest_value);
+    const double usual = std::max(found.packets > 0 ? kHeavier * found.value / found.packets : 0,
+                                  largest_share * raised / photons);
+    // A few light packets do not rule out a heavy one, so the allowance falls only by degrees.
+    const double trust = std::log1p(found.packets) / std::log1p(kEnoughPackets);
+    const double unseen = std::pow(usual, trust) * std::pow(heaviest, 1 - trust);
+    found.standard_error = std::hypot(found.standard_error, std::min(unseen, heaviest));
   }
   return found;
 }

@@ -98,9 +98,9 @@ std::vector<std::string> notes_on(const Run& run, const Result& result, double e
     // No detector sees less, and so a layer that is in effect infinite goes without a note.
     constexpr double kDark = 1e-15;
     if (found.packets < kFewPackets && found.standard_error > kDark) {
-      notes.push_back(
-          fmt::format("{} rests on only {:.0f} packets, so its error is widened; use more photons",
-                      name, found.packets));
+      notes.push_back(fmt::format(
+          "too few packets count for {} ({:.0f}), so its error is widened; use more photons", name,
+          found.packets));
     }
   };
   check("the diffuse reflectance", result.diffuse_reflectance);
@@ -115,7 +115,7 @@ std::vector<std::string> notes_on(const Run& run, const Result& result, double e
   }
   if (run.target_standard_error && error_for_target > *run.target_standard_error) {
     notes.push_back(
-        fmt::format("the target of {:g} was missed: after all {} photons the {} error is {:.2g}",
+        fmt::format("the target of {:g} was missed: after {} photons the {} error is {:.2g}",
                     *run.target_standard_error, result.photons,
                     run.target_is_relative ? "relative" : "standard", error_for_target));
   }

@@ -42,15 +42,20 @@ Roulette fastest_roulette(std::span<const std::uint64_t> tallies, std::uint64_t 
   return kMcmlRoulette;
 }
 
+/// True if the layers are so thick that, even under MCML's rule, no packet of the run will arrive.
+bool is_out_of_reach(const Quantity& quantity, const Run& run) {
+  const double most_packets = quantity.largest_value * static_cast<double>(run.photons) /
+                              (quantity.largest_share * kMcmlRoulette.threshold);
+  return most_packets < 0.1;
+}
+
 /// The highest threshold that suits the transmittance or a fibre. A packet that the roulette has
 /// raised weighs under twice the threshold, which bounds the variance that it adds.
 double threshold_for(const Quantity& quantity, const Run& run,
                      std::span<const std::uint64_t> tallies, const Assignment& pilot) {
   const Estimate found = estimate(tallies.subspan(quantity.word), pilot.end);
   if (found.packets < kFewPackets) {
-    const double most_packets = quantity.largest_value * static_cast<double>(run.photons) /
-                                (quantity.largest_share * kMcmlRoulette.threshold);
-    return most_packets < 0.1 ? 1 : 0;
+    return is_out_of_reach(quantity, run) ? 1 : 0;
   }
   double allowed = kAllowedVariance * static_cast<double>(pilot.end) / found.packets;
   // Every run has a transmittance. Unless it is the target, an error of 1% is good enough.
@@ -138,12 +143,17 @@ Assignment next_round(const Run& run, const RunParameters& parameters, const Ass
                       std::span<const std::uint64_t> tallies) {
   Assignment next{.first = last.end, .end = run.photons, .roulette = last.roulette};
   if (run.target_standard_error && last.end < run.photons) {
-    const bool is_rough = std::ranges::any_of(quantities_of(run), [&](const Quantity& each) {
-      return each.kind == run.target_result && each.of(tallies, last).packets < kFewPackets;
-    });
+    bool is_rough = false;
+    bool is_hopeless = run.target_is_relative;
+    for (const Quantity& each : quantities_of(run)) {
+      if (each.kind == run.target_result) {
+        is_rough = is_rough || each.of(tallies, last).packets < kFewPackets;
+        is_hopeless = is_hopeless && is_out_of_reach(each, run);
+      }
+    }
     const double wanted = photons_for(*run.target_standard_error,
                                       error_for_target(run, tallies, last), last.end, is_rough);
-    next.end = std::min(run.photons, static_cast<std::uint64_t>(wanted));
+    next.end = is_hopeless ? last.end : std::min(run.photons, static_cast<std::uint64_t>(wanted));
   }
   if (last.is_pilot && next.photons() > 0) {
     next.roulette = roulette_after(last, run, parameters, tallies);

@@ -1,6 +1,7 @@
 #include "core/ordinates/setup.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -54,6 +55,33 @@ void emit_from_point(Setup& setup, const PointSource& source, int number) {
     for (int corner = 0; corner < 4; ++corner) {
       setup.emission[4 * holder.cell + corner] += 12 * source.power * holder.weights[corner] / all;
     }
+  }
+}
+
+/// A cell's linear light cannot follow the steep fall around a point source. On a cube of voxels,
+/// what escapes is a fifth too low at 1.4 attenuation lengths to a cell, and half at 2.1.
+void check_point_cells(Setup& setup) {
+  constexpr double kDoubtful = 1;
+  constexpr double kTooCoarse = 2;
+  double lengths = 0;
+  for (const std::size_t cell : setup.point_cells) {
+    const Region& region = setup.region(cell);
+    const double transport = region.mua_per_cm + region.mus_per_cm * (1 - region.anisotropy);
+    const double rate = std::min(std::sqrt(3 * region.mua_per_cm * transport), transport);
+    lengths += rate * std::cbrt(6 * setup.body.volumes[cell]) /
+               static_cast<double>(setup.point_cells.size());
+  }
+  const std::string size = fmt::format(
+      "the elements around the point sources are {:.2g} attenuation lengths wide", lengths);
+  if (lengths > kTooCoarse) {
+    throw InvalidInput(fmt::format(
+        "the mesh is too coarse: {}; expected under {:g}. Refine it there, or let a small region "
+        "shine in a source's place",
+        size, kDoubtful));
+  }
+  if (lengths > kDoubtful) {
+    setup.notes.push_back(
+        size + ", so the light beyond them may be 10 to 50% too low. Refine the mesh there");
   }
 }
 
@@ -149,6 +177,7 @@ Setup::Setup(Mesh given_mesh, Settings given_settings)
     each /= source_power;
   }
   check_detached(*this);
+  check_point_cells(*this);
 }
 
 double Setup::scattering_per_cm(std::size_t cell, int degree) const {

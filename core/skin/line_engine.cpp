@@ -94,11 +94,11 @@ void LineEngine::calibrate(const Calibration& calibration, float saturation_leve
 
 void LineEngine::start(int slot) {
   const Slot& own = slots_[slot];
+  own.workspace->upload(own.input);
   if (filtering_) {
     // The slots share the filter, which learns from the lines in their order.
     own.workspace->follow(*slots_[std::exchange(last_started_, slot)].workspace);
   }
-  own.workspace->upload(own.input);
   own.passes.start_all();
   own.workspace->download(own.output);
 }

@@ -151,6 +151,16 @@ struct Registrar::Misfit {
 
   [[nodiscard]] bool is_alike() const { return variance(kDifference) < variance(kValue) / 2; }
 
+  /// True if noise may be all that hides the likeness: the first frame is rough enough to hold that
+  /// much, and the two agree beyond chance. `kept` is the share of noise's variance after
+  /// smoothing.
+  [[nodiscard]] bool is_alike_but_noisy(double kept) const {
+    const double mixed = products(kValue, kDifference) / count;
+    const double frame = variance(kValue) + variance(kDifference) + 2 * mixed;
+    const double correlation = (variance(kValue) + mixed) / std::sqrt(variance(kValue) * frame);
+    return variance(kDifference) < 1.3 * kept && correlation > 5 / std::sqrt(count * kept);
+  }
+
   double count = 0;
   Eigen::Vector<double, 6> means;
   Eigen::Matrix<double, 6, 6> products = Eigen::Matrix<double, 6, 6>::Zero();
@@ -298,7 +308,7 @@ Registrar::Judgement Registrar::judge(const Channels& frame, Registration& regis
       descent += own.products.col(Misfit::kDifference).head<3>() / (variance + kFloatsRounding);
       differences +=
           own.products(Misfit::kDifference, Misfit::kDifference) / (variance + kFloatsRounding);
-      is_alike = is_alike || own.is_alike();
+      is_alike = is_alike || own.is_alike() || own.is_alike_but_noisy(smoothed_variance(axes_));
     }
   }
   const Eigen::Matrix3d covariance = normal_matrix.inverse();

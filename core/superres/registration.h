@@ -31,6 +31,11 @@ enum class Doubt : std::uint8_t {
   kOtherShift,     ///< The frames do not bear out the shift that was given.
 };
 
+/// True if a frame would make the result worse.
+constexpr bool rules_out(Doubt doubt) {
+  return doubt == Doubt::kUnlike || doubt == Doubt::kNotTranslated;
+}
+
 struct Registration {
   Shift shift{};
   /// For each channel, from what the two frames do not share. NaN if they have no voxel in common.

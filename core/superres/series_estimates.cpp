@@ -64,21 +64,21 @@ std::vector<std::int64_t> SeriesEstimates::frames_with(Doubt doubt) const {
 }
 
 void SeriesEstimates::check_usable() const {
+  if (std::ranges::search_n(doubts_, settings_->window - 1, true, {}, rules_out).empty()) {
+    return;
+  }
   if (const std::vector<std::int64_t> turned = frames_with(Doubt::kNotTranslated);
       !turned.empty()) {
     throw InvalidInput(
         fmt::format("the frames do not fit by translation: parts of {} need different shifts, as "
-                    "when a frame is turned or scaled. "
-                    "Leave those out, or give the shifts to use them all the same",
+                    "when a frame is turned or scaled. That leaves a window with one frame or "
+                    "none; give the shifts to use them all the same",
                     list_of(turned)));
   }
-  if (!std::ranges::search_n(doubts_, settings_->window - 1, Doubt::kUnlike).empty()) {
-    throw InvalidInput(
-        fmt::format("no shift makes {} look like the first frame, which leaves a window with one "
-                    "frame or none; "
-                    "expected frames of one scene, or their shifts",
-                    list_of(frames_with(Doubt::kUnlike))));
-  }
+  throw InvalidInput(
+      fmt::format("no shift makes {} look like the first frame, which leaves a window with one "
+                  "frame or none; expected frames of one scene, or their shifts",
+                  list_of(frames_with(Doubt::kUnlike))));
 }
 
 // The weight is the noise's variance over that of the image's gradient, which the first frame
@@ -91,7 +91,7 @@ void SeriesEstimates::weigh_channels(std::span<const Registration> window) {
     std::vector<double> estimates;  // Leaves out a frame that was given twice.
     for (const Registration& each : window) {
       if (const double own = each.noise_sd[channels_.size()];
-          each.doubt != Doubt::kUnlike && own > 1e-5 * contrast.unit()) {
+          !rules_out(each.doubt) && own > 1e-5 * contrast.unit()) {
         estimates.push_back(own);
       }
     }
@@ -155,6 +155,8 @@ std::vector<std::string> SeriesEstimates::notes() const {
   note(Doubt::kUnlike,
        "no shift makes {} look like the first frame, so that is left out; give the shifts to use "
        "it all the same");
+  note(Doubt::kNotTranslated,
+       "parts of {} need different shifts, as when a frame is turned, so that is left out");
   note(Doubt::kLittleDetail,
        "the shift is unsure for {}, for want of detail; give the shifts if you know them");
   note(Doubt::kOtherShift,

@@ -30,9 +30,7 @@ class SeriesEstimates {
 
   /// From the first frame, for each frame so far.
   [[nodiscard]] const std::vector<Shift>& shifts() const { return shifts_; }
-  [[nodiscard]] bool is_left_out(std::size_t frame) const {
-    return doubts_[frame] == Doubt::kUnlike;
-  }
+  [[nodiscard]] bool is_left_out(std::size_t frame) const { return rules_out(doubts_[frame]); }
   [[nodiscard]] const std::vector<ChannelFindings>& channels() const { return channels_; }
   [[nodiscard]] Regularisation regularisation(std::size_t channel) const;
 

@@ -21,6 +21,13 @@ struct CubeOptions {
   std::optional<double> saturation_level;
   bool growing = false;    ///< A camera is still adding lines.
   bool as_counts = false;  ///< Leaves out any scaling to reflectance that the file states.
+  bool as_stored = false;  ///< Leaves out gains too.
+};
+
+struct Exposure {
+  std::string key;  ///< Exposures under one key have one unit, unless they state it.
+  double value;
+  std::optional<double> unit_s;
 };
 
 /// What a file says of its cube. Lists are empty, or hold one entry for each band.
@@ -37,14 +44,13 @@ struct Cube {
   std::vector<double> fwhm_nm;
   std::vector<std::string> band_names;
   std::vector<int> bad_bands;
-  std::optional<double> exposure;
-  std::string exposure_key;  ///< Exposures under one key have one unit.
+  std::optional<Exposure> exposure;
   /// Where and when it was taken, under ENVI's keys.
   std::map<std::string, std::string> provenance;
 
   std::string stored_type;  ///< Such as "uint16".
   bool stores_integers = false;
-  bool has_gains = false;       ///< Its values were scaled band by band.
+  std::vector<double> gains;    ///< By which its values were scaled.
   bool is_reflectance = false;  ///< The file says so.
   /// What was assumed or passed over, to be shown to the user.
   std::vector<std::string> notes;

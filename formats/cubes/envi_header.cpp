@@ -118,12 +118,14 @@ void read_gains(const EnviFields& fields, EnviHeader& header) {
     header.offsets.resize(header.bands, 0);
     if (std::ranges::count(header.gains, 1) + std::ranges::count(header.offsets, 0) <
         2 * header.bands) {
+      if (prefix == "data" && header.reflectance_scale.value_or(1) != 1) {
+        header.unused_gains = header.gains;
+        header.unused_offsets = header.offsets;
+        break;
+      }
       header.gains_give_reflectance = prefix != "data";
       header.reflectance_scale.reset();
       return;
-    }
-    if (header.reflectance_scale.value_or(1) != 1) {
-      break;
     }
   }
   header.gains.clear();
@@ -163,13 +165,35 @@ std::optional<std::string> remark(const EnviFields& fields, const EnviHeader& he
   return fields.first_text(key);
 }
 
+/// Such as "20", "20 ms" or "1/50". The unit may also stand in brackets after the key.
+std::optional<Exposure> exposure_of(const EnviFields& fields, const EnviHeader& header,
+                                    const std::string& key) {
+  static const std::map<std::string, double> kUnits = {{"s", 1},     {"ms", 1e-3},   {"msec", 1e-3},
+                                                       {"us", 1e-6}, {"usec", 1e-6}, {"µs", 1e-6}};
+  std::optional<std::string> text = remark(fields, header, key);
+  std::optional<double> unit_s;
+  for (const auto& [unit, seconds] : kUnits) {
+    if (!text && (text = remark(fields, header, fmt::format("{} ({})", key, unit)))) {
+      unit_s = seconds;
+    }
+  }
+  const std::string stated = text.value_or("");
+  const bool is_inverse = stated.starts_with("1/");
+  const std::optional<Measure> time = parse_measure(stated.substr(is_inverse ? 2 : 0));
+  if (!time || time->value <= 0 || !std::isfinite(time->value)) {
+    return std::nullopt;
+  }
+  const auto unit = kUnits.find(lower_case(trim(time->unit)));
+  return Exposure{.key = key,
+                  .value = is_inverse ? 1 / time->value : time->value,
+                  .unit_s = unit != kUnits.end() ? unit->second : unit_s};
+}
+
 void read_circumstances(const EnviFields& fields, EnviHeader& header) {
   for (const std::string key :
        {"tint", "integration time", "exposure time", "exposure", "shutter"}) {
-    const std::optional<Measure> time = parse_measure(remark(fields, header, key).value_or(""));
-    if (time && time->value > 0 && std::isfinite(time->value) && !header.exposure) {
-      header.exposure = time->value;
-      header.exposure_key = time->unit.empty() ? key : fmt::format("{} in {}", key, time->unit);
+    if (!header.exposure) {
+      header.exposure = exposure_of(fields, header, key);
     }
   }
   for (const std::string key :

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/cubes/cube.h"
+
 namespace unscatter::formats {
 
 enum class Interleave : std::uint8_t { kBil, kBip, kBsq };
@@ -49,8 +51,10 @@ struct EnviHeader {
   std::vector<double> gains;
   std::vector<double> offsets;
   bool gains_give_reflectance = false;
-  std::optional<double> exposure;
-  std::string exposure_key;  ///< With any unit that follows the number.
+  std::optional<Exposure> exposure;
+  /// Gains to radiance that the scale factor overrides.
+  std::vector<double> unused_gains;
+  std::vector<double> unused_offsets;
   /// Where and when it was taken, such as `map info`, as it is written.
   std::map<std::string, std::string> provenance;
   std::string description;

@@ -282,10 +282,13 @@ void EnviReader::convert() {
 Cube open_envi(const Path& path, const CubeOptions& options) {
   EnviFile file = EnviFile::open(path, options.growing);
   EnviHeader& header = file.header;
-  if (options.as_counts) {
+  if (options.as_counts || options.as_stored) {
     header.reflectance_scale.reset();
-    if (std::exchange(header.gains_give_reflectance, false)) {
+    if (std::exchange(header.gains_give_reflectance, false) || options.as_stored) {
       header.gains.clear();
+    } else if (!header.unused_gains.empty()) {
+      header.gains = header.unused_gains;
+      header.offsets = header.unused_offsets;
     }
   }
   return {
@@ -300,11 +303,10 @@ Cube open_envi(const Path& path, const CubeOptions& options) {
       .band_names = header.band_names,
       .bad_bands = header.bad_bands,
       .exposure = header.exposure,
-      .exposure_key = header.exposure_key,
       .provenance = header.provenance,
       .stored_type = std::string(header.type.name),
       .stores_integers = header.type.largest.has_value(),
-      .has_gains = !header.gains.empty(),
+      .gains = header.gains,
       .is_reflectance = header.gains_give_reflectance || header.reflectance_scale.value_or(1) != 1,
       .notes = header.notes,
       .lines_present = [file] { return file.lines_present(); },

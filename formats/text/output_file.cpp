@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace unscatter::formats {
@@ -23,6 +24,9 @@ OutputFile::OutputFile(Path path)
     errno = error.value();
   }
   check(file_ >= 0);
+  if (struct stat earlier{}; stat(path_.c_str(), &earlier) == 0 && S_ISREG(earlier.st_mode)) {
+    fchmod(file_, earlier.st_mode & ACCESSPERMS);  // A private result stays so.
+  }
   flock(file_, LOCK_EX);  // On a disk without locks, no draft is ever taken for abandoned.
 }
 
@@ -70,11 +74,11 @@ std::optional<std::string> drafted_name(const Path& path) {
 }
 
 bool remove_if_abandoned(const Path& draft) {
-  const int file = open(draft.c_str(), O_WRONLY | O_CLOEXEC);
+  const int file = open(draft.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (file < 0) {
     return true;
   }
-  const bool locked = flock(file, LOCK_EX | LOCK_NB) == 0;
+  const bool locked = flock(file, LOCK_SH | LOCK_NB) == 0;
   const bool in_use = !locked && errno == EWOULDBLOCK;
   if (locked) {
     unlink(draft.c_str());

@@ -45,10 +45,15 @@ ResultFile text_file(std::string name, std::string mark) {
           }};
 }
 
-ResultFile picture_file(std::string name) {
-  return {.name = std::move(name), .is_ours = [](std::string_view start, bool beside_ours) {
+ResultFile picture_file(std::string name, std::string_view subject) {
+  return {.name = std::move(name),
+          .is_ours = [mark = fmt::format("{}: {}", kPictureMark, subject)](std::string_view start,
+                                                                           bool beside_ours) {
+            // The first release left no mark. Cairo puts this chunk right after the header.
+            constexpr std::size_t kSecondChunk = 37;
             return start.starts_with("\x89PNG") &&
-                   (beside_ours || start.find(kPictureMark) != std::string_view::npos);
+                   (start.find(mark) != std::string_view::npos ||
+                    (beside_ours && start.find("bKGD") == kSecondChunk));
           }};
 }
 
@@ -163,7 +168,8 @@ const Path& ResultFolder::place_for_a_part() {
 
 void ResultFolder::commit_to(const Path& folder) {
   for (auto& [name, draft] : drafts_) {
-    draft.flush();
+    // A power cut must not leave an empty file in place of an earlier one.
+    wanted_[name] ? draft.sync() : draft.flush();
     if (const Path path = folder_ / name;
         folder == folder_ && stamp_of(path) && stamp_of(path) != wanted_[name]) {
       const Path spare = new_folder("kept");
@@ -185,8 +191,9 @@ std::optional<Path> ResultFolder::commit() {
       outdated_.empty() ? std::nullopt : std::optional(new_folder("earlier"));
   commit_to(folder_);
   for (const std::string& name : std::exchange(outdated_, {})) {
-    std::error_code gone;
-    fs::rename(folder_ / name, earlier.value_or("") / name, gone);
+    if (stamp_of(folder_ / name)) {
+      fs::rename(folder_ / name, earlier.value_or("") / name);
+    }
   }
   return earlier;
 }

@@ -1,7 +1,7 @@
 // The files of one command's result, which replace an earlier result together or not at all.
 //
 //   ResultFolder folder("out", {text_file("run.json", "client_version"),
-//   picture_file("maps.png")});
+//                               picture_file("maps.png", "skin maps")});
 //   ... the work ...
 //   folder.write("run.json", summary);
 //   folder.write("maps.png", picture);
@@ -28,7 +28,8 @@ struct ResultFile {
 
 /// `mark` is a text that every such file has near its start, even if that is compressed.
 ResultFile text_file(std::string name, std::string mark);
-ResultFile picture_file(std::string name);
+/// `subject` is what the figure gave to Canvas::png.
+ResultFile picture_file(std::string name, std::string_view subject);
 
 class ResultFolder {
  public:

@@ -17,10 +17,9 @@ class HardCases : public test::ShellTest {
   void SetUp() override {
     const test::Path cases = test::reference_file("cases");
     SKIP_WITHOUT(cases);
-    ASSERT_EQ(shell("cp -r " + cases.string() + "/scans/* " + cases.string() +
-                    "/solvers/* . && chmod -R u+w .")
-                  .status,
-              0);
+    for (const char* kind : {"scans", "solvers"}) {
+      ASSERT_EQ(shell("cp -r " + (cases / kind).string() + "/* . && chmod -R u+w .").status, 0);
+    }
   }
 
   [[nodiscard]] nlohmann::json json(const std::string& arguments) const {

@@ -76,7 +76,8 @@ class Outputs : public test::ShellTest, public testing::WithParamInterface<Write
   /// Starts the slow command, and runs `then` once it has claimed its outputs. Its id is $run.
   [[nodiscard]] test::Outcome meanwhile(const std::string& then) const {
     return shell("unscatter " + GetParam().slow + R"( & run=$!
-        until ls out/*.part >/dev/null 2>&1 || ! kill -0 $run; do sleep 0.01; done
+        catches_sigterm() { grep -q '^SigCgt.*[4-7c-f]...$' /proc/$run/status; }
+        until ls out/*.part >/dev/null 2>&1 && catches_sigterm || ! kill -0 $run; do sleep 0.01; done
         )" + then);
   }
 
@@ -145,6 +146,26 @@ TEST_F(EarlierResults, FilesThatARunDoesNotWriteAreMovedAsideAndEditedOpticsStay
   EXPECT_THAT(shell(movie + "--no-align").errors, HasSubstr("are now in out/earlier-1"));
   EXPECT_EQ(test::contents(folder_ / "out/earlier-1/radii.csv"), radii);
   EXPECT_THAT(test::contents(folder_ / "out/optics.toml"), testing::EndsWith("# mine\n"));
+}
+
+TEST_F(EarlierResults, ARunKeepsPermissionsAndLeavesNoStalePictureAndReplacesNoOther) {
+  formats::write_file(folder_ / "in.mci",
+                      "1.0\n1\na.mco A\n1000\n1 1\n9 9 9\n1\n1\n1 1 9 0 1\n1\n");
+  const std::string mcml = "unscatter mcml in.mci --device cpu >/dev/null";
+  EXPECT_EQ(shell(mcml + " --plot; chmod 600 a.mco; " + mcml + "; stat -c %a a.mco").output,
+            "600\n");
+  EXPECT_FALSE(exists(folder_ / "a.mco.png"));
+  expect_refusal("unscatter spectrum --plot earlier-1/a.mco.png", {"would be replaced"});
+}
+
+TEST_F(EarlierResults, ATruncatedMovieIsKeptBesideAWholeOne) {
+  const std::string flags = " -o out --device cpu --colour red --rays 2e6 --no-align";
+  const test::Outcome cut = shell(
+      "unscatter droplet phantom -o m --frames 4; head -c 1500000 m/movie.avi > cut.avi; "
+      "unscatter droplet movie m/movie.avi" +
+      flags + "; unscatter droplet movie cut.avi" + flags);
+  EXPECT_THAT(cut.output, HasSubstr("The files are in out/incomplete-1"));
+  EXPECT_EQ(nlohmann::json::parse(test::contents(folder_ / "out/result.json"))["truncated"], false);
 }
 
 TEST_F(EarlierResults, McmlKeepsItsFinishedRunsAndWhatAnotherProgramWritesMeanwhile) {

@@ -121,7 +121,7 @@ TEST_F(RealSkinCli, AMaskReplacesOrDropsTheFitsOwn) {
   const auto write_masks = [&](int pixels) {
     figures::Canvas canvas(pixels, 30);
     canvas.draw({.width = 1, .height = 1, .pixels = {{0, 0, 0}}}, {0, 0, 1.0 * pixels, 10});
-    formats::write_file(folder_ / "mask.png", canvas.png());
+    formats::write_file(folder_ / "mask.png", canvas.png("a test"));
     std::vector<formats::ResultFile> names;
     formats::add_envi_files(names, "mask", "ENVI");
     formats::ResultFolder files(folder_.path(), names);
@@ -144,7 +144,7 @@ TEST_F(RealSkinCli, AMaskReplacesOrDropsTheFitsOwn) {
   }
   figures::Canvas coloured(60, 30);
   coloured.draw({.width = 1, .height = 1, .pixels = {{68, 1, 84}}}, {0, 0, 60, 10});
-  formats::write_file(folder_ / "mask.png", coloured.png());
+  formats::write_file(folder_ / "mask.png", coloured.png("a test"));
   expect_refusal(std::string(kInvert) + "--mask mask.png", {"no black"});
 }
 

@@ -44,10 +44,10 @@ TEST(Ticks, AreRoundAndInside) {
 
 TEST(Canvas, DrawsTextEvenFromBytesThatAreNotUtf8) {
   Canvas canvas(80, 30);
-  const std::string blank = canvas.png();
+  const std::string blank = canvas.png("a test");
   canvas.text("caf\xE9", {5, 20});
-  EXPECT_THAT(canvas.png(), testing::StartsWith("\x89PNG"));
-  EXPECT_NE(canvas.png(), blank);
+  EXPECT_THAT(canvas.png("a test"), testing::StartsWith("\x89PNG"));
+  EXPECT_NE(canvas.png("a test"), blank);
 }
 
 }  // namespace

@@ -164,6 +164,9 @@ void check_settings(std::string_view bytes) {
 void check_tokens(std::string_view bytes) {
   const server::Tokens tokens(bytes);
   require(tokens.size() <= bytes.size() / 16 && !tokens.find(server::Tokens::digest("")));
+  if (!tokens.fault().empty()) {
+    throw InvalidInput(tokens.fault());
+  }
 }
 
 void check_range(std::string_view bytes) {

@@ -103,6 +103,14 @@ def test_a_shape_that_reads_two_ways_needs_its_axes_named(server, skins):
         server.fit(NM, skins, axes="band a b")
 
 
+def test_a_relative_target_is_met_or_a_warning(server):
+    slab = [Layer(1.4, 10, 90, 0.75, 0.02)]
+    met = server.simulate(Run(slab, photons=10**8, target_relative_error=0.01), seed=1)
+    assert 0.005 < met.diffuse_reflectance_se / met.diffuse_reflectance <= 0.01
+    with pytest.warns(UserWarning, match="target of 0.01 was missed"):
+        server.simulate(Run(slab, photons=1000, target_relative_error=0.01), seed=1)
+
+
 def test_a_fit_can_be_stored_tabled_and_fed_back(server, skins):
     fit = server.fit(NM, skins[1, 0], correlations=True, model=Model(priors="none"))
     fit = pickle.loads(pickle.dumps(fit))

@@ -167,6 +167,15 @@ def test_a_damaged_and_truncated_movie_keeps_its_whole_frames(movie, tmp_path):
     assert "no whole frame" in refusal(*command, "--radius-nm", "3000:7000:2")
 
 
+def test_a_sensor_of_fewer_bits_is_seen_to_clip(movie, tmp_path):
+    counts = np.array([decoded(each) for each in frames_of(movie)[:2]])
+    assert counts.max() > 4095
+    np.minimum(counts, 4095).astype("<u2").tofile(tmp_path / "frames.raw")
+    flags = ["--no-align", "--rays", "2e6", "-o", tmp_path / "out"]
+    report = run("droplet", "movie", tmp_path / "frames.raw", *flags)
+    assert "clipped at 4095" in report["notes"][0]
+
+
 def test_the_package_aligns_and_streams_as_the_command_line_does(server, movie, tmp_path):
     frames = frames_of(movie)
     summed = np.mean([decoded(each) for each in frames], axis=0)

@@ -131,8 +131,10 @@ def test_not_converging_has_its_own_exception(server):
 def test_a_fluence_below_zero_is_a_warning(server):
     source = PointSource(NODES_MM[62] / 10)
     with pytest.warns(UserWarning, match="below zero.*point source"):
-        light = solve(server, labels=1, regions=Region(1, 20, 0), point_sources=source)
+        light = solve(server, labels=1, regions=Region(1, 2, 0), point_sources=source)
     assert light.fluence_per_cm2.min() < 0
+    with pytest.raises(unscatter.InvalidInput, match="too coarse"):
+        solve(server, labels=1, regions=Region(1, 20, 0), point_sources=source)
 
 
 def test_a_problem_too_large_for_the_device_is_refused(serve):

@@ -109,13 +109,14 @@ TEST(Wire, KeepsMonteCarlosMessages) {
   auto run = parsed<v1::Run>(R"(
       layers { n: 1.4 mua_per_cm: 1 mus_per_cm: 2 g: 0.3 thickness_cm: 4 } n_above: 1.1 n_below: 1.2
       beam { shape: BEAM_SHAPE_DIFFUSE radius_cm: 5 numerical_aperture: 0.6 }
-      photons: 7 target_standard_error: 0.8 target_result: TARGET_RESULT_ABSORBED_FRACTION
+      photons: 7 target_standard_error: 0.8 target_is_relative: true
+      target_result: TARGET_RESULT_ABSORBED_FRACTION
       grid { dz_cm: 9 dr_cm: 10 nz: 2 nr: 3 na: 4 } roulette: ROULETTE_MCML max_steps: 11 stream: 12
       fibres { distance_cm: 13 radius_cm: 14 numerical_aperture: 0.15 below: true })");
   auto result = parsed<v1::RunResult>(R"(
       photons: 1 specular_reflectance: 2 diffuse_reflectance: 3 diffuse_reflectance_se: 4
       absorbed_fraction: 5 absorbed_fraction_se: 6 transmittance: 7 transmittance_se: 8
-      unfinished_fraction: 9 roulette_threshold: 10
+      unfinished_fraction: 9 roulette_threshold: 10 notes: "a doubt"
       fibres { collected_fraction: 11 collected_fraction_se: 12 })");
   for (double value = 0; const mcml::ProfileInfo& profile : mcml::kProfiles) {
     v1::turn_on(*run.mutable_profiles(), profile.name);

@@ -147,7 +147,7 @@ TEST_P(WalkEngine, TheFastRouletteCostsAtMostATenthOfVariance) {
       skin5(0).layers,
       {{1.4, 80, 20, 0, 1}},
       {{1.4, 60, 500, 0.95, 0.02}, {1.4, 1, 500, 0, 0.1}},
-      {{1, 1, 100, 0, 1}}};
+      {{1, 1, 100, 0, HUGE_VAL}}};
   for (const std::vector<Layer>& layers : media) {
     mcml::Run run{.layers = layers, .photons = photons(3e5)};
     const Result fast = simulate(run);

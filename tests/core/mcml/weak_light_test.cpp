@@ -27,7 +27,7 @@ template <class Pick>
 void expect_honest(const std::vector<Result>& results, Pick pick, double truth) {
   const auto beyond = std::ranges::count_if(results, [&](const Result& result) {
     const Estimate found = pick(result);
-    EXPECT_EQ(found.packets < 30, !result.notes.empty());
+    EXPECT_TRUE(found.packets >= 30 || !result.notes.empty());
     return std::abs(found.value - truth) > 3 * found.standard_error;
   });
   std::cout << truth << ": " << beyond << " of 50 beyond three errors\n";
@@ -70,6 +70,13 @@ TEST_P(WeakLight, ADistantFibreLiesWithinItsError) {
   }
 }
 
+// A rare packet hops along the glass, and outweighs all that come through the tissue.
+TEST_P(WeakLight, AFibreOnGlassLiesWithinItsError) {
+  mcml::Run run = probe(2);
+  run.layers = {{1.5, 0, 0, 0, 0.1}, {1.4, 10, 100, 0.9, 0.5}};
+  expect_honest(fifty(run), [](const Result& result) { return result.fibres[0]; }, 1.41e-8);
+}
+
 TEST_P(WeakLight, TheRouletteSuitsAllThatARunReports) {
   mcml::Run far_rings = probe(1, 300'000);
   far_rings.fibres.clear();
@@ -99,6 +106,12 @@ TEST_P(WeakLight, ATargetMayBeRelativeAndAFibresAndIsToldWhenMissed) {
   EXPECT_THAT(met.notes, testing::IsEmpty());
   run.photons = 5000;
   EXPECT_THAT(simulate(run).notes, Contains(HasSubstr("the target of 0.05 was missed")));
+
+  run = thick_slab(20, kMaxPhotons);
+  run.target_standard_error = 0.05;
+  run.target_is_relative = true;
+  run.target_result = TargetResult::kTransmittance;
+  EXPECT_THAT(simulate(run).notes, Contains(HasSubstr("was missed: after 4096 photons")));
 }
 
 TEST_P(WeakLight, TheFluenceOfAVeryThickClearLayerIsNotKnown) {

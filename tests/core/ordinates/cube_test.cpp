@@ -66,10 +66,13 @@ TEST_P(FlatFaces, AGlowingCubeLetsOutWhatMonteCarloSaysHoweverItIsTurned) {
   }
 }
 
-TEST_P(FlatFaces, ANegativeTotalIsRefusedAndASoundSolveHasNoNote) {
+TEST_P(FlatFaces, ACoarseMeshIsRefusedAndASoundSolveHasNoNote) {
   Settings settings{.regions = {{0, 5, 100, 0.9}}, .point_sources = {{}}, .refractive_index = 1.37};
-  EXPECT_THAT([&] { std::ignore = solve(voxel_cube(0, 0), settings); },
-              test::refuses("too coarse", "Refine"));
+  for (const double mua_per_cm : {2, 5, 10, 30}) {
+    settings.regions[0].mua_per_cm = mua_per_cm;
+    EXPECT_THAT([&] { std::ignore = solve(voxel_cube(0, 0), settings); },
+                test::refuses("too coarse", "Refine"));
+  }
   settings.regions = {{0, 0.01, 10, 0.9}};
   EXPECT_THAT(solve(voxel_cube(0, 0), settings).notes,
               testing::Each(testing::Not(testing::HasSubstr("Refine"))));

@@ -199,7 +199,7 @@ TEST(OpticsFile, WhatIsWrittenIsReadAndAPresetCanBeChanged) {
   const auto with = [&](const std::string& old, const std::string& now) {
     return [=] { parse_optics(replaced(text, old, now)); };
   };
-  EXPECT_THAT(with("bk7", "flint"), refuses("line 10", "flint", "fused_silica"));
+  EXPECT_THAT(with("bk7", "flint"), refuses("line 11", "flint", "fused_silica"));
   EXPECT_THAT(with("58.74", "5.874"), refuses("surface 4", "in order"));
   EXPECT_THAT(with("pixel_mm", "pixel_um"), refuses("pixel_um", "pixel_mm"));
   EXPECT_THAT(with("beam_azimuth_deg = -90", ""), refuses("beam_azimuth_deg is missing"));

@@ -43,8 +43,8 @@ TEST(Checkpoint, AnyFlippedBitOrLostEndIsNoticed) {
 
 TEST(Checkpoint, ALaterVersionIsNamed) {
   std::string bytes = format_checkpoint(some_checkpoint());
-  bytes[bytes.find('\n') + 1] = 2;
-  EXPECT_THAT([&] { parse_checkpoint(bytes); }, test::refuses("version 2", "reads 1"));
+  bytes[bytes.find('\n') + 1] = 3;
+  EXPECT_THAT([&] { parse_checkpoint(bytes); }, test::refuses("version 3", "reads 1"));
 }
 
 TEST(Checkpoint, EverySettingChangesTheFingerprint) {
