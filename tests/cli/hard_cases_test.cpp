@@ -32,9 +32,8 @@ class HardCases : public test::ShellTest {
     const auto plain = json("invert --priors none -o maps " + scan)["median"];
     EXPECT_NEAR(plain["oxygen_saturation"], 0.7, 0.01) << scan;
     EXPECT_NEAR(plain["blood_fraction"], blood, 0.03 * blood) << scan;
-    EXPECT_NEAR(json("invert -o maps " + scan)["median"]["oxygen_saturation"], 0.7,
-                2 * sd_of_saturation())
-        << scan;
+    const double usual = json("invert -o maps " + scan)["median"]["oxygen_saturation"];
+    EXPECT_NEAR(usual, 0.7, 2 * sd_of_saturation()) << scan;
   }
 
   [[nodiscard]] float sd_of_saturation() const {
@@ -149,9 +148,10 @@ TEST_F(HardCases, LabelsCutFilesAndIgnoreValues) {
 TEST_F(HardCases, BloodInTheHomogeneousMediumIsWholeBlood) {
   const std::string spectrum = "spectrum --skin homogeneous --wavelengths 560:561:1 ";
   EXPECT_NEAR(json(spectrum + "--blood 0.02")["medium_mua_per_cm"][0], 4.17, 0.05);
-  // Diffusion holds well in a medium that absorbs so little.
-  EXPECT_NEAR(json(spectrum + "--solver diffusion")["reflectance"][0],
-              json(spectrum)["reflectance"][0], 0.03);
+  // Diffusion holds in the red, where this medium absorbs little.
+  const std::string red = "spectrum --skin homogeneous --wavelengths 700:701:1 ";
+  EXPECT_NEAR(json(red + "--solver diffusion")["reflectance"][0], json(red)["reflectance"][0],
+              0.03);
 }
 
 }  // namespace

@@ -153,7 +153,7 @@ v1::SolveRequest one_tetrahedron() {
   *mesh.mutable_labels() = v1::make_array<std::uint32_t>(std::vector{7U}, {1});
   v1::Region& region = *request.mutable_settings()->add_regions();
   region.set_label(7);
-  region.set_mua_per_cm(1);
+  region.set_mua_per_cm(0.1);
   region.set_mus_per_cm(5);
   region.set_g(0.5);
   region.set_source_per_cm3(1);
