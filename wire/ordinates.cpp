@@ -29,7 +29,7 @@ ordinates::Mesh from_wire(const v1::Mesh& mesh) {
   return {.nodes = rows_from<ordinates::Point, double>("mesh.nodes_cm", mesh.nodes_cm()),
           .elements =
               rows_from<ordinates::Tetrahedron, std::uint32_t>("mesh.elements", mesh.elements()),
-          .labels = rows_from<std::uint32_t, std::uint32_t>("mesh.labels", mesh.labels())};
+          .labels = rows_from<ordinates::Label, std::uint32_t>("mesh.labels", mesh.labels())};
 }
 
 ordinates::Settings from_wire(const v1::SolveSettings& settings) {
@@ -43,12 +43,12 @@ ordinates::Settings from_wire(const v1::SolveSettings& settings) {
   ours.tolerance = settings.has_tolerance() ? settings.tolerance() : ours.tolerance;
   ours.max_sweeps = settings.has_max_sweeps() ? settings.max_sweeps() : ours.max_sweeps;
   for (const v1::Region& region : settings.regions()) {
+    const auto label = static_cast<ordinates::Label>(region.label());
     if (!region.has_g() && region.mus_per_cm() > 0) {
-      throw InvalidInput(
-          fmt::format("the region with label {}: g is missing; expected it where light scatters",
-                      region.label()));
+      throw InvalidInput(fmt::format(
+          "the region with label {}: g is missing; expected it where light scatters", label));
     }
-    ours.regions.push_back({.label = region.label(),
+    ours.regions.push_back({.label = label,
                             .mua_per_cm = region.mua_per_cm(),
                             .mus_per_cm = region.mus_per_cm(),
                             .anisotropy = region.g(),

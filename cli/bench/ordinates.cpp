@@ -32,7 +32,7 @@ constexpr auto kKnownSpheres = std::to_array<KnownSphere>({
 
 /// The pure absorber shines throughout, and the others from the core.
 v1::SolveRequest sphere_request(const KnownSphere& sphere, double refractive_index) {
-  const auto region = [&](std::uint32_t label, double source) {
+  const auto region = [&](ordinates::Label label, double source) {
     return ordinates::Region{label, sphere.mua_per_cm, sphere.mus_per_cm, sphere.anisotropy,
                              source};
   };

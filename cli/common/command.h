@@ -78,13 +78,6 @@ inline Flag output_flag(std::string& target) {
           .required = true};
 }
 
-inline Flag layout_flag(std::string& target) {
-  return {.names = "--layout",
-          .target = &target,
-          .help = "How a file of spectra is laid out; long is one value to a line",
-          .choices = {"auto", "columns", "rows", "long"}};
-}
-
 /// The enum whose names, in its order, are these. `name` is one of them.
 template <class Enum, class Names>
 Enum named(const Names& names, const std::string& name) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common/connection.h"
+#include "cli/common/table_flags.h"
 #include "cli/droplet/commands.h"
 #include "cli/droplet/radius_report.h"
 #include "cli/droplet/theory_flags.h"
@@ -36,6 +37,11 @@ class DropletFit final : public Command {
                      .target = &output_,
                      .help = "A folder for radii.csv and radii.png",
                      .placeholder = "DIR"});
+    flags.push_back({.names = "--angle-column",
+                     .target = &angle_column_,
+                     .help = "The column of angles, by its heading or its number from 1",
+                     .placeholder = "COLUMN"});
+    cells_.add_to(flags);
     flags.push_back(json_flag(json_));
     connection_.add_to(flags);
     return flags;
@@ -92,7 +98,9 @@ class DropletFit final : public Command {
     *request.mutable_radii() = theory_.radii();
     request.set_solutions(true);
     for (std::size_t i = 0; i < paths_.size(); ++i) {
-      const formats::DiagramFile& file = files_.emplace_back(formats::read_diagrams(paths_[i]));
+      const formats::DiagramFile& file = files_.emplace_back(formats::read_diagrams(
+          paths_[i], {.cells = cells_.hints(), .angle_column = angle_column_}));
+      say_notes(file.notes);
       v1::Diagrams& colour = *request.add_colours();
       colour.set_wavelength_nm(wavelengths[i]);
       *colour.mutable_scatterer() = scatterers[i];
@@ -145,6 +153,8 @@ class DropletFit final : public Command {
 
   std::vector<std::string> paths_;
   std::vector<std::string> wavelengths_;
+  std::string angle_column_;
+  CellFlags cells_;
   TheoryFlags theory_;
   std::optional<double> period_ms_;
   std::string output_;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/text/delimited.h"
+#include "formats/tables/cells.h"
 
 namespace unscatter::cli {
 namespace {

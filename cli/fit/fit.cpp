@@ -6,6 +6,7 @@
 #include "cli/common/connection.h"
 #include "cli/common/console.h"
 #include "cli/common/model_flags.h"
+#include "cli/common/table_flags.h"
 #include "cli/fit/fit_report.h"
 #include "core/base/text.h"
 #include "core/skin/line_plan.h"
@@ -65,16 +66,11 @@ class Fit final : public Command {
          .target = &folder_,
          .help = "Also write CSV, JSON and a plot to this folder",
          .placeholder = "DIR"},
-        {.names = "--select",
-         .target = &hints_.names,
-         .help = "Fit only spectra of this name, in which * stands for anything; may be repeated",
-         .placeholder = "NAME"},
-        layout_flag(layout_),
         {.names = "--unit",
          .target = &unit_,
          .help = "What the values are; relative ones are fitted as they stand, for a probe or a "
                  "fitted gain",
-         .choices = {"auto", "fraction", "percent", "relative"}},
+         .choices = {"auto", "fraction", "percent", "absorbance", "relative"}},
         {.names = "--fwhm-nm",
          .target = &fwhm_nm_,
          .help = "The width of the instrument's bands (default: their spacing; 0 without priors)",
@@ -88,6 +84,7 @@ class Fit final : public Command {
          .help = "What is known of that spectrum; may be repeated",
          .placeholder = "NAME=VALUE"},
         json_flag(json_)};
+    table_.add_to(flags);
     model_.add_to(flags, {"transport", "diffusion", "montecarlo"});
     model_.add_fit_flags(flags);
     walk_.add_to(flags);
@@ -160,29 +157,38 @@ class Fit final : public Command {
     return response;
   }
 
-  formats::SpectraFile read(const skin::ModelSettings& model) {
-    hints_.layout = named<formats::SpectraLayout>(formats::kSpectraLayouts, layout_);
-    formats::SpectraFile file = formats::read_spectra(input_, hints_);
-    // A probe's signal has a scale of its own, which the gain takes up.
-    const bool guessed = unit_ == "auto" && !model.probe;
-    if (guessed && (file.unit == formats::SpectraUnit::kUnknown ||
-                    file.unit == formats::SpectraUnit::kCounts)) {
-      throw InvalidInput(fmt::format(
-          "{}: a typical value is {:.3g}, so it {}; expected --unit fraction, percent or relative",
-          input_, file.typical_value,
-          file.unit == formats::SpectraUnit::kCounts ? "is counts by its size or heading"
-                                                     : "could be a fraction or a percentage"));
-    }
-    const bool percent = guessed ? file.unit == formats::SpectraUnit::kPercent : unit_ == "percent";
-    if (percent && guessed) {
-      file.notes.emplace_back("the values are taken as per cent; --unit says otherwise");
-    }
-    say_notes(file.notes);
+  [[nodiscard]] formats::SpectraFile read(const skin::ModelSettings& model) const {
+    using enum formats::SpectraUnit;
+    formats::SpectraHints hints = table_.hints();
+    hints.any_sizes = unit_ != "auto" || model.probe;
+    formats::SpectraFile file = formats::read_spectra(input_, hints);
     for (formats::NamedSpectrum& spectrum : file.spectra) {
+      formats::SpectraUnit unit = spectrum.unit;
+      if (unit_ != "auto") {
+        unit = unit_ == "relative" ? kFraction
+                                   : named<formats::SpectraUnit>(formats::kSpectraUnits, unit_);
+      } else if (unit == kAbsorbance) {
+        file.notes.add(
+            "the values are taken as absorbance, so the reflectance is 10 to the minus them; "
+            "--unit says otherwise");
+      } else if (model.probe) {
+        unit = kFraction;  // Its signal has a scale of its own, which the gain takes up.
+      } else if (unit == kPercent) {
+        file.notes.add("the values are taken as per cent; --unit says otherwise");
+      } else if (unit != kFraction) {
+        throw InvalidInput(
+            fmt::format("{}: a typical value is {:.3g}, so it {}; expected --unit fraction, "
+                        "percent or relative, "
+                        "or --select to take a reflectance from among other columns",
+                        input_, file.typical_value,
+                        unit == kCounts ? "is counts or a radiance by its size or heading"
+                                        : "could be a fraction or a percentage"));
+      }
       for (double& value : spectrum.values) {
-        value /= percent ? 100 : 1;
+        value = unit == kAbsorbance ? std::pow(10, -value) : value / (unit == kPercent ? 100 : 1);
       }
     }
+    say_notes(file.notes);
     trim_to_model(file);
     return file;
   }
@@ -224,8 +230,7 @@ class Fit final : public Command {
 
   std::string input_;
   std::string folder_;
-  formats::SpectraHints hints_;
-  std::string layout_ = "auto";
+  SpectraFlags table_;
   std::string unit_ = "auto";
   std::optional<double> fwhm_nm_;
   std::string calibrate_on_;

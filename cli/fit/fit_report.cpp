@@ -9,7 +9,7 @@
 #include "cli/common/console.h"
 #include "cli/common/map_bands.h"
 #include "figures/skin_spectra.h"
-#include "formats/text/delimited.h"
+#include "formats/tables/cells.h"
 #include "unscatter/array.h"
 
 namespace unscatter::cli {

@@ -1,25 +1,27 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/common/command.h"
 #include "cli/common/console.h"
+#include "cli/common/table_flags.h"
 #include "core/base/text.h"
 #include "core/ordinates/body.h"
 #include "formats/cubes/capture_folder.h"
 #include "formats/cubes/envi_reader.h"
 #include "formats/droplets/movie.h"
 #include "formats/droplets/optics_file.h"
+#include "formats/kinds/file_kind.h"
 #include "formats/mcml/mci.h"
 #include "formats/meshes/mesh_file.h"
 #include "formats/meshes/problem_file.h"
 #include "formats/nifti/nifti.h"
 #include "formats/spectra/model_file.h"
 #include "formats/spectra/spectra_file.h"
-#include "formats/text/toml_kind.h"
 
 namespace unscatter::cli {
 namespace {
@@ -110,8 +112,8 @@ Json describe_mci(const formats::Path& path) {
       {"format", "mci"}, {"runs", runs}, {"wavelengths_nm", Json::array()}, {"notes", file.notes}};
 }
 
-Json describe_spectra(const formats::Path& path, formats::SpectraLayout layout) {
-  const formats::SpectraFile file = formats::read_spectra(path, {.layout = layout});
+Json describe_spectra(const formats::Path& path, const formats::SpectraHints& hints) {
+  const formats::SpectraFile file = formats::read_spectra(path, hints);
   Json names = Json::array();
   for (const formats::NamedSpectrum& spectrum : file.spectra) {
     names.push_back(spectrum.name);
@@ -121,10 +123,12 @@ Json describe_spectra(const formats::Path& path, formats::SpectraLayout layout) 
           {"delimiter", file.delimiter},
           {"decimal_mark", file.decimal_commas ? "comma" : "point"},
           {"spectra", file.spectra.size()},
-          {"names", names},
+          {"names", std::move(names)},
           {"wavelengths_nm", file.wavelengths_nm},
-          {"unit", formats::kSpectraUnits[static_cast<std::size_t>(file.unit)]},
+          {"unit", formats::kSpectraUnits[static_cast<std::size_t>(file.spectra[0].unit)]},
           {"typical_value", file.typical_value},
+          {"roles", file.roles},
+          {"left_out", file.left_out},
           {"notes", file.notes}};
 }
 
@@ -137,8 +141,8 @@ Json describe_mesh(const formats::Path& path) {
   if (!body.detached.empty()) {
     file.notes.push_back(ordinates::describe_detached(body));
   }
-  std::map<std::uint32_t, int> counts;
-  for (const std::uint32_t label : file.mesh.labels) {
+  std::map<ordinates::Label, int> counts;
+  for (const ordinates::Label label : file.mesh.labels) {
     ++counts[label];
   }
   Json by_label = Json::object();
@@ -219,30 +223,33 @@ Json describe_movie(const formats::Path& path) {
           {"notes", movie.notes()}};
 }
 
-Json describe(const formats::Path& path, formats::SpectraLayout layout) {
-  const std::string ending = lower_case(path.extension().string());
-  if (ending == ".toml") {
-    constexpr std::array kDescribers = {describe_model, describe_problem, describe_optics};
-    return kDescribers[static_cast<int>(formats::toml_kind(path))](path);
+Json describe(const formats::Path& path, const formats::SpectraHints& hints) {
+  using enum formats::FileKind;
+  switch (const formats::FileKind kind = formats::kind_of(path)) {
+    case kTable:
+    case kSpectralLibrary:
+      return describe_spectra(path, hints);
+    case kCube:
+      return describe_envi(path);
+    case kNifti:
+    case kNiftiPair:
+      return describe_nifti(path);
+    case kMesh:
+      return describe_mesh(path);
+    case kMovie:
+      return describe_movie(path);
+    case kMci:
+      return describe_mci(path);
+    case kModel:
+      return describe_model(path);
+    case kProblem:
+      return describe_problem(path);
+    case kOptics:
+      return describe_optics(path);
+    default:
+      formats::open_input(path);
+      formats::refuse_kind(path, kind, "an input of one of the commands");
   }
-  if (formats::is_nifti(path)) {
-    return describe_nifti(path);
-  }
-  if (ending == ".avi") {
-    return describe_movie(path);
-  }
-  if (formats::is_mesh_file(path)) {
-    return describe_mesh(path);
-  }
-  if (ending == ".mci") {
-    return describe_mci(path);
-  }
-  if (ending == ".mco") {
-    throw InvalidInput(path.string() + " is an output of MCML; expected an input file");
-  }
-  const bool is_text = ending == ".csv" || ending == ".tsv" || ending == ".txt";
-  return !is_text && formats::EnviFile::has_header(path) ? describe_envi(path)
-                                                         : describe_spectra(path, layout);
 }
 
 /// On one line. JSON's escapes keep a file's text from steering the terminal.
@@ -258,8 +265,12 @@ std::string brief(const Json& value) {
 
 void print_rows(const Json& object) {
   for (const auto& [key, value] : object.items()) {
-    if (key != "notes" && key != "parameters" && key != "runs" && key != "layers" &&
-        !value.empty() && value != Json("")) {
+    if (key == "roles" || key == "left_out") {
+      for (std::string_view label = key; const Json& line : value) {
+        fmt::print("{:<30}{}\n", std::exchange(label, ""), line.get<std::string>());
+      }
+    } else if (key != "notes" && key != "parameters" && key != "runs" && key != "layers" &&
+               !value.empty() && value != Json("")) {
       fmt::print("{:<30}{}\n", key, brief(value));
     }
   }
@@ -268,19 +279,20 @@ void print_rows(const Json& object) {
 class Info final : public Command {
  public:
   std::vector<Flag> flags() override {
-    return {{.names = "FILE",
-             .target = &file_,
-             .help = "An ENVI header, its data or its capture folder, spectra, a model, problem or "
-                     "optics file (.toml), an MCML input (.mci), a mesh, a NIfTI image, or a "
-                     "droplet's movie (.avi)",
-             .required = true},
-            layout_flag(layout_),
-            json_flag(json_)};
+    std::vector<Flag> flags = {
+        {.names = "FILE",
+         .target = &file_,
+         .help = "An ENVI header, its data or its capture folder, spectra, a model, problem or "
+                 "optics file (.toml), an MCML input (.mci), a mesh, a NIfTI image, or a "
+                 "droplet's movie (.avi)",
+         .required = true},
+        json_flag(json_)};
+    table_.add_to(flags);
+    return flags;
   }
 
   void run() override {
-    const Json description = describe(
-        formats::scan_at(file_), named<formats::SpectraLayout>(formats::kSpectraLayouts, layout_));
+    const Json description = describe(formats::scan_at(file_), table_.hints());
     if (json_) {
       print_json(description);
       return;
@@ -301,7 +313,7 @@ class Info final : public Command {
 
  private:
   std::string file_;
-  std::string layout_ = "auto";
+  SpectraFlags table_;
   bool json_ = false;
 };
 

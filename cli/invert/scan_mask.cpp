@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "figures/canvas.h"
 #include "formats/cubes/cube.h"
+#include "formats/kinds/file_kind.h"
 
 namespace unscatter::cli {
 namespace {
@@ -55,7 +56,7 @@ ScanMask::ScanMask(const std::string& flag, const formats::Cube& scan)
       throw InvalidInput("the scan's length is not known yet; expected its lines in its header");
     }
     const bool png = lower_case(formats::Path(flag).extension().string()) == ".png";
-    if (!png && !formats::is_cube(flag)) {
+    if (!png && formats::kind_of(flag) != formats::FileKind::kCube) {
       throw InvalidInput("expected a .png file, an ENVI file with its header, or none");
     }
     is_skin_ = png ? read_png(flag, scan) : read_cube(flag, scan);

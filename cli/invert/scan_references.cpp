@@ -254,7 +254,11 @@ std::optional<v1::References> make_references(const ScanInput& input, const Scan
   v1::References references;
   references.set_find_panel(flags.white == "auto");
   if (!files.white && !references.find_panel() && flags.white_lines.empty()) {
-    if (scan.holds_counts()) {
+    if (scan.holds_counts() && !scan.gains.empty()) {
+      add_note(notes,
+               "the header's gains are taken to give reflectance; if they give a radiance, it "
+               "needs --white");
+    } else if (scan.holds_counts()) {
       throw InvalidInput(fmt::format(
           "{} holds raw counts ({}), and no white reference is given or lies beside it; expected "
           "--white WHITE.hdr, --white auto for a panel in the scan, or float reflectance",

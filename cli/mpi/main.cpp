@@ -10,6 +10,7 @@
 #include "cli/mpi/communicator.h"
 #include "cli/mpi/coordinator.h"
 #include "cli/mpi/placement.h"
+#include "formats/kinds/file_kind.h"
 
 namespace unscatter::cli {
 namespace {
@@ -42,6 +43,7 @@ std::vector<formats::MciRun> plan_together(const World& world, const McmlFlags& 
   std::string text;
   world.collectively([&] {
     if (world.leads()) {
+      formats::expect_kind(flags.input, {formats::FileKind::kMci});
       text = formats::read_text(flags.input, formats::kMaxMciBytes);
     }
   });

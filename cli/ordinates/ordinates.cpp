@@ -20,7 +20,7 @@ Json summary_of(const v1::SolveResponse& response, const ordinates::Mesh& mesh,
   const v1::SolveSettings& used = response.used();
   Json regions = Json::array();
   for (int i = 0; i < used.regions_size(); ++i) {
-    regions.push_back({{"label", used.regions(i).label()},
+    regions.push_back({{"label", static_cast<ordinates::Label>(used.regions(i).label())},
                        {"absorbed_fraction", response.absorbed_by_region(i)}});
   }
   return {{"escaped_fraction", response.escaped_fraction()},
@@ -46,7 +46,8 @@ void print_solution(const v1::SolveResponse& response, const std::string& folder
   fmt::print("{:<24}{:.6g}\n", "escaped fraction", response.escaped_fraction());
   fmt::print("{:<24}{:.6g}\n", "absorbed fraction", response.absorbed_fraction());
   for (int i = 0; const v1::Region& region : response.used().regions()) {
-    fmt::print("  in region {:<12}{:.6g}\n", region.label(), response.absorbed_by_region(i++));
+    fmt::print("  in region {:<12}{:.6g}\n", static_cast<ordinates::Label>(region.label()),
+               response.absorbed_by_region(i++));
   }
   fmt::print("{} sweeps of {} directions at n = {} took {:.3g} s on {}. The files are in {}\n",
              response.sweeps(), response.used().directions(), response.used().refractive_index(),

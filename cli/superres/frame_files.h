@@ -49,8 +49,7 @@ class FrameFiles {
 /// Throws InvalidInput if its name promises a file, but not one of those `expected`.
 inline formats::Path folder_or_refusal(const formats::Path& output, const std::string& expected) {
   const std::string ending = lower_case(output.extension().string());
-  const bool names_a_file =
-      ending.size() > 1 && std::isalpha(static_cast<unsigned char>(ending[1])) != 0;
+  const bool names_a_file = ending.size() > 1 && is_letter(ending[1]);
   if (names_a_file && !std::filesystem::is_directory(output)) {
     throw InvalidInput("the output is " + output.string() +
                        "; expected a folder, or as the frames are, a " + expected);

@@ -71,7 +71,7 @@ class NiftiFrames final : public FrameFiles {
 
   [[nodiscard]] Output output_at(const formats::Path& output) const override {
     const formats::Path path =
-        formats::is_nifti(output)
+        formats::has_nifti_name(output)
             ? output
             : folder_or_refusal(output, ".nii or .nii.gz") / "resolved.nii.gz";
     return {path.parent_path(),

@@ -9,6 +9,7 @@
 #include "core/base/check.h"
 #include "core/base/text.h"
 #include "figures/superres.h"
+#include "formats/kinds/file_kind.h"
 #include "formats/nifti/nifti.h"
 
 namespace unscatter::cli {
@@ -243,11 +244,16 @@ class Superres final : public Command {
                                      paths_.size(), kMostFiles));
     }
     const std::vector<formats::Path> paths(paths_.begin(), paths_.end());
-    const auto nifti = std::ranges::count_if(paths, formats::is_nifti);
+    const auto is_nifti = [](const formats::Path& path) {
+      using enum formats::FileKind;
+      const formats::FileKind kind = formats::expect_kind(path, {kCube, kNifti, kNiftiPair});
+      return kind != kCube;
+    };
+    const auto nifti = std::ranges::count_if(paths, is_nifti);
     if (nifti > 0 && nifti < std::ssize(paths)) {
       throw InvalidInput(fmt::format(
           "{} is not a .nii or .nii.gz, as other frames are; expected all NIfTI, or all ENVI",
-          quote(std::ranges::find_if_not(paths, formats::is_nifti)->string())));
+          quote(std::ranges::find_if_not(paths, is_nifti)->string())));
     }
     return nifti > 0 ? open_nifti_frames(paths) : open_envi_frames(paths);
   }

@@ -29,12 +29,16 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n\f\v";
-  const std::size_t first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) {
-    return {};
+  const auto is_space = [](char letter) {
+    return letter == ' ' || (letter >= '\t' && letter <= '\r');
+  };
+  while (!text.empty() && is_space(text.front())) {
+    text.remove_prefix(1);
   }
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+  while (!text.empty() && is_space(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
 }
 
 std::string lower_case(std::string_view text) {
@@ -56,6 +60,21 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     start = text.find_first_not_of(separators, end);
   }
   return pieces;
+}
+
+std::vector<std::string> words_of(std::string_view text, bool with_digits) {
+  std::string letters = lower_case(text);
+  std::ranges::replace_if(
+      letters,
+      [&](char letter) { return !is_letter(letter) && !(with_digits && is_digit(letter)); }, ' ');
+  const std::vector<std::string_view> words = split(letters, " ");
+  return {words.begin(), words.end()};
+}
+
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::erase_if(result, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
+  return result;
 }
 
 std::optional<double> parse_number(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,17 +9,34 @@
 
 namespace unscatter {
 
+constexpr bool is_digit(char letter) {
+  return letter >= '0' && letter <= '9';
+}
+constexpr bool is_letter(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+}
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
 /// The pieces of `text` between any of the `separators`, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+/// The runs of ASCII letters, in small letters.
+std::vector<std::string> words_of(std::string_view text, bool with_digits = false);
+
 /// The number that all of `text` spells, whatever the locale. Takes "+1", "1.", "20E-4" and "nan".
 std::optional<double> parse_number(std::string_view text);
 
 /// True if `text` is `pattern`, in which * stands for any run of letters.
 bool matches(std::string_view pattern, std::string_view text);
+
+inline bool is_any_of(std::string_view text, std::initializer_list<std::string_view> patterns) {
+  return std::ranges::any_of(patterns, [&](auto pattern) { return matches(pattern, text); });
+}
+
+/// Without the control characters, which could steer a terminal.
+std::string printable(std::string_view text);
 
 /// A user's text as it may stand in a message or a log: in quotes, cut to a readable length, and
 /// with every byte outside printable ASCII escaped.

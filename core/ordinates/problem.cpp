@@ -32,6 +32,13 @@ void check_count(std::string_view what, std::size_t count, std::size_t least, st
 
 }  // namespace
 
+Label label_from(double number) {
+  if (number < INT32_MIN || number > UINT32_MAX || number != std::floor(number)) {
+    throw InvalidInput(fmt::format("a label is {}; expected a whole number of 32 bits", number));
+  }
+  return static_cast<Label>(static_cast<std::int64_t>(number));
+}
+
 void check(const Mesh& mesh) {
   check_count("elements", mesh.elements.size(), 1, kMaxElements);
   check_count("nodes", mesh.nodes.size(), 4, kMaxNodes);
@@ -67,7 +74,7 @@ void check(const Settings& settings) {
   check_count("regions", settings.regions.size(), 1, kMaxElements);
   check_count("point sources", settings.point_sources.size(), 0, kMaxPointSources);
 
-  std::set<std::uint32_t> labels;
+  std::set<Label> labels;
   for (const Region& region : settings.regions) {
     in_context(fmt::format("the region with label {}", region.label), [&] {
       if (!labels.insert(region.label).second) {
@@ -86,12 +93,12 @@ void check(const Settings& settings) {
 }
 
 std::vector<int> regions_of(const Mesh& mesh, const Settings& settings) {
-  std::map<std::uint32_t, int> places;
+  std::map<Label, int> places;
   for (int place = 0; const Region& region : settings.regions) {
     places[region.label] = place++;
   }
   std::vector<int> regions;
-  for (const std::uint32_t label : mesh.labels) {
+  for (const Label label : mesh.labels) {
     const auto found = places.find(label);
     if (found == places.end()) {
       throw InvalidInput(fmt::format(

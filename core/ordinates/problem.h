@@ -21,14 +21,20 @@ inline constexpr int kMaxScatteringOrder = 9;
 using Tetrahedron = std::array<std::uint32_t, 4>;
 using Triangle = std::array<std::uint32_t, 3>;
 
+/// Names a region. The API carries its 32 bits without a sign, so 2^32 - 10 and -10 are one label.
+using Label = std::int32_t;
+
+/// Throws InvalidInput.
+Label label_from(double number);
+
 struct Mesh {
   std::vector<Point> nodes;           ///< In cm, in a Problem.
   std::vector<Tetrahedron> elements;  ///< Places in `nodes`, in any order.
-  std::vector<std::uint32_t> labels;  ///< One for each element.
+  std::vector<Label> labels;          ///< One for each element.
 };
 
 struct Region {
-  std::uint32_t label = 0;
+  Label label = 0;
   double mua_per_cm = 0;
   double mus_per_cm = 0;
   double anisotropy = 0;

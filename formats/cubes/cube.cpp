@@ -1,32 +1,17 @@
 #include "formats/cubes/cube.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "formats/cubes/envi_reader.h"
+#include "formats/kinds/file_kind.h"
 
 namespace unscatter::formats {
-namespace {
-
-struct CubeFormat {
-  bool (*claims)(const Path&);
-  Cube (*open)(const Path&, const CubeOptions&);
-};
-
-/// ENVI's data may have any name, so it comes last, and explains a file that no format claims.
-constexpr std::array kCubeFormats = {CubeFormat{EnviFile::has_header, open_envi}};
-
-}  // namespace
-
-bool is_cube(const Path& path) {
-  return std::ranges::any_of(kCubeFormats, [&](const auto& format) { return format.claims(path); });
-}
 
 Cube open_cube(const Path& path, const CubeOptions& options) {
-  const auto format = std::ranges::find_if(kCubeFormats.begin(), kCubeFormats.end() - 1,
-                                           [&](const auto& each) { return each.claims(path); });
-  return format->open(path, options);
+  // Bare data is told that it lacks its header.
+  expect_kind(path, {FileKind::kCube, FileKind::kBinary});
+  return open_envi(path, options);
 }
 
 std::vector<float> mean_line(const Cube& cube, int first, std::optional<int> last) {

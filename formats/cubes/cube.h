@@ -62,9 +62,6 @@ struct Cube {
   [[nodiscard]] bool holds_counts() const { return stores_integers && !is_reflectance; }
 };
 
-/// True if its name or its neighbours mark `path` as a cube.
-bool is_cube(const Path& path);
-
 /// Throws InvalidInput that names the file.
 Cube open_cube(const Path& path, const CubeOptions& options = {});
 

@@ -86,6 +86,13 @@ void read_layout(const EnviFields& fields, EnviHeader& header) {
   }
   header.type = type_of(fields);
   header.interleave = interleave_of(fields, header.bands);
+  if (matches("*spectral library*", lower_case(fields.text("file type").value_or("")))) {
+    // It calls a spectrum's bands its samples.
+    header.bands = required_count(fields, "samples", kMaxBands);
+    header.samples = 1;
+    header.interleave = Interleave::kBip;
+    header.spectra_names = fields.names("spectra names");
+  }
   header.header_offset = fields.whole_number("header offset", 0, 1LL << 40).value_or(0);
   const std::optional<std::int64_t> order = byte_order_of(fields);
   header.big_endian = order == 1;
@@ -146,6 +153,10 @@ void read_meaning(const EnviFields& fields, EnviHeader& header) {
   header.description = fields.text("description").value_or("");
   header.ignore_value = fields.number("data ignore value");
   header.reflectance_scale = fields.number("reflectance scale factor");
+  if (header.reflectance_scale == 0) {
+    header.reflectance_scale.reset();
+    header.notes.emplace_back("\"reflectance scale factor\" is 0, which is taken to mean none");
+  }
   if (const double scale = header.reflectance_scale.value_or(1);
       !std::isfinite(scale) || scale <= 0) {
     throw InvalidInput(

@@ -44,7 +44,8 @@ struct EnviHeader {
   std::vector<double> wavelengths_nm;
   std::vector<double> fwhm_nm;
   std::vector<std::string> band_names;
-  std::vector<int> bad_bands;  ///< From `bbl`, counted from 0.
+  std::vector<std::string> spectra_names;  ///< Of a spectral library, which has one on each line.
+  std::vector<int> bad_bands;              ///< From `bbl`, counted from 0.
   std::optional<double> ignore_value;
   std::optional<double> reflectance_scale;
   /// A value is its band's gain times what is stored, plus its offset. Both lists, or neither.

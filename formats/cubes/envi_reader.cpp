@@ -28,35 +28,11 @@ bool is_file(const Path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
-std::optional<Path> find_header(const Path& path) {
-  if (is_header(path)) {
-    return path;
-  }
-  for (const char* extension : {".hdr", ".HDR"}) {
-    for (const Path& candidate :
-         {Path(path.string() + extension), Path(path).replace_extension(extension)}) {
-      if (is_file(candidate)) {
-        return candidate;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
-Path header_of(const Path& path) {
-  if (const std::optional<Path> header = find_header(path)) {
-    return *header;
-  }
-  open_input(path);  // A file that is not there gets the plainer message.
-  throw InvalidInput(fmt::format("{} has no ENVI header; expected {} beside it", path.string(),
-                                 Path(path).replace_extension(".hdr").filename().string()));
-}
-
 /// The file that has the header's name, with any extension or none. Those of the right size come
 /// first, then those with an extension that is usual for ENVI data, then any but known sidecars.
 std::optional<Path> data_beside(const Path& header_path, const EnviHeader& header) {
-  constexpr std::array<std::string_view, 9> kUsual = {"",     ".img", ".raw", ".dat",   ".bin",
-                                                      ".bil", ".bip", ".bsq", ".hyspex"};
+  constexpr std::array<std::string_view, 10> kUsual = {"",     ".sli", ".img", ".raw", ".dat",
+                                                       ".bin", ".bil", ".bip", ".bsq", ".hyspex"};
   constexpr std::array<std::string_view, 16> kSidecars = {
       ".png", ".jpg",  ".jpeg", ".bmp", ".tif", ".tiff", ".txt", ".log",
       ".xml", ".json", ".csv",  ".sta", ".enp", ".nav",  ".bak", ".part"};
@@ -166,12 +142,29 @@ void with_type(int code, Use use) {
 
 }  // namespace
 
-bool EnviFile::has_header(const Path& path) {
-  return find_header(path).has_value();
+std::optional<Path> EnviFile::header_of(const Path& path) {
+  if (is_header(path)) {
+    return path;
+  }
+  for (const char* extension : {".hdr", ".HDR"}) {
+    for (const Path& candidate :
+         {Path(path.string() + extension), Path(path).replace_extension(extension)}) {
+      if (is_file(candidate)) {
+        return candidate;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 EnviFile EnviFile::open(const Path& path, bool growing) {
-  EnviFile file{.header_path = header_of(path)};
+  const std::optional<Path> header = header_of(path);
+  if (!header) {
+    open_input(path);  // A file that is not there gets the plainer message.
+    throw InvalidInput(fmt::format("{} has no ENVI header; expected {} beside it", path.string(),
+                                   Path(path).replace_extension(".hdr").filename().string()));
+  }
+  EnviFile file{.header_path = *header};
   const std::string text = read_text(file.header_path, kMaxHeaderBytes);
   in_context(file.header_path.string(), [&] {
     file.header = parse_envi_header(text);

@@ -32,11 +32,9 @@ std::optional<AxisUnit> unit_implied(const std::vector<double>& values, EnviHead
   return std::nullopt;
 }
 
-/// The number of a name such as "550.2", "550.2 nm" or "Band 7 (0.55 Micrometers)".
+/// The number of a name such as "550.2", "550.2 nm" or "Band 7 (0.55 Micrometers)". Of
+/// "550 (550.4)", it is the first.
 std::optional<Measure> measure_in(std::string_view name) {
-  if (const std::optional<double> bare = parse_number(name)) {
-    return Measure{.value = *bare};
-  }
   const std::vector<std::string_view> words = split(name, " \t\n()[]:=_");
   for (std::size_t i = words.size(); i-- > 0;) {
     std::optional<Measure> measure = parse_measure(words[i]);
@@ -47,7 +45,8 @@ std::optional<Measure> measure_in(std::string_view name) {
       return measure;
     }
   }
-  return std::nullopt;
+  const std::optional<double> bare = parse_number(name.substr(0, name.find_first_of("([")));
+  return bare ? std::optional(Measure{.value = *bare}) : std::nullopt;
 }
 
 NumberList list_in_names(EnviHeader& header) {

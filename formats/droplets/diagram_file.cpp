@@ -1,7 +1,6 @@
 #include "formats/droplets/diagram_file.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -10,204 +9,157 @@
 #include "core/base/text.h"
 #include "core/droplets/mie/sphere.h"
 #include "core/droplets/mie/theory.h"
-#include "formats/text/delimited.h"
+#include "formats/kinds/file_kind.h"
+#include "formats/tables/blocks.h"
+#include "formats/tables/quantity.h"
 
 namespace unscatter::formats {
 namespace {
 
-using TableRow = Delimited::Row;
+constexpr Interval kDegrees{.low = 0, .high = 180};
 
-/// "Sensor weight" and "sensor_weight" are one name.
-std::string plain_name(const TableRow& row, std::size_t column) {
-  std::string name = lower_case(row.text(column));
-  std::erase_if(name, [](char letter) {
-    return letter == ' ' || letter == '_' || letter == '-' || letter == '.' || letter == '#';
-  });
-  return name;
+bool names_angles(std::string_view heading) {
+  return is_any_of(lower_case(heading),
+                   {"*angle*", "*theta*", "*θ*", "*winkel*", "deg*", "*(deg*", "*_deg*", "*°*"});
 }
 
-bool names_angles(const std::string& name) {
-  return matches("*angle*", name) || matches("theta*", name) || matches("θ*", name);
+bool names_weights(const Heading& heading) {
+  return matches("*sensor*weight*", heading.all);
 }
 
-bool names_weights(const std::string& name) {
-  return name == "sensorweight" || name == "sensorweights";
+AxisColumn angle_column(std::size_t column) {
+  return {.column = column, .is_named_by = names_angles, .least = 0};
 }
 
-class DiagramTable {
- public:
-  explicit DiagramTable(std::string_view text) : table_(text) {
-    std::vector<const TableRow*> above;
-    for (const TableRow& row : table_.rows()) {
-      const bool is_comment = row.cells.front().starts_with('#');
-      if (rows_.empty() && (is_comment || !is_numbers(row) || counts_columns(row))) {
-        above.push_back(&row);
-      } else if (!is_comment) {
-        rows_.push_back(&row);
-        columns_ = std::max(columns_, row.cells.size());
-      }
-    }
-    if (rows_.size() < droplets::kLeastAngles || rows_.size() > droplets::kMaxAngles) {
-      throw InvalidInput(
-          fmt::format("there are {} rows of numbers; expected {} to {}, each with a scattering "
-                      "angle in degrees "
-                      "and then a value for each diagram",
-                      rows_.size(), droplets::kLeastAngles, droplets::kMaxAngles));
-    }
-    find_heading(above);
-    check_nothing_is_lost(above);
-  }
+Block longest_block(const Cells& cells, std::size_t column) {
+  std::vector<Block> blocks = blocks_along(cells, angle_column(column));
+  const auto longest =
+      std::ranges::max_element(blocks, {}, [](const Block& each) { return each.rows.size(); });
+  return longest == blocks.end() ? Block{} : std::move(*longest);
+}
 
-  [[nodiscard]] DiagramFile read() const {
-    DiagramFile file;
-    for (const TableRow* row : rows_) {
-      if (row->written < columns_) {
-        throw InvalidInput(fmt::format("line {} has {} cells; expected {}. Is the file cut short?",
-                                       row->line, row->written, columns_));
-      }
-      file.angles_deg.push_back(
-          required_number(*row, angle_column_, "the angle", {.low = 0, .high = 180}));
+/// The first that is headed so. Or else the first of all, unless it only numbers the rows.
+std::size_t find_angles(const Cells& cells) {
+  for (std::size_t column = 0; column < 8; ++column) {
+    if (longest_block(cells, column).is_named) {
+      return column;
     }
-    check_unit(file.angles_deg);
-    check_first(file.angles_deg);
-    for (std::size_t column = angle_column_ + 1; column < columns_; ++column) {
-      if (heading_ != nullptr && names_weights(plain_name(*heading_, column))) {
-        read_weights(column, file);
-      } else {
-        read_diagram(column, file);
-      }
-    }
-    if (file.names.empty()) {
-      throw InvalidInput("there is no diagram; expected a column for each, after the angles");
-    }
-    return file;
   }
-
- private:
-  /// Diagrams may be headed by numbers, but the angles are not.
-  [[nodiscard]] bool is_numbers(const TableRow& row) const {
-    return row.cells.size() > 1 && table_.number(row, 0).has_value();
+  const std::vector<double> first = longest_block(cells, 0).axis;
+  const std::vector<double> second = longest_block(cells, 1).axis;
+  if (counts_up(first) && !second.empty() &&
+      std::ranges::all_of(second, [](double x) { return kDegrees.contains(x); }) &&
+      (std::ranges::is_sorted(second) || std::ranges::is_sorted(second, std::greater())) &&
+      second.front() != second.back()) {
+    throw InvalidInput("both column 1 and column 2 could be the angles; expected --angle-column");
   }
+  return 0;
+}
 
-  /// As pandas heads a table that has no names.
-  static bool counts_columns(const TableRow& row) {
-    for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      if (row.cells[column] != std::to_string(column)) {
-        return false;
-      }
+double required_number(const Cells& cells, std::size_t row, std::size_t column,
+                       std::string_view what, Interval allowed) {
+  const std::optional<double> value = cells.number(row, column);
+  if (!value || !allowed.contains(*value)) {
+    throw InvalidInput(fmt::format(
+        "line {}, column {}: {} is {}; expected a number from {:g} to {:g}", cells.line(row),
+        column + 1, what, quote(cells.text(row, column)), allowed.low, allowed.high));
+  }
+  return *value;
+}
+
+/// A fringe pattern that lacks a line still fits, so no line may be lost unnoticed.
+void check_lines(const Cells& cells, const Block& block, std::size_t axis, const Heading& heading) {
+  for (std::size_t row = 0; row < cells.rows(); ++row) {
+    const std::string_view angle = cells.cell(row, axis);
+    const bool is_used = std::ranges::binary_search(block.rows, row);
+    const bool is_heading = row + 1 == block.rows[0] && cells.number(row, axis);
+    if (is_used && cells.written(row) < block.width) {
+      throw InvalidInput(fmt::format("line {} has {} cells; expected {}. Is the file cut short?",
+                                     cells.line(row), cells.written(row), block.width));
     }
-    return true;
-  }
-
-  /// A first row whose angle is mistyped would pass for a heading.
-  void check_nothing_is_lost(const std::vector<const TableRow*>& above) const {
-    for (const TableRow* row : above) {
-      const std::string first = row->text(0);
-      if (!first.empty() && std::isdigit(static_cast<unsigned char>(first[0])) != 0 &&
-          row->cells.size() >= columns_ && table_.number(*row, columns_ - 1) &&
-          !counts_columns(*row)) {
-        std::ignore = required_number(*row, 0, "the angle", {.low = 0, .high = 180});
+    const bool is_inside = row > block.rows.front() && row < block.rows.back();
+    if (is_used || (!is_heading && !cells.is_comment(row) && cells.number(row, block.width - 1) &&
+                    (is_inside || (!angle.empty() && is_digit(angle[0]))))) {
+      required_number(cells, row, axis, "the angle", kDegrees);
+      if (!is_used) {
+        throw InvalidInput(fmt::format(
+            "line {} is in a second block of numbers; expected one, or --lines", cells.line(row)));
       }
     }
   }
-
-  /// Titles and units may stand around it.
-  void find_heading(const std::vector<const TableRow*>& above) {
-    const auto rank = [&](const TableRow* row) {
-      bool has_weights = false;
-      for (std::size_t column = 0; column < row->cells.size(); ++column) {
-        has_weights = has_weights || names_weights(plain_name(*row, column));
-      }
-      const bool is_named = names_angles(plain_name(*row, 0)) || names_angles(plain_name(*row, 1));
-      return std::tuple(row->cells.size() >= columns_, has_weights, is_named);
-    };
-    const auto best = std::ranges::max_element(above, {}, rank);
-    if (best != above.end() && ((*best)->cells.size() >= columns_ || std::get<1>(rank(*best)))) {
-      heading_ = *best;
-      columns_ = std::max(columns_, std::min(heading_->cells.size(), rows_.front()->written));
-    }
-    // pandas and R put row numbers first.
-    if (heading_ != nullptr && !names_angles(plain_name(*heading_, 0)) &&
-        names_angles(plain_name(*heading_, 1))) {
-      angle_column_ = 1;
-    }
+  const auto [low, high] = std::ranges::minmax(std::span(block.axis).subspan(1));
+  if (heading.all.empty() && std::max(low - block.axis[0], block.axis[0] - high) > high - low) {
+    throw InvalidInput(
+        fmt::format("line {}: the angle {:g} is far from the others; if the line is a heading, "
+                    "expected a name in its first cell",
+                    cells.line(block.rows[0]), block.axis[0]));
   }
-
-  void check_first(std::span<const double> angles) const {
-    const auto [low, high] = std::ranges::minmax(angles.subspan(1));
-    if (heading_ == nullptr && std::max(low - angles[0], angles[0] - high) > high - low) {
-      throw InvalidInput(
-          fmt::format("line {}: the angle {:g} is far from the others; if the line is a heading, "
-                      "expected a name in its first cell",
-                      rows_.front()->line, angles[0]));
-    }
+  if (!is_any_of(heading.all, {"*deg*", "*°*"}) && std::max(high, block.axis[0]) < 3.2) {
+    throw InvalidInput(
+        fmt::format("the angles end at {:g}, as radians would; expected degrees. If they are, "
+                    "head their column scattering_angle_deg",
+                    std::max(high, block.axis[0])));
   }
-
-  void check_unit(const std::vector<double>& angles) const {
-    const std::string name = heading_ == nullptr ? "" : plain_name(*heading_, angle_column_);
-    const bool says_degrees = matches("*deg*", name) || matches("*°*", name);
-    if (const double largest = std::ranges::max(angles); !says_degrees && largest < 3.2) {
-      throw InvalidInput(
-          fmt::format("the angles end at {:g}, as radians would; expected degrees. If they are, "
-                      "head their column scattering_angle_deg",
-                      largest));
-    }
-  }
-
-  [[nodiscard]] double required_number(const TableRow& row, std::size_t column,
-                                       std::string_view what, Interval allowed) const {
-    const std::optional<double> value = table_.number(row, column);
-    if (!value || !allowed.contains(*value)) {
-      throw InvalidInput(
-          fmt::format("line {}, column {}: {} is {}; expected a number from {:g} to {:g}", row.line,
-                      column + 1, what, quote(row.text(column)), allowed.low, allowed.high));
-    }
-    return *value;
-  }
-
-  void read_weights(std::size_t column, DiagramFile& file) const {
-    if (!file.sensor_weights.empty()) {
-      throw InvalidInput("two columns are named sensor_weight; expected one");
-    }
-    for (const TableRow* row : rows_) {
-      file.sensor_weights.push_back(
-          required_number(*row, column, "sensor_weight", {.low = 0, .high = 1e30}));
-    }
-  }
-
-  void read_diagram(std::size_t column, DiagramFile& file) const {
-    constexpr auto kMissing =
-        std::to_array<std::string_view>({"", "nan", "na", "n/a", "#n/a", "null"});
-    constexpr Interval kFloats{.low = -1e38, .high = 1e38};
-    const std::string name = heading_ == nullptr ? "" : heading_->text(column);
-    file.names.push_back(name.empty() ? std::to_string(file.names.size()) : name);
-    for (const TableRow* row : rows_) {
-      std::optional<double> value = table_.number(*row, column);
-      if (!value || !kFloats.contains(*value)) {
-        const bool is_missing = std::ranges::count(kMissing, lower_case(row->text(column))) > 0;
-        value = is_missing ? NAN : required_number(*row, column, "the intensity", kFloats);
-      }
-      file.intensities.push_back(static_cast<float>(*value));
-    }
-  }
-
-  Delimited table_;
-  std::vector<const TableRow*> rows_;
-  std::size_t columns_ = 0;
-  const TableRow* heading_ = nullptr;
-  std::size_t angle_column_ = 0;
-};
+}
 
 }  // namespace
 
-DiagramFile parse_diagrams(std::string_view text) {
-  return DiagramTable(text).read();
+DiagramFile parse_diagrams(std::string_view text, const DiagramHints& hints) {
+  const Cells cells(text, hints.cells);
+  const std::size_t axis = hints.angle_column.empty()
+                               ? find_angles(cells)
+                               : column_named(cells, "--angle-column", hints.angle_column);
+  Block block = longest_block(cells, axis);
+  if (block.rows.size() < droplets::kLeastAngles || block.rows.size() > droplets::kMaxAngles) {
+    throw InvalidInput(fmt::format(
+        "there are {} rows of numbers; expected {} to {}, each with a scattering angle in "
+        "degrees and then a value for each diagram",
+        block.rows.size(), droplets::kLeastAngles, droplets::kMaxAngles));
+  }
+  // A last diagram may be headed, and empty.
+  if (block.rows[0] > 0) {
+    block.width = std::max(block.width,
+                           std::min(cells.width(block.rows[0] - 1), cells.written(block.rows[0])));
+  }
+  const std::vector<Heading> headings = headings_of(cells, block, angle_column(axis));
+  check_lines(cells, block, axis, headings[axis]);
+
+  constexpr Interval kFloats{.low = -1e38, .high = 1e38};
+  DiagramFile file{.angles_deg = block.axis};
+  for (std::size_t column = axis + 1; column < block.width; ++column) {
+    const Heading& heading = headings[column];
+    if (const Meaning meaning = meaning_of(heading.all); meaning.quantity >= Quantity::kSpread) {
+      file.notes.push_back(fmt::format("{} is {}, and is left out", quote(heading.name),
+                                       describe(meaning.quantity)));
+    } else if (names_weights(heading)) {
+      if (!file.sensor_weights.empty()) {
+        throw InvalidInput("two columns are named sensor_weight; expected one");
+      }
+      for (const std::size_t row : block.rows) {
+        file.sensor_weights.push_back(
+            required_number(cells, row, column, "sensor_weight", {.low = 0, .high = 1e30}));
+      }
+    } else {
+      file.names.push_back(heading.name.empty() ? std::to_string(file.names.size()) : heading.name);
+      for (const std::size_t row : block.rows) {
+        const bool is_missing =
+            !cells.is_word(row, column) && std::isnan(cells.number(row, column).value_or(NAN));
+        file.intensities.push_back(is_missing ? NAN
+                                              : static_cast<float>(required_number(
+                                                    cells, row, column, "the intensity", kFloats)));
+      }
+    }
+  }
+  if (file.names.empty()) {
+    throw InvalidInput("there is no diagram; expected a column for each, after the angles");
+  }
+  return file;
 }
 
-DiagramFile read_diagrams(const Path& path) {
-  constexpr std::size_t kMaxBytes = 256 << 20;
-  const std::string text = read_text(path, kMaxBytes);
-  return in_context(path.string(), [&] { return parse_diagrams(text); });
+DiagramFile read_diagrams(const Path& path, const DiagramHints& hints) {
+  expect_kind(path, {FileKind::kTable});
+  const std::string text = read_text(path, kMaxTableBytes);
+  return in_context(path.string(), [&] { return parse_diagrams(text, hints); });
 }
 
 }  // namespace unscatter::formats

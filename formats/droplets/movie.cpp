@@ -7,6 +7,7 @@
 
 #include "core/base/check.h"
 #include "core/base/text.h"
+#include "formats/kinds/file_kind.h"
 
 namespace unscatter::formats {
 namespace {
@@ -105,6 +106,7 @@ Movie::Movie(std::unique_ptr<std::istream> input, std::optional<droplets::Mosaic
 }
 
 Movie Movie::open(const Path& path, std::optional<droplets::Mosaic> size) {
+  expect_kind(path, {FileKind::kMovie, FileKind::kBinary});
   auto input = std::make_unique<std::ifstream>(open_input(path));
   return in_context(path.string(), [&] {
     Movie movie(std::move(input), size);

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "formats/kinds/file_kind.h"
 #include "formats/text/toml.h"
 
 namespace unscatter::formats {
@@ -103,6 +104,7 @@ droplets::Optics read_optics(const Path& path) {
   if (path == "pike") {
     return droplets::preset("pike");
   }
+  expect_kind(path, {FileKind::kOptics});
   const std::string text = read_text(path, kMaxTomlBytes);
   return in_context(path.string(), [&] { return parse_optics(text); });
 }

@@ -8,6 +8,7 @@
 
 #include "core/base/check.h"
 #include "core/base/text.h"
+#include "formats/kinds/file_kind.h"
 
 namespace unscatter::formats {
 namespace {
@@ -193,6 +194,7 @@ MciFile parse_mci(std::string_view text) {
 }
 
 MciFile read_mci(const Path& path) {
+  expect_kind(path, {FileKind::kMci});
   const std::string text = read_text(path, kMaxMciBytes);
   return in_context(path.string(), [&] { return parse_mci(text); });
 }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/base/text.h"
+#include "formats/kinds/file_kind.h"
+#include "formats/text/encoding.h"
 
 namespace unscatter::formats {
 namespace {
@@ -74,14 +76,15 @@ MeshFile read_set(const Path& path) {
 
 }  // namespace
 
-bool is_mesh_file(const Path& path) {
-  return ending_of(path) == ".msh" || is_of_mmc(path) || is_one_of_a_set(path) ||
-         (!exists(path) && exists(Path(path) += ".node"));
-}
-
 MeshFile read_mesh(const Path& path) {
-  if (ending_of(path) == ".msh") {
-    return parse_gmsh(load_text(path));
+  expect_kind(path, {FileKind::kMesh});
+  if (!is_one_of_a_set(path) && !is_of_mmc(path) && is_regular_file(path)) {
+    std::string bytes = read_bytes(path, kMaxMeshBytes);
+    const std::vector<std::string_view> start =
+        split(std::string_view(bytes).substr(0, 40), " \r\n");
+    const bool is_binary = start.size() > 2 && start[0] == "$MeshFormat" && start[2] == "1";
+    return parse_gmsh(
+        {.name = path.string(), .text = is_binary ? std::move(bytes) : decode_text(bytes)});
   }
   if (is_of_mmc(path)) {
     const std::string rest = path.filename().string().substr(std::string_view("node").size());

@@ -27,9 +27,6 @@ MeshFile parse_mmc(const NamedText& nodes, const NamedText& elements);
 MeshFile parse_nirfast(const NamedText& nodes, const NamedText& elements,
                        const std::optional<NamedText>& regions);
 
-/// By its name alone.
-bool is_mesh_file(const Path& path);
-
 /// `path` is any one of the mesh's files, or their name without an ending.
 MeshFile read_mesh(const Path& path);
 

@@ -1,7 +1,11 @@
 #include "formats/meshes/mesh_lines.h"
 
+#include <algorithm>
+#include <utility>
+
 #include <fmt/format.h>
 
+#include "core/base/check.h"
 #include "core/base/text.h"
 
 namespace unscatter::formats {
@@ -12,7 +16,7 @@ bool MeshLines::next() {
     const std::string_view line = rest_.substr(0, rest_.find('\n'));
     rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
     ++line_;
-    words_ = split(line.substr(0, line.find('#')), " \t");
+    words_ = split(line.substr(0, line.find('#')), " \t\r");
   }
   return !words_.empty();
 }
@@ -52,7 +56,32 @@ double MeshLines::real(std::size_t place) const {
 }
 
 std::uint64_t MeshLines::whole(std::size_t place, std::string_view what, std::uint64_t most) const {
-  const double value = real(place);
+  return as_whole(real(place), what, most);
+}
+
+ordinates::Point MeshLines::point(std::size_t first) const {
+  return {real(first), real(first + 1), real(first + 2)};
+}
+
+std::array<std::uint64_t, 4> MeshLines::corners(std::size_t first) const {
+  std::array<std::uint64_t, 4> numbers{};
+  std::ranges::generate(numbers, [&] { return whole(first++, "a node number"); });
+  return numbers;
+}
+
+std::string_view MeshLines::take_bytes(std::size_t count) {
+  if (rest_.size() < count) {
+    refuse("the file ends within the binary data that follows");
+  }
+  return std::exchange(rest_, rest_.substr(count)).substr(0, count);
+}
+
+ordinates::Label MeshLines::as_label(double value) const {
+  return in_context(fmt::format("{}: line {}", name_, line_),
+                    [&] { return ordinates::label_from(value); });
+}
+
+std::uint64_t MeshLines::as_whole(double value, std::string_view what, std::uint64_t most) const {
   if (value < 0 || value > static_cast<double>(most) || value != std::floor(value)) {
     refuse(fmt::format("{} is {}; expected a whole number from 0 to {}", what, value, most));
   }
@@ -63,25 +92,26 @@ void MeshLines::refuse(std::string_view message) const {
   throw InvalidInput(fmt::format("{}: line {}: {}", name_, line_, message));
 }
 
-void MeshBuilder::add_node(std::uint64_t number, const MeshLines& lines, std::size_t first) {
+void MeshBuilder::add_node(const MeshLines& lines, std::uint64_t number, ordinates::Point place) {
   if (nodes() == ordinates::kMaxNodes) {
     lines.refuse(fmt::format("too many nodes; expected at most {}", ordinates::kMaxNodes));
   }
   if (!places_.emplace(number, nodes()).second) {
     lines.refuse(fmt::format("node {} is given twice", number));
   }
-  file_.mesh.nodes.push_back({lines.real(first), lines.real(first + 1), lines.real(first + 2)});
+  file_.mesh.nodes.push_back(place);
 }
 
-void MeshBuilder::add_element(const MeshLines& lines, std::size_t first, std::uint64_t label) {
+void MeshBuilder::add_element(const MeshLines& lines, std::array<std::uint64_t, 4> corners,
+                              ordinates::Label label) {
   if (file_.mesh.elements.size() == ordinates::kMaxElements) {
     lines.refuse(fmt::format("too many elements; expected at most {}", ordinates::kMaxElements));
   }
   if (places_.empty()) {
     lines.refuse("an element, but no nodes; expected those first");
   }
-  for (std::uint32_t& node : file_.mesh.elements.emplace_back()) {
-    const std::uint64_t number = lines.whole(first++, "a node number");
+  for (std::size_t corner = 0; std::uint32_t& node : file_.mesh.elements.emplace_back()) {
+    const std::uint64_t number = corners[corner++];
     const auto found = places_.find(number);
     if (found == places_.end()) {
       lines.refuse(

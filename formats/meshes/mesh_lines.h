@@ -27,6 +27,17 @@ class MeshLines {
   [[nodiscard]] std::uint64_t whole(std::size_t place, std::string_view what,
                                     std::uint64_t most = UINT32_MAX) const;
 
+  [[nodiscard]] ordinates::Point point(std::size_t first) const;
+  [[nodiscard]] std::array<std::uint64_t, 4> corners(std::size_t first) const;
+
+  /// The bytes that follow the current line, or those last taken.
+  std::string_view take_bytes(std::size_t count);
+
+  /// These refuse a number that is not one.
+  [[nodiscard]] std::uint64_t as_whole(double value, std::string_view what,
+                                       std::uint64_t most = UINT32_MAX) const;
+  [[nodiscard]] ordinates::Label as_label(double value) const;
+
   [[noreturn]] void refuse(std::string_view message) const;
 
  private:
@@ -36,14 +47,14 @@ class MeshLines {
   std::vector<std::string_view> words_;
 };
 
-/// Gathers a mesh whose nodes have numbers of the file's own. Each call reads the current line,
-/// from its word at `first`.
+/// Gathers a mesh whose nodes have numbers of the file's own. `lines` says where a fault is.
 class MeshBuilder {
  public:
   explicit MeshBuilder(std::string format) : file_{.format = std::move(format)} {}
 
-  void add_node(std::uint64_t number, const MeshLines& lines, std::size_t first);
-  void add_element(const MeshLines& lines, std::size_t first, std::uint64_t label);
+  void add_node(const MeshLines& lines, std::uint64_t number, ordinates::Point place);
+  void add_element(const MeshLines& lines, std::array<std::uint64_t, 4> corners,
+                   ordinates::Label label);
   void note_curved_elements();
 
   [[nodiscard]] const ordinates::Mesh& mesh() const { return file_.mesh; }

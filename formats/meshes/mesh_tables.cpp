@@ -14,28 +14,28 @@ void read_numbered_nodes(MeshLines& lines, std::uint64_t count, std::size_t colu
   for (; count > 0; --count) {
     lines.next("another node");
     lines.expect_size(columns, "the node's number, x, y, z, and what else the first line says");
-    builder.add_node(lines.whole(0, "the node's number"), lines, 1);
+    builder.add_node(lines, lines.whole(0, "the node's number"), lines.point(1));
   }
   lines.expect_end();
 }
 
 /// The commonest of an element's four, and the larger on a tie.
-std::uint32_t label_from_nodes(const ordinates::Tetrahedron& element,
-                               const std::vector<std::uint32_t>& of_nodes) {
-  std::array<std::uint32_t, 4> labels{};
+ordinates::Label label_from_nodes(const ordinates::Tetrahedron& element,
+                                  const std::vector<ordinates::Label>& of_nodes) {
+  std::array<ordinates::Label, 4> labels{};
   std::ranges::transform(element, labels.begin(),
                          [&](std::uint32_t node) { return of_nodes[node]; });
-  return std::ranges::max(labels, {}, [&](std::uint32_t label) {
+  return std::ranges::max(labels, {}, [&](ordinates::Label label) {
     return std::pair(std::ranges::count(labels, label), label);
   });
 }
 
 void read_nirfast_regions(const NamedText& regions, ordinates::Mesh& mesh) {
   MeshLines lines(regions);
-  std::vector<std::uint32_t> labels;
+  std::vector<ordinates::Label> labels;
   while (lines.next()) {
     lines.expect_size(1, "a label");
-    labels.push_back(lines.whole(0, "the label"));
+    labels.push_back(lines.as_label(lines.real(0)));
   }
   if (labels.size() == mesh.nodes.size()) {
     std::ranges::transform(mesh.elements, mesh.labels.begin(),
@@ -76,7 +76,8 @@ MeshFile parse_tetgen(const NamedText& nodes, const NamedText& elements) {
   for (std::uint64_t element = 0; element < count; ++element) {
     lines.next("another element");
     lines.expect_size(1 + corners + attributes, "the element's number, its nodes and attributes");
-    builder.add_element(lines, 1, attributes > 0 ? lines.whole(lines.size() - 1, "the region") : 0);
+    builder.add_element(lines, lines.corners(1),
+                        attributes > 0 ? lines.as_label(lines.real(lines.size() - 1)) : 0);
   }
   lines.expect_end();
   return builder.finish(lines);
@@ -95,7 +96,7 @@ MeshFile parse_mmc(const NamedText& nodes, const NamedText& elements) {
   for (std::uint64_t count = heading(lines, ordinates::kMaxElements); count > 0; --count) {
     lines.next("another element");
     lines.expect_size(6, "the element's number, four nodes and its region");
-    builder.add_element(lines, 1, lines.whole(5, "the region"));
+    builder.add_element(lines, lines.corners(1), lines.as_label(lines.real(5)));
   }
   lines.expect_end();
   return builder.finish(lines);
@@ -107,12 +108,12 @@ MeshFile parse_nirfast(const NamedText& nodes, const NamedText& elements,
   MeshLines lines(nodes);
   while (lines.next()) {
     lines.expect_size(4, "a boundary flag, x, y and z");
-    builder.add_node(builder.nodes() + 1, lines, 1);
+    builder.add_node(lines, builder.nodes() + 1, lines.point(1));
   }
   lines = MeshLines(elements);
   while (lines.next()) {
     lines.expect_size(4, "a tetrahedron's nodes");
-    builder.add_element(lines, 0, 0);
+    builder.add_element(lines, lines.corners(0), 0);
   }
   MeshFile file = builder.finish(lines);
   if (regions) {

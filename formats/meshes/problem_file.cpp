@@ -1,5 +1,6 @@
 #include "formats/meshes/problem_file.h"
 
+#include "formats/kinds/file_kind.h"
 #include "formats/text/toml.h"
 
 namespace unscatter::formats {
@@ -24,12 +25,15 @@ ordinates::Region region_from(const toml::table& table) {
   }
   check_keys(table, std::to_array<std::string_view>(
                         {"label", "mua_per_cm", "mus_per_cm", "g", "source_per_cm3"}));
-  required(table, "label");
+  const toml::node& written = required(table, "label");
+  const double value = number(written, "label");
+  const ordinates::Label label = in_context(fmt::format("line {}", written.source().begin.line),
+                                            [&] { return ordinates::label_from(value); });
   const double scattering = number(required(table, "mus_per_cm"), "mus_per_cm");
   if (scattering > 0) {
     required(table, "g");
   }
-  return {.label = static_cast<std::uint32_t>(counted(table, "label", 0)),
+  return {.label = label,
           .mua_per_cm = number(required(table, "mua_per_cm"), "mua_per_cm"),
           .mus_per_cm = scattering,
           .anisotropy = optional_number(table, "g").value_or(0),
@@ -78,6 +82,7 @@ ProblemFile parse_problem(std::string_view text) {
 }
 
 ProblemFile read_problem(const Path& path) {
+  expect_kind(path, {FileKind::kProblem});
   const std::string text = read_text(path, kMaxTomlBytes);
   return in_context(path.string(), [&] { return parse_problem(text); });
 }

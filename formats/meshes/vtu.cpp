@@ -70,7 +70,7 @@ std::string fluence_vtu(const ordinates::Mesh& mesh, const ordinates::Result& re
   }
   return grid(mesh.nodes, elements,
               data_on("Point", "Float64", "fluence_per_cm2", result.fluence_per_cm2) +
-                  data_on("Cell", "UInt32", "label", mesh.labels));
+                  data_on("Cell", "Int32", "label", mesh.labels));
 }
 
 std::string boundary_vtu(const ordinates::Mesh& mesh, const ordinates::Result& result) {

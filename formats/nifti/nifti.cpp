@@ -9,6 +9,7 @@
 
 #include "core/base/check.h"
 #include "core/base/text.h"
+#include "formats/kinds/file_kind.h"
 
 namespace unscatter::formats {
 
@@ -52,10 +53,11 @@ Converter converter_of(int datatype) {
 
 /// The library would print its own complaints, and guess at some faults.
 template <class Header>
-void check_header(const Header& header, std::string_view magic) {
-  if (std::string_view(std::data(header.magic), 3) != magic) {
+void check_header(const Header& header) {
+  if (!is_any_of(std::string_view(std::data(header.magic), 3), {"n+*", "ni*"})) {
     throw InvalidInput(
-        "it is not a single NIfTI file; expected a .nii, and not an Analyze or NIfTI pair");
+        "it is the header of an Analyze pair, which does not say which side is left; expected "
+        "NIfTI");
   }
   check_within("its number of axes", static_cast<double>(header.dim[0]), {.low = 2, .high = 7});
   double values = 1;
@@ -91,7 +93,7 @@ std::optional<nifti_image> image_of(std::string_view bytes, int version,
   if (bytes.size() < sizeof header) {
     throw InvalidInput("it is cut short inside its header");
   }
-  check_header(header, version == 1 ? "n+1" : "n+2");
+  check_header(header);
   std::fill(std::begin(header.dim) + header.dim[0] + 1, std::end(header.dim), 1);
   const std::unique_ptr<nifti_image, decltype(&nifti_image_free)> made(convert(header, nullptr),
                                                                        nifti_image_free);
@@ -101,8 +103,9 @@ std::optional<nifti_image> image_of(std::string_view bytes, int version,
   nifti_image image = *made;
   image.swapsize = is_swapped ? image.nbyper : 0;
   image.nifti_type = version == 1 ? NIFTI_FTYPE_NIFTI1_1 : NIFTI_FTYPE_NIFTI2_1;
-  image.iname_offset =
-      std::max<std::int64_t>(static_cast<std::int64_t>(header.vox_offset), sizeof header + 4);
+  const bool is_pair = header.magic[1] == 'i';
+  image.iname_offset = std::max<std::int64_t>(static_cast<std::int64_t>(header.vox_offset),
+                                              is_pair ? 0 : sizeof header + 4);
   return image;
 }
 
@@ -140,15 +143,25 @@ std::int64_t read_some(const CompressedFile& file, void* bytes, std::size_t coun
   return gzread(file.get(), bytes, count);
 }
 
-NiftiHeader header_in(const CompressedFile& file, const Path& path) {
+/// Of a pair, the file with this ending. A single file holds both header and values.
+Path part_of(const Path& path, const std::string& ending) {
+  if (kind_of(path) != FileKind::kNiftiPair) {
+    return path;
+  }
+  const Path packed = Path(path).replace_extension(ending + ".gz");
+  return exists(packed) ? packed : Path(path).replace_extension(ending);
+}
+
+NiftiHeader header_in(const Path& path) {
   std::string bytes(NiftiHeader::kMostBytes, 0);
-  bytes.resize(std::max<std::int64_t>(read_some(file, bytes.data(), bytes.size()), 0));
+  bytes.resize(
+      std::max<std::int64_t>(read_some(open_to_read(path), bytes.data(), bytes.size()), 0));
   return in_context(path.string(), [&] { return NiftiHeader(bytes); });
 }
 
 }  // namespace
 
-bool is_nifti(const Path& path) {
+bool has_nifti_name(const Path& path) {
   const std::string name = lower_case(path.filename().string());
   return name.ends_with(".nii") || name.ends_with(".nii.gz");
 }
@@ -238,8 +251,10 @@ std::string NiftiHeader::bytes() const {
   return header_bytes(image, nifti_convert_nim2n2hdr, {"n+2\0\r\n\032\n", 8});
 }
 
-NiftiReader::NiftiReader(Path path)
-    : path_(std::move(path)), file_(open_to_read(path_)), header_(header_in(file_, path_)) {
+NiftiReader::NiftiReader(const Path& path)
+    : path_(part_of(path, ".img")),
+      file_(open_to_read(path_)),
+      header_(header_in(part_of(path, ".hdr"))) {
   const nifti_image& image = *header_.fields_;
   if (open_input(path_).get() != 0x1F) {
     const auto present =

@@ -1,4 +1,5 @@
-// Single NIfTI-1 and NIfTI-2 files, plain or compressed, read and written a piece at a time.
+// NIfTI-1 and NIfTI-2, plain or compressed, read and written a piece at a time. Pairs are only
+// read.
 #pragma once
 
 #include <array>
@@ -10,8 +11,7 @@ struct gzFile_s;
 
 namespace unscatter::formats {
 
-/// By its name.
-bool is_nifti(const Path& path);
+bool has_nifti_name(const Path& path);
 
 class NiftiHeader {
  public:
@@ -49,7 +49,7 @@ using CompressedFile = std::unique_ptr<gzFile_s, int (*)(gzFile_s*)>;
 class NiftiReader {
  public:
   /// Throws InvalidInput that names the file, as for a plain one that is cut short.
-  explicit NiftiReader(Path path);
+  explicit NiftiReader(const Path& path);
 
   [[nodiscard]] const NiftiHeader& header() const { return header_; }
 

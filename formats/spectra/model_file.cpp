@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/optics/chromophores.h"
+#include "formats/kinds/file_kind.h"
 #include "formats/spectra/spectra_file.h"
 #include "formats/text/toml.h"
 
@@ -48,7 +49,7 @@ skin::Chromophore chromophore(const toml::table& table, const Path& folder) {
   if (name.empty()) {
     refuse(table, R"(a chromophore has no file; expected file = "NAME.csv")");
   }
-  SpectraHints hints;
+  SpectraHints hints{.any_sizes = true};
   if (const std::optional<std::string> column = table["column"].value<std::string>()) {
     hints.names = {*column};
   }
@@ -145,6 +146,7 @@ skin::ModelSettings parse_model(std::string_view toml, const Path& folder) {
 }
 
 skin::ModelSettings read_model(const Path& path) {
+  expect_kind(path, {FileKind::kModel});
   const std::string text = read_text(path, 1 << 20);
   return in_context(path.string(), [&] { return parse_model(text, path.parent_path()); });
 }

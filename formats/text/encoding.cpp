@@ -4,7 +4,6 @@
 
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
-#include <unicode/unistr.h>
 
 namespace unscatter::formats {
 namespace {
@@ -41,9 +40,15 @@ std::string to_utf8(std::string_view bytes) {
   if (std::string_view(encoding).starts_with("UTF-16")) {
     bytes.remove_suffix(bytes.size() % 2);  // As a tool leaves it that adds a last line ending.
   }
+  // What is no letter in that encoding becomes U+FFFD. The first call only measures.
+  const auto convert = [&](std::string& text) {
+    status = U_ZERO_ERROR;
+    return ucnv_convert("UTF-8", encoding, text.data(), static_cast<int>(text.size()), bytes.data(),
+                        static_cast<int>(bytes.size()), &status);
+  };
   std::string text;
-  // What is no letter in that encoding becomes U+FFFD.
-  icu::UnicodeString(bytes.data(), static_cast<int>(bytes.size()), encoding).toUTF8String(text);
+  text.resize(convert(text));
+  convert(text);
   return text;
 }
 

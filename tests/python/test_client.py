@@ -1,5 +1,6 @@
 """The Python client's calls, against a real server and against other programs."""
 
+import dataclasses
 import gc
 import math
 import os
@@ -9,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import warnings
 from pathlib import Path
 
 import iadpython
@@ -171,6 +173,16 @@ def test_an_own_chromophore_is_fitted_and_unmixed(server):
     )
     assert unmixed.to_xarray()["ink_600_720"] == pytest.approx(3, rel=0.01)
     assert unmixed.plot().axes[0].patches
+
+
+def test_more_runs_than_one_call_takes_are_split_and_keep_their_streams(server):
+    run = Run([Layer(n=1, mua_per_cm=10, mus_per_cm=10, g=0, thickness_cm=0.1)], photons=20)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # So few photons reach few results.
+        many = server.simulate([run] * 20_003)
+        alone = server.simulate(dataclasses.replace(run, stream=20_002), seed=many[0].seed)
+    assert len(many) == 20_003
+    assert many[-1].absorbed_fraction == alone.absorbed_fraction != many[2].absorbed_fraction
 
 
 def test_a_batch_of_runs_gives_profiles_with_their_axes(server):

@@ -157,12 +157,11 @@ def test_a_damaged_and_truncated_movie_keeps_its_whole_frames(movie, tmp_path):
         run("droplet", "movie", tmp_path / "cut.avi", *again, "-o", tmp_path / "out")["frames"]
         == 29
     )
-    assert {each.stem for each in (tmp_path / "out").iterdir()} == {
-        "angles",
-        "diagrams",
-        "optics",
-        "result",
-    }
+    # What a truncated movie gives is kept beside the earlier result.
+    assert (tmp_path / "out/radii.csv").exists()
+    beside = {each.stem for each in (tmp_path / "out/incomplete-1").iterdir()}
+    assert beside >= {"angles", "diagrams", "result"}
+    assert "radii" not in beside
     (tmp_path / "cut.avi").write_bytes(whole[:300_000])
     assert "no whole frame" in refusal(*command, "--radius-nm", "3000:7000:2")
 

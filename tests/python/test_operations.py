@@ -153,14 +153,14 @@ def test_a_client_that_is_lost_in_mid_line_frees_its_place(
     server = serve("--keepalive-s", 1, "--idle-timeout-s", 0, "--max-streams", 1)
     # A white of 64,000 bytes, and then two and a half lines of 32,000.
     cable = Cable(server["listen"], 64_000 + 80_000, then_close)
-    invert = ["invert", phantom["scan"], "--white", phantom["white"], "-o", tmp_path, "--server"]
-    start(*invert, cable.address)
+    invert = ["invert", phantom["scan"], "--white", phantom["white"], "--server"]
+    start(*invert, cable.address, "-o", tmp_path / "lost")
     assert cable.cut.wait(60)
     wait_until(lambda: json.loads(get(server["metrics"], "/status.json"))["open_streams"] == 0)
     status = run("status", "--server", server["listen"])
     assert status["lines_inverted"] <= 2
     assert status["memory"]["claimed_bytes"] == 0
-    assert run(*invert, server["listen"])["lines"] == 60
+    assert run(*invert, server["listen"], "-o", tmp_path / "next")["lines"] == 60
 
 
 def test_the_systemd_unit_is_valid_and_hardened(serve, tmp_path):

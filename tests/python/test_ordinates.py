@@ -65,6 +65,22 @@ def volumes(grid):
     return np.linalg.det(corners[:, 1:] - corners[:, :1]) / 6
 
 
+def test_binary_gmsh_from_another_writer_and_negative_labels(server, tmp_path):
+    nodes = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1.5]])
+    elements, labels = np.array([[0, 1, 2, 3], [1, 2, 3, 4]]), np.array([-10, 7])
+    tags = {"gmsh:physical": [[9], labels], "gmsh:geometrical": [[1], [1, 2]]}
+    mesh = meshio.Mesh(nodes, [("triangle", [[0, 1, 2]]), ("tetra", elements)], cell_data=tags)
+    mesh.write(tmp_path / "old.msh", "gmsh22", binary=True)
+    assert run("info", tmp_path / "old.msh")["elements_by_label"] == {"-10": 1, "7": 1}
+
+    regions = [
+        Region(label=-10, mua_per_cm=1, mus_per_cm=0, source_per_cm3=1),
+        Region(label=7, mua_per_cm=0, mus_per_cm=0),
+    ]
+    absorbed = server.ordinates(nodes, elements, labels, regions).absorbed_by_region
+    assert absorbed[-10] > absorbed[7] == 0
+
+
 def test_the_files_hold_the_light_that_the_json_and_the_package_report(tmp_path, server):
     report = run(*write_inputs(tmp_path))
     assert report["escaped_fraction"] + report["absorbed_fraction"] == pytest.approx(1, abs=1e-5)

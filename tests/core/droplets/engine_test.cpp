@@ -9,7 +9,7 @@
 #include "core/droplets/phantom.h"
 #include "core/droplets/track.h"
 #include "core/numerics/degrees.h"
-#include "formats/text/delimited.h"
+#include "formats/tables/cells.h"
 #include "tests/support/droplets.h"
 #include "tests/support/engines.h"
 #include "tests/support/plain_workspace.h"
@@ -220,9 +220,9 @@ TEST_P(Droplets, AGlowADarkColourAndAnglesWithoutWeightAreToldFromFringes) {
 
 std::vector<double> csv_column(const test::Path& path, int column) {
   const std::string text = test::contents(path);
-  const formats::Delimited table(text);
+  const formats::Cells table(text);
   std::vector<double> values;
-  for (const formats::Delimited::Row& row : std::span(table.rows()).subspan(1)) {
+  for (std::size_t row = 1; row < table.rows(); ++row) {
     values.push_back(table.number(row, column).value_or(NAN));
   }
   return values;

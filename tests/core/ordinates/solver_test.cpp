@@ -161,7 +161,7 @@ TEST_P(Ordinates, TheMouseHeadKeepsItsBalance) {
   const test::Path path = test::reference_file("data/mesh/Mouse_head_mesh.node");
   SKIP_WITHOUT(path);
   Settings settings{.refractive_index = 1.37, .directions = 86};
-  for (std::uint32_t label = 0; label < 4; ++label) {
+  for (ordinates::Label label = 0; label < 4; ++label) {
     settings.regions.push_back({label, 0.2, 100, 0.9, label == 3 ? 1.0 : 0});
   }
   const Result result = solve(in_cm(path), settings);
@@ -174,7 +174,7 @@ TEST_P(Ordinates, AnInvertedSliverPassesLightOn) {
   SKIP_WITHOUT(path);
   const Mesh mesh = in_cm(path);
   Settings settings{.directions = 86};
-  for (std::uint32_t label = 1; label <= 4; ++label) {
+  for (ordinates::Label label = 1; label <= 4; ++label) {
     settings.regions.push_back({label, 30, 0, 0, 30});
   }
   // Deep in an absorber that shines, the fluence is the source over the absorption.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/ordinates/body.h"
+#include "formats/kinds/file_kind.h"
 #include "formats/meshes/mesh_file.h"
 #include "formats/meshes/problem_file.h"
 #include "tests/support/mesh_texts.h"
@@ -28,9 +29,14 @@ TEST(MeshFiles, EveryFormatGivesTheSameMeshByAnyOfItsNames) {
   const std::map<std::string, std::string> files = {
       {"old.msh", test::kGmsh2},
       {"new.MSH", test::kGmsh4},
-      {"parametric.msh", replaced(replaced(replaced(test::kGmsh2, "$Nodes", "$ParametricNodes"),
-                                           "$EndNodes", "$EndParametricNodes"),
-                                  "1 1 1.5", "1 1 1.5 1 4 0.5")},
+      {"unnamed", test::kGmsh4},
+      {"wrapped.msh",
+       replaced(replaced(test::kGmsh4, "3\n4\n5\n0 1 0\n0 0 1", "3 4\n5 0 1\n0 0 0 1"),
+                "3 1 4 1\n2 1", "3 1 4 1 2\n1")},
+      {"parametric.msh",
+       "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$ParametricNodes\n5\n1 0 0 0 0 1\n2 1 0 0 1 4 0.5\n"
+       "3 0 1 0 2 4 0.5 0.5\n4 0 0 1 3 1\n5 1 1 1.5 3 1\n$EndParametricNodes\n"
+       "$Elements\n2\n1 4 1 3 1 2 3 4\n2 4 1 7 2 3 4 5\n$EndElements\n"},
       {"partitioned.msh",
        replaced(replaced(test::kGmsh4, "3 2 4 1", "3 9 4 1"), "$Nodes",
                 "$PartitionedEntities\n2\n1\n12 1\n0 0 0 1\n9 3 2 2 1 2 0 0 0 1 1 1.5 1 7 0\n"
@@ -51,7 +57,7 @@ TEST(MeshFiles, EveryFormatGivesTheSameMeshByAnyOfItsNames) {
     expect_the_two_tetrahedra(read_mesh(folder / name));
   }
   expect_the_two_tetrahedra(read_mesh(folder / "t.1"));
-  EXPECT_TRUE(is_mesh_file(folder / "t.1"));
+  EXPECT_EQ(kind_of(folder / "t.1"), FileKind::kMesh);
 
   write_file(folder / "n.ele", "");
   EXPECT_THAT([&] { read_mesh(folder / "n.node"); }, refuses("both n.ele and n.elem"));
@@ -64,7 +70,7 @@ TEST(MeshFiles, FaultsAreNamedWithTheirLine) {
   };
   EXPECT_THAT(gmsh("30 40 50", "30 40 51"),
               refuses("a.msh: line 20", "node number 51 is out of range"));
-  EXPECT_THAT(gmsh("2.2 0", "2.2 1"), refuses("binary", "as text"));
+  EXPECT_THAT(gmsh("2.2 0", "2.2 1"), refuses("binary", "little-endian"));
   EXPECT_THAT(gmsh("2.2 0", "4 0"), refuses("version 4;"));
   EXPECT_THAT(gmsh("3 4 2 7", "3 5 2 7"), refuses("type 5"));
   EXPECT_THAT(gmsh("1.5", "1,5"), refuses("line 14", "not a number"));

@@ -2,13 +2,13 @@
 
 #include <gmock/gmock.h>
 
-#include "formats/text/delimited.h"
 #include "tests/support/files.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::formats {
 namespace {
 
+using enum SpectraUnit;
 using test::refuses;
 using testing::ElementsAre;
 
@@ -33,20 +33,21 @@ TEST(SpectraFile, EveryWayOfSavingGivesTheSameSpectra) {
            "b,0.25\n",
        }) {
     SCOPED_TRACE(text);
-    const SpectraFile file = parse_spectra(text);
+    SpectraFile file;
+    ASSERT_NO_THROW(file = parse_spectra(text));
     EXPECT_THAT(file.wavelengths_nm, ElementsAre(450, 500, 1000));
-    EXPECT_THAT(file.spectra, ElementsAre(testing::FieldsAre("a", ElementsAre(0.25, 0.125, 0.5)),
-                                          testing::FieldsAre("b", ElementsAre(0.5, 0.75, 0.25))));
-    EXPECT_EQ(file.unit, SpectraUnit::kFraction);
+    EXPECT_THAT(file.spectra,
+                ElementsAre(testing::FieldsAre("a", ElementsAre(0.25, 0.125, 0.5), kFraction),
+                            testing::FieldsAre("b", ElementsAre(0.5, 0.75, 0.25), kFraction)));
   }
 }
 
 TEST(SpectraFile, TheUnitComesFromTheHeadingOrTheValues) {
-  EXPECT_EQ(parse_spectra("nm,R (%)\n450,0.9\n500,1\n").unit, SpectraUnit::kPercent);
-  EXPECT_EQ(parse_spectra("450,0.9%\n500,1%\n").unit, SpectraUnit::kPercent);
-  EXPECT_EQ(parse_spectra("450,20\n500,30\n").unit, SpectraUnit::kPercent);
-  EXPECT_EQ(parse_spectra("450,2\n500,2.1\n").unit, SpectraUnit::kUnknown);
-  EXPECT_EQ(parse_spectra("450,2000\n500,3000\n").unit, SpectraUnit::kCounts);
+  EXPECT_EQ(parse_spectra("nm,R (%)\n450,0.9\n500,1\n").spectra[0].unit, kPercent);
+  EXPECT_EQ(parse_spectra("450,0.9%\n500,1%\n").spectra[0].unit, kPercent);
+  EXPECT_EQ(parse_spectra("450,20\n500,30\n").spectra[0].unit, kPercent);
+  EXPECT_EQ(parse_spectra("450,2\n500,2.1\n").spectra[0].unit, kUnknown);
+  EXPECT_EQ(parse_spectra("450,2000\n500,3000\n").spectra[0].unit, kCounts);
 }
 
 TEST(SpectraFile, GapsAreNotNumbers) {
@@ -64,14 +65,15 @@ TEST(SpectraFile, WhatCannotBeKnownIsRefused) {
               refuses("500 is repeated"));
   EXPECT_THAT([] { parse_spectra("nm,arm\n450,0.1\n500,0.2\n", {.names = {"arn"}}); },
               refuses("did you mean \"arm\""));
-  const std::string square = "id,400,500,600\n101,0.1,0.2,0.1\n102,0.1,0.2,0.1\n";
+  const std::string square = "id,400,500,600\n410,0.1,0.2,0.1\n520,0.1,0.2,0.1\n";
   EXPECT_THAT([&] { parse_spectra(square); }, refuses("--layout columns or --layout rows"));
-  EXPECT_EQ(parse_spectra(square, {.layout = SpectraLayout::kRows}).spectra[1].name, "102");
+  EXPECT_EQ(parse_spectra(square, {.layout = SpectraLayout::kRows}).spectra[1].name, "520");
 }
 
 TEST(SpectraFile, CellsAreNeverMatchedWithTheWrongWavelength) {
-  EXPECT_THAT([] { parse_spectra("wl,a,wl,b\n450,0.1,456,0.2\n500,0.2,506,0.3\n"); },
-              refuses("column 3 holds other wavelengths"));
+  const SpectraFile pairs = parse_spectra("wl,a,wl,b\n450,0.1,456,0.2\n500,0.2,506,0.3\n");
+  EXPECT_THAT(pairs.wavelengths_nm, ElementsAre(450, 456, 500, 506));
+  EXPECT_THAT(pairs.spectra[1].values, ElementsAre(testing::IsNan(), 0.2, testing::IsNan(), 0.3));
   EXPECT_THAT([] { parse_spectra("450 0.1 0.2\n500     0.3\n550 0.2 0.1\n"); },
               refuses("line 2 has 2 values"));
   EXPECT_THAT([] { parse_spectra("nm,a\n450,24,15\n500,32,7\n"); },
@@ -84,9 +86,9 @@ TEST(SpectraFile, CellsAreNeverMatchedWithTheWrongWavelength) {
 }
 
 TEST(SpectraFile, HeadingsAreUnderstood) {
-  EXPECT_EQ(parse_spectra("nm,cream 5%\n450,0.1\n500,0.2\n").unit, SpectraUnit::kFraction);
+  EXPECT_EQ(parse_spectra("nm,cream 5%\n450,0.1\n500,0.2\n").spectra[0].unit, kFraction);
   EXPECT_THAT(parse_spectra("Wave,Sample,Dark,Reference\n450,30,10,90\n500,50,10,90\n").spectra,
-              ElementsAre(testing::FieldsAre("reflectance", ElementsAre(0.25, 0.5))));
+              ElementsAre(testing::FieldsAre("reflectance", ElementsAre(0.25, 0.5), kFraction)));
   EXPECT_EQ(parse_spectra("arm,,leg,\nnm,%R,nm,%R\n450,1.5,450,2.5\n500,3.5,500,4.5\n")
                 .spectra.at(1)
                 .name,
@@ -131,7 +133,6 @@ TEST(SpectraFile, InstrumentsAndPublishedTablesAreReadAsTheyAre) {
     double first_nm, last_value;
     SpectraUnit unit;
   };
-  using enum SpectraUnit;
   for (const Expected& each : std::vector<Expected>{
            {"spectrometer/asd_with_header.tsv", 1, 2151, 350, 0.255905000597592, kFraction},
            {"spectrometer/avantes_counts.trt", 1, 1442, 275.27, 774.30, kCounts},
@@ -151,16 +152,73 @@ TEST(SpectraFile, InstrumentsAndPublishedTablesAreReadAsTheyAre) {
     EXPECT_EQ(file.spectra.size(), each.spectra);
     EXPECT_EQ(file.wavelengths_nm.size(), each.bands);
     EXPECT_EQ(file.wavelengths_nm[0], each.first_nm);
-    EXPECT_EQ(file.unit, each.unit);
+    EXPECT_EQ(file.spectra[0].unit, each.unit);
     if (!std::isnan(each.last_value)) {
       EXPECT_EQ(file.spectra[0].values.back(), each.last_value);
     }
   }
 }
 
-TEST(CsvText, IsNeverAFormula) {
-  EXPECT_EQ(csv_text("=1+1"), R"("'=1+1")");
-  EXPECT_EQ(csv_text(" @a \"b\", c"), R"("' @a ""b"", c")");
+TEST(SpectraFile, FlagsStateWhatATableLeavesOpen) {
+  const std::string two =
+      "site,nm,x,z\na,450,0.1,0.5\na,500,0.2,0.6\nb,450,0.3,0.7\nb,500,0.4,0.8\n";
+  EXPECT_THAT([&] { parse_spectra(two); },
+              refuses("column 3 (\"x\")", "column 4 (\"z\")", "--value-column"));
+  EXPECT_THAT(parse_spectra(two, {.value_columns = {"Z"}}).spectra.at(1).values,
+              ElementsAre(0.7, 0.8));
+
+  const std::string shuffled =
+      "0.1|500|7\n0.2|450|7\n0.3|600|7\n0.6|450|8\n0.5|600|8\n0.4|500|8\n1|2|3\n";
+  EXPECT_THAT([&] { parse_spectra(shuffled); }, refuses("--wavelength-column"));
+  const SpectraFile stated = parse_spectra(shuffled, {.cells = {.delimiter = "bar", .last_line = 6},
+                                                      .wavelength_column = "2",
+                                                      .key_columns = {"3"},
+                                                      .value_columns = {"1"}});
+  EXPECT_THAT(stated.spectra.at(1), testing::FieldsAre("8", ElementsAre(0.6, 0.4, 0.5), kFraction));
+
+  const std::string lines = "a,450,500,550\nb,460,510,560\nc,0.1,0.2,0.3\n";
+  EXPECT_THAT([&] { parse_spectra(lines); }, refuses("line 1", "line 2", "--wavelength-line"));
+  EXPECT_EQ(parse_spectra(lines, {.wavelength_line = 2}).wavelengths_nm[0], 460);
+  EXPECT_THAT([&] { parse_spectra(two, {.wavelength_column = "wl"}); },
+              refuses("\"wl\"", "heading"));
+  EXPECT_THAT([&] { parse_spectra(two, {.wavelength_column = "site"}); },
+              refuses("no wavelengths"));
+  EXPECT_THAT([&] { parse_spectra(two, {.key_columns = {"9"}}); }, refuses("--key-column is 9"));
+}
+
+TEST(SpectraFile, TheRolesAndAllThatIsLeftOutAreTold) {
+  const SpectraFile file = parse_spectra(
+      "Forearm\nnm,arm,arm sd,remark\n450,0.2,0.01,ok\nlamp "
+      "changed\n500,0.3,0.01,ok\n550,0.2,0.01,\n"
+      "600,0.3,0.01,\nTotal,1,0.04\n");
+  EXPECT_THAT(file.roles,
+              ElementsAre(R"(column 1 ("nm"): wavelengths)", R"(columns 2 ("arm") to 3: values)",
+                          R"(column 4 ("remark"): label)"));
+  using testing::StartsWith;
+  EXPECT_THAT(file.left_out,
+              ElementsAre(StartsWith("line 1,"), StartsWith("line 4,"), StartsWith("line 8,"),
+                          R"("arm sd" is a standard deviation or an error)"));
+  EXPECT_EQ(file.wavelengths_nm.size(), 4);
+}
+
+TEST(SpectraFile, ANameIsNotTakenForAQuantity) {
+  for (const char* name : {"SD", "abs", "dark", "white", "index finger", "pixel 7", "total body"}) {
+    const SpectraFile file =
+        parse_spectra(std::string("nm,arm,") + name + "\n450,0.2,0.15\n500,0.3,0.25\n");
+    EXPECT_THAT(file.spectra.back(), testing::FieldsAre(name, ElementsAre(0.15, 0.25), kFraction));
+  }
+}
+
+TEST(SpectraFile, GapsCannotAskForMoreMemoryThanTheText) {
+  std::string ragged = "450" + std::string(8000, ',') + "0.1\n";
+  std::string own_wavelengths = "site,nm,value\n";
+  for (int i = 1; i < 4000; ++i) {
+    ragged += std::to_string(450 + i) + ",0.1\n";
+    own_wavelengths += "s" + std::to_string(i / 4) + "," +
+                       std::to_string(450 + (100 * (i % 4)) + (i / 1e3)) + ",0.1\n";
+  }
+  EXPECT_THAT([&] { parse_spectra(ragged); }, refuses("ragged"));
+  EXPECT_THAT([&] { parse_spectra(own_wavelengths); }, refuses("its own wavelengths"));
 }
 
 }  // namespace

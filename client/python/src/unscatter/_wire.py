@@ -30,9 +30,35 @@ def message_type(name: str) -> Any:
 def message(name: str, /, **fields: Any) -> Message:
     """Fields may be dictionaries, and None leaves one unset."""
     try:
-        return message_type(name)(**fields)
+        return _filled(message_type(name)(), fields)
     except (TypeError, ValueError, OverflowError) as error:
         raise InvalidInput(f"an argument does not fit {name}: {error}") from None
+
+
+def _filled(target: Message, fields: Fields | Message) -> Message:
+    """Field by field, since each version of protobuf's constructors takes other dictionaries."""
+    if not isinstance(fields, dict):
+        target.MergeFrom(fields)
+        return target
+    for name, value in fields.items():
+        if value is None:
+            continue
+        kind = target.DESCRIPTOR.fields_by_name[name].message_type
+        field = getattr(target, name)
+        if kind is None and hasattr(field, "extend"):
+            field.extend(value)
+        elif kind is None:
+            setattr(target, name, value)
+        elif kind.GetOptions().map_entry:
+            for key, each in value.items():
+                _filled(field[key], each)
+        elif hasattr(field, "add"):
+            for each in value:
+                _filled(field.add(), each)
+        else:
+            field.SetInParent()
+            _filled(field, value)
+    return target
 
 
 def choice(enum: str, argument: str, value: str) -> int:

@@ -1,7 +1,9 @@
 """Light in plane layers. docs/monte-carlo.md has the method and the limits."""
 
+import math
+import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -9,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unscatter import _optional
-from unscatter._wire import Fields, Message, choice, expect, from_array, whole
+from unscatter._link import Link, Progress
+from unscatter._wire import Fields, Message, choice, expect, from_array, message, whole
 from unscatter.errors import InvalidInput
 from unscatter.result import Result, signature
 
@@ -193,7 +196,49 @@ def run_fields(run: Run) -> Fields:
     }
 
 
-def simulation_from(result: Message, response: Message) -> Simulation:
+def _batches_of(runs: Sequence[Fields], most_photons: float) -> Iterator[list[Fields]]:
+    """Within a request's limits. A run's stream is its place among all, as if they were one."""
+    limits = (20_000, 12_000_000, 100_000, most_photons)
+    batch: list[Fields] = []
+    sums = [0, 0, 0, 0]
+    for place, run in enumerate(runs):
+        grid = run["grid"]
+        bins = {"r_cm": grid["nr"], "z_cm": grid["nz"], "angle_degrees": grid["na"]}
+        bins["layer"] = len(run["layers"])
+        values = sum(math.prod(bins[axis] or 1 for axis in _AXES[name]) for name in run["profiles"])
+        costs = [1, values, len(run["layers"]) + len(run["fibres"]), run["photons"] or 0]
+        sums = [so_far + cost for so_far, cost in zip(sums, costs, strict=True)]
+        if batch and any(total > limit for total, limit in zip(sums, limits, strict=True)):
+            yield batch
+            batch, sums = [], costs
+        batch.append(run if run["stream"] is not None else run | {"stream": place})
+    yield batch
+
+
+def simulate_all(
+    link: Link, runs: Sequence[Fields], seed: int | None, timeout: float | None, progress: Progress
+) -> list[Simulation]:
+    deadline = None if timeout is None else time.monotonic() + timeout
+    most_photons = math.inf
+    if len(runs) > 1:
+        status = link.call("StatusService/GetStatus", message("GetStatusRequest"), timeout)
+        most_photons = status.limits.max_photons
+    results: list[Simulation] = []
+    for batch in _batches_of(runs, most_photons):
+        request = message("SimulateRequest", runs=batch, seed=seed)
+        left = None if deadline is None else deadline - time.monotonic()
+        try:
+            reply = link.job("MonteCarloService/Simulate", request, left, progress, " photons")
+        except InvalidInput as error:
+            if results:
+                error.args = (f"among the runs after the first {len(results)}: {error}",)
+            raise
+        seed = reply.seed
+        results += [_simulation_from(result, reply) for result in reply.results]
+    return results
+
+
+def _simulation_from(result: Message, response: Message) -> Simulation:
     profiles = {key.name: from_array(array) for key, array in result.profiles.ListFields()}
     grid = result.run.grid
     steps = {"r_cm": grid.dr_cm, "z_cm": grid.dz_cm, "angle_degrees": 90 / max(grid.na, 1)}

@@ -77,6 +77,9 @@ class Light(Result):
         return figure
 
 
+_SIGN = 2**31
+"""The API carries a negative label as its two's complement."""
+
 _TOTALS = ("source_power", "escaped_fraction", "absorbed_fraction", "sweeps", "residual")
 
 
@@ -100,16 +103,20 @@ def _counts(argument: str, array: NDArray[Any]) -> Fields:
 def mesh_fields(nodes_cm: ArrayLike, elements: ArrayLike, labels: ArrayLike) -> Fields:
     corners = _table("elements", elements, 4)
     column = _table("labels", np.reshape(labels, (-1, 1)), 1)[:, 0]
+    column = column.repeat(len(corners) if np.ndim(labels) == 0 else 1)
     return {
         "nodes_cm": to_array(_table("nodes_cm", nodes_cm, 3), "<f8"),
         "elements": _counts("elements", corners),
-        "labels": _counts("labels", column.repeat(len(corners) if np.ndim(labels) == 0 else 1)),
+        "labels": _counts(
+            "labels", np.where((column < 0) & (column >= -_SIGN), column + 2.0 * _SIGN, column)
+        ),
     }
 
 
 def region_fields(region: Region) -> Fields:
     expect("one of regions", region, Region)
-    return {**vars(region), "label": whole("label", region.label)}
+    label = region.label + 2 * _SIGN if -_SIGN <= region.label < 0 else region.label
+    return {**vars(region), "label": whole("label", label)}
 
 
 def source_fields(source: PointSource) -> Fields:
@@ -118,7 +125,7 @@ def source_fields(source: PointSource) -> Fields:
 
 
 def light_from(response: Message, request: Message) -> Light:
-    labels = [region.label for region in response.used.regions]
+    labels = [(region.label + _SIGN) % (2 * _SIGN) - _SIGN for region in response.used.regions]
     return Light(
         absorbed_by_region=dict(zip(labels, response.absorbed_by_region, strict=True)),
         nodes_cm=from_array(request.mesh.nodes_cm),

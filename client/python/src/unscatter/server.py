@@ -25,7 +25,7 @@ from unscatter.model import (
     model_fields,
     unmixing_fields,
 )
-from unscatter.monte_carlo import Run, Simulation, run_fields, simulation_from, warn_of_notes
+from unscatter.monte_carlo import Run, Simulation, run_fields, simulate_all, warn_of_notes
 from unscatter.ordinates import (
     Light,
     PointSource,
@@ -256,11 +256,12 @@ class Server(DropletMethods, SuperResolutionMethods):
         progress: Progress = None,
         timeout: float | None = None,
     ) -> Simulation | list[Simulation]:
-        """Walks photons through layers. Many runs in one call share the device, and go faster."""
-        batch = [run_fields(run) for run in ([runs] if isinstance(runs, Run) else runs)]
-        request = message("SimulateRequest", runs=batch, seed=whole("seed", seed))
-        reply = self._link.job("MonteCarloService/Simulate", request, timeout, progress, " photons")
-        results = [simulation_from(result, reply) for result in reply.results]
+        """Walks photons through layers. Many runs in one call share the device, and go faster.
+
+        More than a request takes are sent in several, with the same results.
+        """
+        every = [run_fields(run) for run in ([runs] if isinstance(runs, Run) else runs)]
+        results = simulate_all(self._link, every, whole("seed", seed), timeout, progress)
         warn_of_notes(results)
         return results[0] if isinstance(runs, Run) else results
 

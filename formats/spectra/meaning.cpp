@@ -1,0 +1,294 @@
+#include "formats/spectra/meaning.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/numerics/quantile.h"
+
+namespace unscatter::formats {
+namespace {
+
+using enum Quantity;
+using AllSeries = std::deque<Series>;
+
+double median_of(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  return quantile(std::move(values), 0.5);
+}
+
+/// A median in the visible, since instruments write wild values where their lamp is dark.
+double typical_of(const Series& series) {
+  std::vector<double> visible;
+  for (std::size_t band = 0; const double nm : *series.wavelengths_nm) {
+    visible.push_back(nm >= 450 && nm <= 800 ? series.spectrum.values[band] : NAN);
+    ++band;
+  }
+  const double median = median_of(visible);
+  return std::isnan(median) ? median_of(series.spectrum.values) : median;
+}
+
+double typical_of(const AllSeries& all, auto is_counted) {
+  std::vector<double> typical;
+  for (const Series& series : all | std::views::filter(is_counted)) {
+    typical.push_back(series.typical);
+  }
+  return median_of(typical);
+}
+
+/// The darkest skin reflects about 5%, and no surface much over 1.
+SpectraUnit unit_by_size(double typical) {
+  if (typical > 150) {
+    return SpectraUnit::kCounts;
+  }
+  if (typical >= 3) {
+    return SpectraUnit::kPercent;
+  }
+  return typical <= 1.2 ? SpectraUnit::kFraction : SpectraUnit::kUnknown;
+}
+
+bool are_unlike(double a, double b) {
+  return unit_by_size(a) != unit_by_size(b) && std::max(a, b) > 12 * std::min(a, b);
+}
+
+Series ratio_of(const Series& sample, const Series& reference, const Series* dark) {
+  Series ratio{.spectrum = {.name = "reflectance", .values = sample.spectrum.values},
+               .meaning = {.quantity = kReflectance},
+               .wavelengths_nm = sample.wavelengths_nm};
+  for (std::size_t band = 0; double& value : ratio.spectrum.values) {
+    const double zero = dark != nullptr ? dark->spectrum.values[band] : 0;
+    const double span = reference.spectrum.values[band++] - zero;
+    value = span > 0 ? (value - zero) / span : NAN;
+  }
+  ratio.typical = typical_of(ratio);
+  return ratio;
+}
+
+bool is_ratio(const Series& result, const Series& sample, const Series& reference,
+              const Series* dark) {
+  Series quotient = ratio_of(result, ratio_of(sample, reference, dark), nullptr);
+  const double scale = unit_by_size(result.typical) == SpectraUnit::kPercent ? 100 : 1;
+  for (double& value : quotient.spectrum.values) {
+    value = std::abs((value / scale) - 1);
+  }
+  return result.typical <= 1.2 * scale && typical_of(quotient) < 0.005;
+}
+
+/// An instrument's export holds its readings beside their ratio. Names tell them apart, or else
+/// arithmetic does. Where only the readings are there, this adds their ratio.
+void recognise_export(AllSeries& all, SpectraFile& file) {
+  if (all.size() > 8 ||
+      std::ranges::count(all, all[0].wavelengths_nm, &Series::wavelengths_nm) != std::ssize(all)) {
+    return;
+  }
+  const auto the = [&](Reading reading) {
+    auto found = all | std::views::filter([&](const Series& each) {
+                   return each.meaning.reading == reading && each.meaning.quantity > kTransmittance;
+                 });
+    return std::ranges::distance(found) == 1 ? &found.front() : nullptr;
+  };
+  const Series* sample = the(Reading::kSample);
+  const Series* reference = the(Reading::kReference);
+  const Series* dark = the(Reading::kDark);
+  const bool has_result =
+      std::ranges::any_of(all, [](const Series& each) { return each.meaning.quantity < kUnknown; });
+  if (reference != nullptr &&
+      (has_result ||
+       (sample != nullptr &&
+        (dark != nullptr || reference->meaning.quantity == kSignal || reference->typical > 150)))) {
+    for (Series& each : all) {
+      each.meaning.quantity =
+          each.meaning.reading != Reading::kNone && each.meaning.quantity == kUnknown
+              ? kSignal
+              : each.meaning.quantity;
+    }
+    if (std::ranges::none_of(
+            all, [](const Series& each) { return each.meaning.quantity <= kUnknown; })) {
+      all.push_back(ratio_of(*sample, *reference, dark));
+      file.notes.add("the reflectance is worked out as (sample - dark) / (reference - dark)");
+    }
+    return;
+  }
+  std::vector<std::size_t> order = {0, 1, 2, 3};
+  order.resize(has_result || all.size() < 3 || all.size() > 4 ? 0 : all.size());
+  std::vector<std::size_t> results;
+  for (bool more = !order.empty(); more; more = std::ranges::next_permutation(order).found) {
+    if (is_ratio(all[order[0]], all[order[1]], all[order[2]],
+                 order.size() > 3 ? &all[order[3]] : nullptr)) {
+      results.push_back(order[0]);
+    }
+  }
+  // Spectra that are nearly flat can be one another's ratio by chance, and then several are.
+  for (std::size_t i = 0;
+       results.size() == 1 && all[0].spectrum.values.size() > 5 && i < all.size(); ++i) {
+    all[i].meaning.quantity = i == results[0] ? kReflectance : kSignal;
+  }
+}
+
+/// Beside spectra, a column that only repeats one whole number is a setting or a label.
+void mark_constants(AllSeries& all) {
+  const auto is_constant = [](const Series& each) {
+    return each.typical == std::floor(each.typical) && each.typical != 0 &&
+           each.spectrum.values.size() > 3 &&
+           std::ranges::count(each.spectrum.values, each.typical) ==
+               std::ssize(each.spectrum.values);
+  };
+  for (Series& each : all) {
+    each.meaning.quantity =
+        each.meaning.quantity == kUnknown && is_constant(each) ? kOther : each.meaning.quantity;
+  }
+}
+
+/// "SD" is a spread only if it is small, and "Abs" an absorbance only if no mere name is beside it.
+void settle_doubts(AllSeries& all) {
+  const auto is_plain = [](const Series& each) { return each.meaning.quantity <= kUnknown; };
+  const double typical = typical_of(all, is_plain);
+  const bool has_names = std::ranges::any_of(
+      all, [](const Series& each) { return each.meaning.quantity == kUnknown; });
+  for (Series& each : all) {
+    Meaning& meaning = each.meaning;
+    if (meaning.is_doubtful &&
+        (meaning.quantity == kSpread ? each.typical > 0.5 * typical : has_names)) {
+      meaning.quantity = kUnknown;
+    }
+  }
+}
+
+void leave_out_others(AllSeries& all, SpectraFile& file) {
+  const Quantity best = std::ranges::min(
+      all | std::views::transform([](const Series& each) { return each.meaning.quantity; }));
+  const double typical =
+      typical_of(all, [&](const Series& each) { return each.meaning.quantity == best; });
+  const bool is_export = std::ranges::any_of(all, [](const Series& each) {
+    return each.meaning.quantity == kSignal || each.meaning.quantity == kOther;
+  });
+  std::size_t count = 0;
+  std::string first;
+  std::erase_if(all, [&](const Series& each) {
+    const Quantity quantity = each.meaning.quantity;
+    // Without a heading that says so, it is a spectrum if it is like those that have one, and
+    // the headings name subjects rather than quantities.
+    const bool stays = quantity == best ||
+                       (quantity == kUnknown && !is_export && !are_unlike(each.typical, typical));
+    if (!stays && best < kSpread) {
+      const std::string why =
+          fmt::format("{} is {}", quote(each.spectrum.name), describe(quantity));
+      file.left_out.add(why);
+      first = count++ == 0 ? why : first;
+    }
+    return !stays && best < kSpread;
+  });
+  if (count > 0) {
+    file.notes.add(fmt::format("{}, and is left out{}; --select takes any by name", first,
+                               count > 1 ? fmt::format(" with {} more", count - 1) : ""));
+  }
+}
+
+/// A dead or stray spectrum among many is left to the fit, which flags it.
+void check_sizes_agree(const AllSeries& all) {
+  std::vector<const Series*> sorted;
+  for (const Series& each : all) {
+    if (each.meaning.quantity == kUnknown && !each.meaning.is_percent && each.typical > 1e-3) {
+      sorted.push_back(&each);
+    }
+  }
+  std::ranges::sort(sorted, {}, &Series::typical);
+  for (std::size_t i = (sorted.size() + 3) / 4; i > 0 && 4 * i <= 3 * sorted.size(); ++i) {
+    if (are_unlike(sorted[i - 1]->typical, sorted[i]->typical)) {
+      throw InvalidInput(fmt::format(
+          "{} is about {:.3g} and {} about {:.3g}, so they are not spectra of one kind; expected "
+          "--select or --value-column, to say which are",
+          quote(sorted[i - 1]->spectrum.name), sorted[i - 1]->typical,
+          quote(sorted[i]->spectrum.name), sorted[i]->typical));
+    }
+  }
+}
+
+void name_uniquely(AllSeries& all) {
+  std::vector<std::string*> names;
+  for (Series& each : all) {
+    names.push_back(&each.spectrum.name);
+    *names.back() =
+        names.back()->empty() ? fmt::format("spectrum {}", names.size()) : *names.back();
+  }
+  std::ranges::stable_sort(names, {}, [](const std::string* name) -> const auto& { return *name; });
+  for (std::size_t i = 1, first = 0; i < names.size(); ++i) {
+    first = *names[i] == *names[first] ? first : i;
+    *names[i] += first == i ? "" : fmt::format(" ({})", i - first + 1);
+  }
+}
+
+/// In the order of the patterns. A name also selects its repeats, such as "arm (2)".
+AllSeries selected(const AllSeries& all, const std::vector<std::string>& patterns) {
+  AllSeries chosen;
+  for (const std::string& wanted : patterns) {
+    const std::size_t before = chosen.size();
+    std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Series& each) {
+      const std::string& name = each.spectrum.name;
+      const std::size_t bracket = name.find_last_not_of("0123456789", name.size() - 2);
+      return matches(wanted, name) ||
+             (name.ends_with(')') && matches(wanted + " (", name.substr(0, bracket + 1)));
+    });
+    if (chosen.size() == before) {
+      std::vector<std::string_view> names;
+      for (const Series& each : all | std::views::take(20)) {
+        names.emplace_back(each.spectrum.name);
+      }
+      throw InvalidInput(
+          fmt::format("no spectrum is named {}; {}", quote(wanted), suggest(wanted, names)));
+    }
+  }
+  return chosen;
+}
+
+std::optional<SpectraUnit> stated_unit(const Series& series) {
+  const Meaning& meaning = series.meaning;
+  if (meaning.is_percent) {
+    return SpectraUnit::kPercent;
+  }
+  if (meaning.quantity == kAbsorbance || meaning.quantity == kSignal) {
+    return meaning.quantity == kSignal ? SpectraUnit::kCounts : SpectraUnit::kAbsorbance;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void keep_spectra(AllSeries& series, const SpectraHints& hints, SpectraFile& file) {
+  for (Series& each : series) {
+    each.typical = typical_of(each);
+  }
+  if (std::ranges::all_of(series, [](const Series& each) { return std::isnan(each.typical); })) {
+    throw InvalidInput("there are wavelengths, but no numbers beside them, and so no spectrum");
+  }
+  if (file.layout == SpectraLayout::kColumns) {
+    mark_constants(series);
+  }
+  settle_doubts(series);
+  if (hints.value_columns.empty()) {
+    recognise_export(series, file);
+  }
+  name_uniquely(series);
+  if (!hints.names.empty()) {
+    series = selected(series, hints.names);
+  } else if (hints.value_columns.empty()) {
+    leave_out_others(series, file);
+  }
+  if (!hints.any_sizes) {
+    check_sizes_agree(series);
+  }
+  file.typical_value = typical_of(series, [](const Series&) { return true; });
+  const SpectraUnit by_size =
+      unit_by_size(typical_of(series, [](const Series& each) { return !stated_unit(each); }));
+  for (Series& each : series) {
+    // One heading may speak for all, where the sizes leave it open.
+    each.spectrum.unit = stated_unit(each).value_or(
+        by_size != SpectraUnit::kUnknown ? by_size : stated_unit(series[0]).value_or(by_size));
+  }
+}
+
+}  // namespace unscatter::formats
