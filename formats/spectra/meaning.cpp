@@ -183,8 +183,10 @@ void leave_out_others(AllSeries& all, SpectraFile& file) {
     return !stays && best < kSpread;
   });
   if (count > 0) {
-    file.notes.add(fmt::format("{}, and is left out{}; --select takes any by name", first,
-                               count > 1 ? fmt::format(" with {} more", count - 1) : ""));
+    file.notes.add(
+        fmt::format("{}, and is left out{}. {} taken; --select names others", first,
+                    count > 1 ? fmt::format(" with {} more", count - 1) : "",
+                    all.size() == 1 ? quote(all[0].spectrum.name) + " is" : "The rest are"));
   }
 }
 

@@ -55,7 +55,7 @@ TEST_F(UsersFiles, TablesOfSeveralSites) {
   }
   expect_fits("numbered_heading.csv", {arm("1"), cheek("2")});
   expect_fits("long_two_keys.csv",
-              {arm("arm left"), cheek("arm right"), arm("cheek left"), cheek("cheek right")});
+              {arm("arm left"), cheek("cheek left"), arm("arm right"), cheek("cheek right")});
   expect_fits("numbered_subjects.csv",
               {arm("501"), cheek("502"), arm("503"), cheek("504"), arm("505"), cheek("506")});
   expect_fits("much_blood.csv",
