@@ -11,6 +11,7 @@
 
 #include "core/base/check.h"
 #include "core/base/text.h"
+#include "formats/kinds/file_kind.h"
 
 namespace unscatter::formats {
 namespace {
@@ -142,23 +143,8 @@ void with_type(int code, Use use) {
 
 }  // namespace
 
-std::optional<Path> EnviFile::header_of(const Path& path) {
-  if (is_header(path)) {
-    return path;
-  }
-  for (const char* extension : {".hdr", ".HDR"}) {
-    for (const Path& candidate :
-         {Path(path.string() + extension), Path(path).replace_extension(extension)}) {
-      if (is_file(candidate)) {
-        return candidate;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 EnviFile EnviFile::open(const Path& path, bool growing) {
-  const std::optional<Path> header = header_of(path);
+  const std::optional<Path> header = header_for(path);
   if (!header) {
     open_input(path);  // A file that is not there gets the plainer message.
     throw InvalidInput(fmt::format("{} has no ENVI header; expected {} beside it", path.string(),

@@ -17,9 +17,6 @@ struct EnviFile {
   EnviHeader header;
   std::optional<Path> data_path;
 
-  /// `path` if it is named as a header, or else the one beside it.
-  static std::optional<Path> header_of(const Path& path);
-
   /// `path` is the header or the data. Unless the data is still `growing`, its size stands in for a
   /// missing count of lines. Throws InvalidInput that names the file.
   static EnviFile open(const Path& path, bool growing = false);

@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "formats/cubes/envi_reader.h"
 #include "formats/text/encoding.h"
 #include "formats/text/toml.h"
 
@@ -146,7 +145,7 @@ std::optional<FileKind> marked_kind(const Path& path) {
   }
   // A cube's data may have any name, but notes and spectra often lie beside it under its own.
   const bool is_text = !start.empty() && !is_binary(start);
-  if (const auto header = EnviFile::header_of(path);
+  if (const auto header = header_for(path);
       header && (*header == path || !is_text || !is_any_of(name, {"*.csv", "*.tsv", "*.txt"}))) {
     return kind_of_header(*header);
   }
@@ -160,6 +159,22 @@ std::optional<FileKind> marked_kind(const Path& path) {
 }
 
 }  // namespace
+
+std::optional<Path> header_for(const Path& path) {
+  if (lower_case(path.extension().string()) == ".hdr") {
+    return path;
+  }
+  std::error_code ignored;
+  for (const char* extension : {".hdr", ".HDR"}) {
+    for (const Path& candidate :
+         {Path(path) += extension, Path(path).replace_extension(extension)}) {
+      if (is_regular_file(candidate, ignored)) {
+        return candidate;
+      }
+    }
+  }
+  return std::nullopt;
+}
 
 FileKind kind_of(const Path& path) {
   return marked_kind(path).value_or(lower_case(path.extension().string()) == ".toml" ? kModel

@@ -1,6 +1,8 @@
 // What kind of file a path is. Every reader asks here first, so that none misreads another's file.
 #pragma once
 
+#include <optional>
+
 #include "formats/text/files.h"
 
 namespace unscatter::formats {
@@ -25,6 +27,9 @@ enum class FileKind : std::uint8_t {
   kArrays,
   kBinary,
 };
+
+/// `path` if it is named .hdr, or else the .hdr of its name beside it.
+std::optional<Path> header_for(const Path& path);
 
 /// By its first bytes, and where they say nothing by its name and its neighbours. A pipe is not
 /// read, and so is known by its name alone.
