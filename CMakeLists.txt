@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(unscatter VERSION 0.1.0 LANGUAGES C CXX)
 
 option(UNSCATTER_CUDA "Build the CUDA engine where nvcc is found" ON)
+option(UNSCATTER_ALL_GPUS "Compile machine code for every common GPU, as packages need" OFF)
 option(UNSCATTER_CLIENT_ONLY "Build only the client library and the commands that use --server" OFF)
 option(UNSCATTER_TESTS "Build the tests" ON)
 option(UNSCATTER_FUZZERS "Build the libFuzzer targets, which need Clang" OFF)

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "client/link.h"
+#include "client/duplex.h"
 #include "unscatter/v1/droplets.grpc.pb.h"
 #include "unscatter/v1/monte_carlo.grpc.pb.h"
 #include "unscatter/v1/ordinates.grpc.pb.h"
@@ -15,23 +15,26 @@ namespace {
 
 constexpr std::chrono::seconds kQueryTimeout(10);
 
-void prepare(const Link& link, const JobOptions& options, grpc::ClientContext& context) {
-  link.prepare(context);
-  if (options.timeout) {
-    context.set_deadline(std::chrono::system_clock::now() + *options.timeout);
-  }
+/// One for all servers that a call tries.
+Deadline deadline_of(const JobOptions& options) {
+  return options.timeout ? std::chrono::system_clock::now() + *options.timeout : Deadline::max();
 }
 
 template <class Stub, class Request, class Response>
 using Unary = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
 
-template <class Stub, class Request, class Response>
+template <class Stub, class Request, class Response, class... MovesOn>
 Response call(const Link& link, Unary<Stub, Request, Response> unary, const Request& request,
-              const JobOptions& options) {
-  grpc::ClientContext context;
-  prepare(link, options, context);
+              const JobOptions& options, MovesOn... moves_on) {
+  const Deadline deadline = deadline_of(options);
   Response response;
-  link.check((Stub(link.channel).*unary)(&context, request, &response), context);
+  link.on_any_server(
+      [&](const Channel& channel) {
+        grpc::ClientContext context;
+        link.prepare(context, deadline);
+        link.check((Stub(channel).*unary)(&context, request, &response), context);
+      },
+      moves_on...);
   return response;
 }
 
@@ -44,49 +47,50 @@ Response run_job(const Link& link, Unary<Stub, Request, Response> unary,
   if (!options.on_progress) {
     return call(link, unary, request, options);
   }
-  grpc::ClientContext context;
-  prepare(link, options, context);
-  Stub stub(link.channel);
-  const auto updates = (stub.*twin)(&context, request);
+  const Deadline deadline = deadline_of(options);
   Response response;
-  for (Update update; updates->Read(&update);) {
-    if (update.has_response()) {
-      response = std::move(*update.mutable_response());
-    } else if (!options.on_progress(update.progress())) {
-      context.TryCancel();
+  link.on_any_server([&](const Channel& channel) {
+    grpc::ClientContext context;
+    link.prepare(context, deadline);
+    Stub stub(channel);
+    const auto updates = (stub.*twin)(&context, request);
+    for (Update update; updates->Read(&update);) {
+      if (update.has_response()) {
+        response = std::move(*update.mutable_response());
+      } else if (!options.on_progress(update.progress())) {
+        context.TryCancel();
+      }
     }
-  }
-  link.check(updates->Finish(), context);
+    link.check(updates->Finish(), context);
+  });
   return response;
 }
 
+using SeriesCall = Duplex<v1::ResolveSeriesRequest, v1::ResolveSeriesResponse>;
+
 /// Stops early if the call has ended, whose status then says why.
-void send_series(
-    grpc::ClientReaderWriter<v1::ResolveSeriesRequest, v1::ResolveSeriesResponse>& stream,
-    const v1::SeriesSetup& setup, const std::function<std::span<const float>()>& source) {
+void send_series(SeriesCall& series, const std::function<std::span<const float>()>& source) {
   constexpr std::size_t kChunkValues = 200'000;  // Under the least limit that a server can have.
   v1::ResolveSeriesRequest request;
-  *request.mutable_setup() = setup;
-  for (std::span<const float> values; stream.Write(request);) {
-    values = values.empty() ? source() : values;
-    if (values.empty()) {
-      return;
-    }
+  for (std::span<const float> values = source(); !values.empty();
+       values = values.empty() ? source() : values) {
     const std::span<const float> chunk = values.first(std::min(values.size(), kChunkValues));
     request.mutable_values()->assign(reinterpret_cast<const char*>(chunk.data()),
                                      chunk.size_bytes());
     values = values.subspan(chunk.size());
+    if (!series.write(request)) {
+      return;
+    }
   }
 }
 
 }  // namespace
 
 Client::Client(const std::string& address, const ConnectOptions& options)
-    : link_(std::make_shared<const Link>(Link::connect(address, options))) {}
+    : link_(std::make_shared<const Link>(address, options)) {}
 
 Client::Client(std::shared_ptr<grpc::Channel> channel, std::string name)
-    : link_(std::make_shared<const Link>(
-          Link{.channel = std::move(channel), .name = std::move(name)})) {}
+    : link_(std::make_shared<const Link>(std::move(channel), std::move(name))) {}
 
 v1::GetStatusResponse Client::status() const {
   return call(*link_, &v1::StatusService::Stub::GetStatus, v1::GetStatusRequest(),
@@ -96,7 +100,12 @@ v1::GetStatusResponse Client::status() const {
 void Client::cancel_call(const std::string& id) const {
   v1::CancelCallRequest request;
   request.set_id(id);
-  call(*link_, &v1::StatusService::Stub::CancelCall, request, {.timeout = kQueryTimeout});
+  // Only one of the servers knows it.
+  call(
+      *link_, &v1::StatusService::Stub::CancelCall, request, {.timeout = kQueryTimeout},
+      +[](const Error& error) {
+        return error.may_retry() || error.kind() == Error::Kind::kBadInput;
+      });
 }
 
 v1::SimulateResponse Client::simulate(const v1::SimulateRequest& request,
@@ -151,42 +160,39 @@ v1::ResolveReport Client::resolve_series(const v1::SeriesSetup& setup,
                                          const std::function<std::span<const float>()>& source,
                                          const std::function<void(std::span<const float>)>& sink,
                                          const JobOptions& options) const {
-  grpc::ClientContext context;
-  prepare(*link_, options, context);
-  v1::SuperResolutionService::Stub stub(link_->channel);
-  const auto stream = stub.ResolveSeries(&context);
+  const auto series = SeriesCall::open(link_, &v1::SuperResolutionService::Stub::ResolveSeries,
+                                       setup, deadline_of(options));
   const auto failure_of = [&](const auto& work) -> std::exception_ptr {
     try {
       work();
       return nullptr;
     } catch (...) {
-      context.TryCancel();
+      series->cancel();
       return std::current_exception();
     }
   };
   std::future<std::exception_ptr> sending = std::async(std::launch::async, failure_of, [&] {
-    send_series(*stream, setup, source);
-    stream->WritesDone();
+    send_series(*series, source);
+    series->close();
   });
   v1::ResolveReport report;
   const std::exception_ptr sink_failure = failure_of([&] {
-    for (v1::ResolveSeriesResponse response; stream->Read(&response);) {
+    for (v1::ResolveSeriesResponse response; series->read(response);) {
       if (const std::string& bytes = response.values(); !bytes.empty()) {
         sink({reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)});
       } else if (response.has_report()) {
         report = response.report();
       } else if (response.has_progress() && options.on_progress &&
                  !options.on_progress(response.progress())) {
-        context.TryCancel();
+        series->cancel();
       }
     }
   });
+  // The source's failure cancels the call, which then fails too.
   const std::exception_ptr source_failure = sending.get();
-  const grpc::Status status = stream->Finish();
-  if (sink_failure || source_failure) {
-    std::rethrow_exception(sink_failure ? sink_failure : source_failure);
+  if (source_failure || sink_failure) {
+    std::rethrow_exception(source_failure ? source_failure : sink_failure);
   }
-  link_->check(status, context);
   return report;
 }
 

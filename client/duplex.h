@@ -1,4 +1,4 @@
-// What the streams of lines and of frames share.
+// What the calls that stream both ways share.
 #pragma once
 
 #include <optional>
@@ -26,14 +26,27 @@ class Duplex {
  public:
   using Stream = std::unique_ptr<grpc::ClientReaderWriter<Request, Response>>;
 
+  /// On the first server that takes the setup.
   template <class Stub, class Setup>
-  Duplex(std::shared_ptr<const Link> link, Stream (Stub::*method)(grpc::ClientContext*),
-         const Setup& setup)
-      : wire_(std::move(link), method) {
-    *request_.mutable_setup() = setup;
-    write();
+  static std::unique_ptr<Duplex> open(const std::shared_ptr<const Link>& link,
+                                      Stream (Stub::*method)(grpc::ClientContext*),
+                                      const Setup& setup, Deadline deadline = Deadline::max()) {
+    Request request;
+    *request.mutable_setup() = setup;
+    std::unique_ptr<Duplex> call;
+    link->on_any_server([&](const Channel& channel) {
+      call = std::make_unique<Duplex>(link, channel, method, request, deadline);
+    });
+    return call;
+  }
+
+  template <class Stub>
+  Duplex(std::shared_ptr<const Link> link, const Channel& channel,
+         Stream (Stub::*method)(grpc::ClientContext*), const Request& setup, Deadline deadline)
+      : wire_(std::move(link), channel, method, deadline) {
+    write(setup);
     if (!read(first_) || !first_.has_opened()) {
-      throw Error(Error::Kind::kOther, wire_.link->name + " did not answer the setup");
+      throw Error(Error::Kind::kOther, wire_.link->name() + " did not answer the setup");
     }
     id_ = call_id_of(wire_.context);
   }
@@ -41,9 +54,7 @@ class Duplex {
   [[nodiscard]] const auto& opened() const { return first_.opened(); }
   [[nodiscard]] const std::string& id() const { return id_; }
 
-  /// What `write` sends.
-  Request& request() { return request_; }
-  bool write() { return !closed_ && wire_.stream->Write(request_); }
+  bool write(const Request& request) { return !closed_ && wire_.stream->Write(request); }
 
   void close() {
     if (!std::exchange(closed_, true)) {
@@ -69,10 +80,11 @@ class Duplex {
   /// A member, so that the call is finished even if the constructor throws.
   struct Wire {
     template <class Stub>
-    Wire(std::shared_ptr<const Link> to, Stream (Stub::*method)(grpc::ClientContext*))
+    Wire(std::shared_ptr<const Link> to, const Channel& channel,
+         Stream (Stub::*method)(grpc::ClientContext*), Deadline deadline)
         : link(std::move(to)) {
-      link->prepare(context);
-      stream = (Stub(link->channel).*method)(&context);
+      link->prepare(context, deadline);
+      stream = (Stub(channel).*method)(&context);
     }
     Wire(const Wire&) = delete;
     Wire& operator=(const Wire&) = delete;
@@ -90,7 +102,6 @@ class Duplex {
   };
 
   Wire wire_;
-  Request request_;
   Response first_;
   std::string id_;
   bool closed_ = false;  ///< The writer's.

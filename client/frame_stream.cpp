@@ -5,9 +5,9 @@
 
 namespace unscatter::client {
 
-FrameStream::FrameStream(std::shared_ptr<const Link> link, const v1::FrameSetup& setup)
-    : call_(std::make_unique<Duplex<v1::SizeFramesRequest, v1::SizeFramesResponse>>(
-          std::move(link), &v1::DropletService::Stub::SizeFrames, setup)) {}
+FrameStream::FrameStream(const std::shared_ptr<const Link>& link, const v1::FrameSetup& setup)
+    : call_(Duplex<v1::SizeFramesRequest, v1::SizeFramesResponse>::open(
+          link, &v1::DropletService::Stub::SizeFrames, setup)) {}
 
 FrameStream::FrameStream(FrameStream&&) noexcept = default;
 FrameStream& FrameStream::operator=(FrameStream&&) noexcept = default;
@@ -23,8 +23,8 @@ const std::string& FrameStream::call_id() const {
 
 bool FrameStream::send(std::uint64_t index, std::span<const std::byte> frame,
                        std::int64_t capture_time_ns) {
-  fill(*call_->request().mutable_frame(), index, capture_time_ns, frame);
-  return call_->write();
+  fill(*request_.mutable_frame(), index, capture_time_ns, frame);
+  return call_->write(request_);
 }
 
 void FrameStream::close() {

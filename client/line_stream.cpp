@@ -2,8 +2,7 @@
 
 #include <chrono>
 
-#include "client/duplex.h"
-#include "unscatter/v1/lines.grpc.pb.h"
+#include "client/resuming_lines.h"
 
 namespace unscatter::client {
 
@@ -23,8 +22,7 @@ v1::Samples samples_like(const v1::StreamSetup& setup, std::span<const std::byte
 }
 
 LineStream::LineStream(std::shared_ptr<const Link> link, const v1::StreamSetup& setup)
-    : call_(std::make_unique<Duplex<v1::InvertLinesRequest, v1::InvertLinesResponse>>(
-          std::move(link), &v1::LineService::Stub::InvertLines, setup)) {}
+    : call_(std::make_unique<ResumingLines>(std::move(link), setup)) {}
 
 LineStream::LineStream(LineStream&&) noexcept = default;
 LineStream& LineStream::operator=(LineStream&&) noexcept = default;
@@ -34,19 +32,20 @@ const v1::StreamOpened& LineStream::opened() const {
   return call_->opened();
 }
 
-const std::string& LineStream::call_id() const {
-  return call_->id();
+std::string LineStream::call_id() const {
+  return call_->call_id();
 }
 
 bool LineStream::send_references(const v1::References& references) {
-  *call_->request().mutable_references() = references;
-  return call_->write();
+  return call_->send(
+      [&](v1::InvertLinesRequest& request) { *request.mutable_references() = references; });
 }
 
 bool LineStream::send(std::uint64_t index, std::span<const std::byte> samples,
                       std::int64_t capture_time_ns) {
-  fill(*call_->request().mutable_line(), index, capture_time_ns, samples);
-  return call_->write();
+  return call_->send([&](v1::InvertLinesRequest& request) {
+    fill(*request.mutable_line(), index, capture_time_ns, samples);
+  });
 }
 
 void LineStream::close() {
@@ -59,7 +58,7 @@ void LineStream::cancel() {
 
 std::optional<v1::LineResult> LineStream::receive() {
   v1::InvertLinesResponse response;
-  while (call_->read(response)) {
+  while (call_->receive(response)) {
     if (response.has_line()) {
       return std::move(*response.mutable_line());
     }

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <fstream>
 #include <mutex>
+#include <random>
 
 #include <grpc/grpc.h>
 #include <grpcpp/create_channel.h>
@@ -47,12 +48,6 @@ bool uses_tls(const ConnectOptions& options) {
   return options.tls || !options.ca_file.empty() || !options.certificate_file.empty();
 }
 
-bool names_loopback(const std::string& address) {
-  const std::string host = address.substr(0, address.rfind(':'));
-  return host == "localhost" || host == "[::1]" ||
-         (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);
-}
-
 void check_options(const std::string& address, const ConnectOptions& options) {
   if (options.certificate_file.empty() != options.key_file.empty()) {
     throw Error(Kind::kBadInput,
@@ -89,8 +84,11 @@ std::shared_ptr<grpc::ChannelCredentials> credentials_for(const ConnectOptions& 
   return grpc::experimental::TlsCredentials(tls);
 }
 
-grpc::ChannelArguments channel_arguments(const ConnectOptions& options) {
+grpc::ChannelArguments channel_arguments(const Target& target, const ConnectOptions& options) {
   grpc::ChannelArguments arguments;
+  if (!target.authority.empty() && uses_tls(options)) {
+    arguments.SetSslTargetNameOverride(target.authority);
+  }
   arguments.SetMaxReceiveMessageSize(-1);
   // Or gRPC would put all of a process's Clients on one socket.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
@@ -98,9 +96,10 @@ grpc::ChannelArguments channel_arguments(const ConnectOptions& options) {
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // Retries would keep a copy of what has been sent.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  // A name with several addresses is several servers.
+  // For an address that gRPC resolves itself.
   arguments.SetLoadBalancingPolicyName("round_robin");
   // gRPC's own pause grows to two minutes.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
   const int keepalive_ms = static_cast<int>(options.keepalive.count());
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive_ms);
@@ -109,16 +108,37 @@ grpc::ChannelArguments channel_arguments(const ConnectOptions& options) {
   return arguments;
 }
 
+Error unknown_host(const std::string& address) {
+  return {Kind::kUnavailable, "the host of " + address + " is not known; expected HOST:PORT"};
+}
+
+bool becomes_ready(grpc::Channel& channel, std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::system_clock::now() + patience;
+  for (auto state = channel.GetState(true); state != GRPC_CHANNEL_READY;
+       state = channel.GetState(true)) {
+    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+      // Only while somebody waits does gRPC look at a connection that it is trying again.
+      return channel.WaitForStateChange(
+                 state, std::chrono::system_clock::now() + std::chrono::milliseconds(2)) &&
+             channel.GetState(true) == GRPC_CHANNEL_READY;
+    }
+    if (!channel.WaitForStateChange(state, deadline)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 /// A channel tells why it has failed only to a call.
-Error why_not_connected(const Link& link, const std::string& address, bool tls) {
+Error why_not_connected(const Channel& channel, const std::string& address, bool tls) {
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + std::chrono::milliseconds(100));
   v1::GetStatusResponse unused;
   const std::string cause =
-      v1::StatusService::Stub(link.channel).GetStatus(&context, {}, &unused).error_message();
+      v1::StatusService::Stub(channel).GetStatus(&context, {}, &unused).error_message();
   const auto says = [&](const char* words) { return cause.find(words) != std::string::npos; };
   if (says("DNS resolution")) {
-    return {Kind::kUnavailable, "the host of " + address + " is not known; expected HOST:PORT"};
+    return unknown_host(address);
   }
   if (says("Failed to connect to remote host") || !says("last error")) {
     return {Kind::kUnavailable,
@@ -172,29 +192,89 @@ std::pair<Kind, std::string> explain(const grpc::Status& status, const std::stri
 
 }  // namespace
 
-Link Link::connect(const std::string& address, const ConnectOptions& options) {
-  check_options(address, options);
+Link::Link(const std::string& address, ConnectOptions options)
+    : address_(address),
+      name_("the server at " + address),
+      options_(std::move(options)),
+      // Or programs that make one call would all take the first server.
+      turn_(std::random_device()()) {
+  check_options(address, options_);
   // Never undone: gRPC's last shutdown can wait ten seconds for an idle poller.
   static std::once_flag started;
   std::call_once(started, grpc_init);
-  Link link{.channel = grpc::CreateCustomChannel(address, credentials_for(options),
-                                                 channel_arguments(options)),
-            .name = "the server at " + address,
-            .token = options.token,
-            .token_file = options.token_file};
-  const auto deadline = std::chrono::system_clock::now() + options.timeout;
-  for (auto state = link.channel->GetState(true); state != GRPC_CHANNEL_READY;
-       state = link.channel->GetState(true)) {
-    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE ||
-        !link.channel->WaitForStateChange(state, deadline)) {
-      throw why_not_connected(link, address, uses_tls(options));
-    }
-  }
-  return link;
+  on_any_server([](const Channel&) {});
+  --turn_;
 }
 
-void Link::prepare(grpc::ClientContext& context) const {
-  const std::string own = token_file.empty() ? token : token_in(token_file);
+Link::Link(Channel channel, std::string name)
+    : name_(std::move(name)),
+      options_{.reconnect = {}},
+      servers_{{.channel = std::move(channel)}} {}
+
+std::vector<Link::Server> Link::servers_in_turn() const {
+  constexpr std::chrono::seconds kResolvingPeriod(5);
+  const std::scoped_lock lock(mutex_);
+  if (const auto now = std::chrono::steady_clock::now();
+      !address_.empty() && now >= next_resolving_) {
+    std::vector<Server> present;
+    for (const Target& target : resolve(address_)) {
+      const auto known = std::ranges::find(servers_, target, &Server::target);
+      present.push_back(
+          known != servers_.end()
+              ? *known
+              : Server{target, grpc::CreateCustomChannel(target.address, credentials_for(options_),
+                                                         channel_arguments(target, options_))});
+    }
+    servers_ = present.empty() ? servers_ : present;
+    next_resolving_ = now + kResolvingPeriod;
+  }
+  if (servers_.empty()) {
+    throw unknown_host(address_);
+  }
+  std::vector<Server> servers = servers_;
+  std::ranges::rotate(servers,
+                      servers.begin() + static_cast<std::ptrdiff_t>(turn_++ % servers.size()));
+  return servers;
+}
+
+void Link::on_any_server(const std::function<void(const Channel&)>& use,
+                         bool (*moves_on)(const Error&)) const {
+  std::vector<Server> servers = servers_in_turn();
+  std::optional<Error> refusal;
+  // One that neither accepts nor refuses is waited for only when the others have had their turn.
+  for (const auto patience :
+       {std::min(options_.timeout, std::chrono::milliseconds(300)), options_.timeout}) {
+    for (Server& server : servers) {
+      if (!server.channel || (!address_.empty() && !becomes_ready(*server.channel, patience))) {
+        continue;
+      }
+      try {
+        return use(std::exchange(server.channel, nullptr));
+      } catch (const Error& error) {
+        if (!moves_on(error)) {
+          throw;
+        }
+        refusal = error;
+      }
+    }
+  }
+  if (refusal) {
+    throw Error(*refusal);
+  }
+  // Of a name's addresses, one at which something answered has more to say.
+  std::vector<Error> causes;
+  for (const Server& server : servers) {
+    causes.push_back(why_not_connected(server.channel, address_, uses_tls(options_)));
+  }
+  throw std::ranges::min(causes, {}, [](const Error& cause) {
+    return std::string_view(cause.what()).starts_with("no server");
+  });
+}
+
+void Link::prepare(grpc::ClientContext& context, Deadline deadline) const {
+  context.set_deadline(deadline);
+  const std::string own =
+      options_.token_file.empty() ? options_.token : token_in(options_.token_file);
   // gRPC aborts the process at any other byte.
   if (!std::ranges::all_of(own, [](char letter) { return letter > ' ' && letter <= '~'; })) {
     throw Error(Kind::kBadInput,
@@ -209,7 +289,7 @@ void Link::check(const grpc::Status& status, const grpc::ClientContext& context)
   if (status.ok()) {
     return;
   }
-  const auto [kind, message] = explain(status, name);
+  const auto [kind, message] = explain(status, name_);
   const std::string pause = metadata_value(context.GetServerTrailingMetadata(), v1::kRetryKey);
   int pause_ms = 0;
   std::from_chars(pause.data(), pause.data() + pause.size(), pause_ms);

@@ -23,8 +23,8 @@ install(FILES cmake/unscatter-config.cmake ${PROJECT_BINARY_DIR}/unscatter-confi
 
 if(NOT UNSCATTER_CLIENT_ONLY)
   # These belong to the system whatever the prefix, so only the package has them.
-  install(FILES deploy/systemd/unscatter.service DESTINATION /lib/systemd/system
-          COMPONENT service EXCLUDE_FROM_ALL)
+  install(FILES deploy/systemd/unscatter.service deploy/systemd/unscatter-devices.service
+          DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
   install(FILES deploy/systemd/unscatter.toml DESTINATION /etc/unscatter
           COMPONENT service EXCLUDE_FROM_ALL)
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/cgroup.h"
 #include "cpu/walk.h"
 #include "cpu/workspace.h"
 
@@ -34,6 +35,10 @@ class CpuEngine final : public Engine {
     std::ifstream table("/proc/meminfo");
     for (std::string name, rest; table >> name >> kibibytes[name];) {
       std::getline(table, rest);
+    }
+    if (const std::uint64_t allowed = available_memory_bytes();
+        allowed < 1024 * kibibytes["MemTotal:"]) {
+      return {.used_bytes = resident_bytes(), .total_bytes = allowed};
     }
     return {.used_bytes = 1024 * (kibibytes["MemTotal:"] - kibibytes["MemAvailable:"]),
             .total_bytes = 1024 * kibibytes["MemTotal:"]};

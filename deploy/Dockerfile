@@ -9,7 +9,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends "cuda-nvcc-${CUDA}" "cuda-nvtx-${CUDA}"
 ENV PATH=/usr/local/cuda/bin:$PATH
 # Machine code for each generation, since a container would lose the driver's own at every start.
-ARG CUDAARCHS="75-real;80-real;86-real;89-real;90"
+ARG CUDAARCHS="75-real;80-real;86-real;90-real;100-real;120"
 WORKDIR /source
 COPY . .
 RUN nvcc --version && ./run build && deploy/runtime-packages build/bin/unscatter > /packages

@@ -19,6 +19,7 @@ services:
         reservations:
           devices:
             - { driver: nvidia, count: 1, capabilities: [gpu] }
+    ulimits: { nofile: 65536 }
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]

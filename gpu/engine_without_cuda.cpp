@@ -3,7 +3,7 @@
 
 namespace unscatter::gpu {
 
-std::unique_ptr<Engine> make_engine() {
+std::unique_ptr<Engine> make_engine(const EngineOptions& /*options*/) {
   throw DeviceError("this build has no CUDA; install the CUDA Toolkit and build again");
 }
 

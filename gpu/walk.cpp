@@ -11,10 +11,10 @@ namespace {
 
 class Walk final : public mcml::Walk {
  public:
-  Walk(const mcml::Batch& batch, const WalkDevice& device, const KernelTable<Code>& kernels)
+  Walk(const mcml::Batch& batch, const WalkDevice& device, const Card& card)
       : device_(device),
         words_(batch.words),
-        workspace_(kernels, Priority::kBatch),
+        workspace_(card, Priority::kBatch),
         work_{.tables = {.seed = batch.seed,
                          .run_parameters = workspace_.copy_of(batch.run_parameters),
                          .media = workspace_.copy_of(batch.media),
@@ -76,8 +76,8 @@ class Walk final : public mcml::Walk {
 }  // namespace
 
 std::unique_ptr<mcml::Walk> make_walk(const mcml::Batch& batch, const WalkDevice& device,
-                                      const KernelTable<Code>& kernels) {
-  return std::make_unique<Walk>(batch, device, kernels);
+                                      const Card& card) {
+  return std::make_unique<Walk>(batch, device, card);
 }
 
 }  // namespace unscatter::gpu

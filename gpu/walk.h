@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/mcml/walk.h"
-#include "gpu/kernels.h"
+#include "gpu/workspace.h"
 
 namespace unscatter::gpu {
 
@@ -14,6 +14,6 @@ struct WalkDevice {
 
 /// `batch` must outlive the walk.
 std::unique_ptr<mcml::Walk> make_walk(const mcml::Batch& batch, const WalkDevice& device,
-                                      const KernelTable<Code>& kernels);
+                                      const Card& card);
 
 }  // namespace unscatter::gpu

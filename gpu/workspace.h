@@ -5,18 +5,26 @@
 
 namespace unscatter::gpu {
 
+/// What the workspaces of one GPU share.
+struct Card {
+  const KernelTable<Code>* kernels;
+  bool has_memory_pools = false;
+  Hardware hardware{};
+};
+
 /// A CUDA stream. Its memory is allocated, copied and freed in the stream's order, since cudaFree
-/// would wait for every stream and hold the cameras up.
+/// would wait for every stream and hold the cameras up. Only a GPU without memory pools must bear
+/// that.
 class CudaWorkspace final : public Workspace {
  public:
-  /// Lets the device's pool keep some of what jobs free, so that the next one starts at once.
-  static void keep_a_reserve(const KernelTable<Code>& kernels);
+  /// Measures the card's speed, and lets its pool keep some of what jobs free, so that the next one
+  /// starts at once.
+  static void prepare(Card& card, int multiprocessors, double cycles_per_second);
 
-  CudaWorkspace(const KernelTable<Code>& kernels, Priority priority)
-      : kernels_(&kernels), timeline_(priority) {}
+  CudaWorkspace(const Card& card, Priority priority) : card_(&card), timeline_(priority) {}
   ~CudaWorkspace() override;
 
-  [[nodiscard]] Hardware hardware() const override;
+  [[nodiscard]] Hardware hardware() const override { return card_->hardware; }
   void run(const Pass& pass, std::int64_t first, std::int64_t count) override;
   void follow(const Workspace& earlier) override;
   void wait(StepObserver& observer) override;
@@ -31,7 +39,7 @@ class CudaWorkspace final : public Workspace {
   void fill_bytes(void* device, std::size_t bytes, std::uint8_t byte) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
 
-  const KernelTable<Code>* kernels_;
+  const Card* card_;
   std::vector<void*> blocks_;
   std::vector<PinnedMemory> staged_;
   Event followed_ = make_event();

@@ -14,9 +14,13 @@ foreach(name IN LISTS messages services)
     list(APPEND generated ${CMAKE_CURRENT_BINARY_DIR}/unscatter/v1/${name}.${ending})
   endforeach()
 endforeach()
+list(APPEND definitions ${CMAKE_CURRENT_SOURCE_DIR}/reflection.proto)
+set(reflection pb.h pb.cc grpc.pb.h grpc.pb.cc)
+list(TRANSFORM reflection PREPEND ${CMAKE_CURRENT_BINARY_DIR}/reflection.)
 add_custom_command(
-  OUTPUT ${generated}
-  COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. --grpc_out=.
+  OUTPUT ${generated} ${reflection}
+  COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=.
+          --grpc_out=additional_header_includes=unscatter/raw_requests.h:.
           --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${definitions}
   DEPENDS ${definitions})
 add_custom_target(unscatter_proto_headers DEPENDS ${generated})
@@ -38,3 +42,9 @@ target_link_libraries(unscatter_proto PUBLIC protobuf::libprotobuf PkgConfig::UN
 target_precompile_headers(unscatter_proto PRIVATE <google/protobuf/generated_message_reflection.h>
                           <google/protobuf/map_field_inl.h> <google/protobuf/wire_format.h>)
 unscatter_optimise_lightly(unscatter_proto)
+
+# Apart, since only the server has it, and a client's program may link gRPC's own.
+add_library(unscatter_reflection STATIC EXCLUDE_FROM_ALL ${reflection})
+set_target_properties(unscatter_reflection PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(unscatter_reflection PUBLIC unscatter::proto)
+unscatter_optimise_lightly(unscatter_reflection)

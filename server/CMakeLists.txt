@@ -1,7 +1,6 @@
 find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
-find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 
 # By itself, so that the fuzzers need no server.
 unscatter_library(tokens security/tokens.cpp)
@@ -15,5 +14,5 @@ target_link_libraries(
   unscatter_server
   PUBLIC unscatter::core unscatter::http unscatter::proto unscatter::wire
   PRIVATE unscatter::tokens fmt::fmt spdlog::spdlog OpenSSL::SSL PkgConfig::PROMETHEUS
-          ${GRPC_REFLECTION_LIBRARY})
+          unscatter_reflection)
 unscatter_optimise_lightly(unscatter_server)

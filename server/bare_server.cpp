@@ -52,10 +52,11 @@ class BareService final : public v1::LineService::Service {
 void run_bare_server(const Address& address,
                      const std::function<void(const Address& bound)>& while_serving) {
   BareService service;
-  std::optional<Address> bound = address;
+  Listener listener(address, Limits().with_defaults(0).max_connections);
   const std::unique_ptr<grpc::Server> server =
-      listen(bound, {&service}, {.limits = Limits().with_defaults(0)});
-  while_serving(bound.value_or(address));
+      listen(&listener, {&service}, {.limits = Limits().with_defaults(0)});
+  while_serving(listener.address());
+  listener.stop();
   server->Shutdown(std::chrono::system_clock::now());
 }
 

@@ -1,16 +1,12 @@
 #include "server/listen.h"
 
 #include <mutex>
-#include <stdexcept>
 
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-
-#include "server/reflection_limit.h"
 
 namespace unscatter::server {
 
@@ -19,11 +15,10 @@ void start_grpc() {
   std::call_once(plugins, [] {
     grpc_init();  // Never undone: the last shutdown can wait ten seconds for an idle poller.
     grpc::EnableDefaultHealthCheckService(true);
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   });
 }
 
-std::unique_ptr<grpc::Server> listen(std::optional<Address>& address,
+std::unique_ptr<grpc::Server> listen(Listener* listener,
                                      const std::vector<grpc::Service*>& services,
                                      const Listening& how) {
   start_grpc();
@@ -31,17 +26,13 @@ std::unique_ptr<grpc::Server> listen(std::optional<Address>& address,
   builder.SetMaxReceiveMessageSize(static_cast<int>(how.limits.max_message_mib * kMebibyte));
   // Each call has a thread. The spare ones refuse calls, answer queries and finish sending results.
   constexpr int kSpareThreads = 128;
-  // gRPC receives a request before we can refuse it. Past this, it drops calls.
+  // A request is received before its memory can be claimed. Past this, gRPC drops calls.
   const std::size_t buffer_mib = (32 * how.limits.max_message_mib) + (8 * how.limits.max_streams);
   builder.SetResourceQuota(
       grpc::ResourceQuota()
           .SetMaxThreads(how.limits.max_streams + how.limits.max_jobs + kSpareThreads)
           .Resize(buffer_mib * kMebibyte));
-  if (how.calls != nullptr) {
-    std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> limits;
-    limits.push_back(limit_reflection(*how.calls));
-    builder.experimental().SetInterceptorCreators(std::move(limits));
-  }
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);  // See requests.cpp.
 
   const int keepalive_ms = static_cast<int>(1000 * how.keepalive.count());
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive_ms);
@@ -50,23 +41,31 @@ std::unique_ptr<grpc::Server> listen(std::optional<Address>& address,
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // Or a client's own pings during a long job would be taken for an attack.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 100);
-  // By default a second server would silently share the port, and get half of the cameras.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  int port = 0;
-  if (address) {
-    builder.AddListeningPort(address->text(),
-                             how.credentials ? how.credentials : grpc::InsecureServerCredentials(),
-                             &port);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, std::min(keepalive_ms, 10'000));
+  // gRPC's own listener has no limit on connections, and stops for good once it runs out of files.
+  std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
+  if (listener != nullptr) {
+    acceptor = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        how.credentials ? how.credentials : grpc::InsecureServerCredentials());
   }
   for (grpc::Service* service : services) {
     builder.RegisterService(service);
   }
+  if (how.for_other_calls != nullptr) {
+    builder.RegisterCallbackGenericService(how.for_other_calls);
+  }
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) {
-    throw cannot_listen(address.value_or(Address{}));
+    throw std::runtime_error("gRPC could not start a server");
   }
-  if (address) {
-    address->port = port;
+  if (listener != nullptr) {
+    const auto take = [acceptor](int socket) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection{
+          .fd = socket};
+      acceptor->HandleNewConnection(&connection);
+    };
+    listener->start({.take = take, .is_busy = how.is_busy});
   }
   return server;
 }

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "server/base/options.h"
-#include "server/runtime/calls.h"
+#include "server/http/listener.h"
 
 namespace grpc {
+class CallbackGenericService;
 class Server;
 class ServerCredentials;
 class Service;
@@ -23,13 +22,15 @@ struct Listening {
   Limits limits;  ///< With a limit on messages.
   Seconds keepalive = Options().keepalive;
   std::shared_ptr<grpc::ServerCredentials> credentials;  ///< Plain text without them.
-  Calls* calls = nullptr;                                ///< If given, reflection is limited.
+  decltype(Listener::Handlers::is_busy) is_busy = Listener::Handlers().is_busy;
+  /// gRPC starts no server that has neither services nor this.
+  grpc::CallbackGenericService* for_other_calls = nullptr;
 };
 
-/// Starts a gRPC server that is tuned for large messages, with health checks and reflection.
-/// Without an address it serves only channels inside this process. A port of 0 is replaced by the
-/// one that was chosen. Throws std::runtime_error if the address is taken.
-std::unique_ptr<grpc::Server> listen(std::optional<Address>& address,
+/// Starts a gRPC server that is tuned for large messages, with health checks. It gets its
+/// connections from the listener, which must stop first. Without one it serves only channels inside
+/// this process.
+std::unique_ptr<grpc::Server> listen(Listener* listener,
                                      const std::vector<grpc::Service*>& services,
                                      const Listening& how);
 

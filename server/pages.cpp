@@ -1,5 +1,8 @@
 #include "server/pages.h"
 
+#include <unistd.h>
+
+#include "core/base/text.h"
 #include "server/services/status.h"
 #include "wire/fields.h"
 
@@ -11,11 +14,19 @@ constexpr const char* kStatusPage =
     ;
 
 HttpReply verdict(State state, bool good) {
-  constexpr std::array kWords = {"starting\n", "serving\n", "stopping\n", "the device is lost\n"};
+  constexpr std::array kWords = {"starting\n", "serving\n", "stopping\n", "the device is lost\n",
+                                 "out of files\n"};
   return {.status = good ? 200 : 503, .body = kWords[static_cast<std::size_t>(state)]};
 }
 
 }  // namespace
+
+HttpServer::Access access_to_pages(const Options& options) {
+  std::array<char, 256> machine{};
+  gethostname(machine.data(), machine.size() - 1);
+  return {.host_names = {lower_case(machine.data()), lower_case(options.page_host)},
+          .open_paths = {"/metrics", "/healthz", "/readyz"}};
+}
 
 HttpServer::Routes pages_of(const Resources& resources) {
   using Query = HttpServer::Query;
@@ -30,7 +41,7 @@ HttpServer::Routes pages_of(const Resources& resources) {
           {"/healthz",
            [&](const Query&) {
              const State state = resources.state();
-             return verdict(state, state != State::kDeviceLost);
+             return verdict(state, state != State::kDeviceLost && state != State::kOutOfFiles);
            }},
           {"/readyz", [&](const Query&) {
              const State state = resources.state();

@@ -3,13 +3,17 @@
 #include <cmath>
 #include <thread>
 
+#include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
+#include <malloc.h>
 
+#include "core/base/cgroup.h"
 #include "core/base/version.h"
 #include "server/listen.h"
 #include "server/pages.h"
 #include "server/security/tls.h"
+#include "server/services/reflection.h"
 #include "server/services/services.h"
 #include "server/warm_up.h"
 
@@ -21,8 +25,9 @@ using namespace std::chrono_literals;
 constexpr auto kTick = 20ms;
 constexpr int kTicksToALook = 25;
 
-std::string text_of(const std::optional<Address>& address) {
-  return address ? address->text() : "";
+/// Of a listener or an HTTP server that may be absent.
+std::string text_of(const auto& port) {
+  return port ? port->address().text() : "";
 }
 
 std::string name_of(const Security& security) {
@@ -35,10 +40,11 @@ std::string name_of(const Security& security) {
 
 struct Server::Parts {
   Parts(std::shared_ptr<Engine> engine, const Options& options)
-      : resources(std::move(engine), options),
-        rpc_address(options.listen),
-        probes_address(options.probes) {
-    std::vector<grpc::Service*> all;
+      : resources(std::move(engine), options) {
+    if (options.probes) {
+      probes_listener.emplace(*options.probes, HttpServer::kMostConnections);
+    }
+    std::vector<grpc::Service*> all = {reflection.get()};
     for (const NamedService& each : services) {
       all.push_back(each.service.get());
       for (const std::string& method : methods_of(each)) {
@@ -47,19 +53,21 @@ struct Server::Parts {
     }
     // Before the warm-up, so that /readyz can say that the server is starting.
     if (options.metrics) {
-      http.emplace(*options.metrics, pages_of(resources));
+      http.emplace(*options.metrics, pages_of(resources), access_to_pages(options));
     }
     if (options.warm_up) {
       warm_up(resources);
     }
-    rpc = listen(rpc_address, all,
+    rpc = listen(resources.listener.get(), all,
                  {.limits = resources.limits,
                   .keepalive = options.keepalive,
                   .credentials = credentials,
-                  .calls = &resources.calls});
-    if (probes_address) {
-      probes =
-          listen(probes_address, {}, {.limits = {.max_message_mib = 1}, .calls = &resources.calls});
+                  .is_busy = [this](const std::string& peer) {
+                    return resources.calls.has_any_from(peer);
+                  }});
+    if (probes_listener) {
+      probes = listen(&*probes_listener, {},
+                      {.limits = {.max_message_mib = 1}, .for_other_calls = &unimplemented});
     }
     for (const NamedService& each : services) {
       set_health([&](auto& health) { health.SetServingStatus(each.name, true); });
@@ -69,9 +77,9 @@ struct Server::Parts {
     resources.log.write(Log::Level::kInfo, "serving",
                         {{"version", version()},
                          {"device", resources.engine->info().name},
-                         {"listen", text_of(rpc_address)},
+                         {"listen", text_of(resources.listener)},
                          {"security", name_of(options.security)},
-                         {"metrics", http ? http->address().text() : ""}});
+                         {"metrics", text_of(http)}});
   }
 
   Parts(const Parts&) = delete;
@@ -94,8 +102,12 @@ struct Server::Parts {
     // What is left is answers on their way, and watchers of the health.
     const auto deadline =
         std::chrono::system_clock::now() + std::chrono::milliseconds(std::lround(50 * grace));
+    if (resources.listener) {
+      resources.listener->stop();
+    }
     rpc->Shutdown(deadline);
-    if (probes) {
+    if (probes_listener) {
+      probes_listener->stop();
       probes->Shutdown(deadline);
     }
     resources.log.write(Log::Level::kInfo, "stopped", {{"seconds", stopping.seconds()}});
@@ -123,6 +135,8 @@ struct Server::Parts {
       if (tick == 0) {
         resources.device.look();
         reload_secrets();
+        watch_connections();
+        return_freed_memory();
       }
       const std::optional<std::string> loss = resources.device.loss();
       if (loss && !std::exchange(device_is_lost, true)) {
@@ -136,6 +150,33 @@ struct Server::Parts {
     }
   }
 
+  void watch_connections() {
+    const Listener* listener = resources.listener.get();
+    if (listener == nullptr) {
+      return;
+    }
+    if (const bool now = listener->cannot_accept(); std::exchange(is_out_of_files, now) != now) {
+      resources.log.write(now ? Log::Level::kError : Log::Level::kInfo,
+                          now ? "out_of_files" : "accepting");
+      set_health([&](auto& health) { health.SetServingStatus(!now); });
+    }
+    if (const std::uint64_t now = listener->dropped_connections(); now > dropped_connections) {
+      resources.log.write(Log::Level::kWarning, "connections_dropped",
+                          {{"count", now - std::exchange(dropped_connections, now)}});
+    }
+  }
+
+  /// The allocator keeps it for each thread. Taking it back holds them up, so no camera may be
+  /// open.
+  void return_freed_memory() {
+    if (resources.scheduler.load().streams == 0 &&
+        resident_bytes() > resident_after_trim + (64 * kMebibyte)) {
+      malloc_trim(0);
+      resident_after_trim = resident_bytes();
+    }
+    resident_after_trim = std::min(resident_after_trim, resident_bytes());
+  }
+
   void reload_secrets() {
     resources.secrets.reload(resources.log);
     const std::shared_ptr<const Secrets::Current> secrets = resources.secrets.current();
@@ -147,23 +188,23 @@ struct Server::Parts {
   }
 
   Resources resources;
-  std::optional<Address> rpc_address;
-  std::optional<Address> probes_address;
+  std::optional<Listener> probes_listener;
   std::vector<NamedService> services = make_services(resources);
+  std::shared_ptr<grpc::Service> reflection = make_reflection(services, resources.calls);
   std::shared_ptr<grpc::ServerCredentials> credentials = make_credentials(resources.secrets);
+  grpc::CallbackGenericService unimplemented;
   std::optional<HttpServer> http;
   std::unique_ptr<grpc::Server> rpc;
   std::unique_ptr<grpc::Server> probes;
+  // The keeper's.
+  bool is_out_of_files = false;
+  std::uint64_t dropped_connections = 0;
+  std::uint64_t resident_after_trim = 0;
   std::jthread keeper;
 };
 
 Server::Server(std::shared_ptr<Engine> engine, const Options& options) {
   check_security(options);
-  for (const std::optional<Address>& address : {options.listen, options.metrics, options.probes}) {
-    if (address) {
-      address->check_free();
-    }
-  }
   start_grpc();
   parts_ = std::make_unique<Parts>(std::move(engine), options);
 }
@@ -180,16 +221,15 @@ void Server::serve_until(const std::function<bool()>& done) const {
 }
 
 std::string Server::address() const {
-  return text_of(parts_->rpc_address);
+  return text_of(parts_->resources.listener);
 }
 
 std::string Server::metrics_address() const {
-  const std::optional<HttpServer>& http = parts_->http;
-  return http ? http->address().text() : "";
+  return text_of(parts_->http);
 }
 
 std::string Server::probes_address() const {
-  return text_of(parts_->probes_address);
+  return text_of(parts_->probes_listener);
 }
 
 std::shared_ptr<grpc::Channel> Server::in_process_channel() const {

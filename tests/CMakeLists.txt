@@ -30,7 +30,8 @@ gtest_discover_tests(unscatter_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 # The tests of the scheduler and the thread pool again under ThreadSanitizer, which cannot share a build with the others.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize")
   add_executable(scheduler_races core/base/base_test.cpp server/runtime/scheduler_test.cpp
-                                 ../core/base/parallel.cpp ../server/runtime/calls.cpp
+                                 ../core/base/cgroup.cpp ../core/base/parallel.cpp
+                                 ../core/base/text.cpp ../server/runtime/calls.cpp
                                  ../server/runtime/pipeline.cpp ../server/runtime/scheduler.cpp)
   unscatter_configure(scheduler_races)
   set_target_properties(scheduler_races PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

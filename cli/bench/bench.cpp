@@ -100,7 +100,7 @@ class Bench final : public Command {
     } else if (suite_ == "memory") {
       bench_memory();
     } else if (suite_ == "soak") {
-      check_within("--cameras", cameras_, {.low = 1, .high = 64});
+      check_within("--cameras", cameras_, {.low = 1, .high = 512});
       check_own_server();
       Figures figures(json_);
       bench_soak(start_server().endpoint, cameras_, seconds_, figures);
@@ -126,7 +126,8 @@ class Bench final : public Command {
  private:
   [[nodiscard]] ChildServer start_server() const {
     return {ChildProcess({"serve", "--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0", "--json",
-                          "--device", connection_.device.empty() ? "auto" : connection_.device})};
+                          "--max-streams", std::to_string(std::max(64, cameras_)), "--device",
+                          connection_.device.empty() ? "auto" : connection_.device})};
   }
 
   void bench_jobs(void (*suite)(const Endpoint& server, double seconds, Figures&)) const {

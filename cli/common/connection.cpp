@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "cli/common/console.h"
+#include "core/base/cgroup.h"
 #include "core/base/error.h"
 
 #ifndef UNSCATTER_CLIENT_ONLY
@@ -25,10 +26,15 @@ Connection start_own_server(const std::string& device) {
     say_what_computes(chosen.engine->info().name, chosen);
   }
   // It has one client, who may use the whole device and take any time.
-  const int all_memory = static_cast<int>(chosen.engine->probe().total_bytes / server::kMebibyte);
+  const int all_memory =
+      chosen.engine->info().kind == "cpu"
+          ? 0
+          : static_cast<int>(chosen.engine->probe().total_bytes / server::kMebibyte);
+  const int host_memory = static_cast<int>(available_memory_bytes() / server::kMebibyte);
   auto server = std::make_shared<server::Server>(
       chosen.engine, server::Options{.limits = {.max_line_samples = server::Limits::kLargestLine,
-                                                .max_memory_mib = all_memory},
+                                                .max_memory_mib = all_memory + host_memory,
+                                                .max_host_mib = host_memory},
                                      .idle_timeout = {}});
   return {.own_server = server, .client = {server->in_process_channel(), "the built-in server"}};
 }

@@ -14,7 +14,7 @@ ChosenEngine choose_engine(const std::string& device, std::optional<int> cpu_thr
   }
   try {
     return {.engine = gpu::make_engine()};
-  } catch (const DeviceError& error) {
+  } catch (const std::runtime_error& error) {
     if (device == "cuda") {
       throw DeviceError(std::string("cannot use a GPU: ") + error.what());
     }

@@ -16,12 +16,28 @@
 namespace unscatter::cli {
 namespace {
 
-v1::Array as_array(std::span<const formats::NamedSpectrum> spectra) {
+/// Puts spectra that share their wavelengths into the request, and returns which of the file's they
+/// are.
+std::vector<std::size_t> fill_spectra(const formats::SpectraFile& file,
+                                      std::span<const formats::NamedSpectrum> spectra,
+                                      v1::FitRequest& request) {
+  std::vector<std::size_t> bands;
+  request.mutable_settings()->clear_wavelengths_nm();
+  for (std::size_t band = 0; band < file.wavelengths_nm.size(); ++band) {
+    if (spectra[0].own_wavelengths == 0 || std::ranges::any_of(spectra, [&](const auto& each) {
+          return !std::isnan(each.values[band]);
+        })) {
+      bands.push_back(band);
+      request.mutable_settings()->add_wavelengths_nm(file.wavelengths_nm[band]);
+    }
+  }
   std::vector<float> values;
   for (const formats::NamedSpectrum& spectrum : spectra) {
-    values.insert(values.end(), spectrum.values.begin(), spectrum.values.end());
+    std::ranges::transform(bands, std::back_inserter(values),
+                           [&](std::size_t band) { return spectrum.values[band]; });
   }
-  return v1::make_array<float>(values, {spectra.size(), spectra[0].values.size()});
+  *request.mutable_reflectance() = v1::make_array<float>(values, {spectra.size(), bands.size()});
+  return bands;
 }
 
 /// Drops what the model has no use for from spectra that have more bands than a server takes.
@@ -98,8 +114,6 @@ class Fit final : public Command {
     const formats::SpectraFile file = read(model);
     v1::FitRequest request;
     v1::FitSettings& settings = *request.mutable_settings();
-    settings.mutable_wavelengths_nm()->Assign(file.wavelengths_nm.begin(),
-                                              file.wavelengths_nm.end());
     if (fwhm_nm_) {
       settings.add_fwhm_nm(*fwhm_nm_);
     }
@@ -126,14 +140,18 @@ class Fit final : public Command {
     // Keeps a response under the server's 2^24 values. Besides two curves, a spectrum has at most
     // 24 x 24 correlations, and fewer than 170 parameters, errors, amounts and indices.
     const std::size_t batch = 16'000'000 / (2 * file.wavelengths_nm.size() + 750);
-    for (std::span<const formats::NamedSpectrum> rest = file.spectra; !rest.empty();
-         rest = rest.subspan(std::min(batch, rest.size()))) {
-      *request.mutable_reflectance() = as_array(rest.first(std::min(batch, rest.size())));
+    for (std::span<const formats::NamedSpectrum> rest = file.spectra; !rest.empty();) {
+      const auto most = rest.first(std::min(batch, rest.size()));
+      const std::span some(most.begin(), std::ranges::find_if(most, [&](const auto& each) {
+                             return each.own_wavelengths != rest[0].own_wavelengths;
+                           }));
+      const std::vector<std::size_t> bands = fill_spectra(file, some, request);
       const v1::FitResponse response = call(connection.client, request);
       if (rest.size() == file.spectra.size()) {
         say_notes(response.notes());
       }
-      report.add(response);
+      report.add(response, bands);
+      rest = rest.subspan(some.size());
     }
     if (folder) {
       report.save(*folder, formats::Path(input_).filename().string());
@@ -211,7 +229,7 @@ class Fit final : public Command {
       model.parameters["gain"] = skin::Fitted{};
     }
     *request.mutable_settings()->mutable_model() = wire::to_wire(model);
-    *request.mutable_reflectance() = as_array({&*sample, 1});
+    fill_spectra(file, {&*sample, 1}, request);
     const v1::FitResponse response = call(client, request);
     const auto result = [&](std::string_view name) {
       return v1::elements<float>(

@@ -37,7 +37,7 @@ std::string csv_number(float value) {
 
 }  // namespace
 
-void FitReport::add(const v1::FitResponse& response) {
+void FitReport::add(const v1::FitResponse& response, std::span<const std::size_t> bands) {
   used_ = response.used();
   fitted_.assign(response.fitted_parameters().begin(), response.fitted_parameters().end());
   columns_.resize(response.results_size());
@@ -48,8 +48,15 @@ void FitReport::add(const v1::FitResponse& response) {
   append(flags_, response.flags());
   append(confounded_, response.confounded());
   append(correlations_, response.correlations());
-  append(curves_, response.fitted_reflectance());
-  append(dermal_, response.dermal_absorption_per_cm());
+  const auto append_curves = [&, width = file_->wavelengths_nm.size()](std::vector<float>& to,
+                                                                       const v1::Array& array) {
+    for (std::size_t i = 0; const float value : v1::elements<float>(array)) {
+      to.resize(to.size() + (i % bands.size() == 0 ? width : 0), NAN);
+      to[to.size() - width + bands[i++ % bands.size()]] = value;
+    }
+  };
+  append_curves(curves_, response.fitted_reflectance());
+  append_curves(dermal_, response.dermal_absorption_per_cm());
 }
 
 const std::vector<float>& FitReport::column(const std::string& name) const {

@@ -15,7 +15,8 @@ class FitReport {
   explicit FitReport(const formats::SpectraFile& file) : file_(&file) {}
 
   /// The next spectra's.
-  void add(const v1::FitResponse& response);
+  /// `bands` are those of the file's that it was fitted on.
+  void add(const v1::FitResponse& response, std::span<const std::size_t> bands);
 
   void print_table(const std::vector<std::string>& parameters) const;
   /// A list, with one object for each spectrum.

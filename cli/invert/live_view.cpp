@@ -53,8 +53,7 @@ LiveView::LiveView(const ScanInput& input, client::Client client, const v1::Stre
       client_(std::move(client)),
       device_(opened.device().name()),
       panels_(ScanPreview::panels(opened)),
-      http_({.host = "127.0.0.1", .port = port}, routes(),
-            server::HttpServer::Audience::kLocalBrowser) {}
+      http_({.host = "127.0.0.1", .port = port}, routes()) {}
 
 std::string LiveView::address() const {
   return fmt::format("http://{}/", http_.address().text());

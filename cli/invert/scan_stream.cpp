@@ -3,7 +3,6 @@
 #include <thread>
 
 #include <fmt/format.h>
-#include <google/protobuf/util/message_differencer.h>
 
 #include "cli/common/console.h"
 #include "core/base/error.h"
@@ -25,11 +24,10 @@ void check_not_interrupted() {
 
 ScanStream::ScanStream(const ScanInput& input, const ConnectionFlags& flags, const Options& options)
     : input_(&input),
-      flags_(flags),
       options_(options),
       read_(input.scan.reader()),
       references_(input.references),
-      connection_(connect(flags)),
+      connection_(connect(reconnecting(flags))),
       first_stream_(connection_.client.open_lines(input.setup)),
       opened_(first_stream_->opened()),
       lines_(input.reading.growing ? kUnknown : input.scan.lines) {}
@@ -41,10 +39,12 @@ void ScanStream::run(Listener& listener) {
   const Pace pace{.period = options_.line_period, .start = std::chrono::steady_clock::now()};
   for (bool again = true; again;) {
     again = false;
-    std::optional<Stopwatch> open_for;
+    client::LineStream stream = first_stream_ ? *std::exchange(first_stream_, std::nullopt)
+                                              : connection_.client.open_lines(input_->setup);
+    if (references_) {
+      stream.send_references(*references_);
+    }
     try {
-      client::LineStream stream = open();
-      open_for.emplace();
       pump(
           stream, answered_, pace,
           [&](int line, const std::stop_token& stop) { return read(line, stop); },
@@ -54,16 +54,10 @@ void ScanStream::run(Listener& listener) {
             again = !take(result, round_trip_seconds, listener);
             return !again;
           });
-    } catch (const client::Error& error) {
-      // A server ends a stream that is long silent, which is no part of an earlier outage.
-      if (open_for && open_for->seconds() > 5) {
-        outage_.reset();
-      }
-      again = answered_ < lines_;
-      // The token that a stream began with may since have been replaced in its file.
-      const bool has_rotated = error.kind() == client::Error::Kind::kDenied && open_for;
-      if (again && !has_rotated) {
-        wait_out(error);
+    } catch (const client::Error&) {
+      if (answered_ < lines_) {
+        check_not_interrupted();
+        throw;
       }
     }
   }
@@ -86,48 +80,14 @@ void ScanStream::say_new(const google::protobuf::RepeatedPtrField<std::string>& 
   }
 }
 
-client::LineStream ScanStream::open() {
-  if (outage_) {
-    connection_ = connect(flags_);
-  }
-  client::LineStream stream =
-      first_stream_ ? std::move(*first_stream_) : connection_.client.open_lines(input_->setup);
-  first_stream_.reset();
-  const v1::StreamOpened& now = stream.opened();
-  if (!google::protobuf::util::MessageDifferencer::Equals(now.setup(), opened_.setup()) ||
-      now.version() != opened_.version()) {
-    throw std::runtime_error(fmt::format(
-        "the server came back as release {}, with other settings or code than the first lines had",
-        now.version()));
-  }
-  if (references_) {
-    stream.send_references(*references_);
-  }
-  return stream;
-}
-
-void ScanStream::wait_out(const client::Error& error) {
-  check_not_interrupted();
-  const bool is_news = !outage_;
-  if (connection_.own_server || !error.may_retry() || options_.reconnect_s == 0) {
-    throw error;
-  }
-  const Stopwatch outage = outage_.value_or(Stopwatch());
-  outage_ = outage;
-  if (is_news) {
+ConnectionFlags ScanStream::reconnecting(ConnectionFlags flags) {
+  flags.options.reconnect = std::chrono::milliseconds(std::lround(1000 * options_.reconnect_s));
+  flags.options.on_outage = [this](const client::Error& error) {
+    is_in_outage_ = true;
     say(fmt::format("At line {}: {}. Trying again for up to {:g} s.", answered_, error.what(),
                     options_.reconnect_s));
-  }
-  if (outage.seconds() >= options_.reconnect_s) {
-    throw client::Error(
-        error.kind(), fmt::format("gave up after {:g} s: {}", options_.reconnect_s, error.what()));
-  }
-  // Each pause is as long as the outage so far, so they double.
-  const double until = outage.seconds() + std::clamp(outage.seconds(), 0.1, 2.0);
-  while (outage.seconds() < std::min(until, options_.reconnect_s)) {
-    check_not_interrupted();
-    std::this_thread::sleep_for(20ms);
-  }
+  };
+  return flags;
 }
 
 bool ScanStream::wait_for(int line, const std::stop_token& stop) {
@@ -161,7 +121,7 @@ std::span<const std::byte> ScanStream::read(int line, const std::stop_token& sto
 }
 
 bool ScanStream::take(const v1::LineResult& result, double round_trip_seconds, Listener& listener) {
-  if (std::exchange(outage_, std::nullopt)) {
+  if (std::exchange(is_in_outage_, false)) {
     ++reconnections_;
     say(fmt::format("The server is back. Going on from line {}.", result.index()));
   }

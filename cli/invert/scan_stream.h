@@ -10,7 +10,7 @@
 namespace unscatter::cli {
 
 /// Takes a scan through as many streams as it needs: it starts again when the server finds a white
-/// panel, and goes on where it was when a server that went away is back.
+/// panel. It tells the user when a server has gone away, and when it is back.
 class ScanStream {
  public:
   struct Options {
@@ -46,16 +46,13 @@ class ScanStream {
 
  private:
   [[nodiscard]] bool is_calibrated() const { return !references_ || references_->has_white(); }
-  client::LineStream open();
-  /// Pauses before the next try, or throws if there is to be none.
-  void wait_out(const client::Error& error);
+  ConnectionFlags reconnecting(ConnectionFlags flags);
   /// False if the scan has ended before this line, or nobody wants it any more.
   bool wait_for(int line, const std::stop_token& stop);
   std::span<const std::byte> read(int line, const std::stop_token& stop);
   bool take(const v1::LineResult& result, double round_trip_seconds, Listener& listener);
 
   const ScanInput* input_;
-  ConnectionFlags flags_;
   Options options_;
   formats::Cube::Reader read_;
   std::optional<v1::References> references_;
@@ -67,7 +64,7 @@ class ScanStream {
   int answered_ = 0;  ///< With maps, under the present calibration.
   std::optional<v1::FoundPanel> panel_;
   std::string why_uncalibrated_;
-  std::optional<Stopwatch> outage_;  ///< From a failure until the next answer.
+  bool is_in_outage_ = false;  ///< From a failure until the next answer.
   int reconnections_ = 0;
   float saturation_level_ = 0;
   std::vector<std::string> said_;

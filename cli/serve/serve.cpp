@@ -1,11 +1,14 @@
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <thread>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <poll.h>
+#include <sys/resource.h>
 
 #include "cli/common/command.h"
 #include "cli/common/connection.h"
@@ -29,6 +32,27 @@ void exit_after(server::Seconds grace) {
   }).detach();
 }
 
+/// The usual soft limit of 1024 is there for programs that use select().
+void allow_most_files() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::min<rlim_t>(files.rlim_max, 1 << 20);
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+/// By the bus, since the driver may be what is missing.
+bool has_nvidia_gpu() {
+  std::error_code ignored;
+  return std::ranges::any_of(std::filesystem::directory_iterator("/sys/bus/pci/devices", ignored),
+                             [](const std::filesystem::directory_entry& device) {
+                               std::string vendor;
+                               std::string kind;
+                               std::ifstream(device.path() / "vendor") >> vendor;
+                               std::ifstream(device.path() / "class") >> kind;
+                               return vendor == "0x10de" && kind.starts_with("0x03");
+                             });
+}
+
 bool stdin_is_closed() {
   pollfd input{.fd = 0};
   return poll(&input, 1, 0) > 0;
@@ -46,6 +70,8 @@ class Serve final : public Command {
                      "The gRPC address; port 0 takes any free port"),
         setting_flag("--metrics", &metrics_, "HOST:PORT",
                      "The HTTP address of the status page, /metrics, /healthz and /readyz"),
+        setting_flag("--page-host", &options_.page_host, "NAME",
+                     "A further host name under which the status page is served"),
         setting_flag("--probes", &probes_, "HOST:PORT",
                      "An address for gRPC health checks that cannot use TLS"),
         setting_flag("--tls-cert", &security.certificate, "FILE",
@@ -57,6 +83,8 @@ class Serve final : public Command {
                      "Take only calls that bear one of these tokens"),
         setting_flag("--insecure", &security.insecure, "",
                      "Listen beyond loopback without TLS and authentication"),
+        setting_flag("--max-connections", &limits.max_connections, "N",
+                     "The most connections at once; 0 suits the limit on open files"),
         setting_flag("--max-streams", &limits.max_streams, "N", "The most camera streams at once"),
         setting_flag("--max-line-samples", &limits.max_line_samples, "N",
                      "The most pixels x bands in a line"),
@@ -65,7 +93,8 @@ class Serve final : public Command {
         setting_flag("--max-message-mib", &limits.max_message_mib, "N",
                      "The largest request; 0 suits the largest line"),
         setting_flag("--max-memory-mib", &limits.max_memory_mib, "N",
-                     "The device memory for streams and jobs; 0 is half of it"),
+                     "The memory for streams and jobs, on the device and the host; 0 is half of "
+                     "the device's"),
         setting_flag("--line-deadline-ms", &line_deadline_ms_, "MS",
                      "A line that takes the server longer counts as late"),
         setting_flag("--idle-timeout-s", &idle_timeout_s_, "S",
@@ -92,10 +121,12 @@ class Serve final : public Command {
   void run() override {
     settle_options();
     server::check_security(options_);
+    allow_most_files();
     catch_interrupts(std::chrono::milliseconds(100));
     std::signal(SIGHUP, SIG_IGN);  // Operators send it to reload files, which happens by itself.
     const server::Log log(options_.log, options_.log_format);
     const ChosenEngine chosen = choose_engine(device_);
+    options_.gpu_unused = !chosen.why_no_gpu.empty() && has_nvidia_gpu();
     const server::Server server(chosen.engine, options_);
     if (!chosen.why_no_gpu.empty()) {
       log.write(server::Log::Level::kWarning, "no_gpu", {{"reason", chosen.why_no_gpu}});
@@ -137,6 +168,7 @@ class Serve final : public Command {
   void settle_options() {
     server::Limits& limits = options_.limits;
     whole_number("--max-streams", limits.max_streams, {.low = 1, .high = 1e4});
+    whole_number("--max-connections", limits.max_connections, {.low = 0, .high = 1e6});
     whole_number("--max-jobs", limits.max_jobs, {.low = 1, .high = 1e4});
     whole_number("--max-line-samples", limits.max_line_samples,
                  {.low = 1, .high = server::Limits::kLargestLine});

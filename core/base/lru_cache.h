@@ -1,8 +1,13 @@
 #pragma once
 
+#include <array>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <vector>
+
+#include "core/base/error.h"
+#include "core/base/parallel.h"
 
 namespace unscatter {
 
@@ -13,24 +18,36 @@ class LruCache {
   explicit LruCache(std::size_t capacity) : capacity_(capacity) {}
 
   /// `key` stands for all that `make()` depends on. While that runs, only callers with the same key
-  /// wait. If it throws, nothing is kept or pushed out, and the next of them tries again.
+  /// wait, and a camera never waits for a job. If it throws, nothing is kept or pushed out, and the
+  /// next of them tries again.
   template <class Make>
   std::shared_ptr<const Value> get(const Key& key, Make make) {
     const std::shared_ptr<Entry> entry = entry_for(key);
-    const std::scoped_lock lock(entry->making);
-    if (!entry->value) {
-      entry->value = std::make_shared<const Value>(make());
+    const BatchPreparation* batch = BatchPreparation::current();
+    std::unique_lock making(entry->making[batch != nullptr ? 1 : 0], std::defer_lock);
+    while (!value_of(*entry) && !making.try_lock_until(std::chrono::system_clock::now() +
+                                                       std::chrono::milliseconds(5))) {
+      if (batch != nullptr && batch->cancelled()) {
+        throw Cancelled();
+      }
     }
-    keep(entry);
-    return entry->value;
+    std::shared_ptr<const Value> value = value_of(*entry);
+    value = value ? value : std::make_shared<const Value>(make());
+    keep(entry, value);
+    return value;
   }
 
  private:
   struct Entry {
     Key key;
-    std::mutex making;
+    std::array<std::timed_mutex, 2> making;  ///< For cameras, and for jobs.
     std::shared_ptr<const Value> value;
   };
+
+  std::shared_ptr<const Value> value_of(const Entry& entry) {
+    const std::scoped_lock lock(mutex_);
+    return entry.value;
+  }
 
   std::shared_ptr<Entry> entry_for(const Key& key) {
     const std::scoped_lock lock(mutex_);
@@ -46,8 +63,9 @@ class LruCache {
     return entry;
   }
 
-  void keep(const std::shared_ptr<Entry>& entry) {
+  void keep(const std::shared_ptr<Entry>& entry, const std::shared_ptr<const Value>& value) {
     const std::scoped_lock lock(mutex_);
+    entry->value = value;
     std::erase(kept_, entry);
     kept_.push_back(entry);
     if (kept_.size() > capacity_) {

@@ -1,20 +1,45 @@
 #include "core/base/parallel.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <sched.h>
 
+#include "core/base/cgroup.h"
 #include "core/base/error.h"
+#include "core/base/stopwatch.h"
 
 namespace unscatter {
 
+namespace {
+
+thread_local const BatchPreparation* current_preparation = nullptr;
+
+}  // namespace
+
 int available_cores() {
+  static const double quota = cgroup_limits().cores;
+  int cores = static_cast<int>(std::thread::hardware_concurrency());
 #ifdef __linux__
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    return CPU_COUNT(&allowed);
+    cores = CPU_COUNT(&allowed);
   }
 #endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  // More threads than the quota would use it up early in each period, and then all would stall.
+  return std::max(1, static_cast<int>(std::min<double>(cores, quota)));
+}
+
+BatchPreparation::BatchPreparation(TakeTurn given_turn, std::function<bool()> given_cancelled)
+    : take_turn(std::move(given_turn)), cancelled(std::move(given_cancelled)) {
+  current_preparation = this;
+}
+
+BatchPreparation::~BatchPreparation() {
+  current_preparation = nullptr;
+}
+
+const BatchPreparation* BatchPreparation::current() {
+  return current_preparation;
 }
 
 ThreadPool::ThreadPool(int threads) {
@@ -88,7 +113,26 @@ void for_each_in_parallel(int count, const std::function<void(int)>& task,
                           const std::function<bool()>& cancelled) {
   // More would gain little, and take the cores that cameras' lines come in on.
   constexpr int kMostThreads = 8;
-  ThreadPool(std::min({count, kMostThreads, available_cores()})).for_each(count, task, cancelled);
+  ThreadPool pool(std::min({count, kMostThreads, available_cores()}));
+  const BatchPreparation* batch = current_preparation;
+  if (batch == nullptr) {
+    pool.for_each(count, task, cancelled);
+    return;
+  }
+  constexpr double kTurnSeconds = 0.01;
+  for (int first = 0, size = pool.threads(); first < count;) {
+    batch->take_turn([&] {
+      // A loop inside a task is within this turn.
+      const std::unique_ptr<const BatchPreparation, void (*)(const BatchPreparation*)> resume(
+          std::exchange(current_preparation, nullptr),
+          [](auto* own) { current_preparation = own; });
+      const Stopwatch turn;
+      const int some = std::min(size, count - first);
+      pool.for_each(some, [&](int i) { task(first + i); }, batch->cancelled);
+      first += some;
+      size *= turn.seconds() < kTurnSeconds ? 2 : 1;
+    });
+  }
 }
 
 }  // namespace unscatter

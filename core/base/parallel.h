@@ -9,7 +9,7 @@
 
 namespace unscatter {
 
-/// The cores that this process may use.
+/// The cores that this process may use, by its affinity and its control group.
 int available_cores();
 
 /// Spreads loops over a fixed set of threads. Loops from several callers are served oldest first.
@@ -51,6 +51,24 @@ class ThreadPool {
   std::vector<Loop*> loops_;  ///< Those with tasks that nobody has begun.
   bool stopping_ = false;
   std::vector<std::jthread> workers_;
+};
+
+/// While it lives, this thread's preparations are a job's: they take turns with others, give way
+/// to cameras, and end when the job is cancelled.
+class BatchPreparation {
+ public:
+  using TakeTurn = std::function<void(const std::function<void()>& work)>;
+
+  BatchPreparation(TakeTurn given_turn, std::function<bool()> given_cancelled);
+  BatchPreparation(const BatchPreparation&) = delete;
+  BatchPreparation& operator=(const BatchPreparation&) = delete;
+  ~BatchPreparation();
+
+  /// This thread's, or null.
+  static const BatchPreparation* current();
+
+  TakeTurn take_turn;
+  std::function<bool()> cancelled;
 };
 
 /// One such loop on threads of its own, for work that prepares an engine's.

@@ -22,6 +22,11 @@ std::string lower_case(std::string_view text);
 /// The pieces of `text` between any of the `separators`, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+/// With a space between them, unless one is empty.
+inline std::string joined(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ' ' + second;
+}
+
 /// The runs of ASCII letters, in small letters.
 std::vector<std::string> words_of(std::string_view text, bool with_digits = false);
 

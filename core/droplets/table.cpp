@@ -146,6 +146,7 @@ Table::Table(const Theory& theory, Workspace& workspace)
 }
 
 void Table::add_colour(const ColourTheory& theory, std::size_t colour, const RadiusGrid& radii,
+                       // NOLINTNEXTLINE(readability-non-const-parameter): a pass writes them.
                        float* rows, Workspace& workspace) {
   const Batching batching(theory, radii);
   const int angles = batching.angles;

@@ -32,12 +32,21 @@ std::vector<BloodBands> parts_of(const UncalibratedCamera& camera, const LineVie
   return parts;
 }
 
+// Half of 64 lines adds under 1% to the noise of a reflectance.
+std::size_t lines_to_keep(const LineFormat& format) {
+  return 2 * std::clamp<std::size_t>(kBytesToKeep / format.bytes() / 2, 4, 32);
+}
+
 }  // namespace
 
-// Half of 64 lines adds under 1% to the noise of a reflectance.
 PanelFinder::PanelFinder(UncalibratedCamera camera)
-    : camera_(std::move(camera)),
-      most_lines_(2 * std::clamp<std::size_t>(kBytesToKeep / camera_.format.bytes() / 2, 4, 32)) {}
+    : camera_(std::move(camera)), most_lines_(lines_to_keep(camera_.format)) {}
+
+std::uint64_t PanelFinder::host_bytes(const LineFormat& format) {
+  constexpr int kFloatLines = 6;  // The dark, the sums, and the white as numbers and as a message.
+  return (lines_to_keep(format) * format.bytes()) +
+         (kFloatLines * sizeof(float) * format.samples());
+}
 
 void PanelFinder::assume(const LineView& white) {
   white_level_ = bright_level(camera_.blue_brightness(white));

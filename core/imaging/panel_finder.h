@@ -24,6 +24,9 @@ class PanelFinder {
  public:
   explicit PanelFinder(UncalibratedCamera camera);
 
+  /// The most that one holds, with the work of judging a candidate.
+  static std::uint64_t host_bytes(const LineFormat& format);
+
   /// Goes on as if it had found this white.
   void assume(const LineView& white);
 

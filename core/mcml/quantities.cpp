@@ -59,7 +59,7 @@ Loss loss_on_return(const Run& run) {
     absorption += loss_over(layer, 2 * layer.thickness_cm).absorption;
     const bool is_last = i + 1 == run.layers.size();
     const double next = is_last ? index_below(run) : run.layers[i + 1].refractive_index;
-    if (next != layer.refractive_index && !(i == 0 && layer.clear())) {
+    if (next != layer.refractive_index && (i > 0 || !layer.clear())) {
       return {.absorption = absorption};
     }
   }

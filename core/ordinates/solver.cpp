@@ -27,7 +27,8 @@ std::uint64_t Solver::device_bytes(const Setup& setup, int basis_size) {
 }
 
 Solver::Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int basis_size,
-               const std::function<bool()>& cancelled)
+               const std::function<bool()>& cancelled,
+               const std::function<void(std::uint64_t)>& claim_more)
     : setup_(&setup),
       settings_(&setup.settings),
       workspace_(std::move(workspace)),
@@ -35,12 +36,15 @@ Solver::Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int bas
       queue_(*workspace_),
       basis_size_(basis_size),
       shares_(PartialDots::shares(transport_.length())),
-      state_(workspace_->allocate<double>(transport_.length())),
-      swept_(workspace_->allocate<double>(transport_.length())),
-      basis_(workspace_->allocate<double>(basis_size * transport_.length())),
-      shares_of_products_(workspace_->allocate<double>(basis_size * shares_)),
-      folded_products_(workspace_->allocate<double>(basis_size)),
       target_(settings_->tolerance) {
+  const std::int64_t length = transport_.length();
+  // The basis, the state, its sweep, their weights and the faces' keys.
+  claim_more(kValueBytes * (basis_size + 4) * (length - Transport::state_length(setup)));
+  state_ = workspace_->allocate<double>(length);
+  swept_ = workspace_->allocate<double>(length);
+  basis_ = workspace_->allocate<double>(basis_size * length);
+  shares_of_products_ = workspace_->allocate<double>(basis_size * shares_);
+  folded_products_ = workspace_->allocate<double>(basis_size);
   add_rows(state_, 0, basis_, {});
   try_state();
 }

@@ -16,9 +16,12 @@ class Solver final : public Job {
   static int basis_size(const Setup& setup, std::uint64_t bytes);
   static std::uint64_t device_bytes(const Setup& setup, int basis_size);
 
-  /// `setup` must outlive it. Planning takes a while, so it asks `cancelled`.
-  Solver(const Setup& setup, std::unique_ptr<Workspace> workspace, int basis_size,
-         const std::function<bool()>& cancelled);
+  /// `setup` must outlive it. Planning takes a while, so it asks `cancelled`. Then `claim_more` is
+  /// told what the lagged faces add to `device_bytes`.
+  Solver(
+      const Setup& setup, std::unique_ptr<Workspace> workspace, int basis_size,
+      const std::function<bool()>& cancelled,
+      const std::function<void(std::uint64_t)>& claim_more = [](std::uint64_t) {});
 
   /// Throws NotConverged, or InvalidInput for a mesh that proves too coarse.
   bool advance(const Slice& slice, StepObserver& observer) override;
@@ -55,11 +58,11 @@ class Solver final : public Job {
 
   int basis_size_;
   std::int64_t shares_;
-  double* state_;
-  double* swept_;  ///< What a sweep with the sources made of `state_`.
-  double* basis_;
-  double* shares_of_products_;
-  double* folded_products_;
+  double* state_ = nullptr;
+  double* swept_ = nullptr;  ///< What a sweep with the sources made of `state_`.
+  double* basis_ = nullptr;
+  double* shares_of_products_ = nullptr;
+  double* folded_products_ = nullptr;
 
   Hessenberg hessenberg_{0};
   std::vector<double> column_;

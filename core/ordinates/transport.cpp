@@ -71,6 +71,13 @@ std::int64_t Transport::state_length(const Setup& setup) {
          (setup.reflects() ? 3 * std::ssize(setup.body.boundary) * setup.directions.pairs() : 0);
 }
 
+std::uint64_t Transport::planning_bytes(const Setup& setup) {
+  // The schedule and the tables, on the host until they are copied.
+  return setup.directions.size() * (2 * sizeof(Task) * setup.body.cells.size() +
+                                    sizeof(Reflection) * setup.body.boundary.size()) +
+         sizeof(double) * state_length(setup);
+}
+
 std::uint64_t Transport::device_bytes(const Setup& setup) {
   const std::size_t directions = setup.directions.size();
   const std::size_t each_cell = directions * (sizeof(Corners) + sizeof(Task)) + sizeof(Cell) +
@@ -112,6 +119,7 @@ Transport::Transport(const Setup& setup, Workspace& workspace,
   leaving_ = workspace.allocate<double>(3 * setup.body.boundary.size());
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the passes write `out`.
 void Transport::add_sweep(PassQueue& queue, const double* in, double* out,
                           bool with_sources) const {
   const std::int64_t cells = sweep_.cell_count;

@@ -13,7 +13,8 @@ class Transport {
   /// Plans the sweep, and puts its tables on the device. `setup` and `workspace` must outlive it.
   Transport(const Setup& setup, Workspace& workspace, const std::function<bool()>& cancelled);
 
-  /// Both are called before planning, so they leave out the lagged faces, which are few.
+  /// These are called before planning, so they leave out the lagged faces.
+  static std::uint64_t planning_bytes(const Setup& setup);
   static std::int64_t state_length(const Setup& setup);
   static std::uint64_t device_bytes(const Setup& setup);
 

@@ -1,5 +1,6 @@
 #include "core/superres/series.h"
 
+#include "core/base/parallel.h"
 #include "core/superres/descent.h"
 
 namespace unscatter::superres {
@@ -40,6 +41,13 @@ std::uint64_t Series::device_bytes() const {
   return group_frames_ * (sizeof(float) * shape_.frame_values() + sizeof(Imaging)) +
          capacity_ * (problem_bytes(batch_) + sizeof(double) * objectives_.size() +
                       sizeof(Batch::Sums) * batch_.tiles());
+}
+
+std::uint64_t Series::host_bytes() const {
+  constexpr int kOfFirst = 6;  // Its pyramid and gradients.
+  constexpr int kOfEach = 5;   // While it is smoothed and compared, on each of up to eight threads.
+  const int at_once = std::min({group_frames_, available_cores(), 8});
+  return sizeof(float) * shape_.frame_values() * (group_frames_ + kOfFirst + (kOfEach * at_once));
 }
 
 void Series::take_memory() {

@@ -24,6 +24,8 @@ class Series final : public Job {
   Series& operator=(const Series&) = delete;
 
   [[nodiscard]] std::uint64_t device_bytes() const;
+  /// The frames that wait, and the copies that registration makes of them.
+  [[nodiscard]] std::uint64_t host_bytes() const;
   [[nodiscard]] std::int64_t values_missing() const { return values_missing_; }
 
   /// Returns how many it took, which is none only if a batch is ready or no value is missing.

@@ -21,6 +21,20 @@ groups:
         annotations:
           summary: The server has restarted three times in half an hour.
 
+      - alert: UnscatterGpuUnused
+        expr: unscatter_gpu_unused == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The machine has a GPU, but the server computes on the CPU.
+
+      - alert: UnscatterConnectionsDropped
+        expr: rate(unscatter_dropped_connections_total[5m]) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Connections are being closed to stay under the limit.
+
       - alert: UnscatterLinesLate
         expr: >-
           rate(unscatter_missed_deadlines_total[5m])

@@ -152,3 +152,25 @@ tests:
           - exp_labels: { job: unscatter, severity: warning }
             exp_annotations:
               summary: A changed certificate or token file is faulty.
+
+  - interval: 1m
+    input_series:
+      - series: unscatter_gpu_unused{job="unscatter"}
+        values: 0 0 1x20
+      - series: unscatter_dropped_connections_total{job="unscatter"}
+        values: 0 0 0+10x20
+    alert_rule_test:
+      - { alertname: UnscatterGpuUnused, eval_time: 1m, exp_alerts: [] }
+      - alertname: UnscatterGpuUnused
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: { job: unscatter, severity: critical }
+            exp_annotations:
+              summary: The machine has a GPU, but the server computes on the CPU.
+      - { alertname: UnscatterConnectionsDropped, eval_time: 2m, exp_alerts: [] }
+      - alertname: UnscatterConnectionsDropped
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { job: unscatter, severity: warning }
+            exp_annotations:
+              summary: Connections are being closed to stay under the limit.

@@ -184,7 +184,8 @@ std::optional<Exposure> exposure_of(const EnviFields& fields, const EnviHeader& 
   std::optional<std::string> text = remark(fields, header, key);
   std::optional<double> unit_s;
   for (const auto& [unit, seconds] : kUnits) {
-    if (!text && (text = remark(fields, header, fmt::format("{} ({})", key, unit)))) {
+    if (const auto own = remark(fields, header, fmt::format("{} ({})", key, unit)); own && !text) {
+      text = own;
       unit_s = seconds;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -10,7 +11,7 @@
 #include "core/droplets/mie/sphere.h"
 #include "core/droplets/mie/theory.h"
 #include "formats/kinds/file_kind.h"
-#include "formats/tables/blocks.h"
+#include "formats/tables/headings.h"
 #include "formats/tables/quantity.h"
 
 namespace unscatter::formats {
@@ -19,8 +20,8 @@ namespace {
 constexpr Interval kDegrees{.low = 0, .high = 180};
 
 bool names_angles(std::string_view heading) {
-  return is_any_of(lower_case(heading),
-                   {"*angle*", "*theta*", "*θ*", "*winkel*", "deg*", "*(deg*", "*_deg*", "*°*"});
+  return is_any_of(lower_case(heading), {"*angle*", "*theta*", "*θ*", "*winkel*", "deg*", "*(deg*",
+                                         "*_deg*", "°", "*(°)*", "*[°]*"});
 }
 
 bool names_weights(const Heading& heading) {
@@ -87,6 +88,11 @@ void check_lines(const Cells& cells, const Block& block, std::size_t axis, const
       }
     }
   }
+  if (3 * std::set(block.axis.begin(), block.axis.end()).size() <= 2 * block.axis.size()) {
+    throw InvalidInput(
+        "the angles are repeated, as if diagrams stood one below another; expected a column for "
+        "each");
+  }
   const auto [low, high] = std::ranges::minmax(std::span(block.axis).subspan(1));
   if (heading.all.empty() && std::max(low - block.axis[0], block.axis[0] - high) > high - low) {
     throw InvalidInput(
@@ -102,13 +108,41 @@ void check_lines(const Cells& cells, const Block& block, std::size_t axis, const
   }
 }
 
+void read_column(const Cells& cells, const Block& block, std::size_t column, const Heading& heading,
+                 DiagramFile& file) {
+  constexpr Interval kFloats{.low = -1e38, .high = 1e38};
+  const Meaning meaning = meaning_of(heading.all);
+  if (meaning.quantity >= Quantity::kSpread &&
+      (meaning.quantity != Quantity::kOther || !meaning.is_doubtful)) {
+    file.notes.push_back(
+        fmt::format("{} is {}, and is left out", quote(heading.name), describe(meaning.quantity)));
+  } else if (names_weights(heading)) {
+    if (!file.sensor_weights.empty()) {
+      throw InvalidInput("two columns are named sensor_weight; expected one");
+    }
+    for (const std::size_t row : block.rows) {
+      file.sensor_weights.push_back(
+          required_number(cells, row, column, "sensor_weight", {.low = 0, .high = 1e30}));
+    }
+  } else {
+    file.names.push_back(heading.name.empty() ? std::to_string(file.names.size()) : heading.name);
+    for (const std::size_t row : block.rows) {
+      const bool is_missing =
+          !cells.is_word(row, column) && std::isnan(cells.number(row, column).value_or(NAN));
+      file.intensities.push_back(is_missing ? NAN
+                                            : static_cast<float>(required_number(
+                                                  cells, row, column, "the intensity", kFloats)));
+    }
+  }
+}
+
 }  // namespace
 
 DiagramFile parse_diagrams(std::string_view text, const DiagramHints& hints) {
   const Cells cells(text, hints.cells);
   const std::size_t axis = hints.angle_column.empty()
                                ? find_angles(cells)
-                               : column_named(cells, "--angle-column", hints.angle_column);
+                               : axis_named(cells, "--angle-column", hints.angle_column);
   Block block = longest_block(cells, axis);
   if (block.rows.size() < droplets::kLeastAngles || block.rows.size() > droplets::kMaxAngles) {
     throw InvalidInput(fmt::format(
@@ -124,30 +158,15 @@ DiagramFile parse_diagrams(std::string_view text, const DiagramHints& hints) {
   const std::vector<Heading> headings = headings_of(cells, block, angle_column(axis));
   check_lines(cells, block, axis, headings[axis]);
 
-  constexpr Interval kFloats{.low = -1e38, .high = 1e38};
   DiagramFile file{.angles_deg = block.axis};
-  for (std::size_t column = axis + 1; column < block.width; ++column) {
-    const Heading& heading = headings[column];
-    if (const Meaning meaning = meaning_of(heading.all); meaning.quantity >= Quantity::kSpread) {
-      file.notes.push_back(fmt::format("{} is {}, and is left out", quote(heading.name),
-                                       describe(meaning.quantity)));
-    } else if (names_weights(heading)) {
-      if (!file.sensor_weights.empty()) {
-        throw InvalidInput("two columns are named sensor_weight; expected one");
-      }
-      for (const std::size_t row : block.rows) {
-        file.sensor_weights.push_back(
-            required_number(cells, row, column, "sensor_weight", {.low = 0, .high = 1e30}));
-      }
-    } else {
-      file.names.push_back(heading.name.empty() ? std::to_string(file.names.size()) : heading.name);
-      for (const std::size_t row : block.rows) {
-        const bool is_missing =
-            !cells.is_word(row, column) && std::isnan(cells.number(row, column).value_or(NAN));
-        file.intensities.push_back(is_missing ? NAN
-                                              : static_cast<float>(required_number(
-                                                    cells, row, column, "the intensity", kFloats)));
-      }
+  for (std::size_t column = 0; column < block.width; ++column) {
+    // Before the angles, whole numbers only number the lines.
+    const auto is_label = [&](std::size_t row) {
+      return cells.is_word(row, column) ||
+             (column < axis && std::fmod(cells.number(row, column).value_or(0), 1) == 0);
+    };
+    if (column != axis && !std::ranges::all_of(block.rows, is_label)) {
+      read_column(cells, block, column, headings[column], file);
     }
   }
   if (file.names.empty()) {

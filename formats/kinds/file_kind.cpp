@@ -54,19 +54,30 @@ constexpr auto kSignatures =
                                                           {"%PDF", kPicture},
                                                           {"\x93NUMPY", kArrays},
                                                           {"\x89HDF", kArrays},
-                                                          {"MATLAB ", kArrays},
+                                                          {"MATLAB 5.0 MAT", kArrays},
+                                                          {"MATLAB 7.3 MAT", kArrays},
                                                           {"$MeshFormat", kMesh},
                                                           {"# vtk ", kOtherMesh},
                                                           {"MeshVersionFormatted", kOtherMesh}});
 
-constexpr auto kEndings = std::to_array<std::pair<std::string_view, FileKind>>(
-    {{"*.nii", kNifti},     {"*.nii.gz", kNifti},  {"*.msh", kMesh},      {"*.node", kMesh},
-     {"*.ele", kMesh},      {"*.elem", kMesh},     {"*.region", kMesh},   {"node_*.dat", kMesh},
-     {"elem_*.dat", kMesh}, {"*.vtk", kOtherMesh}, {"*.vtu", kOtherMesh}, {"*.stl", kOtherMesh},
-     {"*.ply", kOtherMesh}, {"*.obj", kOtherMesh}, {"*.off", kOtherMesh}, {"*.inp", kOtherMesh},
-     {"*.avi", kMovie},     {"*.mci", kMci},       {"*.mco", kMco},       {"*.npz", kArrays}});
+constexpr auto kEndings =
+    std::to_array<std::pair<std::string_view, FileKind>>({{"*.nii", kNifti},
+                                                          {"*.nii.gz", kNifti},
+                                                          {"*.msh", kMesh},
+                                                          {"*.node", kMesh},
+                                                          {"*.ele", kMesh},
+                                                          {"*.elem", kMesh},
+                                                          {"*.region", kMesh},
+                                                          {"*.vtk", kOtherMesh},
+                                                          {"*.vtu", kOtherMesh},
+                                                          {"*.stl", kOtherMesh},
+                                                          {"*.ply", kOtherMesh},
+                                                          {"*.avi", kMovie},
+                                                          {"*.mci", kMci},
+                                                          {"*.mco", kMco},
+                                                          {"*.npz", kArrays}});
 
-std::string start_of(const Path& path, std::size_t count = 4096) {
+std::string first_bytes(const Path& path, std::size_t count = 4096) {
   std::error_code ignored;
   std::string bytes(is_regular_file(path, ignored) ? count : 0, 0);
   std::ifstream stream;
@@ -88,7 +99,7 @@ bool is_binary(std::string_view start) {
 }
 
 FileKind kind_of_header(const Path& header) {
-  const std::string start = start_of(header, 1 << 16);
+  const std::string start = first_bytes(header, 1 << 16);
   // Its first four bytes give its size, 348 or 540, in either order.
   if (is_any_of(start.substr(0, 4),
                 {"\x5C\x01\0\0"sv, "\0\0\x01\x5C"sv, "\x1C\x02\0\0"sv, "\0\0\x02\x1C"sv})) {
@@ -105,7 +116,7 @@ FileKind kind_of_header(const Path& header) {
 
 /// By the keys that only such a file has. Nothing if it has none of them.
 std::optional<FileKind> kind_of_toml(const Path& path) {
-  const std::string text = decode_text(start_of(path, kMaxTomlBytes));
+  const std::string text = decode_text(first_bytes(path, kMaxTomlBytes));
   const toml::table root = in_context(path.string(), [&] { return parse_toml(text); });
   const auto has = [&](std::initializer_list<std::string_view> keys) {
     return std::ranges::any_of(keys, [&](std::string_view key) { return root.contains(key); });
@@ -122,7 +133,7 @@ std::optional<FileKind> kind_of_toml(const Path& path) {
 }
 
 std::optional<FileKind> marked_kind(const Path& path) {
-  const std::string start = start_of(path);
+  const std::string start = first_bytes(path);
   const std::string name = lower_case(path.filename().string());
   for (const auto& [signature, kind] : kSignatures) {
     if (start.starts_with(signature)) {
@@ -145,14 +156,19 @@ std::optional<FileKind> marked_kind(const Path& path) {
   }
   // A cube's data may have any name, but notes and spectra often lie beside it under its own.
   const bool is_text = !start.empty() && !is_binary(start);
-  if (const auto header = header_for(path);
-      header && (*header == path || !is_text || !is_any_of(name, {"*.csv", "*.tsv", "*.txt"}))) {
+  const bool is_table = is_text && start.find_first_of("\r\n") != std::string::npos;
+  if (const auto header = header_for(path); header && (*header == path || !is_table)) {
     return kind_of_header(*header);
   }
   if (start.starts_with("ENVI\n") || start.starts_with("ENVI\r")) {
     return kind_of_header(path);
   }
-  if (start.empty() && exists(Path(path) += ".node")) {
+  const auto has_twin = [&](const char* kind) {
+    return exists(path.parent_path() / (kind + path.filename().string().substr(4)));
+  };
+  if ((start.empty() && exists(Path(path).concat(".node"))) ||
+      (matches("node_*.dat", name) && has_twin("elem")) ||
+      (matches("elem_*.dat", name) && has_twin("node"))) {
     return kMesh;
   }
   return is_text || start.empty() ? std::nullopt : std::optional(kBinary);

@@ -1,6 +1,5 @@
 // Gmsh's MSH 2.2 and 4.1, as text or binary. An element's label is its physical tag, or 0.
 #include <algorithm>
-#include <cstring>
 
 #include <fmt/format.h>
 
@@ -59,7 +58,7 @@ class GmshParser {
       return text_number(what);
     }
     Stored value{};
-    std::memcpy(&value, lines_.take_bytes(sizeof value).data(), sizeof value);
+    lines_.take_bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return static_cast<double>(value);
   }
 

@@ -16,7 +16,8 @@ namespace {
 /// Spectra down the columns of one block: side by side, or one below another and named by keys.
 class ColumnReader {
  public:
-  ColumnReader(Sheet& sheet, const Block& block, std::size_t axis, std::vector<Heading>& headings)
+  ColumnReader(Sheet& sheet, const Block& block, std::size_t axis, std::vector<Heading>& headings,
+               std::string& stated)
       : sheet_(&sheet), cells_(&sheet.cells()), block_(&block), axis_(axis), roles_(block.width) {
     sheet.claim(block.width, block.rows.size());
     // A block without headings of its own is under those of the one before.
@@ -25,17 +26,22 @@ class ColumnReader {
       headings = std::move(own);
     }
     headings_ = headings;
-    const std::string stated =
-        lower_case(detail_of(*cells_, block, {"yunit*", "yaxis*", "datamode"}));
+    if (std::string own = lower_case(detail_of(*cells_, block, {"yunit*", "yaxis*", "datamode"}));
+        !own.empty()) {
+      stated = std::move(own);
+    }
     for (const Heading& heading : headings) {
-      meanings_.push_back(
-          meaning_of(joined(heading.all.empty() ? stated : heading.all, block.label)));
+      const Meaning own = meaning_of(joined(heading.all, block.label));
+      meanings_.push_back(own.quantity == Quantity::kUnknown && !own.is_percent && !stated.empty()
+                              ? meaning_of(stated)
+                              : own);
     }
   }
 
   void read(bool is_one_of_several) {
     check_cells();
-    const Columns values = sheet_->stated("--value-column", sheet_->hints().value_columns);
+    const Columns values =
+        columns_named(headings_, "--value-column", sheet_->hints().value_columns);
     for (std::size_t column = 0; column < roles_.size(); ++column) {
       const Role own = role_of(column);
       const Role otherwise = own == Role::kValue && !values.empty() ? Role::kOther : own;
@@ -47,7 +53,7 @@ class ColumnReader {
       choose_values(groups);
     }
     sheet_->file().layout = keys.empty() ? SpectraLayout::kColumns : SpectraLayout::kLong;
-    sheet_->describe(roles_, [&](std::size_t column) { return headings_[column].name; });
+    sheet_->describe(roles_, headings_);
     for (const Group& group : groups) {
       const std::string key = sheet_->name_in(block_->rows[group[0]], keys);
       add_series(group, is_one_of_several && keys.empty() ? title() : key);
@@ -64,7 +70,7 @@ class ColumnReader {
   /// Refuses tables whose cells cannot be matched with their columns.
   void check_cells() const {
     // JCAMP-DX can pack several values into a line, and scale them.
-    if (matches("*++*", detail_of(*cells_, *block_, {"xydata"})) ||
+    if ((matches("*++*", detail_of(*cells_, *block_, {"xydata"})) && block_->width > 2) ||
         parse_number(detail_of(*cells_, *block_, {"yfactor"})).value_or(1) != 1) {
       throw InvalidInput(
           "this JCAMP-DX is packed or scaled; expected plain XYPOINTS, or an export as CSV");
@@ -107,10 +113,12 @@ class ColumnReader {
     if (words > numbers.size() || (numbers.empty() && heading.name.empty())) {
       return words > 0 ? Role::kLabel : Role::kBlank;
     }
-    // Whole numbers only number or label the lines if they count up, or come first.
+    // Whole numbers only number or label the lines if they count up, or come first in order.
     const bool are_whole =
         std::ranges::all_of(numbers, [](double x) { return x == std::floor(x); });
-    const bool labels = are_whole && (column < axis_ || (numbers.size() > 3 && counts_up(numbers)));
+    const bool comes_first =
+        column < axis_ && (heading.name.empty() || std::ranges::is_sorted(numbers));
+    const bool labels = are_whole && (comes_first || (numbers.size() > 3 && counts_up(numbers)));
     return labels && meanings_[column].quantity >= Quantity::kUnknown ? Role::kLabel : Role::kValue;
   }
 
@@ -130,7 +138,7 @@ class ColumnReader {
   Columns keys_of_block() {
     constexpr std::size_t kMostCandidates = 32;
     const SpectraHints& hints = sheet_->hints();
-    Columns keys = sheet_->stated("--key-column", hints.key_columns);
+    Columns keys = columns_named(headings_, "--key-column", hints.key_columns);
     if (keys.empty() && hints.layout != SpectraLayout::kColumns) {
       keys = with_role(Role::kLabel);
       if (hints.value_columns.empty()) {
@@ -138,10 +146,14 @@ class ColumnReader {
           return meanings_[column].quantity >= Quantity::kUnknown;
         });
       }
+      const Columns values = with_role(Role::kValue);
+      std::erase(keys, values.size() == 1 ? values[0] : axis_);
       keys.resize(std::min(keys.size(), kMostCandidates));
       keys = find_keys(*cells_, *block_, keys);
     }
-    Sheet::mark_keys(keys, roles_);
+    for (const std::size_t key : keys) {
+      roles_[key] = key == axis_ ? Role::kWavelength : Role::kKey;
+    }
     return keys;
   }
 
@@ -204,14 +216,17 @@ class ColumnReader {
     return std::string(trim(std::string_view(name).substr(name.starts_with('#') ? 1 : 0)));
   }
 
-  /// Each column of values is on the nearest wavelengths to its left, or else on the first.
+  /// Each column of values is on the nearest wavelengths to its left, or to its right where they
+  /// end the line.
   void add_series(const Group& group, const std::string& key) {
     const Columns axes = with_role(Role::kWavelength);
     const Columns values = with_role(Role::kValue);
     std::vector<std::size_t> rows;
     Wavelengths wavelengths;
     for (std::size_t last = SIZE_MAX; const std::size_t column : values) {
-      const std::size_t axis = *(std::upper_bound(axes.begin() + 1, axes.end(), column) - 1);
+      const std::size_t axis = axes.back() > values.back() && values[0] < axes[0]
+                                   ? *std::ranges::upper_bound(axes, column)
+                                   : *(std::upper_bound(axes.begin() + 1, axes.end(), column) - 1);
       if (std::exchange(last, axis) != axis) {
         std::vector<double> numbers;
         rows.clear();
@@ -251,8 +266,9 @@ class ColumnReader {
 
 void read_columns(Sheet& sheet, const WavelengthAxis& axis) {
   std::vector<Heading> headings;
+  std::string stated;  // What a line of details says that the values are.
   for (const Block& block : axis.blocks) {
-    ColumnReader(sheet, block, axis.place, headings).read(axis.blocks.size() > 1);
+    ColumnReader(sheet, block, axis.place, headings, stated).read(axis.blocks.size() > 1);
   }
 }
 

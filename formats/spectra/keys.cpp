@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include <fmt/format.h>
@@ -39,21 +40,23 @@ double span_of(const Block& block, const Group& group) {
 }
 
 /// Spectra lie over one another, as detectors and ranges of values do not. Numbers must also make
-/// groups of about one size, as noise does not.
+/// groups that are all wide, as noise does not, and fractions must make them of one size.
 bool could_be_key(const Cells& cells, const Block& block, std::size_t column) {
   const std::vector<Group> groups = groups_by(cells, block, {{column}});
-  double sum = 0;
-  double widest = 0;
-  std::size_t largest = 0;
+  std::vector<double> spans;
+  std::vector<double> sizes;
+  bool are_whole = true;
   for (const Group& group : groups) {
-    sum += span_of(block, group);
-    widest = std::max(widest, span_of(block, group));
-    largest = std::max(largest, group.size());
+    spans.push_back(span_of(block, group));
+    sizes.push_back(static_cast<double>(group.size()));
+    are_whole =
+        are_whole && std::fmod(cells.number(block.rows[group[0]], column).value_or(0), 1) == 0;
   }
   const auto [least, most] = std::ranges::minmax(block.axis);
-  const bool are_alike = sum > 0.5 * (most - least) * static_cast<double>(groups.size()) &&
-                         4 * block.rows.size() > largest * groups.size();
-  return groups.size() > 1 && sum - (most - least) > 0.5 * (sum - widest) &&
+  const double sum = std::reduce(spans.begin(), spans.end());
+  const bool are_alike = quantile(spans, 0.1) > 0.4 * (most - least) &&
+                         (are_whole || quantile(sizes, 0.2) > 0.7 * quantile(sizes, 0.8));
+  return groups.size() > 1 && sum - (most - least) > 0.5 * (sum - quantile(spans, 1)) &&
          (are_alike || !cells.number(block.rows[0], column));
 }
 
@@ -68,6 +71,7 @@ Grouping try_keys(const Cells& cells, const Block& block, std::span<const std::s
                   std::size_t other) {
   Grouping result;
   std::vector<Group> groups = groups_by(cells, block, keys);
+  result.repeats = groups.empty() ? block.rows.size() : 0;
   for (Group& group : groups) {
     std::ranges::stable_sort(group, {}, [&](auto i) { return block.axis[i]; });
     std::vector<double> axis = {block.axis[group[0]]};
@@ -103,11 +107,11 @@ std::vector<std::size_t> find_keys(const Cells& cells, const Block& block,
                                    std::vector<std::size_t> candidates) {
   std::erase_if(candidates, [&](auto column) { return !could_be_key(cells, block, column); });
   std::vector<std::size_t> keys = candidates;
-  for (auto column = candidates.rbegin(); column != candidates.rend(); ++column) {
+  for (const std::size_t column : std::views::reverse(candidates)) {
     std::vector<std::size_t> others = keys;
-    std::erase(others, *column);
-    const Grouping with = try_keys(cells, block, keys, *column);
-    const Grouping without = try_keys(cells, block, others, *column);
+    std::erase(others, column);
+    const Grouping with = try_keys(cells, block, keys, column);
+    const Grouping without = try_keys(cells, block, others, column);
     // Without repeats, it is a key only if it sorts out spectra whose wavelengths interleave.
     const bool is_remark = without.mixing < 0.1 || (without.is_even && !with.is_even);
     if (without.repeats <= with.repeats + (block.rows.size() / 100) && is_remark) {
@@ -116,7 +120,7 @@ std::vector<std::size_t> find_keys(const Cells& cells, const Block& block,
       throw InvalidInput(fmt::format(
           "column {0} could name spectra, or remark on lines of one; expected --key-column {0}, or "
           "--layout columns",
-          *column + 1));
+          column + 1));
     }
   }
   std::ranges::sort(keys);

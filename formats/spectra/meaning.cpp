@@ -78,13 +78,8 @@ bool is_ratio(const Series& result, const Series& sample, const Series& referenc
   return result.typical <= 1.2 * scale && typical_of(quotient) < 0.005;
 }
 
-/// An instrument's export holds its readings beside their ratio. Names tell them apart, or else
-/// arithmetic does. Where only the readings are there, this adds their ratio.
-void recognise_export(AllSeries& all, SpectraFile& file) {
-  if (all.size() > 8 ||
-      std::ranges::count(all, all[0].wavelengths_nm, &Series::wavelengths_nm) != std::ssize(all)) {
-    return;
-  }
+/// An instrument's export holds its readings beside their ratio. Where it lacks that, this adds it.
+void recognise_readings(AllSeries& all, SpectraFile& file) {
   const auto the = [&](Reading reading) {
     auto found = all | std::views::filter([&](const Series& each) {
                    return each.meaning.reading == reading && each.meaning.quantity > kTransmittance;
@@ -94,37 +89,52 @@ void recognise_export(AllSeries& all, SpectraFile& file) {
   const Series* sample = the(Reading::kSample);
   const Series* reference = the(Reading::kReference);
   const Series* dark = the(Reading::kDark);
+  if (sample == nullptr || reference == nullptr) {
+    return;
+  }
   const bool has_result =
       std::ranges::any_of(all, [](const Series& each) { return each.meaning.quantity < kUnknown; });
-  if (reference != nullptr &&
-      (has_result ||
-       (sample != nullptr &&
-        (dark != nullptr || reference->meaning.quantity == kSignal || reference->typical > 150)))) {
-    for (Series& each : all) {
-      each.meaning.quantity =
-          each.meaning.reading != Reading::kNone && each.meaning.quantity == kUnknown
-              ? kSignal
-              : each.meaning.quantity;
-    }
-    if (std::ranges::none_of(
-            all, [](const Series& each) { return each.meaning.quantity <= kUnknown; })) {
-      all.push_back(ratio_of(*sample, *reference, dark));
-      file.notes.add("the reflectance is worked out as (sample - dark) / (reference - dark)");
-    }
+  // Without a dark, a further column might be one.
+  const bool are_readings =
+      dark != nullptr
+          ? dark->typical < reference->typical &&
+                (dark->typical <= sample->typical || all.size() > 3)
+          : all.size() == 2 && (reference->meaning.quantity == kSignal || reference->typical > 150);
+  if (!has_result && !are_readings) {
+    return;
+  }
+  for (Series& each : all) {
+    const bool is_reading =
+        each.meaning.reading != Reading::kNone && each.meaning.quantity == kUnknown;
+    each.meaning.quantity = is_reading ? kSignal : each.meaning.quantity;
+  }
+  if (std::ranges::none_of(all,
+                           [](const Series& each) { return each.meaning.quantity <= kUnknown; })) {
+    all.push_back(ratio_of(*sample, *reference, dark));
+    file.notes.add(dark != nullptr
+                       ? "the reflectance is worked out as (sample - dark) / (reference - dark)"
+                       : "the reflectance is worked out as sample / reference, without a dark");
+  }
+}
+
+/// Where no heading says which of three or four series is the result, arithmetic may.
+void recognise_ratio(AllSeries& all) {
+  if (all.size() < 3 || all.size() > 4 || all[0].spectrum.values.size() < 6 ||
+      std::ranges::any_of(all,
+                          [](const Series& each) { return each.meaning.quantity < kUnknown; })) {
     return;
   }
   std::vector<std::size_t> order = {0, 1, 2, 3};
-  order.resize(has_result || all.size() < 3 || all.size() > 4 ? 0 : all.size());
+  order.resize(all.size());
   std::vector<std::size_t> results;
-  for (bool more = !order.empty(); more; more = std::ranges::next_permutation(order).found) {
+  do {
     if (is_ratio(all[order[0]], all[order[1]], all[order[2]],
                  order.size() > 3 ? &all[order[3]] : nullptr)) {
       results.push_back(order[0]);
     }
-  }
+  } while (std::ranges::next_permutation(order).found);
   // Spectra that are nearly flat can be one another's ratio by chance, and then several are.
-  for (std::size_t i = 0;
-       results.size() == 1 && all[0].spectrum.values.size() > 5 && i < all.size(); ++i) {
+  for (std::size_t i = 0; results.size() == 1 && i < all.size(); ++i) {
     all[i].meaning.quantity = i == results[0] ? kReflectance : kSignal;
   }
 }
@@ -143,24 +153,43 @@ void mark_constants(AllSeries& all) {
   }
 }
 
-/// "SD" is a spread only if it is small, and "Abs" an absorbance only if no mere name is beside it.
+/// A word that could be a name counts only if the values bear it out: "SD" must be small, "Total"
+/// large, and "time" of another size. "Abs" must be what most series are headed.
 void settle_doubts(AllSeries& all) {
-  const auto is_plain = [](const Series& each) { return each.meaning.quantity <= kUnknown; };
-  const double typical = typical_of(all, is_plain);
-  const bool has_names = std::ranges::any_of(
-      all, [](const Series& each) { return each.meaning.quantity == kUnknown; });
-  for (Series& each : all) {
-    Meaning& meaning = each.meaning;
-    if (meaning.is_doubtful &&
-        (meaning.quantity == kSpread ? each.typical > 0.5 * typical : has_names)) {
-      meaning.quantity = kUnknown;
+  const auto quantity_of = [](const Series& each) { return each.meaning.quantity; };
+  const double typical =
+      typical_of(all, [](const Series& each) { return each.meaning.quantity <= kUnknown; });
+  double largest = NAN;
+  for (const Series& each : all) {
+    largest = each.meaning.quantity <= kUnknown ? std::fmax(largest, each.typical) : largest;
+  }
+  const bool mostly_absorbs = std::ranges::count(all, kAbsorbance, quantity_of) >
+                              std::ranges::count(all, kUnknown, quantity_of);
+  const auto is_borne_out = [&](const Series& each) {
+    switch (each.meaning.quantity) {
+      case kAbsorbance:
+        return mostly_absorbs;
+      case kSpread:
+        return each.typical < 0.5 * typical;
+      case kTotal:
+        return each.typical > 1.05 * largest;
+      default:
+        return !std::isnan(typical) && unit_by_size(each.typical) != unit_by_size(typical);
     }
+  };
+  for (Series& each : all) {
+    each.meaning.quantity =
+        each.meaning.is_doubtful && !is_borne_out(each) ? kUnknown : each.meaning.quantity;
   }
 }
 
 void leave_out_others(AllSeries& all, SpectraFile& file) {
   const Quantity best = std::ranges::min(
       all | std::views::transform([](const Series& each) { return each.meaning.quantity; }));
+  if (best == kSpread) {
+    throw InvalidInput(fmt::format("{} is {}; expected a spectrum beside it, or --select",
+                                   quote(all[0].spectrum.name), describe(best)));
+  }
   const double typical =
       typical_of(all, [&](const Series& each) { return each.meaning.quantity == best; });
   const bool is_export = std::ranges::any_of(all, [](const Series& each) {
@@ -172,8 +201,9 @@ void leave_out_others(AllSeries& all, SpectraFile& file) {
     const Quantity quantity = each.meaning.quantity;
     // Without a heading that says so, it is a spectrum if it is like those that have one, and
     // the headings name subjects rather than quantities.
-    const bool stays = quantity == best ||
-                       (quantity == kUnknown && !is_export && !are_unlike(each.typical, typical));
+    const bool stays =
+        quantity == best || (quantity == kUnknown && !is_export && best != kAbsorbance &&
+                             !are_unlike(each.typical, typical));
     if (!stays && best < kSpread) {
       const std::string why =
           fmt::format("{} is {}", quote(each.spectrum.name), describe(quantity));
@@ -267,13 +297,17 @@ void keep_spectra(AllSeries& series, const SpectraHints& hints, SpectraFile& fil
   if (std::ranges::all_of(series, [](const Series& each) { return std::isnan(each.typical); })) {
     throw InvalidInput("there are wavelengths, but no numbers beside them, and so no spectrum");
   }
+  const bool may_be_export = hints.value_columns.empty() && series.size() <= 8 &&
+                             std::ranges::count(series, series[0].wavelengths_nm,
+                                                &Series::wavelengths_nm) == std::ssize(series);
+  if (may_be_export) {
+    recognise_readings(series, file);
+    recognise_ratio(series);
+  }
   if (file.layout == SpectraLayout::kColumns) {
     mark_constants(series);
   }
   settle_doubts(series);
-  if (hints.value_columns.empty()) {
-    recognise_export(series, file);
-  }
   name_uniquely(series);
   if (!hints.names.empty()) {
     series = selected(series, hints.names);

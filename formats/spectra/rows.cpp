@@ -24,9 +24,13 @@ class RowReader {
       }
     }
     first_ = std::ranges::find(roles_, Role::kValue) - roles_.begin();
-    find_keys();
+    std::vector<Heading> headings;
+    for (std::size_t column = 0; column < roles_.size(); ++column) {
+      headings.push_back({.name = cells_->text(top, column)});
+    }
+    find_keys(headings);
     sheet.file().roles.add(fmt::format("line {}: wavelengths", cells_->line(top)));
-    sheet.describe(roles_, [&](std::size_t column) { return cells_->text(top, column); });
+    sheet.describe(roles_, headings);
     sheet.use(top);
     // The corner may say what all values are, but "time" or "index" there heads the names.
     const std::string corner = lower_case(first_ > 0 ? cells_->text(top, 0) : "");
@@ -37,13 +41,26 @@ class RowReader {
     }
   }
 
+  /// Rows just above the wavelengths are spectra too, unless they hold whole numbers.
+  void read_above() {
+    std::size_t row = top_;
+    while (row > 0 && cells_->written(row - 1) == cells_->written(top_) &&
+           std::fmod(cells_->number(row - 1, first_).value_or(0), 1) != 0) {
+      --row;
+    }
+    for (; row < top_; ++row) {
+      add_series(row);
+    }
+  }
+
   /// Returns the next row of wavelengths, or the end.
   std::size_t read() {
     std::size_t row = top_ + 1;
     for (; row < cells_->rows() && !heads_others(row); ++row) {
       // A footer is short, and a row of units says nm. A spectrum of gaps is kept, to be flagged.
       const bool is_footer = cells_->width(row) <= first_ + 1 && !cells_->number(row, first_);
-      if (!is_footer && !cells_->is_comment(row) && !names_wavelengths(cells_->cell(row, first_))) {
+      if (!is_footer && !cells_->whole(row).starts_with("# ") &&
+          !names_wavelengths(cells_->cell(row, first_))) {
         add_series(row);
       }
     }
@@ -52,8 +69,8 @@ class RowReader {
 
  private:
   /// The cells before the first value, or if there are none the words after it.
-  void find_keys() {
-    keys_ = sheet_->stated("--key-column", sheet_->hints().key_columns);
+  void find_keys(std::span<const Heading> headings) {
+    keys_ = columns_named(headings, "--key-column", sheet_->hints().key_columns);
     const bool are_stated = !keys_.empty();
     for (std::size_t column = 0; column < roles_.size(); ++column) {
       const bool follows = first_ == 0 && roles_[column] != Role::kValue &&
@@ -62,7 +79,9 @@ class RowReader {
         keys_.push_back(column);
       }
     }
-    sheet_->mark_keys(keys_, roles_);
+    for (const std::size_t key : keys_) {
+      roles_[key] = Role::kKey;
+    }
   }
 
   [[nodiscard]] bool heads_others(std::size_t row) const {
@@ -120,7 +139,11 @@ class RowReader {
 void read_rows(Sheet& sheet, const WavelengthAxis& axis) {
   sheet.file().layout = SpectraLayout::kRows;
   for (std::size_t row = axis.place; row < sheet.cells().rows();) {
-    row = RowReader(sheet, row).read();
+    RowReader reader(sheet, row);
+    if (row == axis.place) {
+      reader.read_above();
+    }
+    row = reader.read();
   }
 }
 

@@ -9,23 +9,13 @@
 
 namespace unscatter::formats {
 
-Columns Sheet::stated(std::string_view flag, const std::vector<std::string>& names) const {
+Columns columns_named(std::span<const Heading> headings, std::string_view flag,
+                      const std::vector<std::string>& names) {
   Columns columns;
   for (const std::string& name : names) {
-    columns.push_back(column_named(*cells_, flag, name));
+    columns.push_back(column_named(headings, flag, name));
   }
   return columns;
-}
-
-void Sheet::mark_keys(const Columns& keys, std::vector<Role>& roles) {
-  for (const std::size_t key : keys) {
-    if (key >= roles.size() || roles[key] == Role::kWavelength) {
-      throw InvalidInput(fmt::format(
-          "--key-column is {}; expected one of the table's {}, other than the wavelengths", key + 1,
-          roles.size()));
-    }
-    roles[key] = Role::kKey;
-  }
 }
 
 std::string Sheet::name_in(std::size_t row, const Columns& columns) const {
@@ -47,8 +37,7 @@ Wavelengths Sheet::wavelengths(const std::vector<double>& numbers, std::string_v
   return is_as_before ? series_.back().wavelengths_nm : nm;
 }
 
-void Sheet::describe(const std::vector<Role>& roles,
-                     const std::function<std::string(std::size_t)>& heading) const {
+void Sheet::describe(const std::vector<Role>& roles, std::span<const Heading> headings) const {
   constexpr std::array kNames = {"empty", "wavelengths", "values",
                                  "key",   "label",       "another measurement"};
   for (auto first = roles.begin(), end = first; series_.empty() && end != roles.end();
@@ -56,7 +45,7 @@ void Sheet::describe(const std::vector<Role>& roles,
     end = std::find_if(first, roles.end(), [&](Role role) { return role != *first; });
     const std::size_t from = first - roles.begin();
     const std::string name =
-        heading(from).empty() ? "" : fmt::format(" ({})", quote(heading(from)));
+        headings[from].name.empty() ? "" : fmt::format(" ({})", quote(headings[from].name));
     const std::string to = end - first == 1 ? "" : fmt::format(" to {}", end - roles.begin());
     file_->roles.add(fmt::format("column{} {}{}{}: {}", to.empty() ? "" : "s", from + 1, name, to,
                                  kNames[static_cast<std::size_t>(*first)]));

@@ -1,10 +1,9 @@
 // The third stage: the role of each column or row, and so the series of values that a table holds.
 #pragma once
 
-#include <functional>
-
 #include "formats/spectra/meaning.h"
 #include "formats/spectra/wavelength_axis.h"
+#include "formats/tables/headings.h"
 
 namespace unscatter::formats {
 
@@ -21,15 +20,11 @@ class Sheet {
   [[nodiscard]] const SpectraHints& hints() const { return *hints_; }
   [[nodiscard]] SpectraFile& file() const { return *file_; }
 
-  /// The columns that a flag names.
-  [[nodiscard]] Columns stated(std::string_view flag, const std::vector<std::string>& names) const;
-  static void mark_keys(const Columns& keys, std::vector<Role>& roles);
   [[nodiscard]] std::string name_in(std::size_t row, const Columns& columns) const;
   [[nodiscard]] Wavelengths wavelengths(const std::vector<double>& numbers,
                                         std::string_view heading) const;
   /// Only the first block's are told.
-  void describe(const std::vector<Role>& roles,
-                const std::function<std::string(std::size_t)>& heading) const;
+  void describe(const std::vector<Role>& roles, std::span<const Heading> headings) const;
 
   /// Before so many values are read. Throws InvalidInput.
   void claim(std::size_t series, std::size_t values_in_each);
@@ -46,10 +41,9 @@ class Sheet {
   std::size_t values_ = 0;
 };
 
-/// With a space between them, unless one is empty.
-inline std::string joined(const std::string& first, const std::string& second) {
-  return first.empty() || second.empty() ? first + second : first + ' ' + second;
-}
+/// The columns that a flag names.
+Columns columns_named(std::span<const Heading> headings, std::string_view flag,
+                      const std::vector<std::string>& names);
 
 void read_columns(Sheet& sheet, const WavelengthAxis& axis);
 void read_rows(Sheet& sheet, const WavelengthAxis& axis);

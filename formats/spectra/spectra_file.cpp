@@ -56,12 +56,13 @@ void gather(std::deque<Series> series, std::size_t text_bytes, SpectraFile& file
   }
   all.assign(distinct.begin(), distinct.end());
   file.spectra.reserve(series.size());
-  for (; !series.empty(); series.pop_front()) {
+  Wavelengths last;
+  for (std::uint32_t sets = 0; !series.empty(); series.pop_front()) {
+    sets +=
+        std::exchange(last, series.front().wavelengths_nm) != series.front().wavelengths_nm ? 1 : 0;
     NamedSpectrum& spectrum = file.spectra.emplace_back(std::move(series.front().spectrum));
     if (const std::vector<double>& own = *series.front().wavelengths_nm; own != all) {
-      if (own.size() < all.size()) {
-        file.notes.add("the spectra's wavelengths differ, so each has gaps at those of the others");
-      }
+      spectrum.own_wavelengths = own.size() < all.size() ? sets : 0;
       const std::vector<double> values =
           std::exchange(spectrum.values, std::vector<double>(all.size(), NAN));
       for (std::size_t band = own.size(); band-- > 0;) {

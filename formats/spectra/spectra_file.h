@@ -27,6 +27,9 @@ struct NamedSpectrum {
   std::vector<double> values;  ///< As written. NaN where it has none.
   /// From its heading, or else from the size of the values where that leaves no doubt.
   SpectraUnit unit = SpectraUnit::kUnknown;
+  /// Spectra that follow one another on the same wavelengths of their own have one number. 0 for
+  /// one that has all of the file's.
+  std::uint32_t own_wavelengths = 0;
 };
 
 /// A short list for the user, which ends with "and more" once it is full.

@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "formats/spectra/keys.h"
+#include "formats/tables/headings.h"
 #include "formats/tables/quantity.h"
 #include "formats/text/axis_unit.h"
 
@@ -64,7 +65,7 @@ int rank_of(std::span<const double> numbers, AxisUnit unit) {
     return 0;
   }
   const bool is_serial = span + 1 == static_cast<double>(nm.size());
-  return is_even(nm) && (!is_serial || (span >= 200 && nm.front() > 150)) ? 2 : 1;
+  return nm.size() > 6 && is_even(nm) && (!is_serial || (span >= 200 && nm.front() > 150)) ? 2 : 1;
 }
 
 /// Numbers under a label such as "subject" are likelier to be names.
@@ -90,9 +91,10 @@ std::optional<Candidate> judge_column(const Cells& cells, std::size_t column, bo
   blocks = blocks_along(cells, axis);
   const auto judge = [&](const Block& block) -> std::optional<Evidence> {
     const bool named = block.is_named || is_stated;
-    const auto evidence = evidence_for(
-        block.axis,
-        named ? "wavelength " + cells.text(std::max(block.rows[0], 1U) - 1, column) : "");
+    if (!named && block.heading.starts_with("pixel") && counts_up(block.axis)) {
+      return std::nullopt;
+    }
+    const auto evidence = evidence_for(block.axis, named ? "wavelength " + block.heading : "");
     return evidence && block.width > 1 ? std::optional(discounted(*evidence, block.label))
                                        : std::nullopt;
   };
@@ -128,7 +130,7 @@ std::vector<Candidate> candidates_in(const Cells& cells, SpectraLayout layout) {
     alike = row > 0 && width == cells.written(row - 1) && cells.number(row - 1, width - 1)
                 ? alike + 1
                 : 0;
-    if (row < kMostRows && alike < 5 && row + 1 < cells.rows() &&
+    if (row < kMostRows && alike < 5 &&
         (layout == SpectraLayout::kUnknown || layout == SpectraLayout::kRows)) {
       for (const AxisRow& axis : axes_in_row(cells, row)) {
         found.push_back({axis.evidence,
@@ -150,6 +152,51 @@ std::vector<Candidate> candidates_in(const Cells& cells, SpectraLayout layout) {
   return found;
 }
 
+/// How a column and a row are compared, since either could be the other's names.
+auto strength(const Candidate& each) {
+  const auto [is_named, is_nanometres, rank] = each.evidence;
+  const bool convinces = rank > 0 && (is_nanometres || is_named || rank == 2);
+  return std::tuple(convinces, is_named, convinces ? rank : 0, !convinces && is_nanometres);
+}
+
+/// The best of each direction meets the other's. Of columns that are alike, the longest serves.
+Candidate best_of(const std::vector<Candidate>& all) {
+  const auto best_in = [&](bool is_row) {
+    return std::ranges::max(all, {}, [&](const Candidate& each) {
+      return std::tuple(each.is_row == is_row, each.evidence,
+                        each.evidence.is_nanometres && !each.is_row ? each.count : 0);
+    });
+  };
+  return std::ranges::max(best_in(false), best_in(true), {}, strength);
+}
+
+/// Another that could as well be the wavelengths.
+std::optional<Candidate> rival_of(const Candidate& best, const std::vector<Candidate>& all,
+                                  const Cells& cells) {
+  for (const Candidate& other : all) {
+    // Axes with values between them each serve their own spectra.
+    const bool is_beside = (other.place + 1 == best.place || best.place + 1 == other.place) &&
+                           other.ends != best.ends && best.evidence.is_nanometres;
+    if (other.is_row != best.is_row ? strength(other) == strength(best)
+                                    : is_beside && other.evidence == best.evidence) {
+      return other;
+    }
+  }
+  // Poor evidence does not outweigh a long column that lacks only order.
+  const bool is_poor = !best.evidence.is_named && (!std::get<0>(strength(best)) ||
+                                                   (!best.is_row && 4 * best.count < cells.rows()));
+  for (std::size_t column = 0; is_poor && column < kMostColumns; ++column) {
+    std::vector<Block> blocks;
+    if (const auto other = judge_column(cells, column, true, blocks);
+        other && other->evidence.is_nanometres && other->evidence.rank > 0 &&
+        other->count >= std::max<std::size_t>(best.count, 5) &&
+        (best.is_row || column != best.place)) {
+      return other;
+    }
+  }
+  return std::nullopt;
+}
+
 Candidate the_one_candidate(const Cells& cells, SpectraLayout layout) {
   const std::vector<Candidate> all = candidates_in(cells, layout);
   if (all.empty()) {
@@ -157,54 +204,18 @@ Candidate the_one_candidate(const Cells& cells, SpectraLayout layout) {
         "found no spectrum; expected a column or a row of rising or falling wavelengths, in nm or "
         "micrometres, with numbers beside it. --wavelength-column names one that is in no order");
   }
-  // The best column meets the best row, since either could be the other's names.
-  std::array<std::optional<Candidate>, 2> finalists;
-  for (const Candidate& each : all) {
-    std::optional<Candidate>& best = finalists[each.is_row ? 1 : 0];
-    const bool is_longer =
-        best && each.evidence.is_nanometres && !each.is_row && each.count > best->count;
-    best = !best || each.evidence > best->evidence || (each.evidence == best->evidence && is_longer)
-               ? each
-               : best;
-  }
-  const auto strength = [](const std::optional<Candidate>& each) {
-    const auto [is_named, is_nanometres, rank] = each ? each->evidence : Evidence{.rank = -1};
-    const bool convinces =
-        rank > 0 && (is_nanometres || is_named || (rank == 2 && each->count > 7));
-    return std::tuple(convinces, is_named, convinces ? rank : std::min(rank, 0),
-                      !convinces && is_nanometres);
-  };
-  const Candidate best = std::ranges::max(finalists, {}, strength).value_or(all[0]);
+  const Candidate best = best_of(all);
   const auto place_of = [&](const Candidate& each) {
     return fmt::format("{} {} ({:g} to {:g})", each.is_row ? "line" : "column",
                        each.is_row ? cells.line(each.place) : each.place + 1, each.ends.first,
                        each.ends.second);
   };
-  // Poor evidence does not outweigh a long column that lacks only order.
-  const bool is_poor = !best.evidence.is_named && (!std::get<0>(strength(best)) ||
-                                                   (!best.is_row && 4 * best.count < cells.rows()));
-  for (std::size_t column = 0; is_poor && column < kMostColumns; ++column) {
-    std::vector<Block> blocks;
-    if (const auto other = judge_column(cells, column, true, blocks);
-        other && other->evidence.is_nanometres && other->evidence.rank > 0 && other->count > 4 &&
-        other->count >= best.count && (best.is_row || column != best.place)) {
-      throw InvalidInput(
-          fmt::format("both {} and {} could be the wavelengths; expected --wavelength-column or "
-                      "--wavelength-line",
-                      place_of(best), place_of(*other)));
-    }
-  }
-  for (const Candidate& other : all) {
-    // Axes with values between them each serve their own spectra.
-    const bool is_beside = (other.place + 1 == best.place || best.place + 1 == other.place) &&
-                           other.ends != best.ends && best.evidence.is_nanometres;
-    if (other.is_row != best.is_row ? strength(other) == strength(best)
-                                    : is_beside && other.evidence == best.evidence) {
-      throw InvalidInput(fmt::format(
-          "both {} and {} could be the wavelengths; expected {}", place_of(best), place_of(other),
-          other.is_row != best.is_row ? "--layout columns or --layout rows"
-                                      : "--wavelength-column or --wavelength-line"));
-    }
+  if (const std::optional<Candidate> rival = rival_of(best, all, cells)) {
+    const bool is_across = rival->is_row != best.is_row && layout == SpectraLayout::kUnknown;
+    throw InvalidInput(fmt::format("both {} and {} could be the wavelengths; expected {}",
+                                   place_of(best), place_of(*rival),
+                                   is_across ? "--layout columns or --layout rows"
+                                             : "--wavelength-column or --wavelength-line"));
   }
   return best;
 }
@@ -289,7 +300,7 @@ WavelengthAxis find_wavelengths(const Cells& cells, const SpectraHints& hints) {
       ++axis.place;
     }
   } else if (!hints.wavelength_column.empty()) {
-    axis.place = column_named(cells, "--wavelength-column", hints.wavelength_column);
+    axis.place = axis_named(cells, "--wavelength-column", hints.wavelength_column);
   } else {
     const Candidate found = the_one_candidate(cells, hints.layout);
     axis = {.is_row = found.is_row, .place = found.place};

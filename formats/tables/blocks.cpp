@@ -9,6 +9,7 @@
 
 #include "core/base/check.h"
 #include "core/base/text.h"
+#include "formats/tables/headings.h"
 
 namespace unscatter::formats {
 namespace {
@@ -77,22 +78,15 @@ class BlockFinder {
     const bool numbers_columns = std::ranges::all_of(columns_of(*cells_, run.rows[0]), [&](auto i) {
       return cells_->cell(run.rows[0], i) == std::to_string(i);
     });
-    return !is_named(run) && (x[0] < axis_.least || numbers_columns ||
-                              (is_apart && is_whole(run.rows[0]) && !is_whole(run.rows[1])));
+    return !run.is_named && (x[0] < axis_.least || numbers_columns ||
+                             (is_apart && is_whole(run.rows[0]) && !is_whole(run.rows[1])));
   }
 
-  [[nodiscard]] bool is_named(const Block& block) const {
-    const std::size_t first = block.rows[0];
-    return axis_.is_named_by(block.label) ||
-           std::ranges::any_of(
-               std::views::iota(std::max(block.first_above + 2, first) - 2, first), [&](auto row) {
-                 // R writes no heading over its row names.
-                 const bool shifted = axis_.column > 0 &&
-                                      cells_->written(row) + 1 == cells_->written(first) &&
-                                      axis_.is_named_by(cells_->cell(row, axis_.column - 1));
-                 return cells_->written(row) > 1 &&
-                        (shifted || axis_.is_named_by(cells_->cell(row, axis_.column)));
-               });
+  void read_heading(Block& run) const {
+    run.heading = axis_.column < run.width && run.rows[0] > run.first_above
+                      ? headings_of(*cells_, run, axis_)[axis_.column].all
+                      : "";
+    run.is_named = axis_.is_named_by(run.label) || axis_.is_named_by(run.heading);
   }
 
   /// False if text lies between the two, and either heads the run or comes where the axis breaks.
@@ -142,13 +136,14 @@ class BlockFinder {
       return;
     }
     run.first_above = blocks_.empty() ? 0 : blocks_.back().rows.back() + 1;
+    for (const std::size_t row : run.rows) {
+      run.width = std::max(run.width, cells_->width(row));
+    }
+    read_heading(run);
     if (starts_with_other_numbers(run)) {
       run.rows.erase(run.rows.begin());
       run.axis.erase(run.axis.begin());
-    }
-    run.is_named = is_named(run);
-    for (const std::size_t row : run.rows) {
-      run.width = std::max(run.width, cells_->width(row));
+      read_heading(run);
     }
     if (!blocks_.empty() && continues(blocks_.back(), run)) {
       Block& block = blocks_.back();
@@ -178,10 +173,16 @@ std::optional<LabelledNumber> labelled_number(const Cells& cells, std::size_t ro
   if (const std::optional<double> plain = cells.number(cell)) {
     return std::isfinite(*plain) ? std::optional(LabelledNumber{.value = *plain}) : std::nullopt;
   }
-  const std::size_t end = cell.find_last_of("0123456789") + 1;
+  // MATLAB's names have no point, so 450.5 becomes x450_5.
+  std::string text(cell);
+  if (const std::size_t mark = text.rfind('_');
+      text.starts_with('x') && mark == 4 && is_digit(text[1])) {
+    text[mark] = cells.has_decimal_commas() ? ',' : '.';
+  }
+  const std::size_t end = text.find_last_of("0123456789") + 1;
   const std::size_t first =
-      cell.find_first_of("0123456789", cell.find_last_not_of("0123456789.,", end - 1) + 1);
-  const auto number = first < end ? cells.number(cell.substr(first, end - first)) : std::nullopt;
+      text.find_first_of("0123456789", text.find_last_not_of("0123456789.,", end - 1) + 1);
+  const auto number = first < end ? cells.number(text.substr(first, end - first)) : std::nullopt;
   if (!number) {
     return std::nullopt;
   }
@@ -193,72 +194,6 @@ std::optional<LabelledNumber> labelled_number(const Cells& cells, std::size_t ro
 
 std::vector<Block> blocks_along(const Cells& cells, const AxisColumn& axis) {
   return BlockFinder(cells, axis).find();
-}
-
-std::vector<Heading> headings_of(const Cells& cells, const Block& block, const AxisColumn& axis) {
-  std::vector<Heading> headings(block.width);
-  const std::size_t above = block.rows[0] - block.first_above;
-  const std::size_t own = block.rows[0] - 1;
-  const std::size_t at = axis.column;
-  const auto heads = [&](std::size_t row) {
-    return cells.width(row) > 1 && cells.width(row) <= block.width + 1 &&
-           ((cells.cell(row, at).empty() &&
-             (cells.cell(row, 0).empty() || cells.width(row) > at)) ||
-            axis.is_named_by(cells.cell(row, at)));
-  };
-  // R writes no heading over its row names, which are numbers or else the axis itself.
-  const bool shifted = above > 0 && at <= 1 && cells.width(own) + 1 == block.width &&
-                       axis.is_named_by(cells.cell(own, 0)) == (at == 1) &&
-                       (at == 1 || cells.whole(own).starts_with('"'));
-  if (!shifted && (above == 0 || (!heads(own) && cells.width(own) != block.width))) {
-    // A line that cannot be matched with the columns can still say what the only value is.
-    const bool applies = above > 0 && block.width == 2 && axis.is_named_by(cells.whole(own));
-    headings.back().all = applies ? lower_case(cells.whole(own)) : "";
-    return headings;
-  }
-  // Some instruments write a sample's name over its own pair of columns, the axis first.
-  const bool paired = above > 1 && cells.cell(own, 2) == cells.cell(own, 0) &&
-                      cells.cell(own - 1, 1).empty() && !cells.cell(own - 1, 2).empty();
-  const bool stacked = !shifted && (paired || (above > 1 && heads(own - 1)));
-  const bool over_units = stacked && !paired && !cells.cell(own - 1, at).empty();
-  std::string group;
-  for (std::size_t column = shifted ? 1 : 0; column < block.width; ++column) {
-    const std::string lower = cells.text(own, shifted ? column - 1 : column);
-    const std::string upper = stacked ? cells.text(own - 1, column) : "";
-    group = upper.empty() && !over_units ? group : upper;
-    const std::string both(trim(fmt::format("{} {}", group, lower)));
-    headings[column] = {.name = over_units ? upper : both, .all = lower_case(both)};
-  }
-  return headings;
-}
-
-std::string detail_of(const Cells& cells, const Block& block,
-                      std::initializer_list<std::string_view> keys) {
-  for (std::size_t row = block.rows[0]; row-- > block.first_above;) {
-    const std::string_view line = cells.whole(row);
-    const std::size_t mark = line.find_first_of("=:");
-    if (mark != std::string_view::npos &&
-        is_any_of(fmt::format("{}", fmt::join(words_of(line.substr(0, mark)), "")), keys)) {
-      return fmt::format("{}", fmt::join(split(printable(line.substr(mark + 1)), " ,;\""), " "));
-    }
-  }
-  return "";
-}
-
-std::size_t column_named(const Cells& cells, std::string_view flag, std::string_view name) {
-  if (const std::optional<double> number = parse_number(name)) {
-    return whole_number(flag, *number, {.low = 1, .high = 1e8}) - 1;
-  }
-  const std::string wanted = lower_case(name);
-  for (std::size_t row = 0; row + 1 < cells.rows(); ++row) {
-    for (const std::size_t column : columns_of(cells, row)) {
-      if (lower_case(cells.text(row, column)) == wanted) {
-        return column + (cells.written(row) + 1 == cells.written(row + 1) ? 1 : 0);
-      }
-    }
-  }
-  throw InvalidInput(fmt::format("{} is {}; expected a column's heading, or its number from 1",
-                                 flag, quote(name)));
 }
 
 }  // namespace unscatter::formats

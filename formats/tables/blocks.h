@@ -30,7 +30,8 @@ struct Block {
   std::vector<double> axis;  ///< For each row.
   std::string label;         ///< Of the axis' numbers.
   std::size_t width = 0;
-  bool is_named = false;  ///< A heading says that the column is the axis.
+  std::string heading;    ///< Of the axis, in small letters.
+  bool is_named = false;  ///< That says that the column is the axis.
 };
 
 /// Those of at least two lines, from the top.
@@ -41,20 +42,5 @@ inline bool counts_up(const std::vector<double>& numbers) {
   return std::ranges::adjacent_find(numbers, [](double a, double b) { return b != a + 1; }) ==
          numbers.end();
 }
-
-struct Heading {
-  std::string name;
-  std::string all;  ///< With any group or unit, in small letters.
-};
-
-/// For each column. Up to two rows head them: names over units, or groups over names.
-std::vector<Heading> headings_of(const Cells& cells, const Block& block, const AxisColumn& axis);
-
-/// The value of the nearest line above the block that is like "KEY = VALUE" or "KEY: VALUE".
-std::string detail_of(const Cells& cells, const Block& block,
-                      std::initializer_list<std::string_view> keys);
-
-/// The column that a flag names by its heading, or by its number from 1. Throws InvalidInput.
-std::size_t column_named(const Cells& cells, std::string_view flag, std::string_view name);
 
 }  // namespace unscatter::formats

@@ -2,75 +2,109 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "core/base/text.h"
 
 namespace unscatter::formats {
 namespace {
 
-/// In "cream 5%" the sign is part of a name.
-bool has_percent_sign(std::string_view heading) {
-  const std::size_t sign = heading.rfind('%');
-  const std::string_view before = trim(heading.substr(0, sign));
-  return sign != std::string_view::npos && (before.empty() || !is_digit(before.back()));
-}
+using Patterns = std::initializer_list<std::string_view>;
+
+class Words {
+ public:
+  explicit Words(std::string_view heading) : heading_(heading), words_(words_of(heading)) {}
+
+  [[nodiscard]] bool has(Patterns patterns) const {
+    return std::ranges::any_of(words_, [&](const auto& word) { return is_any_of(word, patterns); });
+  }
+
+  /// Units aside. "Index" may be no spectrum, but "index finger" and "pixel 7" are.
+  [[nodiscard]] bool is_only(Patterns patterns) const {
+    return has(patterns) && std::ranges::none_of(heading_, is_digit) &&
+           std::ranges::all_of(words_, [&](const auto& word) {
+             return word.size() <= 2 || is_any_of(word, patterns) ||
+                    is_any_of(word, {"counts", "rad*", "raw", "signal", "intensity"});
+           });
+  }
+
+  [[nodiscard]] Reading reading() const {
+    if (is_only({"dark", "background", "black", "offset"}) || heading_ == "d") {
+      return Reading::kDark;
+    }
+    if (is_only({"ref", "reference", "white"}) || heading_ == "r") {
+      return Reading::kReference;
+    }
+    return is_only({"sample", "target", "tgt"}) || heading_ == "s" ? Reading::kSample
+                                                                   : Reading::kNone;
+  }
+
+  /// In "cream 5%" and "cream (% w/w)" the sign is part of a name.
+  [[nodiscard]] bool says_percent() const {
+    const std::size_t sign = heading_.rfind('%');
+    const std::string_view before = trim(heading_.substr(0, sign));
+    return has({"percent*", "pct"}) ||
+           (sign != std::string_view::npos && (before.empty() || !is_digit(before.back())) &&
+            !matches("*%*/*", heading_));
+  }
+
+  /// The first that fits, and whether it is in doubt.
+  [[nodiscard]] std::pair<Quantity, bool> quantity() const {
+    using enum Quantity;
+    const bool is_ratio = has({"sample", "target", "tgt"}) && has({"ref", "reference", "white"});
+    const std::array<std::tuple<bool, Quantity, bool>, 10> kinds = {
+        {{has({"stdev", "stddev", "stderr", "deviation", "uncertaint*", "varianc*", "snr",
+               "*abweichung", "stabw"}) ||
+              is_any_of(heading_, {"*mean*+*sd*", "*mean*-*sd*", "*ci*lower*", "*ci*upper*"}),
+          kSpread, false},
+         {has({"sd", "std", "se", "sem", "err", "error", "fehler", "var", "ci", "cv", "sigma"}),
+          kSpread, true},
+         {heading_.ends_with("_per_cm") ||
+              is_only({"temp", "temperat*", "humidity", "fwhm", "*width", "wavenum*", "energy",
+                       "remark*", "comment*"}),
+          kOther, false},
+         {is_only({"integration", "exposure", "time", "pixel", "index", "band", "channel", "number",
+                   "note*", "flag*", "quality", "n", "count", "age"}),
+          kOther, true},
+         {is_only({"grand", "total*", "sum", "summe"}), kTotal, true},
+         {has({"absorban*"}) || is_any_of(heading_, {"*optical*density*", "*log*1/r*", "*-log*"}),
+          kAbsorbance, false},
+         {has({"abs", "od"}), kAbsorbance, true},
+         {has({"refl*", "remission", "processed"}) || is_ratio ||
+              (says_percent() && is_only({"r"})),
+          kReflectance, false},
+         {has({"transm*"}) || (says_percent() && is_only({"t"})), kTransmittance, false},
+         {has({"counts", "radiance", "irradiance"}) ||
+              (has({"rad", "dn"}) && reading() != Reading::kNone),
+          kSignal, false}}};
+    const auto* found =
+        std::ranges::find_if(kinds, [](const auto& kind) { return std::get<0>(kind); });
+    return found == kinds.end() ? std::pair(kUnknown, false)
+                                : std::pair(std::get<1>(*found), std::get<2>(*found));
+  }
+
+ private:
+  std::string_view heading_;
+  std::vector<std::string> words_;
+};
 
 }  // namespace
 
 Meaning meaning_of(std::string_view heading) {
-  using Patterns = std::initializer_list<std::string_view>;
-  const std::vector<std::string> words = words_of(heading);
-  const auto has = [&](Patterns patterns) {
-    return std::ranges::any_of(words, [&](const auto& word) { return is_any_of(word, patterns); });
-  };
-  // Units aside. "Index" is no spectrum, but "index finger" and "pixel 7" are.
-  const auto is_only = [&](Patterns patterns) {
-    return has(patterns) && std::ranges::none_of(heading, is_digit) &&
-           std::ranges::all_of(words, [&](const auto& word) {
-             return word.size() <= 2 || is_any_of(word, patterns);
-           });
-  };
-  const bool sample = has({"sample", "target", "tgt"}) || heading == "s";
-  const bool reference = has({"ref", "reference", "white"}) || heading == "r";
-  const bool reflects = has({"refl*", "remission", "processed"}) || (sample && reference);
-  Meaning meaning{.is_percent = has_percent_sign(heading) || has({"percent*", "pct"})};
-  if (has({"dark"}) || heading == "d") {
-    meaning.reading = Reading::kDark;
-  } else if (sample != reference) {
-    meaning.reading = sample ? Reading::kSample : Reading::kReference;
-  }
-
-  using enum Quantity;
-  const bool spreads = has({"stdev", "stddev", "stderr", "deviation", "uncertaint*", "varianc*",
-                            "error", "snr", "noise"});
-  const bool absorbs =
-      has({"absorban*"}) || is_any_of(heading, {"*optical density*", "*log*1/r*", "*-log*"});
-  if (spreads || has({"sd", "std", "se", "sem", "err", "var", "ci", "cv", "sigma"})) {
-    meaning.quantity = kSpread;
-    meaning.is_doubtful = !spreads && !reflects;
-  } else if (heading.ends_with("_per_cm") ||
-             is_only({"temp",   "temperat*", "humidity", "integration", "exposure", "time",
-                      "pixel",  "index",     "band",     "channel",     "number",   "fwhm",
-                      "*width", "wavenum*",  "energy",   "remark*",     "comment*", "note*",
-                      "flag*",  "quality",   "n",        "count",       "age"})) {
-    meaning.quantity = kOther;
-  } else if (is_only({"grand", "total", "sum"})) {
-    meaning.quantity = kTotal;
-  } else if (absorbs || has({"abs", "od"})) {
-    meaning.quantity = kAbsorbance;
-    meaning.is_doubtful = !absorbs;
-  } else if (reflects || has({"transm*"})) {
-    meaning.quantity = reflects ? kReflectance : kTransmittance;
-  } else if (has({"counts", "radiance", "irradiance"}) ||
-             (has({"rad", "dn"}) && (sample || reference))) {
-    meaning.quantity = kSignal;
-  }
-  return meaning;
+  const Words words(heading);
+  const auto [quantity, is_doubtful] = words.quantity();
+  return {quantity, words.reading(), words.says_percent(), is_doubtful};
 }
 
 Meaning meaning_of(Meaning heading, std::string_view name) {
-  Meaning own = name.empty() ? heading : meaning_of(lower_case(name));
+  // Most names, such as "s17", have no word that could mean anything.
+  if (std::ranges::count_if(name, is_letter) < 2) {
+    return heading;
+  }
+  Meaning own = meaning_of(lower_case(name));
   own.is_percent |= heading.is_percent;
+  // A name may hold any remark.
+  own.is_doubtful |= own.quantity != Quantity::kReflectance && words_of(name).size() > 2;
   const bool decides = heading.quantity == Quantity::kUnknown ||
                        (heading.quantity < Quantity::kUnknown && own.quantity > Quantity::kUnknown);
   return decides ? own : heading;

@@ -167,23 +167,26 @@ const Path& ResultFolder::place_for_a_part() {
 }
 
 void ResultFolder::commit_to(const Path& folder) {
+  std::optional<Path> taken;
   for (auto& [name, draft] : drafts_) {
     // A power cut must not leave an empty file in place of an earlier one.
     wanted_[name] ? draft.sync() : draft.flush();
     if (const Path path = folder_ / name;
         folder == folder_ && stamp_of(path) && stamp_of(path) != wanted_[name]) {
-      const Path spare = new_folder("kept");
-      commit_to(spare);
-      throw std::runtime_error(
-          fmt::format("another program has meanwhile written {}, so this run's files are in {}",
-                      path.string(), spare.string()));
+      taken = path;
     }
   }
+  const Path place = taken ? new_folder("kept") : folder;
   for (auto& [name, draft] : drafts_) {
-    draft.commit(folder);
+    draft.commit(place);
     wanted_[name] = stamp_of(folder_ / name);
   }
   drafts_.clear();
+  if (taken) {
+    throw std::runtime_error(
+        fmt::format("another program has meanwhile written {}, so this run's files are in {}",
+                    taken->string(), place.string()));
+  }
 }
 
 std::optional<Path> ResultFolder::commit() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 namespace unscatter::server {
@@ -17,20 +16,16 @@ struct Limits {
   int max_line_samples = 1 << 23;                 ///< Pixels times bands. From 1 to kLargestLine.
   /// Of a request. 0 is room for two float32 references of the largest line, and for any job.
   int max_message_mib = 0;
-  /// That all streams and jobs together may claim. 0 is half of the device's.
+  /// That all streams and jobs together may claim, on the device and the host. 0 is half of the
+  /// device's.
   int max_memory_mib = 0;
+  /// The host's part of that. 0 is half of the host's, unless the whole is given.
+  int max_host_mib = 0;
+  /// To the gRPC port. 0 is as many as the limit on open files leaves room for, up to 4096.
+  int max_connections = 0;
 
-  [[nodiscard]] Limits with_defaults(std::uint64_t device_bytes) const {
-    Limits all = *this;
-    if (max_message_mib == 0) {
-      all.max_message_mib =
-          16 + std::max(64, static_cast<int>(2 * sizeof(float) * max_line_samples / kMebibyte));
-    }
-    if (max_memory_mib == 0) {
-      all.max_memory_mib = static_cast<int>(device_bytes / 2 / kMebibyte);
-    }
-    return all;
-  }
+  /// Throws InvalidInput if the process may not open enough files.
+  [[nodiscard]] Limits with_defaults(std::uint64_t device_bytes) const;
 };
 
 }  // namespace unscatter::server

@@ -28,6 +28,8 @@ struct Options {
   std::optional<Address> listen;   ///< Without it, only `in_process_channel` reaches the server.
   std::optional<Address> metrics;  ///< Without it, there is no HTTP port.
   std::optional<Address> probes;   ///< gRPC's health service alone, and never behind TLS.
+  /// A further name under which the status page is served, such as a proxy's.
+  std::string page_host;
   Limits limits;
   Security security;
   /// Stopping takes no longer. Jobs have three quarters of it to finish.
@@ -38,6 +40,7 @@ struct Options {
   Seconds keepalive{20};
   Seconds line_deadline{0.03};  ///< A line that the server holds for longer counts as late.
   bool warm_up = false;         ///< Runs every kernel once before serving.
+  bool gpu_unused = false;      ///< The machine has one that the engine should have been on.
   std::ostream* log = nullptr;  ///< Must outlive the server.
   LogFormat log_format = LogFormat::kText;
 };

@@ -1,39 +1,36 @@
 #include "server/http/address.h"
 
-#include <cerrno>
 #include <cmath>
 #include <memory>
+#include <set>
 
 #include <arpa/inet.h>
 #include <netdb.h>
-#include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
 
 namespace unscatter::server {
 
-namespace {
-
-/// True if anything that the address resolves to passes the test.
-template <class Test>
-bool any_meaning(const Address& address, Test test) {
+void Address::for_each_meaning(const std::function<void(const addrinfo&)>& use) const {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
-  if (getaddrinfo(address.bare_host().c_str(), std::to_string(address.port).c_str(), &hints,
-                  &first) != 0) {
-    throw cannot_listen(address);
+  if (getaddrinfo(bare_host().c_str(), "0", &hints, &first) != 0) {
+    throw cannot_listen(*this);
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, freeaddrinfo);
+  // A hosts file may give one address twice.
+  std::set<std::string_view> seen;
+  std::vector<const addrinfo*> distinct;
   for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
-    if (test(*each)) {
-      return true;
+    if (seen.emplace(reinterpret_cast<const char*>(each->ai_addr), each->ai_addrlen).second) {
+      distinct.push_back(each);
     }
   }
-  return false;
+  for (const addrinfo* each : distinct) {
+    use(*each);
+  }
 }
-
-}  // namespace
 
 std::string Address::bare_host() const {
   std::string bare = host;
@@ -42,29 +39,16 @@ std::string Address::bare_host() const {
 }
 
 bool Address::is_loopback() const {
-  return !any_meaning(*this, [](const addrinfo& each) {
-    if (each.ai_family == AF_INET6) {
-      return !IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6*>(each.ai_addr)->sin6_addr);
-    }
-    return ntohl(reinterpret_cast<const sockaddr_in*>(each.ai_addr)->sin_addr.s_addr) >> 24U != 127;
+  bool all = true;
+  for_each_meaning([&](const addrinfo& each) {
+    all =
+        all &&
+        (each.ai_family == AF_INET6
+             ? IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6*>(each.ai_addr)->sin6_addr)
+             : ntohl(reinterpret_cast<const sockaddr_in*>(each.ai_addr)->sin_addr.s_addr) >> 24U ==
+                   127);
   });
-}
-
-void Address::check_free() const {
-  const bool taken = any_meaning(*this, [](const addrinfo& each) {
-    const int probe = socket(each.ai_family, SOCK_STREAM, 0);
-    if (probe < 0) {
-      return false;
-    }
-    const int yes = 1;
-    setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-    const bool in_use = bind(probe, each.ai_addr, each.ai_addrlen) != 0 && errno == EADDRINUSE;
-    close(probe);
-    return in_use;
-  });
-  if (taken) {
-    throw cannot_listen(*this);
-  }
+  return all;
 }
 
 Address Address::parse(const std::string& text) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 #include <string>
+
+struct addrinfo;
 
 namespace unscatter::server {
 
@@ -19,8 +22,8 @@ struct Address {
 
   /// True if all that the host resolves to can be reached only from this machine.
   [[nodiscard]] bool is_loopback() const;
-  /// Throws `cannot_listen` if any of that is taken. gRPC would be content with one of several.
-  void check_free() const;
+  /// Throws `cannot_listen` if the host is not known.
+  void for_each_meaning(const std::function<void(const addrinfo&)>& use) const;
 };
 
 std::runtime_error cannot_listen(const Address& address);

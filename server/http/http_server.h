@@ -3,14 +3,10 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
-#include <thread>
 
 #include "server/http/address.h"
-
-namespace httplib {
-class Server;
-}
 
 namespace unscatter::server {
 
@@ -27,30 +23,33 @@ struct HttpReply {
   }
 };
 
-/// Answers GET requests, on several threads, for as long as it lives. Its pages may load nothing
-/// from other hosts.
+/// Answers GET requests, each on a thread of its own, for as long as it lives. Its pages may load
+/// nothing from other hosts. A request has a few seconds and a few kilobytes.
+///
+/// A web site could reach the port through a browser by giving its own name this machine's address.
+/// So a request's Host must be an address, localhost, or a name that the server knows as its own.
 class HttpServer {
  public:
   using Query = std::multimap<std::string, std::string>;
   /// By path. What a route throws is answered with 400 if it is InvalidInput, and else with 500.
   using Routes = std::map<std::string, std::function<HttpReply(const Query&)>>;
 
-  enum class Audience : bool {
-    kAnyone,
-    /// Refuses requests for another host's name, by which a web site could reach a loopback port.
-    kLocalBrowser,
+  static constexpr int kMostConnections = 64;
+
+  struct Access {
+    std::set<std::string> host_names;
+    std::set<std::string> open_paths;  ///< They tell nothing private, and answer any Host.
   };
 
   /// Throws std::runtime_error if the address is taken.
-  HttpServer(Address address, const Routes& routes, Audience audience = Audience::kAnyone);
+  HttpServer(const Address& address, const Routes& routes, Access access = {});
   ~HttpServer();
 
-  [[nodiscard]] const Address& address() const { return address_; }
+  [[nodiscard]] const Address& address() const;
 
  private:
-  Address address_;
-  std::unique_ptr<httplib::Server> server_;
-  std::jthread thread_;
+  class Engine;
+  std::unique_ptr<Engine> engine_;
 };
 
 }  // namespace unscatter::server

@@ -49,7 +49,7 @@ std::vector<prometheus::MetricFamily> gauges_of(const v1::GetStatusResponse& now
     set("unscatter_queue_depth", "Lines under way, and jobs that wait for a turn.", depth,
         {{"queue", queue}});
   }
-  set("unscatter_claimed_memory_bytes", "Device memory that streams and jobs were admitted with.",
+  set("unscatter_claimed_memory_bytes", "Memory that streams and jobs were admitted with.",
       memory.claimed_bytes());
   set("unscatter_max_memory_bytes", "The limit on claimed memory.", limits.max_memory_bytes());
   set("unscatter_device_memory_used_bytes", "The device's memory in use, by any process.",
@@ -63,6 +63,16 @@ std::vector<prometheus::MetricFamily> gauges_of(const v1::GetStatusResponse& now
       now.certificate_expiry_unix_seconds());
   set("unscatter_secrets_reload_failed", "1 while a changed certificate or token file is faulty.",
       now.secrets_reload_failed());
+  set("unscatter_open_connections", "Connections to the gRPC port.", now.open_connections());
+  set("unscatter_max_connections", "The limit on connections.", limits.max_connections());
+  prometheus::BuildCounter()
+      .Name("unscatter_dropped_connections_total")
+      .Help("Connections closed to stay under the limit.")
+      .Register(registry)
+      .Add({})
+      .Increment(static_cast<double>(now.dropped_connections()));
+  set("unscatter_gpu_unused", "1 if the machine has a GPU that the server could not use.",
+      now.gpu_unused());
   set("process_resident_memory_bytes", "Resident memory size in bytes.", memory.resident_bytes());
   return registry.Collect();
 }

@@ -112,6 +112,11 @@ std::vector<CallFacts> Calls::list() const {
   return all;
 }
 
+bool Calls::has_any_from(const std::string& peer) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(calls_, [&](const Call& call) { return call.facts_.peer == peer; });
+}
+
 int Calls::end(const Ending& ending, const std::function<bool(const CallFacts&)>& chosen) {
   const std::scoped_lock lock(mutex_);
   int count = 0;

@@ -91,6 +91,8 @@ class Calls {
   /// Streams and jobs, oldest first.
   [[nodiscard]] std::vector<CallFacts> list() const;
 
+  [[nodiscard]] bool has_any_from(const std::string& peer) const;
+
   /// Ends the streams and jobs that are chosen, and returns how many they were.
   int end(const Ending& ending, const std::function<bool(const CallFacts&)>& chosen);
   void end_all(const Ending& ending);

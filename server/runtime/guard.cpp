@@ -28,13 +28,17 @@ std::string peer_of(const grpc::ServerContext& context) {
   return peer;
 }
 
+bool is_local(const std::string& peer) {
+  return peer.starts_with("127.") || peer.starts_with("[::1]");
+}
+
 /// Returns the digest of the call's token, if the server asks for one.
 std::string authorise(const Resources& resources, const grpc::ServerContext& context,
                       const std::string& peer, Needs needs) {
   const std::shared_ptr<const Secrets::Current> secrets = resources.secrets.current();
   const std::optional<Tokens>& tokens = secrets->tokens;
   if (!tokens) {
-    if (needs == Needs::kOperator && !peer.starts_with("127.") && !peer.starts_with("[::1]")) {
+    if (needs == Needs::kOperator && !is_local(peer)) {
       throw Refusal(Code::kPermissionDenied,
                     "without --tokens, only the server's own machine may cancel calls");
     }
@@ -69,13 +73,20 @@ CallKind kind_of(Needs needs) {
   return needs == Needs::kJob ? CallKind::kJob : CallKind::kQuery;
 }
 
+/// A machine and its token. Programs on the server's own machine are told apart by their
+/// connections.
+std::string client_of(const CallFacts& call) {
+  return is_local(call.peer) ? call.peer
+                             : call.peer.substr(0, call.peer.rfind(':')) + call.token_digest;
+}
+
 /// Keeps `facts` up to date, also if it throws.
 Ending run_listed(Resources& resources, grpc::ServerContext& context, CallFacts& facts,
                   const std::function<void(Call&)>& body) {
   Scheduler::Ticket place;
   if (facts.kind != CallKind::kQuery) {
     place = facts.kind == CallKind::kStream ? resources.scheduler.admit_stream()
-                                            : resources.scheduler.admit_job();
+                                            : resources.scheduler.admit_job(client_of(facts));
   }
   const Calls::Handle call = resources.calls.open(facts, abort_of(context));
   Ending ending;

@@ -61,6 +61,14 @@ std::vector<mcml::Result> walk_runs(Resources& resources, const JobCall& call,
   constexpr std::uint64_t kWalkerBytes = 16 * kMebibyte;
   const Scheduler::Ticket memory =
       resources.scheduler.admit_memory(kWalkerBytes + (sizeof(std::uint64_t) * batch.words));
+  // The tallies are fetched, and the profiles worked out from them.
+  std::uint64_t values = batch.words;
+  for (const mcml::Run& run : batch.runs) {
+    constexpr std::uint64_t kValuesOfARun = 100;
+    values += kResultCopies * (kValuesOfARun + mcml::profile_values(run) +
+                               (10 * (run.layers.size() + run.fibres.size())));
+  }
+  call.claim_host_memory(sizeof(double) * values);
   mcml::Simulation simulation(*resources.engine, std::move(batch));
   kernel_seconds += run_job(resources, call, simulation);
   resources.metrics.count_photons(simulation.progress().done);

@@ -10,10 +10,17 @@
 
 namespace unscatter::server {
 
+/// A result is held as numbers, as a message, and as the bytes that are sent.
+inline constexpr std::uint64_t kResultCopies = 3;
+/// Settings are converted, checked, kept in a plan, and echoed.
+inline constexpr std::uint64_t kSettingsCopies = 8;
+
 /// What a batch job knows of the call that asked for it.
 struct JobCall {
   Call* call;
   std::function<bool()> cancelled;  ///< Also once the deadline has passed, or the server ends it.
+  /// For the rest of the call. Throws as Scheduler::admit_memory does.
+  std::function<void(std::uint64_t bytes)> claim_host_memory;
   std::function<void(const Progress&)> report;  ///< Empty for a unary call.
 };
 

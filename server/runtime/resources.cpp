@@ -9,6 +9,8 @@ Resources::Resources(std::shared_ptr<Engine> given_engine, Options given_options
       limits(options.limits.with_defaults(device.memory().total_bytes)),
       log(options.log, options.log_format),
       secrets(options.security),
+      listener(options.listen ? std::make_unique<Listener>(*options.listen, limits.max_connections)
+                              : nullptr),
       scheduler(limits),
       metrics(*engine) {}
 
@@ -18,6 +20,9 @@ State Resources::state() const {
   }
   if (calls.draining()) {
     return State::kStopping;
+  }
+  if (listener && listener->cannot_accept()) {
+    return State::kOutOfFiles;
   }
   return started ? State::kServing : State::kStarting;
 }

@@ -9,6 +9,7 @@
 #include "core/skin/line_plan.h"
 #include "core/skin/solvers/transport_table.h"
 #include "server/base/options.h"
+#include "server/http/listener.h"
 #include "server/monitoring/log.h"
 #include "server/monitoring/metrics.h"
 #include "server/runtime/calls.h"
@@ -18,7 +19,7 @@
 
 namespace unscatter::server {
 
-enum class State : std::uint8_t { kStarting, kServing, kStopping, kDeviceLost };
+enum class State : std::uint8_t { kStarting, kServing, kStopping, kDeviceLost, kOutOfFiles };
 
 /// What all calls to one server share. Each member is thread-safe.
 struct Resources {
@@ -37,6 +38,7 @@ struct Resources {
   Log log;
   Secrets secrets;
   Calls calls;
+  std::unique_ptr<Listener> listener;  ///< Of the gRPC port, if there is one.
   Scheduler scheduler;
   Metrics metrics;
   skin::TransportTableCache tables;

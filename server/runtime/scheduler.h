@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
+#include <string>
 
 #include "core/device/job.h"
 #include "server/base/limits.h"
@@ -25,30 +27,28 @@ class Scheduler {
     int urgent = 0;  ///< Lines or frames under way.
     int waiting_jobs = 0;
     int memory_mib = 0;
+    int host_mib = 0;  ///< Of that.
+    int opening = 0;   ///< Streams whose plans are being made.
   };
 
   /// Holds a place until it is destroyed.
-  class Release {
-   public:
-    explicit Release(int Load::* count = nullptr, int amount = 0)
-        : count_(count), amount_(amount) {}
-    void operator()(Scheduler* scheduler) const;
-
-   private:
-    int Load::* count_;
-    int amount_;
-  };
-  using Ticket = std::unique_ptr<Scheduler, Release>;
+  using Ticket = std::unique_ptr<Scheduler, std::function<void(Scheduler*)>>;
 
   explicit Scheduler(const Limits& limits) : limits_(limits) {}
 
-  /// Both throw OutOfResources if the limit is reached.
+  /// These throw OutOfResources if the limit is reached.
   [[nodiscard]] Ticket admit_stream();
-  [[nodiscard]] Ticket admit_job();
+  /// One client gets at most three quarters of the places.
+  [[nodiscard]] Ticket admit_job(const std::string& client = "");
 
   /// To be taken before allocating on the device. Throws OutOfResources if there is no room now,
   /// and Refusal if there never will be.
   [[nodiscard]] Ticket admit_memory(std::uint64_t bytes);
+  /// The same for the host. Under a mebibyte is not counted.
+  [[nodiscard]] Ticket admit_host_memory(std::uint64_t bytes);
+
+  /// To be held while a stream's plan is made.
+  [[nodiscard]] Ticket begin_opening();
 
   /// To be held from a line's arrival until its result is there.
   [[nodiscard]] Ticket begin_urgent();
@@ -58,16 +58,32 @@ class Scheduler {
   void take_turn(const std::function<void(const Slice&)>& work,
                  const std::function<bool()>& cancelled);
 
+  /// The same for the host's cores, on which jobs make their plans. A stream that is opening
+  /// passes.
+  void take_host_turn(const std::function<void()>& work, const std::function<bool()>& cancelled);
+
   [[nodiscard]] Load load() const;
 
  private:
+  struct Turns {
+    std::deque<std::uint64_t> asked;  ///< The first is being taken, or is next.
+    int Load::* yields_to;
+    std::chrono::milliseconds
+        longest_yield;  ///< Or real-time work without gaps would stop all jobs.
+  };
+
   Ticket admit(int Load::* count, int amount, int limit, const char* what);
+  Ticket admit_mebibytes(int Load::* count, std::uint64_t mebibytes, int limit);
+  void take_turn(Turns& turns, const std::function<void()>& work,
+                 const std::function<bool()>& cancelled);
 
   Limits limits_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   Load load_;
-  std::deque<std::uint64_t> turns_;  ///< The first is being taken, or is next.
+  std::multiset<std::string> clients_;  ///< One for each job.
+  Turns device_{.yields_to = &Load::urgent, .longest_yield = std::chrono::milliseconds(30)};
+  Turns host_{.yields_to = &Load::opening, .longest_yield = std::chrono::seconds(1)};
   std::uint64_t turns_asked_ = 0;
 };
 

@@ -15,6 +15,9 @@ v1::SolveResponse solve(Resources& resources, const v1::SolveRequest& request,
   *response.mutable_used() = wire::to_wire(settings);
   // A region's g has no default, so one that was left out stays out.
   *response.mutable_used()->mutable_regions() = request.settings().regions();
+  // An element's 20 bytes become its faces, neighbours and matrices.
+  constexpr std::uint64_t kSetupGrowth = 32;
+  call.claim_host_memory(kSetupGrowth * request.mesh().ByteSizeLong());
   const ordinates::Setup setup(wire::from_wire(request.mesh()), settings);
 
   // A longer basis saves sweeps, but others need the device too.
@@ -22,8 +25,11 @@ v1::SolveResponse solve(Resources& resources, const v1::SolveRequest& request,
   const int basis_size = ordinates::Solver::basis_size(setup, basis_bytes);
   const Scheduler::Ticket memory =
       resources.scheduler.admit_memory(ordinates::Solver::device_bytes(setup, basis_size));
-  ordinates::Solver solver(setup, resources.engine->open_workspace(Priority::kBatch), basis_size,
-                           call.cancelled);
+  call.claim_host_memory(ordinates::Transport::planning_bytes(setup));
+  Scheduler::Ticket lagged;
+  ordinates::Solver solver(
+      setup, resources.engine->open_workspace(Priority::kBatch), basis_size, call.cancelled,
+      [&](std::uint64_t bytes) { lagged = resources.scheduler.admit_memory(bytes); });
   try {
     const double kernel_seconds = run_job(resources, call, solver);
     wire::fill(response, solver.result());

@@ -1,8 +1,8 @@
 // The gRPC face of each service. The work is elsewhere, in files that need no gRPC headers.
 #include "server/services/services.h"
 
-#include "server/runtime/guard.h"
 #include "server/services/droplets.h"
+#include "server/services/exchange.h"
 #include "server/services/mcml.h"
 #include "server/services/ordinates.h"
 #include "server/services/skin.h"
@@ -21,59 +21,7 @@
 namespace unscatter::server {
 namespace {
 
-JobCall job_call(const grpc::ServerContext& context, Call& call) {
-  return {.call = &call, .cancelled = [&] { return context.IsCancelled() || call.ending(); }};
-}
-
-template <class Stream, class Message>
-void write_to(Stream& stream, Call& call, const Message& message) {
-  call.set_sending(true);
-  stream.Write(message);
-  call.set_sending(false);
-}
-
-/// False at the stream's end. gRPC says the same of bytes that do not parse, so the request gets a
-/// mark beforehand, which only an attempt to parse wipes out.
-template <class Stream, class Message>
-bool read_from(Stream& stream, Message& request) {
-  constexpr int kMark = google::protobuf::FieldDescriptor::kFirstReservedNumber;
-  google::protobuf::UnknownFieldSet& unknown =
-      *Message::GetReflection()->MutableUnknownFields(&request);
-  unknown.Clear();
-  unknown.AddVarint(kMark, 0);
-  const bool came = stream.Read(&request);
-  if (!came && (unknown.empty() || unknown.field(0).number() != kMark)) {
-    throw InvalidInput("a request is no " + Message::GetDescriptor()->name() +
-                       "; expected unscatter.v1's message");
-  }
-  return came;
-}
-
-/// A camera's call.
-template <class Session, class Request, class Response>
-grpc::Status feed(const char* method, Resources& resources, grpc::ServerContext& context,
-                  grpc::ServerReaderWriter<Response, Request>& stream) {
-  return guarded(resources, context, method, Needs::kStream, [&](Call& call) {
-    // A write fails only once the client has gone, and then the next read fails too.
-    Session session(resources, job_call(context, call), [&](const Response& reply) {
-      write_to(stream, call, reply);
-      call.count_answer();
-    });
-    bool dropped = false;
-    for (Request request; read_from(stream, request);) {
-      if (call.accept_request()) {
-        session.handle(request);
-      } else {
-        dropped = true;
-      }
-    }
-    if (dropped) {
-      throw Refusal(Calls::stopping());
-    }
-  });
-}
-
-class LineService final : public v1::LineService::Service {
+class LineService final : public v1::LineService::StreamedService {
  public:
   explicit LineService(Resources& resources) : resources_(&resources) {}
 
@@ -87,34 +35,7 @@ class LineService final : public v1::LineService::Service {
   Resources* resources_;
 };
 
-/// A batch job's unary call. `job` is a function like `simulate`.
-template <class Request, class Response>
-grpc::Status answer(const char* method, Resources& resources, grpc::ServerContext& context,
-                    Response (*job)(Resources&, const Request&, const JobCall&),
-                    const Request& request, Response& response) {
-  return guarded(resources, context, method, Needs::kJob,
-                 [&](Call& call) { response = job(resources, request, job_call(context, call)); });
-}
-
-/// Its twin, which streams progress.
-template <class Request, class Response, class Update>
-grpc::Status answer(const char* method, Resources& resources, grpc::ServerContext& context,
-                    Response (*job)(Resources&, const Request&, const JobCall&),
-                    const Request& request, grpc::ServerWriter<Update>& writer) {
-  return guarded(resources, context, method, Needs::kJob, [&](Call& call) {
-    JobCall reporting = job_call(context, call);
-    reporting.report = [&](const Progress& progress) {
-      Update update;
-      *update.mutable_progress() = wire::to_wire(progress);
-      write_to(writer, call, update);
-    };
-    Update last;
-    *last.mutable_response() = job(resources, request, reporting);
-    write_to(writer, call, last);
-  });
-}
-
-class DropletService final : public v1::DropletService::Service {
+class DropletService final : public v1::DropletService::StreamedService {
  public:
   explicit DropletService(Resources& resources) : resources_(&resources) {}
 
@@ -124,136 +45,134 @@ class DropletService final : public v1::DropletService::Service {
     return feed<FrameSession>("SizeFrames", *resources_, *context, *stream);
   }
 
-  grpc::Status TraceOptics(grpc::ServerContext* context, const v1::TraceOpticsRequest* request,
-                           v1::TraceOpticsResponse* response) override {
-    return answer("TraceOptics", *resources_, *context, trace_optics, *request, *response);
+  grpc::Status StreamedTraceOptics(
+      grpc::ServerContext* context,
+      Unary<v1::TraceOpticsRequest, v1::TraceOpticsResponse>* stream) override {
+    return answer("TraceOptics", *resources_, *context, trace_optics, *stream);
   }
 
-  grpc::Status TraceOpticsWithProgress(grpc::ServerContext* context,
-                                       const v1::TraceOpticsRequest* request,
-                                       grpc::ServerWriter<v1::TraceOpticsUpdate>* writer) override {
-    return answer("TraceOpticsWithProgress", *resources_, *context, trace_optics, *request,
-                  *writer);
+  grpc::Status StreamedTraceOpticsWithProgress(
+      grpc::ServerContext* context,
+      Reporting<v1::TraceOpticsRequest, v1::TraceOpticsUpdate>* stream) override {
+    return answer("TraceOpticsWithProgress", *resources_, *context, trace_optics, *stream);
   }
 
-  grpc::Status FitDiagrams(grpc::ServerContext* context, const v1::FitDiagramsRequest* request,
-                           v1::FitDiagramsResponse* response) override {
-    return answer("FitDiagrams", *resources_, *context, fit_diagrams, *request, *response);
+  grpc::Status StreamedFitDiagrams(
+      grpc::ServerContext* context,
+      Unary<v1::FitDiagramsRequest, v1::FitDiagramsResponse>* stream) override {
+    return answer("FitDiagrams", *resources_, *context, fit_diagrams, *stream);
   }
 
-  grpc::Status FitDiagramsWithProgress(grpc::ServerContext* context,
-                                       const v1::FitDiagramsRequest* request,
-                                       grpc::ServerWriter<v1::FitDiagramsUpdate>* writer) override {
-    return answer("FitDiagramsWithProgress", *resources_, *context, fit_diagrams, *request,
-                  *writer);
+  grpc::Status StreamedFitDiagramsWithProgress(
+      grpc::ServerContext* context,
+      Reporting<v1::FitDiagramsRequest, v1::FitDiagramsUpdate>* stream) override {
+    return answer("FitDiagramsWithProgress", *resources_, *context, fit_diagrams, *stream);
   }
 
-  grpc::Status ComputeMie(grpc::ServerContext* context, const v1::ComputeMieRequest* request,
-                          v1::ComputeMieResponse* response) override {
-    return answer("ComputeMie", *resources_, *context, compute_mie, *request, *response);
+  grpc::Status StreamedComputeMie(
+      grpc::ServerContext* context,
+      Unary<v1::ComputeMieRequest, v1::ComputeMieResponse>* stream) override {
+    return answer("ComputeMie", *resources_, *context, compute_mie, *stream);
   }
 
  private:
   Resources* resources_;
 };
 
-class MonteCarloService final : public v1::MonteCarloService::Service {
+class MonteCarloService final : public v1::MonteCarloService::StreamedService {
  public:
   explicit MonteCarloService(Resources& resources) : resources_(&resources) {}
 
-  grpc::Status Simulate(grpc::ServerContext* context, const v1::SimulateRequest* request,
-                        v1::SimulateResponse* response) override {
-    return answer("Simulate", *resources_, *context, simulate, *request, *response);
+  grpc::Status StreamedSimulate(grpc::ServerContext* context,
+                                Unary<v1::SimulateRequest, v1::SimulateResponse>* stream) override {
+    return answer("Simulate", *resources_, *context, simulate, *stream);
   }
 
-  grpc::Status SimulateWithProgress(grpc::ServerContext* context,
-                                    const v1::SimulateRequest* request,
-                                    grpc::ServerWriter<v1::SimulateUpdate>* writer) override {
-    return answer("SimulateWithProgress", *resources_, *context, simulate, *request, *writer);
+  grpc::Status StreamedSimulateWithProgress(
+      grpc::ServerContext* context,
+      Reporting<v1::SimulateRequest, v1::SimulateUpdate>* stream) override {
+    return answer("SimulateWithProgress", *resources_, *context, simulate, *stream);
   }
 
  private:
   Resources* resources_;
 };
 
-class OrdinatesService final : public v1::OrdinatesService::Service {
+class OrdinatesService final : public v1::OrdinatesService::StreamedService {
  public:
   explicit OrdinatesService(Resources& resources) : resources_(&resources) {}
 
-  grpc::Status Solve(grpc::ServerContext* context, const v1::SolveRequest* request,
-                     v1::SolveResponse* response) override {
-    return answer("Solve", *resources_, *context, solve, *request, *response);
+  grpc::Status StreamedSolve(grpc::ServerContext* context,
+                             Unary<v1::SolveRequest, v1::SolveResponse>* stream) override {
+    return answer("Solve", *resources_, *context, solve, *stream);
   }
 
-  grpc::Status SolveWithProgress(grpc::ServerContext* context, const v1::SolveRequest* request,
-                                 grpc::ServerWriter<v1::SolveUpdate>* writer) override {
-    return answer("SolveWithProgress", *resources_, *context, solve, *request, *writer);
+  grpc::Status StreamedSolveWithProgress(
+      grpc::ServerContext* context, Reporting<v1::SolveRequest, v1::SolveUpdate>* stream) override {
+    return answer("SolveWithProgress", *resources_, *context, solve, *stream);
   }
 
  private:
   Resources* resources_;
 };
 
-class SpectrumService final : public v1::SpectrumService::Service {
+class SpectrumService final : public v1::SpectrumService::StreamedService {
  public:
   explicit SpectrumService(Resources& resources) : resources_(&resources) {}
 
-  grpc::Status Forward(grpc::ServerContext* context, const v1::ForwardRequest* request,
-                       v1::ForwardResponse* response) override {
-    return answer("Forward", *resources_, *context, forward, *request, *response);
+  grpc::Status StreamedForward(grpc::ServerContext* context,
+                               Unary<v1::ForwardRequest, v1::ForwardResponse>* stream) override {
+    return answer("Forward", *resources_, *context, forward, *stream);
   }
 
-  grpc::Status ForwardWithProgress(grpc::ServerContext* context, const v1::ForwardRequest* request,
-                                   grpc::ServerWriter<v1::ForwardUpdate>* writer) override {
-    return answer("ForwardWithProgress", *resources_, *context, forward, *request, *writer);
+  grpc::Status StreamedForwardWithProgress(
+      grpc::ServerContext* context,
+      Reporting<v1::ForwardRequest, v1::ForwardUpdate>* stream) override {
+    return answer("ForwardWithProgress", *resources_, *context, forward, *stream);
   }
 
-  grpc::Status Fit(grpc::ServerContext* context, const v1::FitRequest* request,
-                   v1::FitResponse* response) override {
-    return answer("Fit", *resources_, *context, fit, *request, *response);
+  grpc::Status StreamedFit(grpc::ServerContext* context,
+                           Unary<v1::FitRequest, v1::FitResponse>* stream) override {
+    return answer("Fit", *resources_, *context, fit, *stream);
   }
 
-  grpc::Status FitWithProgress(grpc::ServerContext* context, const v1::FitRequest* request,
-                               grpc::ServerWriter<v1::FitUpdate>* writer) override {
-    return answer("FitWithProgress", *resources_, *context, fit, *request, *writer);
+  grpc::Status StreamedFitWithProgress(grpc::ServerContext* context,
+                                       Reporting<v1::FitRequest, v1::FitUpdate>* stream) override {
+    return answer("FitWithProgress", *resources_, *context, fit, *stream);
   }
 
-  grpc::Status Unmix(grpc::ServerContext* context, const v1::UnmixRequest* request,
-                     v1::UnmixResponse* response) override {
-    return answer("Unmix", *resources_, *context, unmix, *request, *response);
+  grpc::Status StreamedUnmix(grpc::ServerContext* context,
+                             Unary<v1::UnmixRequest, v1::UnmixResponse>* stream) override {
+    return answer("Unmix", *resources_, *context, unmix, *stream);
   }
 
  private:
   Resources* resources_;
 };
 
-class SuperResolutionService final : public v1::SuperResolutionService::Service {
+class SuperResolutionService final : public v1::SuperResolutionService::StreamedService {
  public:
   explicit SuperResolutionService(Resources& resources) : resources_(&resources) {}
 
-  grpc::Status Resolve(grpc::ServerContext* context, const v1::ResolveRequest* request,
-                       v1::ResolveResponse* response) override {
-    return answer("Resolve", *resources_, *context, resolve, *request, *response);
+  grpc::Status StreamedResolve(grpc::ServerContext* context,
+                               Unary<v1::ResolveRequest, v1::ResolveResponse>* stream) override {
+    return answer("Resolve", *resources_, *context, resolve, *stream);
   }
 
-  grpc::Status ResolveWithProgress(grpc::ServerContext* context, const v1::ResolveRequest* request,
-                                   grpc::ServerWriter<v1::ResolveUpdate>* writer) override {
-    return answer("ResolveWithProgress", *resources_, *context, resolve, *request, *writer);
+  grpc::Status StreamedResolveWithProgress(
+      grpc::ServerContext* context,
+      Reporting<v1::ResolveRequest, v1::ResolveUpdate>* stream) override {
+    return answer("ResolveWithProgress", *resources_, *context, resolve, *stream);
   }
 
   grpc::Status ResolveSeries(grpc::ServerContext* context,
                              grpc::ServerReaderWriter<v1::ResolveSeriesResponse,
                                                       v1::ResolveSeriesRequest>* stream) override {
-    return guarded(*resources_, *context, "ResolveSeries", Needs::kJob, [&](Call& call) {
-      const auto read = [&](v1::ResolveSeriesRequest& request) {
-        call.set_receiving(true);
-        const bool came = read_from(*stream, request);
-        call.set_receiving(false);
-        return came;
-      };
+    return as_job("ResolveSeries", *resources_, *context, [&](Exchange& exchange) {
       resolve_series(
-          *resources_, job_call(*context, call), read,
-          [&](const v1::ResolveSeriesResponse& reply) { write_to(*stream, call, reply); });
+          *resources_, exchange.job(),
+          [&](v1::ResolveSeriesRequest& request) { return exchange.wait_for(*stream, request); },
+          [&](const v1::ResolveSeriesResponse& reply) { exchange.write(*stream, reply); });
     });
   }
 
@@ -261,19 +180,28 @@ class SuperResolutionService final : public v1::SuperResolutionService::Service 
   Resources* resources_;
 };
 
-class StatusService final : public v1::StatusService::Service {
+class StatusService final : public v1::StatusService::StreamedService {
  public:
   explicit StatusService(Resources& resources) : resources_(&resources) {}
 
-  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* /*request*/,
-                         v1::GetStatusResponse* status) override {
-    return guarded(*resources_, *context, "GetStatus", Needs::kNothing,
-                   [&](Call& /*call*/) { *status = status_of(*resources_); });
+  grpc::Status StreamedGetStatus(
+      grpc::ServerContext* context,
+      Unary<v1::GetStatusRequest, v1::GetStatusResponse>* stream) override {
+    return guarded(*resources_, *context, "GetStatus", Needs::kNothing, [&](Call& call) {
+      Exchange exchange(*resources_, *context, call);
+      exchange.only_request<v1::GetStatusRequest>(*stream);
+      exchange.write(*stream, status_of(*resources_));
+    });
   }
-  grpc::Status CancelCall(grpc::ServerContext* context, const v1::CancelCallRequest* request,
-                          v1::CancelCallResponse* /*response*/) override {
-    return guarded(*resources_, *context, "CancelCall", Needs::kOperator,
-                   [&](Call& /*call*/) { cancel_call(*resources_, *request); });
+
+  grpc::Status StreamedCancelCall(
+      grpc::ServerContext* context,
+      Unary<v1::CancelCallRequest, v1::CancelCallResponse>* stream) override {
+    return guarded(*resources_, *context, "CancelCall", Needs::kOperator, [&](Call& call) {
+      Exchange exchange(*resources_, *context, call);
+      cancel_call(*resources_, exchange.only_request<v1::CancelCallRequest>(*stream));
+      exchange.write(*stream, v1::CancelCallResponse());
+    });
   }
 
  private:

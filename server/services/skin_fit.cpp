@@ -3,7 +3,6 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
-#include "core/base/parallel.h"
 #include "core/skin/fit/part_scatter.h"
 #include "core/skin/isosbestic_fit.h"
 #include "core/skin/line_engine.h"
@@ -26,13 +25,18 @@ std::string key_of(const google::protobuf::Message& message) {
   return key;
 }
 
+skin::LineSettings settings_of(const v1::FitRequest& request, const JobCall& call) {
+  call.claim_host_memory(kSettingsCopies * request.settings().ByteSizeLong());
+  return wire::from_wire(request.settings());
+}
+
 /// One call, from its checks to its response.
 class FitCall {
  public:
   FitCall(Resources& resources, const v1::FitRequest& request, const JobCall& call)
       : resources_(&resources),
         call_(&call),
-        settings_(wire::from_wire(request.settings())),
+        settings_(settings_of(request, call)),
         spectra_("reflectance", request.reflectance(), request.settings().wavelengths_nm_size()) {
     *response_.mutable_used() = request.settings();
   }
@@ -41,9 +45,12 @@ class FitCall {
     if (settings_.solver == skin::Solver::kMonteCarlo) {
       fit_by_monte_carlo();
     } else {
-      const auto plan = resources_->plans.get(key_of(response_.used()), [&] {
-        return skin::plan_lines(settings_, resources_->tables.source());
-      });
+      // A plan holds its model, whose chromophores may be of any size.
+      constexpr std::size_t kLargestKept = 128 << 10;
+      const auto make = [&] { return skin::plan_lines(settings_, resources_->tables.source()); };
+      const auto plan = response_.used().ByteSizeLong() <= kLargestKept
+                            ? resources_->plans.get(key_of(response_.used()), make)
+                            : std::make_shared<const skin::LinePlan>(make());
       check_size(*plan);
       wire::fill(response_, *plan, run(*plan, spectra_.values())->result(), spectra_.count());
     }
@@ -72,6 +79,7 @@ class FitCall {
           fmt::format("there are {} spectra; expected at most {} in one call with these outputs",
                       spectra_.count(), wire::kMaxSpectraValues / each));
     }
+    call_->claim_host_memory(kResultCopies * sizeof(float) * each * spectra_.count());
   }
 
   void fit_by_monte_carlo() {
@@ -93,15 +101,11 @@ class FitCall {
       return skin::plan_lines(settings,
                               [&](const skin::Model&) { return walks.table(results, part); });
     };
-    std::array<std::unique_ptr<skin::LinePlan>, skin::ReweightedTable::kParts> parts;
-    for_each_in_parallel(std::ssize(parts), [&](int part) {
-      parts[part] = std::make_unique<skin::LinePlan>(plan_for(part));
-    });
     const skin::LinePlan plan = plan_for(std::nullopt);
     const std::unique_ptr<skin::BatchFit> whole = run(plan, spectra_.values());
     skin::PartScatter scatter(whole->result(), spectra_.count());
-    for (const std::unique_ptr<skin::LinePlan>& part : parts) {
-      scatter.add(run(*part, spectra_.values())->result());
+    for (int part = 0; part < skin::ReweightedTable::kParts; ++part) {
+      scatter.add(run(plan_for(part), spectra_.values())->result());
     }
     scatter.widen_deviations();
     wire::fill(response_, plan, whole->result(), spectra_.count());

@@ -31,6 +31,7 @@ std::vector<mcml::Run> runs_through(const skin::Model& model, const skin::Stacks
 v1::ForwardResponse forward(Resources& resources, const v1::ForwardRequest& request,
                             const JobCall& call) {
   const Stopwatch stopwatch;
+  call.claim_host_memory(kSettingsCopies * request.model().ByteSizeLong());
   const auto solver = wire::from_enum<skin::Solver>("solver", request.solver());
   const skin::Model model(wire::from_wire(request.model()));
   model.check_suits(solver);

@@ -22,6 +22,7 @@ v1::UnmixResponse unmix(Resources& resources, const v1::UnmixRequest& request,
         fmt::format("there are {} spectra; expected at most {} in one call with these windows",
                     spectra.count(), wire::kMaxSpectraValues / plan.names.size()));
   }
+  call.claim_host_memory(kResultCopies * sizeof(float) * plan.names.size() * spectra.count());
 
   const std::vector<std::vector<float>> rows =
       skin::unmix_spectra(plan, spectra.values(), bands.size(), call.cancelled);

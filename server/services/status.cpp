@@ -1,9 +1,6 @@
 #include "server/services/status.h"
 
-#include <fstream>
-
-#include <unistd.h>
-
+#include "core/base/cgroup.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/skin/line_plan.h"
@@ -15,17 +12,11 @@ inline constexpr auto unscatter::wire::kMatches<unscatter::server::State> =
     std::array{std::pair(server::State::kStarting, v1::SERVER_STATE_STARTING),
                std::pair(server::State::kServing, v1::SERVER_STATE_SERVING),
                std::pair(server::State::kStopping, v1::SERVER_STATE_STOPPING),
+               std::pair(server::State::kOutOfFiles, v1::SERVER_STATE_OUT_OF_FILES),
                std::pair(server::State::kDeviceLost, v1::SERVER_STATE_DEVICE_LOST)};
 
 namespace unscatter::server {
 namespace {
-
-std::uint64_t resident_bytes() {
-  std::uint64_t all_pages = 0;
-  std::uint64_t resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> all_pages >> resident_pages;
-  return resident_pages * sysconf(_SC_PAGESIZE);
-}
 
 v1::Limits wire_limits(const Limits& limits) {
   v1::Limits wire;
@@ -36,6 +27,7 @@ v1::Limits wire_limits(const Limits& limits) {
   wire.set_max_photons(limits.max_photons);
   wire.set_max_message_bytes(limits.max_message_mib * kMebibyte);
   wire.set_max_memory_bytes(limits.max_memory_mib * kMebibyte);
+  wire.set_max_connections(limits.max_connections);
   return wire;
 }
 
@@ -77,6 +69,11 @@ v1::GetStatusResponse status_of(const Resources& resources) {
 
   status.set_certificate_expiry_unix_seconds(resources.secrets.current()->certificate_expiry);
   status.set_secrets_reload_failed(!resources.secrets.files_are_good());
+  status.set_gpu_unused(resources.options.gpu_unused);
+  if (resources.listener) {
+    status.set_open_connections(resources.listener->open_connections());
+    status.set_dropped_connections(resources.listener->dropped_connections());
+  }
   for (const CallFacts& call : resources.calls.list()) {
     *(call.kind == CallKind::kStream ? status.add_streams() : status.add_jobs()) = wire_call(call);
   }

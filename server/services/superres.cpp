@@ -28,7 +28,9 @@ class Resolver {
         shape_(wire::shape_from(extents)),
         settings_(wire::settings_from(used_, shape_)),
         series_(shape_, settings_, resources.engine->open_workspace(Priority::kBatch)),
-        memory_(resources.scheduler.admit_memory(series_.device_bytes())) {}
+        memory_(resources.scheduler.admit_memory(series_.device_bytes())) {
+    call.claim_host_memory(series_.host_bytes());
+  }
 
   [[nodiscard]] superres::Shape resolved() const { return settings_.resolved(shape_); }
   [[nodiscard]] const v1::ResolveSettings& used() const { return used_; }
@@ -76,6 +78,8 @@ class Resolver {
 class SeriesSender {
  public:
   using Response = v1::ResolveSeriesResponse;
+  static constexpr int kChunks = 10;  ///< They hold a GPU's batch.
+  static constexpr std::size_t kChunkValues = 1'000'000;
 
   explicit SeriesSender(const std::function<void(const Response&)>& write) : write_(&write) {}
 
@@ -84,7 +88,6 @@ class SeriesSender {
   }
 
   void drain(superres::Series& series) {
-    constexpr std::size_t kChunkValues = 1'000'000;
     while (series.unread() > 0) {
       const int slot = pipeline_.acquire_slot();
       std::string& bytes = *chunks_[slot].mutable_values();
@@ -98,8 +101,6 @@ class SeriesSender {
   }
 
  private:
-  static constexpr int kChunks = 10;  ///< They hold a GPU's batch.
-
   const std::function<void(const Response&)>* write_;
   std::array<Response, kChunks> chunks_;
   Pipeline pipeline_{kChunks};
@@ -121,6 +122,7 @@ v1::ResolveResponse resolve(Resources& resources, const v1::ResolveRequest& requ
         fmt::format("the result would have {} MiB, and the limit is {}; use ResolveSeries",
                     bytes / kMebibyte, kMaxResultBytes / kMebibyte));
   }
+  call.claim_host_memory(2 * bytes);
 
   v1::ResolveResponse response;
   v1::Array& images = *response.mutable_images();
@@ -151,6 +153,10 @@ void resolve_series(Resources& resources, JobCall call,
     sender.send(std::move(update));
   };
   Resolver resolver(resources, call, request.setup().shape(), request.setup().settings());
+  const superres::Shape shape = resolver.resolved();
+  call.claim_host_memory(
+      sizeof(float) * std::min<std::uint64_t>(shape.frames * shape.frame_values(),
+                                              SeriesSender::kChunks * SeriesSender::kChunkValues));
   v1::ResolveSeriesResponse response;
   *response.mutable_opened()->mutable_shape() = wire::to_wire(resolver.resolved());
   *response.mutable_opened()->mutable_settings() = resolver.used();

@@ -15,6 +15,7 @@ namespace unscatter::server {
 
 LineSession::LineSession(Resources& resources, const JobCall& call, Send send)
     : resources_(&resources),
+      claim_host_memory_(call.claim_host_memory),
       send_(std::move(send)),
       stream_(resources, *call.call, Feed::kLines, skin::LineEngine::kSlots) {}
 
@@ -42,8 +43,14 @@ void LineSession::open(const v1::StreamSetup& setup) {
         fmt::format("a line of {} pixels x {} bands has {} samples; this server takes at most {}",
                     setup.pixels(), setup.wavelengths_nm_size(), samples, limits.max_line_samples));
   }
+  const Scheduler::Ticket opening = resources_->scheduler.begin_opening();
+  claim_host_memory_(kSettingsCopies * setup.ByteSizeLong());
   const skin::LinePlan plan = skin::plan_lines(wire::from_wire(setup), resources_->tables.source());
   memory_ = resources_->scheduler.admit_memory(skin::LineEngine::device_bytes(plan));
+  // A line as it arrives, a calibration while it is made, and a line's answer.
+  claim_host_memory_((2 * plan.format.bytes()) +
+                     (sizeof(SampleCalibration) * plan.format.samples()) +
+                     (kResultCopies * sizeof(float) * plan.layout.words(plan.format.pixels)));
   engine_ = std::make_unique<skin::LineEngine>(*resources_->engine, plan);
   format_ = plan.format;
   other_maps_ = wire::other_maps(plan);
@@ -70,6 +77,11 @@ void LineSession::calibrate(const v1::References& references) {
   }
   try {
     search_.reset();
+    search_memory_.reset();
+    if (references.find_panel()) {
+      search_memory_ = resources_->scheduler.admit_host_memory(PanelFinder::host_bytes(format_) +
+                                                               references.ByteSizeLong());
+    }
     StreamCalibration calibration(format_, opened_, references);
     if (calibration.has_white()) {
       result = use(calibration);
@@ -112,6 +124,8 @@ void LineSession::handle(const v1::Line& line) {
     if (search_ && search_->looks_for_panel()) {
       search(line, *search_, arrival);
     } else {
+      search_.reset();
+      search_memory_.reset();
       start(line, arrival);
     }
   } catch (const InvalidInput& error) {

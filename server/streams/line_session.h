@@ -51,8 +51,10 @@ class LineSession {
   void answer(v1::InvertLinesResponse response);
 
   Resources* resources_;
+  std::function<void(std::uint64_t)> claim_host_memory_;
   Send send_;
   Scheduler::Ticket memory_;
+  Scheduler::Ticket search_memory_;
 
   std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
   LineFormat format_;

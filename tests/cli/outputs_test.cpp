@@ -19,8 +19,8 @@ struct Writer {
   std::string slow;     ///< The same kind of result, from seconds of work or more.
 };
 
-void PrintTo(const Writer& writer, std::ostream* out) {
-  *out << writer.name;
+std::ostream& operator<<(std::ostream& out, const Writer& writer) {
+  return out << writer.name;
 }
 
 std::vector<Writer> writers() {
@@ -63,6 +63,7 @@ std::vector<Writer> writers() {
        resolve + "--scale 4 --blur gaussian --fwhm 2.5 --iterations 1000"}};
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest's way to give a fixture a parameter.
 class Outputs : public test::ShellTest, public testing::WithParamInterface<Writer> {
  protected:
   [[nodiscard]] Files files() const {

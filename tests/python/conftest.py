@@ -26,8 +26,8 @@ def start():
     """Starts commands, and ends those that the test leaves running."""
     processes = []
 
-    def start_one(*arguments):
-        command = [UNSCATTER, *map(str, arguments)]
+    def start_one(*arguments, under=()):
+        command = [*under, UNSCATTER, *map(str, arguments)]
         processes.append(
             subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         )
@@ -54,9 +54,10 @@ def wait_until(condition):
 
 @pytest.fixture
 def serve(start):
-    def serve_with(*flags):
-        ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
-        process = start("serve", *ports, "--json", *flags)
+    def serve_with(*flags, under=()):
+        ports = ["--metrics", "127.0.0.1:0"]
+        ports += [] if "--listen" in flags else ["--listen", "127.0.0.1:0"]
+        process = start("serve", *ports, "--json", *flags, under=under)
         return json.loads(process.stdout.readline()) | {"process": process}
 
     return serve_with

@@ -166,6 +166,8 @@ def test_a_client_that_is_lost_in_mid_line_frees_its_place(
 def test_the_systemd_unit_is_valid_and_hardened(serve, tmp_path):
     unit = (DEPLOY / "systemd/unscatter.service").read_text()
     (tmp_path / "unscatter.service").write_text(unit.replace("/usr/bin/unscatter", "/bin/true"))
+    devices = (DEPLOY / "systemd/unscatter-devices.service").read_text()
+    (tmp_path / "unscatter-devices.service").write_text(devices)
     analyze = tool("systemd-analyze")
     assert "unscatter" not in output_of(analyze, "verify", tmp_path / "unscatter.service")
     output_of(analyze, "security", "--offline=1", "--threshold=25", tmp_path / "unscatter.service")

@@ -7,9 +7,10 @@ import shutil
 import subprocess
 import sys
 
+import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
-from conftest import ROOT, output_of, run
+from conftest import ROOT, UNSCATTER, output_of, run
 
 EXAMPLES = ROOT / "examples"
 
@@ -17,7 +18,11 @@ EXAMPLES = ROOT / "examples"
 @pytest.fixture(scope="module")
 def packages():
     folder = ROOT / "build/packages"
-    return {"deb": next(folder.glob("*.deb")), "wheel": next(folder.glob("*.whl"))}
+    return {
+        "deb": next(folder.glob("*.deb")),
+        "wheel": next(folder.glob("unscatter-*.whl")),
+        "server": next(folder.glob("unscatter_server-*.whl")),
+    }
 
 
 @pytest.fixture(scope="module")
@@ -55,11 +60,10 @@ def test_the_shell_completes(unpacked, words, offered):
     assert output_of("bash", "-c", script, completion, program, *words).split() == offered
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_new_environment_inverts_a_phantom_with_the_debs_server(
-    packages, unpacked, tmp_path, source
-):
-    requirement = packages["wheel"]
+@pytest.mark.parametrize("source", ["wheels", "git"])
+def test_a_new_environment_inverts_a_phantom(packages, unpacked, tmp_path, source):
+    """With the two wheels alone, or with the client from git and the server from the .deb."""
+    requirements = [packages["wheel"], packages["server"]]
     if source == "git":
         copy = tmp_path / "repository"
         for folder in ("proto", "client/python"):
@@ -68,24 +72,56 @@ def test_a_new_environment_inverts_a_phantom_with_the_debs_server(
         git = ["git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         for step in (["init"], ["add", "."], ["commit", "-m", "Copy"]):
             output_of(*git, *step)
-        requirement = f"git+{copy.as_uri()}#subdirectory=client/python"
+        requirements = [f"git+{copy.as_uri()}#subdirectory=client/python"]
     output_of(sys.executable, "-m", "venv", tmp_path / "venv")
     # Neither a compiler nor protoc is on the path.
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     environment = {k: v for k, v in os.environ.items() if not k.startswith("UNSCATTER_")}
-    environment["PATH"] = f"{unpacked}/usr/bin:{tmp_path}/bin"
+    environment["PATH"] = f"{unpacked}/usr/bin:{tmp_path}/bin" if source == "git" else ""
+    program = "unscatter" if source == "git" else tmp_path / "venv/bin/unscatter"
     there = {"cwd": tmp_path, "env": environment}
-    output_of(tmp_path / "venv/bin/pip", "install", "--no-compile", requirement, **there)
+    output_of(tmp_path / "venv/bin/pip", "install", "--no-compile", *requirements, **there)
 
     size = ["--pixels", 30, "--lines", 8, "--bands", 61]
-    output_of("unscatter", "phantom", "-o", ".", "--scene", "patch", "--ideal", *size, **there)
+    output_of(program, "phantom", "-o", ".", "--scene", "patch", "--ideal", *size, **there)
     script = """import numpy as np, unscatter
 scan, white, dark = (np.fromfile(f"{n}.img", "u2").reshape(-1, 61, 30) for n in ("scan", "white", "dark"))
 maps = unscatter.local().invert(scan, range(400, 1001, 10), white=white, dark=dark, priors="none")
 truth = np.fromfile("truth.img", "f4").reshape(8, -1, 30)
 print(np.median(abs(maps.melanin_per_cm / truth[:, 0] - 1)))"""  # noqa: E501
     assert float(output_of(tmp_path / "venv/bin/python", "-c", script, **there)) < 0.02
+
+
+def test_the_servers_wheel_has_its_own_libraries_fonts_and_licences(packages, tmp_path):
+    output_of(sys.executable, "-m", "pip", "install", "--target", tmp_path, packages["server"])
+    package = tmp_path / "unscatter_server"
+    outside = re.findall(r"(\S+) => /(?:usr/)?lib", output_of("ldd", package / "bin/unscatter"))
+    assert {name.split(".")[0] for name in outside} <= {
+        "libc",
+        "libm",
+        "libstdc++",
+        "libgcc_s",
+        "libexpat",
+    }
+    assert {"libgrpc29", "libcairo2", "fonts-dejavu-core", "unscatter"} <= set(
+        os.listdir(package / "licences")
+    )
+
+    # Fontconfig finds no font where it is told to look, as on a machine without any.
+    (tmp_path / "none.conf").write_text("<fontconfig/>")
+    bare = os.environ | {
+        "FONTCONFIG_FILE": str(tmp_path / "none.conf"),
+        "PYTHONPATH": str(tmp_path),
+    }
+    plot = ["spectrum", "--device", "cpu", "--plot"]
+    output_of(tmp_path / "bin/unscatter", *plot, tmp_path / "wheel.png", env=bare)
+    output_of(UNSCATTER, *plot, tmp_path / "without.png", env=bare)
+    output_of(UNSCATTER, *plot, tmp_path / "with.png")
+    wheel, without, usual = (
+        plt.imread(tmp_path / f"{name}.png") for name in ("wheel", "without", "with")
+    )
+    assert abs(wheel - usual).mean() < 0.7 * abs(without - usual).mean()
 
 
 def test_the_camera_loop_builds_against_the_installed_library(serve, server, tmp_path):

@@ -15,7 +15,7 @@ struct Served {
   /// On the CPU unless given an engine. The options' addresses are replaced.
   explicit Served(std::shared_ptr<Engine> engine = nullptr,
                   const server::Options& options = {.grace = std::chrono::seconds(1)},
-                  const client::ConnectOptions& connecting = {});
+                  const client::ConnectOptions& connecting = {.reconnect = {}});
 
   server::Server server;
   client::Client client;

@@ -40,6 +40,11 @@ struct ConnectOptions {
   std::string token;
   std::string token_file;  ///< In place of `token`. It is read for each call.
   bool insecure = false;   ///< Allows a token to go beyond loopback without TLS.
+
+  /// How long a stream of lines tries to go on after it broke. With 0 it throws at once.
+  std::chrono::milliseconds reconnect{60'000};
+  /// Is told why, on the receiving thread, when a stream begins to try.
+  std::function<void(const Error&)> on_outage;
 };
 
 struct JobOptions {
@@ -53,7 +58,8 @@ struct JobOptions {
 /// Client of its own.
 class Client {
  public:
-  /// Connects to HOST:PORT. Calls are spread over the servers of a name that has several.
+  /// Connects to HOST:PORT, or to several with commas between them. Calls take all their addresses
+  /// in turn, and go on to the next if a server is full, stopping or gone.
   explicit Client(const std::string& address, const ConnectOptions& options = {});
 
   /// Uses a channel of the caller's. Error messages call the server `name`.

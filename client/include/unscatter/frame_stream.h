@@ -5,6 +5,9 @@
 
 namespace unscatter::client {
 
+template <class Request, class Response>
+class Duplex;
+
 /// The stream of a droplet's camera, from Client::open_frames. Its methods and its rules for
 /// threads are those of a LineStream.
 class FrameStream {
@@ -24,9 +27,10 @@ class FrameStream {
 
  private:
   friend class Client;
-  FrameStream(std::shared_ptr<const Link> link, const v1::FrameSetup& setup);
+  FrameStream(const std::shared_ptr<const Link>& link, const v1::FrameSetup& setup);
 
   std::unique_ptr<Duplex<v1::SizeFramesRequest, v1::SizeFramesResponse>> call_;
+  v1::SizeFramesRequest request_;  ///< Keeps its buffer.
 };
 
 }  // namespace unscatter::client

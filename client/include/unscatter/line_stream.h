@@ -14,9 +14,8 @@
 
 namespace unscatter::client {
 
-struct Link;
-template <class Request, class Response>
-class Duplex;
+class Link;
+class ResumingLines;
 
 /// Nanoseconds on this machine's steady clock: the default capture time.
 std::int64_t now_ns();
@@ -25,6 +24,9 @@ std::int64_t now_ns();
 ///
 /// One thread may send while another receives. A single thread can alternate `send` and `receive`;
 /// if it only sends, the server stops reading and `send` blocks. Destroying the stream cancels it.
+///
+/// If its server goes away, or ends it after a long pause, it goes on there or on another server,
+/// with the same references and the lines that were not answered. See ConnectOptions::reconnect.
 class LineStream {
  public:
   LineStream(LineStream&&) noexcept;
@@ -33,8 +35,8 @@ class LineStream {
 
   /// The settings in use, and the server's version and device.
   [[nodiscard]] const v1::StreamOpened& opened() const;
-  /// The stream's id in the server's log and status.
-  [[nodiscard]] const std::string& call_id() const;
+  /// The present call's id in the server's log and status.
+  [[nodiscard]] std::string call_id() const;
 
   /// Both return false once the stream has ended. `receive` then says why.
   bool send_references(const v1::References& references);
@@ -48,8 +50,8 @@ class LineStream {
   void cancel();
 
   /// The next line's answer, in the order of sending, or nothing after the last of a closed stream.
-  /// Throws if the stream broke. Also throws kBadInput where references were refused, after which
-  /// the stream can go on.
+  /// Throws if the stream broke for good. Also throws kBadInput where references were refused,
+  /// after which the stream can go on.
   std::optional<v1::LineResult> receive();
 
   /// The answer to the last references that `receive` has passed, for the receiving thread.
@@ -59,7 +61,7 @@ class LineStream {
   friend class Client;
   LineStream(std::shared_ptr<const Link> link, const v1::StreamSetup& setup);
 
-  std::unique_ptr<Duplex<v1::InvertLinesRequest, v1::InvertLinesResponse>> call_;
+  std::unique_ptr<ResumingLines> call_;
   v1::ReferencesResult references_;
 };
 

@@ -106,7 +106,7 @@ SpectrumJob::SpectrumJob(const Model& model, Solver solver, Stacks layers,
     : model_(&model),
       solver_(solver),
       layers_(std::move(layers)),
-      table_(solver == Solver::kTransport ? &tables.standard_table() : nullptr) {}
+      table_(solver == Solver::kTransport ? tables.standard_table() : nullptr) {}
 
 bool SpectrumJob::advance(const Slice& slice, StepObserver& /*observer*/) {
   const Stopwatch stopwatch;

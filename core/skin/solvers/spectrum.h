@@ -45,7 +45,7 @@ class SpectrumJob final : public Job {
   const Model* model_;
   Solver solver_;
   Stacks layers_;
-  const TransportTable* table_;  ///< Null for diffusion.
+  std::shared_ptr<const TransportTable> table_;  ///< Null for diffusion.
   std::vector<double> reflectance_;
 };
 

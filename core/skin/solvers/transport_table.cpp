@@ -263,9 +263,10 @@ std::shared_ptr<const TransportTable> TransportTableCache::table_for(const Model
   return tables_.get(domain, [&] { return TransportTable(domain); });
 }
 
-const TransportTable& TransportTableCache::standard_table() {
-  std::call_once(standard_made_, [&] { standard_ = table_for(Model({.priors = Priors::kNone})); });
-  return *standard_;
+std::shared_ptr<const TransportTable> TransportTableCache::standard_table() {
+  static const TransportTable::Domain domain =
+      TransportTable::Domain::of(Model({.priors = Priors::kNone}));
+  return tables_.get(domain, [&] { return TransportTable(domain); });
 }
 
 }  // namespace unscatter::skin

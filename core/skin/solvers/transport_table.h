@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "core/base/lru_cache.h"
@@ -103,12 +102,10 @@ class TransportTableCache {
     return [this](const Model& model) { return table_for(model); };
   }
 
-  /// The plain fit's, which is kept for good.
-  const TransportTable& standard_table();
+  /// The plain fit's.
+  std::shared_ptr<const TransportTable> standard_table();
 
  private:
-  std::once_flag standard_made_;
-  std::shared_ptr<const TransportTable> standard_;
   LruCache<TransportTable::Domain, TransportTable> tables_{32};
 };
 

@@ -191,8 +191,8 @@ class RandomTable {
     const auto add = [&](const std::string& key, bool is_heading, auto cell) {
       Line line = {key};
       for (int i = 0; i < before; ++i) {
-        line.push_back(is_heading ? std::array{"SpO2", "side", "age", "lamp"}[i % 4]
-                                  : std::array{"97", "left", "34", "halogen"}[i % 4]);
+        line.emplace_back(is_heading ? std::array{"SpO2", "side", "age", "lamp"}[i % 4]
+                                     : std::array{"97", "left", "34", "halogen"}[i % 4]);
       }
       for (std::size_t band = 0; band < spectra_[0].nm.size(); ++band) {
         line.push_back(cell(band));
@@ -213,7 +213,7 @@ class RandomTable {
     if (before == 0 && chance(0.2)) {
       const bool sums = chance(0.5);
       add(sums ? "Total" : "SD", false, [&](std::size_t band) {
-        return number(sums ? 41.7 : 0.01 * spectra_[0].reflectance[band]);
+        return number(sums ? 241.7 : 0.01 * spectra_[0].reflectance[band]);
       });
     }
   }

@@ -37,8 +37,8 @@ TEST(SpectraFile, EveryWayOfSavingGivesTheSameSpectra) {
     ASSERT_NO_THROW(file = parse_spectra(text));
     EXPECT_THAT(file.wavelengths_nm, ElementsAre(450, 500, 1000));
     EXPECT_THAT(file.spectra,
-                ElementsAre(testing::FieldsAre("a", ElementsAre(0.25, 0.125, 0.5), kFraction),
-                            testing::FieldsAre("b", ElementsAre(0.5, 0.75, 0.25), kFraction)));
+                ElementsAre(testing::FieldsAre("a", ElementsAre(0.25, 0.125, 0.5), kFraction, 0),
+                            testing::FieldsAre("b", ElementsAre(0.5, 0.75, 0.25), kFraction, 0)));
   }
 }
 
@@ -88,7 +88,7 @@ TEST(SpectraFile, CellsAreNeverMatchedWithTheWrongWavelength) {
 TEST(SpectraFile, HeadingsAreUnderstood) {
   EXPECT_EQ(parse_spectra("nm,cream 5%\n450,0.1\n500,0.2\n").spectra[0].unit, kFraction);
   EXPECT_THAT(parse_spectra("Wave,Sample,Dark,Reference\n450,30,10,90\n500,50,10,90\n").spectra,
-              ElementsAre(testing::FieldsAre("reflectance", ElementsAre(0.25, 0.5), kFraction)));
+              ElementsAre(testing::FieldsAre("reflectance", ElementsAre(0.25, 0.5), kFraction, 0)));
   EXPECT_EQ(parse_spectra("arm,,leg,\nnm,%R,nm,%R\n450,1.5,450,2.5\n500,3.5,500,4.5\n")
                 .spectra.at(1)
                 .name,
@@ -174,7 +174,8 @@ TEST(SpectraFile, FlagsStateWhatATableLeavesOpen) {
                                                       .wavelength_column = "2",
                                                       .key_columns = {"3"},
                                                       .value_columns = {"1"}});
-  EXPECT_THAT(stated.spectra.at(1), testing::FieldsAre("8", ElementsAre(0.6, 0.4, 0.5), kFraction));
+  EXPECT_THAT(stated.spectra.at(1),
+              testing::FieldsAre("8", ElementsAre(0.6, 0.4, 0.5), kFraction, 0));
 
   const std::string lines = "a,450,500,550\nb,460,510,560\nc,0.1,0.2,0.3\n";
   EXPECT_THAT([&] { parse_spectra(lines); }, refuses("line 1", "line 2", "--wavelength-line"));
@@ -182,7 +183,7 @@ TEST(SpectraFile, FlagsStateWhatATableLeavesOpen) {
   EXPECT_THAT([&] { parse_spectra(two, {.wavelength_column = "wl"}); },
               refuses("\"wl\"", "heading"));
   EXPECT_THAT([&] { parse_spectra(two, {.wavelength_column = "site"}); },
-              refuses("no wavelengths"));
+              refuses("column of numbers"));
   EXPECT_THAT([&] { parse_spectra(two, {.key_columns = {"9"}}); }, refuses("--key-column is 9"));
 }
 
@@ -205,7 +206,8 @@ TEST(SpectraFile, ANameIsNotTakenForAQuantity) {
   for (const char* name : {"SD", "abs", "dark", "white", "index finger", "pixel 7", "total body"}) {
     const SpectraFile file =
         parse_spectra(std::string("nm,arm,") + name + "\n450,0.2,0.15\n500,0.3,0.25\n");
-    EXPECT_THAT(file.spectra.back(), testing::FieldsAre(name, ElementsAre(0.15, 0.25), kFraction));
+    EXPECT_THAT(file.spectra.back(),
+                testing::FieldsAre(name, ElementsAre(0.15, 0.25), kFraction, 0));
   }
 }
 

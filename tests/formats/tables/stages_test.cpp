@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "formats/tables/blocks.h"
+#include "formats/tables/headings.h"
 #include "formats/tables/quantity.h"
 
 namespace unscatter::formats {

@@ -44,12 +44,11 @@ TEST(Admission, MemoryIsClaimedBeforehandAndGivenBack) {
     camera.setup.set_pixels(pixels);
     return served.client.open_lines(camera.setup);
   };
-  // A pixel takes 3 slots of 464 bytes, and 1280 of calibration.
-  expect_no_room([&] { open(20'000); }, "needs 52 MiB of device memory, and the limit is 40",
-                 false);
+  // On the device a pixel takes 3 slots of 464 bytes and 1280 of calibration, and on the host 2352.
+  expect_no_room([&] { open(20'000); }, "needs 52 MiB of memory, and the limit is 40", false);
   {
-    const client::LineStream first = open(12'000);
-    expect_no_room([&] { open(12'000); }, "31 of its 40 MiB", true);
+    const client::LineStream first = open(6000);
+    expect_no_room([&] { open(6000); }, "29 of its 40 MiB", true);
     expect_no_room([&] { std::ignore = served.client.simulate(test::slab_walk(9)); }, "MiB", true);
   }
   EXPECT_TRUE(eventually([&] { return served.client.status().memory().claimed_bytes() == 0; }));
@@ -70,12 +69,15 @@ TEST(Admission, ASmallFitPassesEndlessJobsWhichAnOperatorCanCancel) {
   std::vector<std::future<client::Error>> jobs;
   jobs.push_back(test::start_endless_job(served.client));
   jobs.push_back(test::start_endless_job(served.client));
+  expect_no_room([&] { std::ignore = served.client.fit(test::one_spectrum()); }, "kept for others",
+                 true);
+  const client::Client other(served.server.address());
   v1::FitRequest small = test::one_spectrum();
   small.mutable_settings()->mutable_model()->set_priors(v1::PRIORS_NONE);
-  EXPECT_NEAR(v1::elements<float>(served.client.fit(small).results(0).values())[0], 3, 0.05);
-  jobs.push_back(test::start_endless_job(served.client));
-  expect_no_room([&] { std::ignore = served.client.fit(test::one_spectrum()); }, "places for jobs",
-                 true);
+  EXPECT_NEAR(v1::elements<float>(other.fit(small).results(0).values())[0], 3, 0.05);
+  ASSERT_TRUE(eventually([&] { return served.client.status().running_jobs() == 2; }));
+  jobs.push_back(test::start_endless_job(other));
+  expect_no_room([&] { std::ignore = other.fit(test::one_spectrum()); }, "3 of its 3 places", true);
 
   const v1::GetStatusResponse status = served.client.status();
   ASSERT_EQ(status.jobs_size(), 3);
@@ -88,6 +90,20 @@ TEST(Admission, ASmallFitPassesEndlessJobsWhichAnOperatorCanCancel) {
   }
   EXPECT_EQ(error_of([&] { served.client.cancel_call("nothing"); }).value().kind(),
             Kind::kBadInput);
+}
+
+TEST(Admission, PlanningHeedsADeadlineAndKeepsNothingOfIt) {
+  const Served served;
+  v1::FitRequest request = test::one_spectrum();
+  (*request.mutable_settings()->mutable_model()->mutable_parameters())["refractive_index"]
+      .set_fixed(1.33);
+  EXPECT_EQ(error_of([&] {
+              std::ignore = served.client.fit(request, {.timeout = std::chrono::milliseconds(20)});
+            })
+                .value()
+                .kind(),
+            Kind::kDeadline);
+  EXPECT_EQ(served.client.fit(request).flags().shape(0), 1);
 }
 
 TEST(Admission, AStreamIsListedWithItsLateLinesAndCanBeCancelled) {

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "core/skin/line_plan.h"
+#include "gpu/engine.h"
 #include "tests/support/calls.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
@@ -194,6 +195,26 @@ TEST_P(RealFaultDeathTest, TheGpusProbeTellsAStickyErrorFromALackOfMemory) {
               "probing the GPU: an illegal memory access");
 }
 
+using OtherGpus = test::EngineTest;
+
+TEST_P(OtherGpus, OneWithoutMemoryPoolsGivesTheSameResults) {
+  const auto results_on = [](std::shared_ptr<Engine> engine) {
+    const Served served(std::move(engine));
+    v1::SimulateRequest walk = test::slab_walk(100'000);
+    walk.set_seed(1);
+    const test::Camera camera;
+    client::LineStream stream = camera.open(served.client);
+    stream.send(0, camera.line(0));
+    return served.client.simulate(walk).results(0).SerializeAsString() +
+           stream.receive().value().maps().blood_fraction();
+  };
+  EXPECT_EQ(results_on(gpu::make_engine({.memory_pools = false})), results_on(engine_));
+  std::cout << "measured: "
+            << engine_->open_workspace(Priority::kBatch)->hardware().bytes_per_second
+            << " bytes/s\n";
+}
+
+INSTANTIATE_TEST_SUITE_P(Engines, OtherGpus, testing::Values("cuda"), test::engine_name);
 INSTANTIATE_TEST_SUITE_P(Engines, RealFaultDeathTest, testing::Values("cuda"), test::engine_name);
 
 }  // namespace

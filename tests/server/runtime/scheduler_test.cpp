@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "core/base/error.h"
+#include "core/base/lru_cache.h"
 #include "server/runtime/calls.h"
 #include "server/runtime/pipeline.h"
 
@@ -117,6 +118,31 @@ TEST(Scheduler, StreamsAndJobsComeAndGoWhileCallsAreEnded) {
   EXPECT_EQ(answered, started);
   const Scheduler::Load load = scheduler.load();
   EXPECT_EQ(load.streams + load.jobs + load.urgent + load.memory_mib + calls.list().size(), 0);
+}
+
+TEST(Scheduler, AJobsPlanningWaitsForACamerasAndCanBeCancelledMeanwhile) {
+  Scheduler scheduler({});
+  int asked = 0;
+  std::atomic<int> done = 0;
+  const auto cancelled = [&] { return ++asked == 5; };
+  const BatchPreparation batch(
+      [&](const std::function<void()>& work) { scheduler.take_host_turn(work, cancelled); },
+      cancelled);
+  Scheduler::Ticket camera = scheduler.begin_opening();
+  EXPECT_THROW(for_each_in_parallel(100, [&](int) { ++done; }), Cancelled);
+  EXPECT_EQ(done, 0);
+  camera.reset();
+  for_each_in_parallel(100, [&](int) { for_each_in_parallel(2, [&](int) { ++done; }); });
+  EXPECT_EQ(done, 200);
+}
+
+TEST(Scheduler, ACameraDoesNotWaitForWhatAJobIsMaking) {
+  LruCache<int, int> cache(1);
+  const BatchPreparation batch([](const auto& work) { work(); }, [] { return false; });
+  cache.get(1, [&] {
+    std::jthread([&] { EXPECT_EQ(*cache.get(1, [] { return 7; }), 7); }).join();
+    return 7;
+  });
 }
 
 TEST(Scheduler, JobsYieldToLinesButAreNotStarved) {

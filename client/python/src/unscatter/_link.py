@@ -2,15 +2,18 @@
 
 import ipaddress
 import os
+import ssl
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import grpc
 
 from unscatter import errors
+from unscatter._servers import Servers
 from unscatter._wire import POOL, Message, message_type
 
 File: TypeAlias = str | os.PathLike[str] | None
@@ -18,18 +21,7 @@ Progress: TypeAlias = bool | Callable[[int, int], object] | None
 """True for a bar, or a function of what is done and the total. By default, a job that may be long
 has a bar in a terminal or a notebook."""
 
-_OPTIONS = [
-    ("grpc.max_receive_message_length", -1),
-    ("grpc.use_local_subchannel_pool", 1),
-    ("grpc.enable_http_proxy", 0),
-    ("grpc.enable_retries", 0),  # They would keep a copy of what has been sent.
-    ("grpc.lb_policy_name", "round_robin"),
-    ("grpc.max_reconnect_backoff_ms", 2000),
-    ("grpc.keepalive_time_ms", 15_000),
-    ("grpc.keepalive_timeout_ms", 15_000),
-    ("grpc.http2.ping_timeout_ms", 15_000),
-    ("grpc.http2.max_pings_without_data", 0),
-]
+_Result = TypeVar("_Result")
 _ERRORS: dict[str, type[errors.UnscatterError]] = {
     "INVALID_ARGUMENT": errors.InvalidInput,
     "NOT_FOUND": errors.InvalidInput,
@@ -54,15 +46,26 @@ def _read(path: File) -> bytes | None:
 def tls_credentials(ca_cert: File, client_cert: File, client_key: File) -> Any:
     if (client_cert is None) != (client_key is None):
         raise errors.InvalidInput("only one of client_cert and client_key is given; expected both")
-    return grpc.ssl_channel_credentials(_read(ca_cert), _read(client_key), _read(client_cert))
+    authorities = _read(ca_cert) or _system_authorities()
+    return grpc.ssl_channel_credentials(authorities, _read(client_key), _read(client_cert))
+
+
+def _system_authorities() -> bytes | None:
+    """Without them grpcio takes a list of its own, which lacks those that a lab has added."""
+    if "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH" in os.environ:
+        return None
+    certificates = ssl.create_default_context().get_ca_certs(binary_form=True)
+    return "".join(map(ssl.DER_cert_to_PEM_cert, certificates)).encode() or None
 
 
 def is_loopback(address: str) -> bool:
-    host = address.rpartition(":")[0].strip("[]")
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    def is_local(host: str) -> bool:
+        try:
+            return ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return host == "localhost"
+
+    return all(is_local(each.rpartition(":")[0].strip("[]")) for each in address.split(","))
 
 
 def _finite(timeout: float | None) -> float | None:
@@ -92,37 +95,65 @@ def reporter(progress: Progress, unit: str) -> Iterator[Callable[[int, int], obj
         yield lambda done, total: None
 
 
+def _method(channel: Any, name: str) -> Any:
+    service, method = name.split("/")
+    found = POOL.FindServiceByName(f"unscatter.v1.{service}").methods_by_name[method]
+    sides = (found.client_streaming, found.server_streaming)
+    kind = "_".join("stream" if streams else "unary" for streams in sides)
+    return getattr(channel, kind)(
+        f"/unscatter.v1.{name}",
+        message_type(found.input_type.name).SerializeToString,
+        message_type(found.output_type.name).FromString,
+    )
+
+
 class Link:
     """Thread-safe."""
 
-    def __init__(self, address: str, credentials: Any, token: str | None, token_file: File) -> None:
+    def __init__(
+        self,
+        address: str,
+        credentials: Any,
+        token: str | None,
+        token_file: File,
+        reconnect_s: float = 0,
+    ) -> None:
         self.address = address
+        self.reconnect_s = reconnect_s
         self._token = token
         self._token_file = token_file
-        self._channel = (
-            grpc.insecure_channel(address, _OPTIONS)
-            if credentials is None
-            else grpc.secure_channel(address, credentials, _OPTIONS)
-        )
-        self._methods: dict[str, Any] = {}
+        self._servers = Servers(address, credentials)
         self._closed = False
 
     def close(self) -> None:
         self._closed = True
-        self._channel.close()
+        self._servers.close()
 
     def call(self, name: str, request: Message, timeout: float | None) -> Message:
         """A unary call. gRPC cancels it at a KeyboardInterrupt."""
-        try:
-            return self._method(name)(request, timeout=_finite(timeout), metadata=self._metadata())
-        except grpc.RpcError as error:
-            raise self._explain(error) from None
 
-    def stream(self, name: str, requests: Any, timeout: float | None = None) -> "Responses":
-        return Responses(
-            self._method(name)(requests, timeout=_finite(timeout), metadata=self._metadata()),
-            self._explain,
-        )
+        def attempt(method: Any, options: dict[str, Any]) -> Message:
+            try:
+                return method(request, **options)
+            except grpc.RpcError as error:
+                raise self._explain(error) from None
+
+        return self._on_any_server(name, timeout, attempt)
+
+    def open(
+        self, name: str, requests: Callable[[], Iterator[Message]], timeout: float | None
+    ) -> tuple["Responses", Message]:
+        """A stream on the first server that answers its first request, and that answer."""
+
+        def attempt(method: Any, options: dict[str, Any]) -> tuple[Responses, Message]:
+            responses = Responses(method(requests(), **options), self._explain)
+            try:
+                return responses, next(responses)
+            except BaseException:
+                responses.cancel()
+                raise
+
+        return self._on_any_server(name, timeout, attempt)
 
     def job(
         self, name: str, request: Message, timeout: float | None, progress: Progress, unit: str
@@ -130,32 +161,46 @@ class Link:
         """Calls a job's unary RPC, or its WithProgress variant if progress is to be shown."""
         if progress is False or (progress is None and not _is_watched()):
             return self.call(name, request, timeout)
-        response = None
-        with (
-            reporter(progress, unit) as report,
-            self.stream(name + "WithProgress", request, timeout) as updates,
-        ):
-            for update in updates:
-                if update.HasField("response"):
-                    response = update.response
-                else:
-                    report(update.progress.done, update.progress.total)
-        return response
 
-    def _method(self, name: str) -> Any:
+        def attempt(method: Any, options: dict[str, Any]) -> Message:
+            response = None
+            with (
+                reporter(progress, unit) as report,
+                Responses(method(request, **options), self._explain) as updates,
+            ):
+                for update in updates:
+                    if update.HasField("response"):
+                        response = update.response
+                    else:
+                        report(update.progress.done, update.progress.total)
+            return response
+
+        return self._on_any_server(name + "WithProgress", timeout, attempt)
+
+    def _on_any_server(
+        self, name: str, timeout: float | None, attempt: Callable[[Any, dict[str, Any]], _Result]
+    ) -> _Result:
+        """Tries the next server in turn, and the others while one is full, stopping or gone."""
         if self._closed:
             raise errors.InvalidInput("the server has been closed; expected a new connection")
-        if name not in self._methods:
-            service, method = name.split("/")
-            found = POOL.FindServiceByName(f"unscatter.v1.{service}").methods_by_name[method]
-            sides = (found.client_streaming, found.server_streaming)
-            kind = "_".join("stream" if streams else "unary" for streams in sides)
-            self._methods[name] = getattr(self._channel, kind)(
-                f"/unscatter.v1.{name}",
-                message_type(found.input_type.name).SerializeToString,
-                message_type(found.output_type.name).FromString,
-            )
-        return self._methods[name]
+        start = time.monotonic()
+        refusals = []
+        for channel in self._servers.in_turn():
+            left = None if timeout is None else timeout - (time.monotonic() - start)
+            try:
+                return attempt(
+                    _method(channel, name), {"timeout": _finite(left), "metadata": self._metadata()}
+                )
+            except errors.UnscatterError as error:
+                # Only one of the servers knows the call that is to be cancelled.
+                is_elsewhere = name.endswith("CancelCall") and isinstance(
+                    error, errors.InvalidInput
+                )
+                if not (error.may_retry or is_elsewhere):
+                    raise
+                refusals.append(error)
+        # One that was reached has more to say.
+        raise max(refusals, key=lambda error: (bool(error.call_id), "refused" not in str(error)))
 
     def _metadata(self) -> list[tuple[str, str]]:
         token = self._token
@@ -193,6 +238,9 @@ class Responses:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
         self._call.cancel()
 
     def __iter__(self) -> "Responses":

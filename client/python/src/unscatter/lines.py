@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from unscatter._arrays import Axes, arranged, axes_of, names_in, numbers, unmasked, vector
-from unscatter._feeder import exchange
+from unscatter._feeder import Resuming, exchange
 from unscatter._link import Link
 from unscatter._wire import Fields, Message, from_bytes, message
 from unscatter.errors import InvalidInput
@@ -178,9 +178,24 @@ def invert_lines(
         fields["find_panel"] |= keep_looking
         return message("InvertLinesRequest", references=fields)
 
+    in_use = None
+
+    def restoring(request: Message, response: Message) -> Message | None:
+        nonlocal in_use
+        if request.HasField("references"):
+            in_use = request
+        elif response.line.HasField("panel") and in_use is not None:
+            in_use.references.white.CopyFrom(response.line.panel.white)
+        return in_use
+
     first = message("InvertLinesRequest", setup=camera.setup)
     answers = exchange(
-        link, "LineService/InvertLines", first, itertools.chain(start, rest), request_of
+        link,
+        "LineService/InvertLines",
+        first,
+        itertools.chain(start, rest),
+        request_of,
+        resuming=Resuming(link.reconnect_s, restoring),
     )
     with contextlib.closing(answers) as responses:
         opened = next(responses).opened

@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import subprocess
+import sysconfig
 import tempfile
 import weakref
 from pathlib import Path
@@ -24,8 +25,13 @@ def connect(
     token: str | None = None,
     token_file: File = None,
     insecure: bool = False,
+    reconnect_s: float = 60,
 ) -> Server:
     """Connects to HOST:PORT, and raises at once if that fails.
+
+    Calls take all addresses of the host in turn, as they do several HOST:PORTs with commas between
+    them, and go on to the next if a server is full, stopping or gone. A stream of lines that breaks
+    tries to go on for `reconnect_s`.
 
     `tls` trusts the system's authorities, and any of the three PEM files turns TLS on too.
     `token_file` is read for each call. `insecure` lets a token go beyond loopback without TLS.
@@ -53,7 +59,7 @@ def connect(
             f"the token would go to {address} in plain text; expected tls=True or ca_cert, or else "
             "insecure=True"
         )
-    server = Server(Link(address, credentials, token, token_file))
+    server = Server(Link(address, credentials, token, token_file, reconnect_s))
     try:
         server.status()
     except BaseException:
@@ -66,10 +72,11 @@ def local(device: str = "auto", *, executable: File = None) -> Server:
     """Starts an installed server for this process alone, on "auto", "cuda" or "cpu".
 
     It stops when it is closed or no longer used, and at the latest with this process. The
-    executable is `unscatter` on the path, unless it or UNSCATTER_EXECUTABLE is given.
+    executable is `unscatter` in this environment or on the path, unless it or UNSCATTER_EXECUTABLE is given.
     """
     name = os.fspath(executable or os.environ.get("UNSCATTER_EXECUTABLE") or "unscatter")
-    found = shutil.which(name)
+    # The server's wheel is found even if its environment is not activated.
+    found = shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name)
     if found is None:
         raise Unavailable(
             f"{name} was not found; expected the server's package to be installed, or its path as "
