@@ -20,8 +20,8 @@ namespace {
 constexpr Interval kDegrees{.low = 0, .high = 180};
 
 bool names_angles(std::string_view heading) {
-  return is_any_of(lower_case(heading), {"*angle*", "*theta*", "*θ*", "*winkel*", "deg*", "*(deg*",
-                                         "*_deg*", "°", "*(°)*", "*[°]*"});
+  return is_any_of(lower_case(heading), {"*angle*", "*theta*", "phi", "*θ*", "*winkel*", "deg*",
+                                         "*(deg*", "*_deg*", "°", "*(°)*", "*[°]*"});
 }
 
 bool names_weights(const Heading& heading) {
@@ -42,7 +42,9 @@ Block longest_block(const Cells& cells, std::size_t column) {
 /// The first that is headed so. Or else the first of all, unless it only numbers the rows.
 std::size_t find_angles(const Cells& cells) {
   for (std::size_t column = 0; column < 8; ++column) {
-    if (longest_block(cells, column).is_named) {
+    if (const Block block = longest_block(cells, column);
+        block.is_named &&
+        (!matches("*rad*", block.heading) || !longest_block(cells, column + 1).is_named)) {
       return column;
     }
   }
@@ -112,8 +114,18 @@ void read_column(const Cells& cells, const Block& block, std::size_t column, con
                  DiagramFile& file) {
   constexpr Interval kFloats{.low = -1e38, .high = 1e38};
   const Meaning meaning = meaning_of(heading.all);
-  if (meaning.quantity >= Quantity::kSpread &&
-      (meaning.quantity != Quantity::kOther || !meaning.is_doubtful)) {
+  // A word that could be a name counts only after a diagram that it could belong to.
+  const bool is_sure =
+      !meaning.is_doubtful || (meaning.quantity != Quantity::kOther && !file.names.empty());
+  if (names_angles(heading.all)) {
+    const auto is_same = [&](std::size_t row, double angle) {
+      return cells.number(row, column) == angle;
+    };
+    if (!matches("*rad*", heading.all) && !std::ranges::equal(block.rows, block.axis, is_same)) {
+      throw InvalidInput(fmt::format(
+          "column {} holds other angles; expected the same for all diagrams", column + 1));
+    }
+  } else if (meaning.quantity >= Quantity::kSpread && is_sure) {
     file.notes.push_back(
         fmt::format("{} is {}, and is left out", quote(heading.name), describe(meaning.quantity)));
   } else if (names_weights(heading)) {

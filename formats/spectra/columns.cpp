@@ -26,8 +26,7 @@ class ColumnReader {
       headings = std::move(own);
     }
     headings_ = headings;
-    if (std::string own = lower_case(detail_of(*cells_, block, {"yunit*", "yaxis*", "datamode"}));
-        !own.empty()) {
+    if (std::string own = stated_quantity(*cells_, block); !own.empty()) {
       stated = std::move(own);
     }
     for (const Heading& heading : headings) {
@@ -110,7 +109,8 @@ class ColumnReader {
     if (column == axis_ || is_another_axis(numbers, heading.all)) {
       return Role::kWavelength;
     }
-    if (words > numbers.size() || (numbers.empty() && heading.name.empty())) {
+    if (words > numbers.size() ||
+        (4 * numbers.size() < block_->rows.size() && heading.name.empty() && numbers.size() < 10)) {
       return words > 0 ? Role::kLabel : Role::kBlank;
     }
     // Whole numbers only number or label the lines if they count up, or come first in order.
@@ -221,6 +221,7 @@ class ColumnReader {
   void add_series(const Group& group, const std::string& key) {
     const Columns axes = with_role(Role::kWavelength);
     const Columns values = with_role(Role::kValue);
+    const Columns labels = with_role(Role::kLabel);
     std::vector<std::size_t> rows;
     Wavelengths wavelengths;
     for (std::size_t last = SIZE_MAX; const std::size_t column : values) {
@@ -244,7 +245,11 @@ class ColumnReader {
       const Heading& heading = headings_[column];
       Series& series = sheet_->add(wavelengths);
       series.spectrum.name = key.empty() || values.size() > 1 ? joined(key, heading.name) : key;
-      series.meaning = meaning_of(meanings_[column], key);
+      // A label may be what says that they are absorbances.
+      const bool is_labelled = std::ranges::any_of(labels, [&](std::size_t label) {
+        return lower_case(cells_->cell(rows[0], label)) == "absorbance";
+      });
+      series.meaning = meaning_of(meanings_[column], is_labelled ? "absorbance" : key);
       series.meaning.is_percent |= cells_->cell(rows[0], column).ends_with('%');
       series.spectrum.values.reserve(rows.size());
       for (const std::size_t row : rows) {

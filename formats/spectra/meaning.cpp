@@ -139,6 +139,18 @@ void recognise_ratio(AllSeries& all) {
   }
 }
 
+/// In a table of just a mean and something much smaller, that is its spread in any language.
+void recognise_spread(AllSeries& all) {
+  const auto central =
+      std::ranges::find_if(all, [](const Series& each) { return each.meaning.is_central; });
+  for (Series& each : all) {
+    if (all.size() == 2 && central != all.end() && each.meaning.quantity == kUnknown &&
+        each.typical < 0.25 * central->typical) {
+      each.meaning = {.quantity = kSpread};
+    }
+  }
+}
+
 /// Beside spectra, a column that only repeats one whole number is a setting or a label.
 void mark_constants(AllSeries& all) {
   const auto is_constant = [](const Series& each) {
@@ -192,15 +204,19 @@ void leave_out_others(AllSeries& all, SpectraFile& file) {
   }
   const double typical =
       typical_of(all, [&](const Series& each) { return each.meaning.quantity == best; });
-  const bool is_export = std::ranges::any_of(all, [](const Series& each) {
-    return each.meaning.quantity == kSignal || each.meaning.quantity == kOther;
-  });
+  const auto has = [&](Quantity quantity) {
+    return std::ranges::any_of(
+        all, [&](const Series& each) { return each.meaning.quantity == quantity; });
+  };
+  const bool has_signals = has(kSignal);
+  const bool has_others = has(kOther);
   std::size_t count = 0;
   std::string first;
   std::erase_if(all, [&](const Series& each) {
     const Quantity quantity = each.meaning.quantity;
     // Without a heading that says so, it is a spectrum if it is like those that have one, and
     // the headings name subjects rather than quantities.
+    const bool is_export = has_signals || (has_others && each.spectrum.name.size() < 3);
     const bool stays =
         quantity == best || (quantity == kUnknown && !is_export && best != kAbsorbance &&
                              !are_unlike(each.typical, typical));
@@ -224,7 +240,8 @@ void leave_out_others(AllSeries& all, SpectraFile& file) {
 void check_sizes_agree(const AllSeries& all) {
   std::vector<const Series*> sorted;
   for (const Series& each : all) {
-    if (each.meaning.quantity == kUnknown && !each.meaning.is_percent && each.typical > 1e-3) {
+    if ((each.meaning.quantity == kUnknown || each.meaning.quantity == kReflectance) &&
+        !each.meaning.is_percent && each.typical > 1e-3) {
       sorted.push_back(&each);
     }
   }
@@ -303,6 +320,7 @@ void keep_spectra(AllSeries& series, const SpectraHints& hints, SpectraFile& fil
   if (may_be_export) {
     recognise_readings(series, file);
     recognise_ratio(series);
+    recognise_spread(series);
   }
   if (file.layout == SpectraLayout::kColumns) {
     mark_constants(series);

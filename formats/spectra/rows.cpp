@@ -32,12 +32,17 @@ class RowReader {
     sheet.file().roles.add(fmt::format("line {}: wavelengths", cells_->line(top)));
     sheet.describe(roles_, headings);
     sheet.use(top);
-    // The corner may say what all values are, but "time" or "index" there heads the names.
+    // A title or the corner may say what all values are, but "time" or "SpO2 (%)" heads the names.
     const std::string corner = lower_case(first_ > 0 ? cells_->text(top, 0) : "");
-    const bool is_of_values = meaning_of(corner).quantity < Quantity::kSpread;
+    const bool is_of_values =
+        meaning_of(corner).quantity < Quantity::kSpread && !matches("*o2*", corner);
+    const std::string title =
+        stated_quantity(*cells_, {.first_above = top - std::min<std::size_t>(top, 20),
+                                  .rows = {static_cast<std::uint32_t>(top)}});
     for (const AxisRow& axis : axes_) {
       wavelengths_.push_back(sheet.wavelengths(axis.numbers, axis.heading));
-      meanings_.push_back(meaning_of(joined(is_of_values ? corner : "", axis.label)));
+      meanings_.push_back(
+          meaning_of(joined(joined(title, is_of_values ? corner : ""), axis.label)));
     }
   }
 
@@ -100,8 +105,11 @@ class RowReader {
     sheet_->use(row);
     // R writes no heading over its row names, so they shift the values by one.
     const std::size_t width = cells_->width(row);
-    const std::size_t shift = first_ == 0 && width == roles_.size() + 1 ? 1 : 0;
-    const std::string name = sheet_->name_in(row, shift > 0 ? Columns{0} : keys_);
+    const std::size_t shift = width == roles_.size() + 1 && cells_->number(row, width - 1) &&
+                                      (first_ == 0 || cells_->is_word(row, first_))
+                                  ? 1
+                                  : 0;
+    const std::string name = sheet_->name_in(row, shift > 0 ? Columns{first_} : keys_);
     for (std::size_t i = 0; i < axes_.size(); ++i) {
       const Columns& columns = axes_[i].columns;
       sheet_->claim(1, columns.size());
@@ -111,7 +119,8 @@ class RowReader {
       series.meaning.is_percent |= cells_->cell(row, columns[0] + shift).ends_with('%');
       series.spectrum.values.assign(columns.size(), NAN);
       // A cell too few or too many has moved the values off their wavelengths.
-      if (cells_->written(row) <= columns.back() + shift || width > roles_.size() + shift) {
+      if (cells_->written(row) <= columns.back() + shift ||
+          (width > roles_.size() + shift && !cells_->is_word(row, roles_.size() + shift))) {
         sheet_->file().notes.add(
             fmt::format("line {} has {} cells in place of {}, so its values are left out",
                         cells_->line(row), cells_->written(row), roles_.size() + shift));

@@ -113,7 +113,7 @@ std::optional<Candidate> judge_column(const Cells& cells, std::size_t column, bo
     const std::optional<Evidence> own = judge(block);
     return !own || !best || own->is_nanometres != best->evidence.is_nanometres ||
            (own->rank == 0 && best->evidence.rank > 0) ||
-           (!block.is_named && 4 * block.rows.size() < best->count);
+           ((!block.is_named || block.rows.size() < 8) && 4 * block.rows.size() < best->count);
   });
   return best;
 }
@@ -140,6 +140,10 @@ std::vector<Candidate> candidates_in(const Cells& cells, SpectraLayout layout) {
                          {axis.numbers.front(), axis.numbers.back()}});
       }
     }
+  }
+  // Each costs a look at every heading, and where there are thousands they follow the wavelengths.
+  if (cells.rows() > 0 && cells.written(cells.rows() / 2) > 2000) {
+    columns.erase(columns.lower_bound(8), columns.end());
   }
   columns.insert(cells.rows() > 0 ? cells.written(cells.rows() / 2) - 1 : 0);
   for (const std::size_t column :
@@ -306,7 +310,9 @@ WavelengthAxis find_wavelengths(const Cells& cells, const SpectraHints& hints) {
     axis = {.is_row = found.is_row, .place = found.place};
   }
   if (axis.is_row
-          ? cells.rows() == 0 || axes_in_row(cells, axis.place, true).empty()
+          ? cells.rows() == 0 ||
+                cells.line(axis.place) != hints.wavelength_line.value_or(cells.line(axis.place)) ||
+                axes_in_row(cells, axis.place, true).empty()
           : !judge_column(cells, axis.place, !hints.wavelength_column.empty(), axis.blocks)) {
     throw InvalidInput(fmt::format(
         "that {} holds no wavelengths; expected numbers from 100 to 30,000 nm, or micrometres",

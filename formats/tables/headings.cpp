@@ -1,6 +1,7 @@
 #include "formats/tables/headings.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -63,6 +64,7 @@ Row aligned_cells(const Cells& cells, std::size_t row, std::size_t width) {
   }
   // R writes no heading over its row names.
   if (own.size() + 1 == width && row + 1 < cells.rows() && cells.written(row + 1) == width &&
+      labelled_number(cells, row + 1, width - 1) &&
       (cells.whole(row + 1).starts_with('"') || cells.cell(row + 1, 0) == "1" ||
        cells.is_word(row + 1, 0))) {
     own.insert(own.begin(), own.size() > 1 ? 1 : 0, "");
@@ -112,6 +114,17 @@ std::string detail_of(const Cells& cells, const Block& block,
     }
   }
   return "";
+}
+
+std::string stated_quantity(const Cells& cells, const Block& block) {
+  std::string stated = lower_case(detail_of(cells, block, {"yunit*", "yaxis*", "datamode"}));
+  for (std::size_t row = block.first_above; stated.empty() && row < block.rows[0]; ++row) {
+    const std::vector<std::string> words = words_of(cells.whole(row).substr(0, 200));
+    const auto some = words | std::views::take(5);
+    stated = !words.empty() && std::ranges::count(some, "absorbance") == std::ssize(some) ? words[0]
+                                                                                          : "";
+  }
+  return stated;
 }
 
 std::size_t column_named(std::span<const Heading> headings, std::string_view flag,

@@ -22,6 +22,9 @@ std::vector<std::string> aligned_cells(const Cells& cells, std::size_t row, std:
 std::string detail_of(const Cells& cells, const Block& block,
                       std::initializer_list<std::string_view> keys);
 
+/// What a detail or a title says that all values are, in small letters.
+std::string stated_quantity(const Cells& cells, const Block& block);
+
 /// The column that a flag names by its heading, or by its number from 1. Throws InvalidInput.
 std::size_t column_named(std::span<const Heading> headings, std::string_view flag,
                          std::string_view name);

@@ -24,7 +24,7 @@ class Words {
     return has(patterns) && std::ranges::none_of(heading_, is_digit) &&
            std::ranges::all_of(words_, [&](const auto& word) {
              return word.size() <= 2 || is_any_of(word, patterns) ||
-                    is_any_of(word, {"counts", "rad*", "raw", "signal", "intensity"});
+                    is_any_of(word, {"counts", "rad*", "irrad*", "raw", "signal", "intensity"});
            });
   }
 
@@ -61,21 +61,24 @@ class Words {
           kSpread, true},
          {heading_.ends_with("_per_cm") ||
               is_only({"temp", "temperat*", "humidity", "fwhm", "*width", "wavenum*", "energy",
-                       "remark*", "comment*"}),
+                       "ev", "remark*", "comment*"}),
           kOther, false},
          {is_only({"integration", "exposure", "time", "pixel", "index", "band", "channel", "number",
                    "note*", "flag*", "quality", "n", "count", "age"}),
           kOther, true},
-         {is_only({"grand", "total*", "sum", "summe"}), kTotal, true},
-         {has({"absorban*"}) || is_any_of(heading_, {"*optical*density*", "*log*1/r*", "*-log*"}),
+         {is_only({"grand", "total*", "sum", "summe", "all"}), kTotal, true},
+         {has({"absorban*"}) ||
+              is_any_of(heading_, {"*optical*density*", "*log(1/r*", "*log10(1/r*", "*log 1/r*",
+                                   "*lg*1/r*", "*-log*"}),
           kAbsorbance, false},
-         {has({"abs", "od"}), kAbsorbance, true},
+         {has({"abs", "od"}) || is_only({"absorption", "extinction", "extinktion"}), kAbsorbance,
+          true},
          {has({"refl*", "remission", "processed"}) || is_ratio ||
               (says_percent() && is_only({"r"})),
           kReflectance, false},
          {has({"transm*"}) || (says_percent() && is_only({"t"})), kTransmittance, false},
          {has({"counts", "radiance", "irradiance"}) ||
-              (has({"rad", "dn"}) && reading() != Reading::kNone),
+              (has({"rad", "irrad", "dn"}) && has({"ref", "reference", "target", "tgt", "sample"})),
           kSignal, false}}};
     const auto* found =
         std::ranges::find_if(kinds, [](const auto& kind) { return std::get<0>(kind); });
@@ -93,7 +96,10 @@ class Words {
 Meaning meaning_of(std::string_view heading) {
   const Words words(heading);
   const auto [quantity, is_doubtful] = words.quantity();
-  return {quantity, words.reading(), words.says_percent(), is_doubtful};
+  return {quantity, words.reading(), words.says_percent() && quantity != Quantity::kAbsorbance,
+          is_doubtful,
+          quantity == Quantity::kReflectance || heading == "r" ||
+              words.has({"*mean*", "median", "average", "moyenne", "mittel*"})};
 }
 
 Meaning meaning_of(Meaning heading, std::string_view name) {
@@ -102,7 +108,7 @@ Meaning meaning_of(Meaning heading, std::string_view name) {
     return heading;
   }
   Meaning own = meaning_of(lower_case(name));
-  own.is_percent |= heading.is_percent;
+  own.is_percent = heading.is_percent || (own.is_percent && own.quantity == Quantity::kReflectance);
   // A name may hold any remark.
   own.is_doubtful |= own.quantity != Quantity::kReflectance && words_of(name).size() > 2;
   const bool decides = heading.quantity == Quantity::kUnknown ||

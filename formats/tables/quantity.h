@@ -27,6 +27,7 @@ struct Meaning {
   bool is_percent = false;
   /// The word could as well be a name, as SD and Abs could, so it needs other evidence.
   bool is_doubtful = false;
+  bool is_central = false;  ///< Such as a mean, beside which a spread may stand under any name.
 };
 
 /// In small letters.

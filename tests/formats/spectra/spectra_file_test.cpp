@@ -211,6 +211,53 @@ TEST(SpectraFile, ANameIsNotTakenForAQuantity) {
   }
 }
 
+TEST(SpectraFile, ReadingsGiveTheirRatioOnlyWhereAllAreExplained) {
+  const std::string lines = "\n450,3000,9000,1000\n500,5000,9000,1000\n";
+  EXPECT_THAT(
+      parse_spectra("nm,sample counts,white counts,background counts" + lines).spectra.at(0).values,
+      ElementsAre(0.25, 0.5));
+  EXPECT_EQ(parse_spectra("nm,sample counts,white counts,stray counts" + lines).spectra.at(0).unit,
+            kCounts);
+  EXPECT_EQ(parse_spectra("nm,dark skin,white skin,sample skin\n450,.1,.3,.2\n500,.2,.4,.3\n")
+                .spectra.size(),
+            3);
+}
+
+TEST(SpectraFile, HeadingsOfAnyShapeKeepTheirMeaning) {
+  for (const char* text : {"site,a,a\nstat,mean,std\nwavelength,,\n450,0.25,0.01\n500,0.5,0.01\n",
+                           "nm\tmean\tsd\n------\n450\t0.25\t0.01\n500\t0.5\t0.01\n",
+                           "Wavelength nm   Mean R   Std dev\n450 0.25 0.01\n500 0.5 0.01\n",
+                           "# wavelength,mean,std\n450 0.25 0.01\n500 0.5 0.01\n",
+                           "nm;moyenne;écart-type\n450;0,25;0,01\n500;0,5;0,01\n"}) {
+    EXPECT_THAT(parse_spectra(text).spectra,
+                ElementsAre(testing::Field(&NamedSpectrum::values, ElementsAre(0.25, 0.5))))
+        << text;
+  }
+  for (const char* text :
+       {"YUNITS\tABSORBANCE\nXYDATA\n450\t0.7\n500\t0.6\n",
+        "Absorbance\nnm,arm\n450,0.7\n500,0.6\n", "Absorbance\nid,450,500,550\narm,0.7,0.6,0.7\n",
+        "nm,kind,value\n450,absorbance,0.7\n500,absorbance,0.6\n"}) {
+    EXPECT_EQ(parse_spectra(text).spectra.at(0).unit, kAbsorbance) << text;
+  }
+  EXPECT_THAT(
+      parse_spectra("Site,b\nBy,me\nnm,a,b\n450,.1,.3\n500,.2,.4\n", {.value_columns = {"b"}})
+          .spectra.at(0)
+          .values,
+      ElementsAre(0.3, 0.4));
+  EXPECT_THAT(parse_spectra("a,nm,b,nm\n.1,450,.3,460\n.2,500,.4,510\n").spectra.at(1).values,
+              ElementsAre(testing::IsNan(), 0.3, testing::IsNan(), 0.4));
+}
+
+TEST(SpectraFile, RoundedValuesAreNotTakenForKeys) {
+  test::Draw draw(3);
+  std::string text = "subject,wavelength,value\n";
+  for (int line = 0; line < 300 * 31; ++line) {
+    text += std::to_string(line / 31) + "," + std::to_string(400 + (10 * (line % 31))) + ",0." +
+            std::to_string(100 + draw.below(300)) + "\n";
+  }
+  EXPECT_EQ(parse_spectra(text).spectra.size(), 300);
+}
+
 TEST(SpectraFile, GapsCannotAskForMoreMemoryThanTheText) {
   std::string ragged = "450" + std::string(8000, ',') + "0.1\n";
   std::string own_wavelengths = "site,nm,value\n";
