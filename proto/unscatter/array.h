@@ -36,7 +36,7 @@ Array make_array(std::span<const Element> elements, const std::vector<std::uint6
 
 template <class Row, class Element>
 std::vector<std::uint64_t> shape_of_rows(std::uint64_t count) {
-  if constexpr (std::is_same_v<Row, Element>) {
+  if constexpr (sizeof(Row) == sizeof(Element)) {
     return {count};
   } else {
     return {count, sizeof(Row) / sizeof(Element)};

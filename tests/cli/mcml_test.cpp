@@ -91,7 +91,8 @@ TEST_F(McmlCli, BadInputIsNamedAndWritesNothing) {
   expect_refusal("sed 's/3 4 5/9999 9999 5/' in.mci | unscatter mcml /dev/stdin",
                  {"run 1", "nz = 9999"});
   EXPECT_EQ(shell("ls").output, "in.mci\n");
-  expect_refusal("cp in.mci same.mco; unscatter mcml same.mco", {"replace the input"});
+  expect_refusal("sed s/same.mco/self.mci/ in.mci >self.mci; unscatter mcml self.mci",
+                 {"replace the input"});
 }
 
 TEST_F(McmlCli, InfoShowsTheRuns) {

@@ -81,7 +81,7 @@ TEST_P(FrameStreams, ABadSetupIsRefusedByNameAndLeavesNothingHeld) {
   EXPECT_THAT(refusal([](Setup& s) { s.mutable_radii()->set_step_nm(1e-3); }),
               HasSubstr("the limits are"));
   EXPECT_THAT(refusal([](Setup& s) { s.mutable_radii()->set_step_nm(1e-2); }),
-              HasSubstr("MiB of device memory"));
+              HasSubstr("MiB of memory"));
   EXPECT_THAT(refusal([](Setup& s) { s.mutable_optics()->set_droplet_mm(1, 30); }),
               HasSubstr("no ray passes"));
   EXPECT_THAT(
