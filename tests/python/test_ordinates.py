@@ -155,5 +155,5 @@ def test_a_fluence_below_zero_is_a_warning(server):
 
 def test_a_problem_too_large_for_the_device_is_refused(serve):
     with unscatter.connect(serve("--max-memory-mib", 2)["listen"]) as small:
-        with pytest.raises(unscatter.NoRoom, match=r"needs \d+ MiB of device memory"):
+        with pytest.raises(unscatter.NoRoom, match=r"needs \d+ MiB of memory"):
             solve(small)
