@@ -35,7 +35,8 @@ def licences_of(files: list[Path]) -> dict[str, Path]:
     found = {name: Path("/usr/share/doc", name, "copyright") for name in packages}
     found |= {f"common/{each.name}": each for each in Path("/usr/share/common-licenses").iterdir()}
     for pattern in ("cuda/EULA.txt", "../share/doc/cuda-cudart-*/copyright"):
-        found |= {"cuda-runtime": each for each in Path("/usr/local").glob(pattern)}
+        for each in Path("/usr/local").glob(pattern):
+            found["cuda-runtime"] = each
     return found
 
 

@@ -1,4 +1,4 @@
-"""Servers in processes of their own, with few files and a cap on memory, and clients that misbehave."""
+"""Servers with few files and a cap on memory, and clients that misbehave."""
 
 import contextlib
 import http.client

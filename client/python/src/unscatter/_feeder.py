@@ -94,7 +94,7 @@ class _Feeder:
             return self._kept.popleft()
 
     def wait_for_work(self, first: Message | None) -> bool:
-        """After a call has broken. False if no more will come. `first` goes before all that waits."""
+        """After a call has broken. False if no more will come. `first` is sent first."""
         with self._changed:
             self._call += 1
             self._changed.wait_for(lambda: self._kept or self._has_ended)

@@ -72,7 +72,8 @@ def local(device: str = "auto", *, executable: File = None) -> Server:
     """Starts an installed server for this process alone, on "auto", "cuda" or "cpu".
 
     It stops when it is closed or no longer used, and at the latest with this process. The
-    executable is `unscatter` in this environment or on the path, unless it or UNSCATTER_EXECUTABLE is given.
+    executable is `unscatter` in this environment or on the path, unless it or
+    UNSCATTER_EXECUTABLE is given.
     """
     name = os.fspath(executable or os.environ.get("UNSCATTER_EXECUTABLE") or "unscatter")
     # The server's wheel is found even if its environment is not activated.
