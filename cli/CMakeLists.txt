@@ -9,8 +9,8 @@ target_link_libraries(
   PRIVATE CLI11::CLI11)
 unscatter_optimise_lightly(unscatter_commands)
 
-add_executable(unscatter main.cpp common/connection.cpp common/model_flags.cpp common/pump.cpp
-                         common/table_flags.cpp mcml/mcml.cpp)
+add_executable(unscatter main.cpp common/band_flags.cpp common/connection.cpp common/model_flags.cpp
+                         common/pump.cpp common/table_flags.cpp mcml/mcml.cpp)
 foreach(command droplet fit info invert ordinates phantom spectrum status superres)
   unscatter_sources(unscatter ${command}/*.cpp)
 endforeach()

@@ -13,8 +13,8 @@ std::int64_t now_ns() {
 
 v1::Samples samples_like(const v1::StreamSetup& setup, std::span<const std::byte> data) {
   v1::Samples samples;
-  samples.set_pixels(setup.pixels());
-  samples.set_bands(setup.wavelengths_nm_size());
+  samples.set_pixels(setup.pixels() * (setup.has_frame() ? setup.frame().rows() : 1));
+  samples.set_bands(setup.frame().has_mosaic() ? 1 : setup.wavelengths_nm_size());
   samples.set_sample_type(setup.sample_type());
   samples.set_layout(setup.layout());
   samples.mutable_data()->assign(reinterpret_cast<const char*>(data.data()), data.size());

@@ -12,7 +12,8 @@ ResumingLines::ResumingLines(std::shared_ptr<const Link> link, v1::StreamSetup s
     : link_(std::move(link)), setup_(std::move(setup)), call_(open()), opened_(call_->opened()) {}
 
 std::shared_ptr<ResumingLines::Call> ResumingLines::open() const {
-  return Call::open(link_, &v1::LineService::Stub::InvertLines, setup_);
+  using Stub = v1::LineService::Stub;
+  return Call::open(link_, setup_.has_frame() ? &Stub::InvertFrames : &Stub::InvertLines, setup_);
 }
 
 std::string ResumingLines::call_id() const {

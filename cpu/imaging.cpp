@@ -1,6 +1,7 @@
 #include <Eigen/Core>
 
 #include "core/imaging/filter_passes.h"
+#include "core/imaging/frames/frame.h"
 #include "cpu/passes.h"
 
 namespace unscatter::cpu {
@@ -24,7 +25,7 @@ void run_items(const MultiplySpectra& pass, std::int64_t first, std::int64_t end
 }
 
 Kernels imaging_kernels() {
-  return compile(FilterPasses());
+  return compile(FilterPasses() + FramePasses::Kinds());
 }
 
 }  // namespace unscatter::cpu

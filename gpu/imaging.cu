@@ -1,4 +1,5 @@
 #include "core/imaging/filter_passes.h"
+#include "core/imaging/frames/frame.h"
 #include "gpu/passes.cuh"
 
 namespace unscatter::gpu {
@@ -73,7 +74,7 @@ struct Launcher<MultiplySpectra> {
 };
 
 Kernels imaging_kernels() {
-  return compile(FilterPasses());
+  return compile(FilterPasses() + FramePasses::Kinds());
 }
 
 }  // namespace unscatter::gpu

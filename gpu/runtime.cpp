@@ -1,5 +1,7 @@
 #include "gpu/runtime.h"
 
+#include <array>
+
 #include <string>
 
 #include "core/base/error.h"
@@ -24,8 +26,9 @@ Stream make_stream(Priority priority) {
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading stream priorities");
   cudaStream_t stream = nullptr;
+  const std::array levels = {lowest, (lowest + highest) / 2, highest};
   check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
-                                     priority == Priority::kRealTime ? highest : lowest),
+                                     levels.at(static_cast<std::size_t>(priority))),
         "making a stream");
   return Stream(stream);
 }

@@ -36,6 +36,7 @@ template <>
 inline constexpr auto kMatches<Layout> = std::array{
     std::pair(Layout::kBil, v1::LAYOUT_BIL),
     std::pair(Layout::kBip, v1::LAYOUT_BIP),
+    std::pair(Layout::kBil, v1::LAYOUT_BSQ),  // Since a frame is one long line.
 };
 
 template <>
@@ -51,6 +52,7 @@ inline constexpr auto kMatches<skin::Preset> = std::array{
     std::pair(skin::Preset::kStandard, v1::SKIN_PRESET_STANDARD),
     std::pair(skin::Preset::kClassic, v1::SKIN_PRESET_CLASSIC),
     std::pair(skin::Preset::kHomogeneous, v1::SKIN_PRESET_HOMOGENEOUS),
+    std::pair(skin::Preset::kOrgan, v1::SKIN_PRESET_ORGAN),
 };
 
 template <>
@@ -76,6 +78,7 @@ inline constexpr auto kMatches<skin::Flag> = std::array{
     std::pair(skin::kConfounded, v1::PIXEL_FLAG_CONFOUNDED),
     std::pair(skin::kNotSkin, v1::PIXEL_FLAG_NOT_SKIN),
     std::pair(skin::kMostlyPrior, v1::PIXEL_FLAG_MOSTLY_PRIOR),
+    std::pair(skin::kAtAnEdge, v1::PIXEL_FLAG_AT_AN_EDGE),
 };
 
 template <>

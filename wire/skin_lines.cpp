@@ -12,6 +12,7 @@
 #include "wire/enums.h"
 #include "wire/fields.h"
 #include "wire/skin.h"
+#include "wire/imaging.h"
 
 namespace unscatter::wire {
 namespace {
@@ -56,6 +57,8 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup) {
       .pixels = narrow("pixels", setup.pixels()),
       .wavelengths_nm = list_of(setup.wavelengths_nm()),
       .fwhm_nm = list_of(setup.fwhm_nm()),
+      .responses = from_wire(setup.responses()),
+      .frame = given(setup.has_frame(), from_wire(setup.frame())),
       .type = from_required_enum<SampleType>("sample_type", setup.sample_type()),
       .layout = from_required_enum<Layout>("layout", setup.layout()),
       .noise_filter = setup.noise_filter(),
@@ -72,6 +75,9 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup) {
     throw InvalidInput(
         "solver is SOLVER_MONTE_CARLO; expected SOLVER_TRANSPORT, which gives the same without "
         "noise");
+  }
+  if (setup.has_frame() && !setup.frame().has_mosaic() && setup.layout() == v1::LAYOUT_BIL) {
+    throw InvalidInput("layout is LAYOUT_BIL; expected LAYOUT_BIP or LAYOUT_BSQ for a cube's frames");
   }
   if (setup.has_saturation_level()) {
     settings.saturation_level = setup.saturation_level();
@@ -125,6 +131,8 @@ v1::StreamOpened describe(const v1::StreamSetup& setup, const skin::LinePlan& pl
     opened.add_other_maps(map.name);
   }
   assign(opened.mutable_notes(), plan.notes);
+  opened.set_map_columns(plan.frame ? plan.frame->columns() : plan.format.pixels);
+  opened.set_map_rows(plan.frame ? plan.frame->rows() : 1);
   return opened;
 }
 

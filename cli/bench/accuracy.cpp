@@ -12,6 +12,10 @@
 #include "formats/cubes/cube.h"
 #include "formats/spectra/spectra_file.h"
 #include "unscatter/array.h"
+#include "formats/cameras/response_file.h"
+#include "wire/imaging.h"
+#include "wire/fields.h"
+#include "core/skin/model/model.h"
 
 namespace unscatter::cli {
 namespace {
@@ -23,17 +27,17 @@ constexpr std::uint32_t kOnABound = v1::PIXEL_FLAG_MELANIN_AT_BOUND |
                                     v1::PIXEL_FLAG_SCATTERING_AT_BOUND |
                                     v1::PIXEL_FLAG_OTHER_AT_BOUND;
 
-/// Spectra, fitted with default settings but for the priors.
+/// Spectra, fitted with default settings but for those given.
 class Fits {
  public:
   Fits(const client::Client& client, const std::vector<double>& wavelengths_nm,
-       const std::vector<float>& spectra, v1::Priors priors = v1::PRIORS_UNSPECIFIED)
+       const std::vector<float>& spectra, const v1::FitSettings& settings = {})
       : everyone_(spectra.size() / wavelengths_nm.size()) {
     std::iota(everyone_.begin(), everyone_.end(), 0);
     v1::FitRequest request;
+    *request.mutable_settings() = settings;
     request.mutable_settings()->mutable_wavelengths_nm()->Assign(wavelengths_nm.begin(),
                                                                  wavelengths_nm.end());
-    request.mutable_settings()->mutable_model()->set_priors(priors);
     *request.mutable_reflectance() =
         v1::make_array<float>(spectra, {everyone_.size(), wavelengths_nm.size()});
     const v1::FitResponse response = client.fit(request);
@@ -49,6 +53,10 @@ class Fits {
   }
   [[nodiscard]] double saturation(std::size_t i) const {
     return 100 * (*this)["oxygen_saturation"][i];
+  }
+  [[nodiscard]] skin::Accuracy accuracy(const skin::Measurements& measured) const {
+    const Fits& fits = *this;
+    return skin::accuracy_of(measured.truth, {fits["melanin_per_cm"], fits["blood_fraction"], fits["oxygen_saturation"]}, fits["oxygen_saturation_sd"]);
   }
   [[nodiscard]] bool has(std::size_t i, std::uint32_t flags) const {
     return (flags_[i] & flags) != 0;
@@ -96,16 +104,11 @@ void on_synthetic_skin(const client::Client& client, skin::Population population
     population.melanin_per_cm = tone.melanin_per_cm;
     population.seed = seed++;
     const skin::Measurements measured = skin::measure(population, wavelengths);
-    const auto accuracy_of = [&](const Fits& fits) {
-      return skin::accuracy_of(
-          measured.truth,
-          {fits["melanin_per_cm"], fits["blood_fraction"], fits["oxygen_saturation"]},
-          fits["oxygen_saturation_sd"]);
-    };
     const Fits fits(client, wavelengths, measured.spectra);
-    const skin::Accuracy found = accuracy_of(fits);
-    const skin::Accuracy plain =
-        accuracy_of(Fits(client, wavelengths, measured.spectra, v1::PRIORS_NONE));
+    const skin::Accuracy found = fits.accuracy(measured);
+    v1::FitSettings without_priors;
+    without_priors.mutable_model()->set_priors(v1::PRIORS_NONE);
+    const skin::Accuracy plain = Fits(client, wavelengths, measured.spectra, without_priors).accuracy(measured);
     for (const auto& [name, value] : std::initializer_list<std::pair<const char*, double>>{
              {"saturation_error", found.saturation_error},
              {"saturation_bias", found.saturation_bias},
@@ -121,6 +124,38 @@ void on_synthetic_skin(const client::Client& client, skin::Population population
              {"plain_within_two_sd", plain.within_two_sd}}) {
       figures.add(fmt::format("{}{}_{}", prefix, tone.name, name), value);
     }
+  }
+}
+
+void through_a_mosaic(const client::Client& client, const MeasuredResponses& responses, int people, Figures& figures) {
+  const std::vector<double> wavelengths = responses.wavelengths_nm();
+  std::vector<BandResponse> bands;
+  v1::FitSettings as_measured;
+  *as_measured.mutable_responses() = wire::to_wire(responses);
+  v1::FitSettings as_gaussian;
+  for (int band = 0; const double nm : wavelengths) {
+    const Curve& curve = responses.bands[band];
+    const double half = std::ranges::max(curve.values) / 2;
+    double reach = 0;
+    for (; curve.at(nm - reach) + curve.at(nm + reach) > 2 * half; reach += 0.05) {
+    }
+    as_gaussian.add_fwhm_nm(2 * reach);
+    bands.push_back(responses.of_band(band++, nm, skin::kModelledNm));
+  }
+  for (std::uint64_t seed = 1; const skin::Tone& tone : skin::kTones) {
+    const skin::Population population{.melanin_per_cm = tone.melanin_per_cm, .people = people, .seed = seed++};
+    const auto add = [&](const char* name, const skin::Measurements& measured, const v1::FitSettings& settings) {
+      const skin::Accuracy found = Fits(client, wavelengths, measured.spectra, settings).accuracy(measured);
+      const std::string prefix = fmt::format("mosaic_{}_{}", tone.name, name);
+      figures.add(prefix + "_error", found.saturation_error);
+      figures.add(prefix + "_bias", found.saturation_bias);
+      figures.add(prefix + "_sd", found.saturation_sd);
+      figures.add(prefix + "_within_two_sd", found.within_two_sd);
+    };
+    const skin::Measurements real = skin::measure(population, bands, 0.005, false);
+    add("measured", real, as_measured);
+    add("gaussian", real, as_gaussian);
+    add("ideal", skin::measure(population, bands, 0, true), as_measured);
   }
 }
 
@@ -242,6 +277,8 @@ void bench_accuracy(const client::Client& client, int people, const formats::Pat
   figures.heading("The first again, with another table of blood's absorption than the fit's");
   on_synthetic_skin(client, {.people = people, .other_blood = true}, "other_blood_", figures);
   if (!data.empty()) {
+    figures.heading("Saturations through a real mosaic sensor");
+    through_a_mosaic(client, formats::read_responses(data / "real-skin/camera_ximea_4x4_460_600.csv"), people, figures);
     figures.heading("Measured forearms and cheeks");
     on_fine_spectra(client, "nist",
                     formats::read_spectra(data / "skin-spectra/nist_skin_reflectance.csv",

@@ -20,6 +20,7 @@
 #include "core/base/check.h"
 #include "core/base/stopwatch.h"
 #include "server/bare_server.h"
+#include "cli/bench/frames.h"
 
 namespace unscatter::cli {
 namespace {
@@ -55,14 +56,14 @@ class Bench final : public Command {
     std::vector<Flag> flags = {
         {.names = "SUITE",
          .target = &suite_,
-         .help = "lines: latency and rate. accuracy: the fit's errors by skin tone. mcml: Monte "
+         .help = "lines: latency and rate. frames: mosaics and cubes. accuracy: the fit's errors by skin tone. mcml: Monte "
                  "Carlo. spectra: spectra and fits. "
                  "ordinates: spheres of tetrahedra. droplets: rays and frames. superres: an fMRI "
                  "series. memory: 1,000 lines "
                  "against 10,000, through a "
                  "5 GB temporary file. soak: cameras beside jobs, for --seconds. bare-server: the "
                  "yardstick that `lines` starts",
-         .choices = {"lines", "accuracy", "mcml", "spectra", "ordinates", "droplets", "superres",
+         .choices = {"lines", "frames", "accuracy", "mcml", "spectra", "ordinates", "droplets", "superres",
                      "memory", "soak", "bare-server"}},
         {.names = "--seconds",
          .target = &seconds_,
@@ -108,6 +109,8 @@ class Bench final : public Command {
       check_within("--people", people_, {.low = 1, .high = 10'000});
       Figures figures(json_);
       bench_accuracy(connect(connection_).client, people_, data_, figures);
+    } else if (suite_ == "frames") {
+      bench_jobs(bench_skin_frames);
     } else if (suite_ == "mcml") {
       bench_jobs(bench_mcml);
     } else if (suite_ == "ordinates") {

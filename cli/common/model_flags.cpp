@@ -18,7 +18,7 @@ void ModelFlags::add_to(std::vector<Flag>& flags, std::vector<std::string> solve
   flags.push_back({.names = "--skin",
                    .target = &skin,
                    .help = "The skin preset (default: the model file's, or standard)",
-                   .choices = {"standard", "classic", "homogeneous"}});
+                   .choices = {skin::kPresetNames.begin(), skin::kPresetNames.end()}});
   flags.push_back({.names = "--model",
                    .target = &file,
                    .help = "Changes to the skin model",
@@ -33,7 +33,7 @@ void ModelFlags::add_fit_flags(std::vector<Flag>& flags) {
   flags.push_back({.names = "--priors",
                    .target = &priors,
                    .help = "none is the plain least-squares fit, for spectra that follow the model "
-                           "(default: the model file's, or none for a preset other than standard)",
+                           "(default: the model file's, or none for classic and homogeneous)",
                    .choices = {"default", "none"}});
   flags.push_back({.names = "--free",
                    .target = &freed,

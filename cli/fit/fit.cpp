@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -12,6 +13,8 @@
 #include "core/skin/line_plan.h"
 #include "unscatter/array.h"
 #include "wire/skin.h"
+#include "cli/common/band_flags.h"
+#include "wire/imaging.h"
 
 namespace unscatter::cli {
 namespace {
@@ -58,13 +61,29 @@ void trim_to_model(formats::SpectraFile& file) {
   }
 }
 
+/// As a table's spectra are.
+MeasuredResponses by_rising_wavelength(const MeasuredResponses& responses) {
+  std::multimap<double, Curve> sorted;
+  for (std::size_t band = 0; const double nm : responses.wavelengths_nm()) {
+    sorted.emplace(nm, responses.bands[band++]);
+  }
+  MeasuredResponses rising{.lamp = responses.lamp};
+  std::ranges::transform(sorted, std::back_inserter(rising.bands), [](const auto& each) { return each.second; });
+  return rising;
+}
+
 /// The others are too many to stand side by side.
-std::vector<std::string> shown_parameters(const skin::ModelSettings& settings) {
+std::vector<std::string> shown_parameters(const skin::ModelSettings& settings, const FitReport& report) {
   const skin::Model model(settings);
   std::vector<std::string> names;
   for (const skin::Quantity quantity : model.fitted()) {
     if (!model[quantity].by_default_priors) {
       names.push_back(model[quantity].name);
+    }
+  }
+  for (const char* name : {"water_fraction", "lipid_fraction"}) {
+    if (report.has(name) && std::ranges::count(names, name) == 0) {
+      names.emplace_back(name);
     }
   }
   return names;
@@ -103,6 +122,7 @@ class Fit final : public Command {
     table_.add_to(flags);
     model_.add_to(flags, {"transport", "diffusion", "montecarlo"});
     model_.add_fit_flags(flags);
+    responses_.add_to(flags);
     walk_.add_to(flags);
     outputs_.add_to(flags);
     connection_.add_to(flags);
@@ -116,6 +136,9 @@ class Fit final : public Command {
     v1::FitSettings& settings = *request.mutable_settings();
     if (fwhm_nm_) {
       settings.add_fwhm_nm(*fwhm_nm_);
+    }
+    if (const MeasuredResponses responses = responses_.read(); !responses.bands.empty()) {
+      *settings.mutable_responses() = wire::to_wire(by_rising_wavelength(responses));
     }
     settings.set_solver(model_.wire_solver());
     *settings.mutable_monte_carlo() = walk_.to_wire();
@@ -160,7 +183,7 @@ class Fit final : public Command {
     if (json_) {
       fmt::print("{}", report.json());
     } else {
-      report.print_table(shown_parameters(model));
+      report.print_table(shown_parameters(model, report));
     }
   }
 
@@ -255,6 +278,7 @@ class Fit final : public Command {
   std::vector<std::string> known_;
   bool json_ = false;
   ModelFlags model_;
+  ResponseFlags responses_;
   WalkFlags walk_;
   OutputFlags outputs_;
   ConnectionFlags connection_;

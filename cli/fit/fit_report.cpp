@@ -40,12 +40,17 @@ std::string csv_number(float value) {
 void FitReport::add(const v1::FitResponse& response, std::span<const std::size_t> bands) {
   used_ = response.used();
   fitted_.assign(response.fitted_parameters().begin(), response.fitted_parameters().end());
-  columns_.resize(response.results_size());
-  for (std::size_t i = 0; const v1::NamedArray& result : response.results()) {
-    columns_[i].name = result.name();
-    append(columns_[i++].values, result.values());
+  // Spectra on other wavelengths may have other results, such as water.
+  for (const v1::NamedArray& result : response.results()) {
+    if (!has(result.name())) {
+      columns_.push_back({.name = result.name(), .values = std::vector<float>(flags_.size(), NAN)});
+    }
+    append(std::ranges::find(columns_, result.name(), &Column::name)->values, result.values());
   }
   append(flags_, response.flags());
+  for (Column& each : columns_) {
+    each.values.resize(flags_.size(), NAN);
+  }
   append(confounded_, response.confounded());
   append(correlations_, response.correlations());
   const auto append_curves = [&, width = file_->wavelengths_nm.size()](std::vector<float>& to,
@@ -57,6 +62,10 @@ void FitReport::add(const v1::FitResponse& response, std::span<const std::size_t
   };
   append_curves(curves_, response.fitted_reflectance());
   append_curves(dermal_, response.dermal_absorption_per_cm());
+}
+
+bool FitReport::has(const std::string& name) const {
+  return std::ranges::count(columns_, name, &Column::name) > 0;
 }
 
 const std::vector<float>& FitReport::column(const std::string& name) const {

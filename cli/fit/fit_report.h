@@ -18,6 +18,8 @@ class FitReport {
   /// `bands` are those of the file's that it was fitted on.
   void add(const v1::FitResponse& response, std::span<const std::size_t> bands);
 
+  [[nodiscard]] bool has(const std::string& name) const;
+
   void print_table(const std::vector<std::string>& parameters) const;
   /// A list, with one object for each spectrum.
   [[nodiscard]] std::string json() const;

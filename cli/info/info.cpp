@@ -22,6 +22,7 @@
 #include "formats/nifti/nifti.h"
 #include "formats/spectra/model_file.h"
 #include "formats/spectra/spectra_file.h"
+#include "formats/arrays/stored_array.h"
 
 namespace unscatter::cli {
 namespace {
@@ -42,6 +43,7 @@ Json describe_envi(const formats::Path& path) {
           {"data", or_null(file.data_path)},
           {"pixels", header.samples},
           {"lines", header.lines},
+          {"lines_per_frame", header.lines_per_frame > 0 ? Json(header.lines_per_frame) : Json()},
           {"bands", header.bands},
           {"data_type", header.type.name},
           {"interleave", formats::name_of(header.interleave)},
@@ -59,6 +61,17 @@ Json describe_envi(const formats::Path& path) {
           {"dark", or_null(references.dark)},
           {"description", header.description},
           {"notes", notes}};
+}
+
+Json describe_arrays(const formats::Path& path) {
+  Json arrays = Json::array();
+  for (formats::StoredArray& array : in_context(path.string(), [&] { return formats::arrays_in(path); })) {
+    if (array.is_reversed) {
+      std::ranges::reverse(array.shape);
+    }
+    arrays.push_back({{"name", array.name}, {"shape", array.shape}, {"data_type", array.type.name()}});
+  }
+  return {{"format", "arrays"}, {"arrays", arrays}, {"wavelengths_nm", Json::array()}};
 }
 
 Json describe_model(const formats::Path& path) {
@@ -231,6 +244,8 @@ Json describe(const formats::Path& path, const formats::SpectraHints& hints) {
       return describe_spectra(path, hints);
     case kCube:
       return describe_envi(path);
+    case kArrays:
+      return describe_arrays(path);
     case kNifti:
     case kNiftiPair:
       return describe_nifti(path);

@@ -13,7 +13,8 @@ class Invert final : public Command {
     std::vector<Flag> flags = {output_flag(folder_)};
     scan_.add_to(flags);
     flags.insert(flags.end(),
-                 {{.names = "--live",
+                 {{.names = "--ome-tiff", .target = &ome_tiff_, .help = "Also write the maps as OME-TIFF, for napari and Fiji"},
+{.names = "--live",
                    .target = &live_,
                    .help = "Serve a page that shows the maps as they grow"},
                   {.names = "--live-port",
@@ -22,7 +23,7 @@ class Invert final : public Command {
                    .placeholder = "PORT"},
                   {.names = "--line-period-ms",
                    .target = &line_period_ms_,
-                   .help = "Send lines at a camera's pace; 0 is as fast as they are answered",
+                   .help = "Send lines or frames at a camera's pace; 0 is as fast as they are answered",
                    .placeholder = "MS"},
                   {.names = "--reconnect-s",
                    .target = &reconnect_s_,
@@ -42,7 +43,7 @@ class Invert final : public Command {
     check_within("--reconnect-s", reconnect_s_, {.low = 0, .high = 86'400});
     check_within("--live-port", live_port_, {.low = 0, .high = 65'535});
     const ScanInput input(scan_);
-    ScanRecord record(input, folder_, truth_);
+    ScanRecord record(input, folder_, truth_, ome_tiff_);
     catch_interrupts();
     ScanStream stream(input, connection_,
                       {.line_period = std::chrono::duration<double, std::milli>(line_period_ms_),
@@ -67,12 +68,12 @@ class Invert final : public Command {
     if (json_) {
       print_json(run);
     } else {
-      fmt::print("Inverted {} lines of {} pixels x {} bands in {:.3g} s, on {}.\n",
-                 run["lines"].get<int>(), run["pixels"].get<int>(), run["bands"].get<int>(),
+      const int frames = run["frames"];
+      fmt::print("Inverted {}{} lines of {} pixels x {} bands in {:.3g} s, on {}.\n", frames > 1 ? fmt::format("{} frames of ", frames) : "", run["lines"].get<int>() / frames, run["pixels"].get<int>(), run["bands"].get<int>(),
                  run["seconds"].get<double>(), run["device"]["name"].get<std::string>());
       for (const auto& [label, key] :
            {std::pair("Maps:", "maps"), std::pair("Picture:", "picture"),
-            std::pair("Report:", "report"), std::pair("Dermis:", "dermal_absorption")}) {
+            std::pair("Report:", "report"), std::pair("TIFF:", "ome_tiff"), std::pair("Dermis:", "dermal_absorption")}) {
         if (!run[key].is_null()) {
           fmt::print("  {:<10}{}\n", label, run[key].get<std::string>());
         }
@@ -85,6 +86,7 @@ class Invert final : public Command {
   ScanFlags scan_;
   std::string folder_;
   std::string truth_;
+  bool ome_tiff_ = false;
   bool live_ = false;
   int live_port_ = 0;
   double line_period_ms_ = 0;

@@ -38,6 +38,9 @@ v1::FitRequest fit_request(const v1::StreamSetup& setup, std::span<const float> 
   v1::FitSettings& settings = *request.mutable_settings();
   *settings.mutable_wavelengths_nm() = setup.wavelengths_nm();
   *settings.mutable_fwhm_nm() = setup.fwhm_nm();
+  if (setup.has_responses()) {
+    *settings.mutable_responses() = setup.responses();
+  }
   *settings.mutable_model() = setup.model();
   settings.set_solver(setup.solver());
   settings.mutable_outputs()->set_fitted_reflectance(true);
@@ -59,15 +62,17 @@ std::string LiveView::address() const {
   return fmt::format("http://{}/", http_.address().text());
 }
 
-void LiveView::show(std::shared_ptr<const ScanPreview> preview) {
+void LiveView::begin(std::shared_ptr<const ScanPreview> preview) {
   const std::scoped_lock lock(mutex_);
   state_ = {.preview = std::move(preview),
             .pass = state_.pass + 1,
             .since_request = state_.since_request};
 }
 
-void LiveView::count_line(double round_trip_seconds, double kernel_seconds) {
+void LiveView::count_answer(std::shared_ptr<const ScanPreview> preview, double round_trip_seconds, double kernel_seconds) {
   const std::scoped_lock lock(mutex_);
+  state_.pass += preview != state_.preview ? 1 : 0;
+  state_.preview = std::move(preview);
   state_.round_trip.add(round_trip_seconds);
   state_.kernels.add(kernel_seconds);
 }
@@ -128,7 +133,8 @@ HttpReply LiveView::layout() const {
   return HttpReply::json(to_text({{"title", input_->scan.path.filename().string()},
                                   {"device", device_},
                                   {"pixels", scan.format.pixels},
-                                  {"planned_lines", scan.lines},
+                                  {"planned_lines", scan.frame_lines()},
+{"frames", input_->frame ? scan.frames : 0},
                                   {"columns", ScanPreview::columns_for(scan.format.pixels)},
                                   {"wavelengths_nm", scan.wavelengths_nm},
                                   {"flag_names", flag_names((1U << unsigned{kFlagBits}) - 1)},

@@ -12,6 +12,9 @@
 #include "wire/enums.h"
 #include "wire/fields.h"
 #include "wire/skin.h"
+#include "cli/invert/scan_frames.h"
+#include "formats/cubes/frame_folder.h"
+#include "wire/imaging.h"
 
 namespace unscatter::cli {
 namespace {
@@ -39,12 +42,20 @@ formats::Cube wait_for_scan(const ScanFlags& flags, const formats::CubeOptions& 
   }
 }
 
+formats::Cube open_scan(const ScanFlags& flags, const formats::CubeOptions& reading) {
+  std::error_code ignored;
+  const bool has_frames = (flags.camera.video || !flags.camera.mosaic.empty()) && std::filesystem::is_directory(flags.scan, ignored);
+  formats::Cube scan = has_frames ? formats::open_frame_folder(flags.scan, reading) : formats::open_cube(formats::scan_at(flags.scan), reading);
+  scan.axes = reading.axes;
+  return scan;
+}
+
 /// Some cameras write the wavelengths only into a reference's header.
 void borrow_wavelengths(formats::Cube& scan, const formats::ReferenceFiles& references,
                         std::vector<std::string>& notes) {
   for (const std::optional<formats::Path>& path : {references.white, references.dark}) {
     if (path && scan.wavelengths_nm.empty()) {
-      const formats::Cube theirs = formats::open_cube(*path);
+      const formats::Cube theirs = open_reference(scan, *path);
       if (std::ssize(theirs.wavelengths_nm) == scan.format.bands) {
         add_note(notes, fmt::format("the scan gives no wavelengths; those of {} are used",
                                     path->string()));
@@ -55,15 +66,57 @@ void borrow_wavelengths(formats::Cube& scan, const formats::ReferenceFiles& refe
   }
   if (scan.wavelengths_nm.empty()) {
     throw InvalidInput(fmt::format(
-        "{} gives no wavelengths; expected \"wavelength = {{...}}\" with {} values, and its units",
-        scan.path.string(), scan.format.bands));
+        "{} gives no wavelengths; expected --wavelengths or --responses, or in an ENVI header \"wavelength = {{...}}\" with {} values, and its units", scan.path.string(), scan.format.bands));
   }
 }
 
-formats::Cube reopened(const formats::Cube& scan, const formats::CubeOptions& reading) {
-  formats::Cube again = formats::open_cube(scan.path, reading);
-  again.lines = scan.lines;
+formats::Cube reopened(const ScanInput& input, const ScanFlags& flags) {
+  formats::Cube again = open_scan(flags, input.reading);
+  again.lines = input.scan.lines;
   return again;
+}
+
+/// Lines serve unless the server must see their neighbours, or a reference is a video.
+std::optional<FrameSettings> frame_for(const ScanInput& input, const ScanFlags& flags) {
+  FrameSettings frame = flags.camera.frame();
+  frame.rows = input.scan.frame_lines();
+  const auto is_video = [&](const std::optional<formats::Path>& path) {
+    const std::optional<formats::Cube> reference = path ? std::optional(open_reference(input.scan, *path)) : std::nullopt;
+    return reference && reference->frames > 1 && reference->frame_lines() == frame.rows;
+  };
+  if (!frame.mosaic && frame.pool_radius == 0 && frame.pool_frames == 1 && input.scan.frames == 1 &&
+      !is_video(input.reference_files.white) && !is_video(input.reference_files.dark)) {
+    return std::nullopt;
+  }
+  if (flags.follow) {
+    throw InvalidInput("--follow is for a push-broom scan; expected whole frames without it");
+  }
+  if (frame.mosaic && input.scan.format.bands != 1) {
+    throw InvalidInput(fmt::format("{} has {} bands; expected the raw frames of a mosaic, with one", input.scan.path.string(), input.scan.format.bands));
+  }
+  // Before the references take their memory.
+  LineFormat row = input.scan.format;
+  row.bands = static_cast<int>(input.scan.wavelengths_nm.size());
+  in_context(input.scan.path.string(), [&] { return FramePlan(frame, row); });
+  return frame;
+}
+
+/// The flag's come first, then the file's, the responses' and a reference's.
+void settle_bands(ScanInput& input, const ScanFlags& flags, const std::vector<double>& given_nm, const MeasuredResponses& responses) {
+  formats::Cube& scan = input.scan;
+  const bool is_mosaic = !flags.camera.mosaic.empty();
+  if (!given_nm.empty() && (!flags.camera.wavelengths.empty() || scan.wavelengths_nm.empty() || is_mosaic)) {
+    scan.wavelengths_nm = given_nm;
+  }
+  borrow_wavelengths(scan, input.reference_files, input.notes);
+  if (!is_mosaic && std::ssize(scan.wavelengths_nm) != scan.format.bands) {
+    throw InvalidInput(fmt::format("{} has {} bands; expected as many {}, and not {}", scan.path.string(), scan.format.bands, flags.camera.wavelengths.empty() ? "responses" : "wavelengths", scan.wavelengths_nm.size()));
+  }
+  if (flags.camera.fwhm_nm) {
+    scan.fwhm_nm.assign(scan.wavelengths_nm.size(), *flags.camera.fwhm_nm);
+  } else if (is_mosaic || !responses.bands.empty()) {
+    scan.fwhm_nm.clear();
+  }
 }
 
 /// Settles the scan's unit and its saturation level.
@@ -72,7 +125,7 @@ void read_as_the_references_need(ScanInput& input, const ScanFlags& flags) {
   const std::optional<formats::Path> white = input.reference_files.white;
   reading.as_counts = compares_counts(input.scan, input.reference_files, flags);
   if (reading.as_counts && input.scan.is_reflectance) {
-    formats::Cube counts = reopened(input.scan, reading);
+    formats::Cube counts = reopened(input, flags);
     if (white && flags.white.empty() && outshines(counts, *white)) {
       reading.as_counts = false;
       input.reference_files = {};
@@ -89,7 +142,7 @@ void read_as_the_references_need(ScanInput& input, const ScanFlags& flags) {
   if (const float level = white ? stored_clipping_level(input.scan, *white) : kInfinity;
       level < reading.saturation_level.value_or(kInfinity)) {
     reading.saturation_level = level;
-    input.scan = reopened(input.scan, reading);
+    input.scan = reopened(input, flags);
     add_note(input.notes, clipping_note(level));
   }
 }
@@ -113,7 +166,7 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
       flags.end(),
       {{.names = "SCAN",
         .target = &scan,
-        .help = "An ENVI header, its data, or a camera's capture folder",
+        .help = "A cube or a video as ENVI, .npy, TIFF, HDF5, .mat or TIVITA's .dat, or a camera's capture folder; FILE:NAME takes one of a file's arrays",
         .required = true},
        {.names = "--white",
         .target = &white,
@@ -124,6 +177,7 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
         .target = &white_lines,
         .help = "Take the mean of these lines of the scan, counted from 0, as the white",
         .placeholder = "FIRST:LAST"},
+       {.names = "--white-region", .target = &white_region, .help = "Take the mean of a white tile in the picture, in the scan's own pixels from 0", .placeholder = "X,Y,W,H"},
        {.names = "--dark",
         .target = &dark,
         .help = "The dark reference (default: DARKREF_ beside the scan, or none)",
@@ -141,10 +195,6 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
         .help = "The count at which the sensor saturates, unless the white is clipped lower "
                 "(default: the data type's largest)",
         .placeholder = "COUNT"},
-       {.names = "--fwhm-nm",
-        .target = &fwhm_nm,
-        .help = "The width of the camera's bands (default: the header's, or their spacing)",
-        .placeholder = "NM"},
        {.names = "--gain",
         .target = &gain,
         .help = "Map each pixel's gain; without priors, this also makes it fitted"},
@@ -165,35 +215,46 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
         .target = &follow_timeout_s,
         .help = "A followed scan has ended when no line comes for this long",
         .placeholder = "S"}});
+  camera.add_to(flags);
   model.add_to(flags, {"transport", "diffusion"});
   model.add_fit_flags(flags);
   outputs.add_to(flags);
 }
 
 ScanInput::ScanInput(const ScanFlags& flags)
-    : reading{.saturation_level = flags.saturation_level, .growing = flags.follow},
-      scan(flags.follow ? wait_for_scan(flags, reading)
-                        : formats::open_cube(formats::scan_at(flags.scan), reading)),
+    : reading{.saturation_level = flags.saturation_level, .growing = flags.follow, .axes = flags.camera.axes},
+      scan{},
       white_lines(flags.white_lines),
-      mask(flags.mask, scan) {
+      white_region(flags.white_region),
+      responses(flags.camera.responses) {
   if (flags.saturation_level) {
     check_within("--saturation-level", *flags.saturation_level, {.low = 1e-30, .high = 1e30});
   }
+  const MeasuredResponses measured = responses.read();
+  const std::vector<double> given_nm = flags.camera.wavelengths.empty() ? measured.wavelengths_nm() : parse_wavelengths(flags.camera.wavelengths);
+  reading.bands = flags.camera.mosaic.empty() ? static_cast<int>(given_nm.size()) : 1;
+  scan = flags.follow ? wait_for_scan(flags, reading) : open_scan(flags, reading);
   scan.reader();  // Missing data is told before anything about the references.
   add_notes(notes, scan);
   reference_files = choose_references(scan, flags, notes);
   read_as_the_references_need(*this, flags);
-  borrow_wavelengths(scan, reference_files, notes);
-  if (flags.fwhm_nm) {
-    scan.fwhm_nm.assign(scan.format.bands, *flags.fwhm_nm);
-  }
+  settle_bands(*this, flags, given_nm, measured);
+  frame = frame_for(*this, flags);
   const skin::ModelSettings model = model_of(flags);
+  const Interval window_nm = skin::Model(model).window_nm();
+  references = make_references(*this, flags, window_nm, notes);
+  if (!frame) {
+    calibrate_by_pixel(*this, window_nm);
+  }
 
   setup.set_pixels(scan.format.pixels);
   wire::assign(setup.mutable_wavelengths_nm(), scan.wavelengths_nm);
   wire::assign(setup.mutable_fwhm_nm(), scan.fwhm_nm);
   setup.set_sample_type(wire::to_enum(scan.format.type));
-  setup.set_layout(wire::to_enum(scan.format.layout));
+  setup.set_layout(frame && scan.format.layout == Layout::kBil ? v1::LAYOUT_BSQ : wire::to_enum(scan.format.layout));
+  if (!measured.bands.empty()) {
+    *setup.mutable_responses() = wire::to_wire(measured);
+  }
   setup.set_saturation_level(scan.saturation_level);
   wire::assign(setup.mutable_bad_bands(), scan.bad_bands);
   setup.set_noise_filter(flags.denoise);
@@ -202,8 +263,12 @@ ScanInput::ScanInput(const ScanFlags& flags)
   flags.outputs.apply_to(*setup.mutable_outputs());
   wire::assign(setup.mutable_outputs()->mutable_parameters(), flags.maps);
   setup.mutable_outputs()->set_skin_mask(flags.mask.empty());
-
-  references = make_references(*this, flags, skin::Model(model).window_nm(), notes);
+  if (frame) {
+    *setup.mutable_frame() = wire::to_wire(*frame);
+    raw_frames = scan;
+    scan = spectra_of(raw_frames, setup, references);
+  }
+  mask = ScanMask(flags.mask, scan);
 }
 
 }  // namespace unscatter::cli

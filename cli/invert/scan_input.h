@@ -9,6 +9,7 @@
 #include "formats/cubes/capture_folder.h"
 #include "formats/cubes/cube.h"
 #include "unscatter/v1/lines.pb.h"
+#include "cli/invert/imager_flags.h"
 
 namespace unscatter::cli {
 
@@ -17,21 +18,25 @@ struct ScanFlags {
   std::string scan;
   std::string white;
   std::string white_lines;
+  std::string white_region;
   std::string dark;
   std::string panel_reflectance;
   std::optional<double> exposure_ratio;
   std::optional<double> saturation_level;
-  std::optional<double> fwhm_nm;
   std::string mask;
   std::vector<std::string> maps;
   bool gain = false;
   bool denoise = false;
   bool follow = false;
   double follow_timeout_s = 10;
+  ImagerFlags camera;
   ModelFlags model;
   OutputFlags outputs;
 
   void add_to(std::vector<Flag>& flags);
+  [[nodiscard]] bool has_white_in_scan() const {
+    return white == "auto" || !white_lines.empty() || !white_region.empty();
+  }
 };
 
 /// A user's files and flags, as the first messages of a line stream.
@@ -39,12 +44,22 @@ struct ScanInput {
   /// Tells the user what had to be assumed. Throws InvalidInput.
   explicit ScanInput(const ScanFlags& flags);
 
+  /// What goes to the server in one message, and how many lines of maps that gives.
+  [[nodiscard]] const char* unit() const { return frame ? "frame" : "line"; }
+  [[nodiscard]] int rows_at_once() const { return frame ? scan.frame_lines() : 1; }
+
   std::vector<std::string> notes;  ///< All that it has told the user.
   formats::CubeOptions reading;
   /// Its `lines` are those to come, and 0 if the scan is followed and that is not known.
+  /// It has the maps' pixels and lines.
   formats::Cube scan;
+  /// If the scan goes to the server as whole frames, with their file.
+  std::optional<FrameSettings> frame;
+  formats::Cube raw_frames{};
   formats::ReferenceFiles reference_files;
   std::string white_lines;
+  std::string white_region;
+  ResponseFlags responses;
   ScanMask mask;
   v1::StreamSetup setup;
   std::optional<v1::References> references;  ///< None for a scan that is reflectance already.

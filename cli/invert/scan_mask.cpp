@@ -16,7 +16,7 @@ namespace {
 
 std::vector<bool> read_png(const formats::Path& path, const formats::Cube& scan) {
   const std::vector<float> grey =
-      figures::grey_of_png(formats::read_bytes(path, 256 << 20), scan.format.pixels, scan.lines);
+      figures::grey_of_png(formats::read_bytes(path, 256 << 20), scan.format.pixels, scan.frame_lines());
   if (const auto [darkest, lightest] = std::ranges::minmax(grey);
       darkest > 0 && darkest < lightest) {
     throw InvalidInput(
@@ -26,13 +26,13 @@ std::vector<bool> read_png(const formats::Path& path, const formats::Cube& scan)
 }
 
 std::vector<bool> read_cube(const formats::Path& path, const formats::Cube& scan) {
-  const formats::Cube mask = formats::open_cube(path);
+  const formats::Cube mask = formats::open_cube(path, {.bands = 1});
   const formats::Cube::Reader read = mask.reader();
-  if (mask.format.pixels != scan.format.pixels || mask.lines != scan.lines ||
+  if (mask.format.pixels != scan.format.pixels || mask.lines != scan.frame_lines() ||
       mask.format.bands != 1) {
     throw InvalidInput(fmt::format("it is {} x {}, with {} bands; expected {} x {}, with one",
                                    mask.format.pixels, mask.lines, mask.format.bands,
-                                   scan.format.pixels, scan.lines));
+                                   scan.format.pixels, scan.frame_lines()));
   }
   std::vector<bool> marked;
   for (int line = 0; line < mask.lines; ++line) {
@@ -47,7 +47,7 @@ std::vector<bool> read_cube(const formats::Path& path, const formats::Cube& scan
 }  // namespace
 
 ScanMask::ScanMask(const std::string& flag, const formats::Cube& scan)
-    : source_(flag.empty() ? "auto" : flag), pixels_(scan.format.pixels) {
+    : source_(flag.empty() ? "auto" : flag), pixels_(scan.format.pixels), frame_lines_(scan.frames > 1 ? scan.frame_lines() : INT32_MAX) {
   if (flag.empty() || flag == "none") {
     return;
   }
@@ -56,8 +56,8 @@ ScanMask::ScanMask(const std::string& flag, const formats::Cube& scan)
       throw InvalidInput("the scan's length is not known yet; expected its lines in its header");
     }
     const bool png = lower_case(formats::Path(flag).extension().string()) == ".png";
-    if (!png && formats::kind_of(flag) != formats::FileKind::kCube) {
-      throw InvalidInput("expected a .png file, an ENVI file with its header, or none");
+    if (const formats::FileKind kind = formats::kind_of(flag); !png && kind != formats::FileKind::kCube && kind != formats::FileKind::kArrays) {
+      throw InvalidInput("expected a .png file, an ENVI file with its header, an array, or none");
     }
     is_skin_ = png ? read_png(flag, scan) : read_cube(flag, scan);
     if (std::ranges::count(is_skin_, true) == 0) {

@@ -14,13 +14,15 @@ namespace unscatter::cli {
 /// Writes maps.hdr and, if the stream gives it, dermal_absorption.hdr, line by line.
 class ScanOutputs {
  public:
-  static void add_files(std::vector<formats::ResultFile>& files, const v1::Outputs& outputs);
+  static constexpr const char* kOmeTiff = "maps.ome.tif";
+
+  static void add_files(std::vector<formats::ResultFile>& files, const v1::Outputs& outputs, bool with_ome_tiff);
 
   /// `folder` must outlive this.
   ScanOutputs(formats::ResultFolder& folder, const formats::Cube& scan,
               const v1::StreamOpened& opened);
 
-  /// Returns the line as it was written to maps.img, valid until the next call.
+  /// Adds the next row of these maps, and returns it as it was written to maps.img, valid until the next call.
   LineView add(const v1::SkinMaps& maps, const ScanMask& mask);
 
   /// The lines that are in every file.
@@ -28,9 +30,12 @@ class ScanOutputs {
 
   /// Unless the scan is `complete`, the headers say that it is not.
   void finish(bool complete);
+  /// A copy of the maps so far.
+  void write_ome_tiff(formats::ResultFolder& folder) const;
 
  private:
   LineFormat format_;
+  int rows_at_once_;
   formats::EnviWriter maps_;
   std::optional<formats::EnviWriter> dermal_;
   std::vector<float> line_;

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kMaxColumns = 800;
 constexpr int kMaxRows = 600;
+constexpr std::uint32_t kDoubtful = v1::PIXEL_FLAG_MOSTLY_PRIOR | v1::PIXEL_FLAG_AT_AN_EDGE;
 
 struct Rgba {
   figures::Srgb colour;
@@ -42,16 +43,17 @@ std::vector<int> shown_bands(const v1::StreamOpened& opened) {
 }  // namespace
 
 ScanPreview::ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
-                         const std::optional<v1::References>& references)
-    : title_(input.scan.path.filename().string()),
+                         const std::optional<v1::References>& references, int first_line)
+    : title_(input.scan.path.filename().string() + (input.scan.frames > 1 ? fmt::format(", frame {}", first_line / input.scan.frame_lines()) : "")),
       panels_(panels(opened)),
       shown_bands_(shown_bands(opened)),
+      first_line_(first_line),
       pixels_(input.scan.format.pixels),
       columns_(columns_for(pixels_)),
-      saturation_level_(opened.setup().saturation_level()),
+      saturation_level_(input.scan.saturation_level),
       read_(input.scan.reader()),
       calibration_(calibration_of(input.scan.format, saturation_level_, references)),
-      rows_{.lines_per_row = 1 + (std::max(input.scan.lines - 1, 0) / kMaxRows)} {
+      rows_{.lines_per_row = 1 + (std::max(input.scan.frame_lines() - 1, 0) / kMaxRows)} {
   std::vector<double> wavelengths;
   for (int band = 0; band < input.scan.format.bands; ++band) {
     if (!std::ranges::binary_search(opened.ignored_bands(), static_cast<std::uint32_t>(band))) {
@@ -88,7 +90,7 @@ int ScanPreview::columns_for(int pixels) {
 }
 
 CalibratedLine ScanPreview::calibrated(int line) const {
-  return {.raw = read_(line),
+  return {.raw = read_(first_line_ + line),
           .calibration = calibration_.data(),
           .saturation_level = saturation_level_};
 }
@@ -169,7 +171,7 @@ std::string ScanPreview::picture() const {
   }
   for (auto word = rows_.words.begin(); word != rows_.words.end();) {
     figure.photograph.pixels.push_back(std::bit_cast<Rgba>(*word++).colour);
-    figure.doubtful.push_back((*word++ & v1::PIXEL_FLAG_MOSTLY_PRIOR) != 0);
+    figure.doubtful.push_back((*word++ & kDoubtful) != 0);
     for (figures::MapPanel& panel : figure.maps) {
       panel.values.pixels.push_back(std::bit_cast<float>(*word++));
     }

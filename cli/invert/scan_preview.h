@@ -25,9 +25,9 @@ class ScanPreview {
     std::vector<std::uint32_t> words;
   };
 
-  /// `references` are float32 and BIL, and have a white.
+  /// `references` are float32 and BIL, and have a white. Lines count from the scan's `first_line`.
   ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
-              const std::optional<v1::References>& references);
+              const std::optional<v1::References>& references, int first_line);
 
   /// Without values: the four main maps, the residual, and any further fitted parameters.
   static std::vector<figures::MapPanel> panels(const v1::StreamOpened& opened);
@@ -56,6 +56,7 @@ class ScanPreview {
   std::string title_;
   std::vector<figures::MapPanel> panels_;
   std::vector<int> shown_bands_;  ///< Of maps.img, for each panel.
+  int first_line_;
   int pixels_;
   int columns_;
   float saturation_level_;

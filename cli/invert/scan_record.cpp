@@ -7,6 +7,7 @@
 #include "cli/invert/scan_report.h"
 #include "core/base/version.h"
 #include "wire/fields.h"
+#include "cli/invert/scan_references.h"
 
 namespace unscatter::cli {
 namespace {
@@ -20,6 +21,10 @@ Json message_to_json(const google::protobuf::Message& message) {
   return nlohmann::json::parse(wire::to_json(message));
 }
 
+Json given(const std::string& flag) {
+  return flag.empty() ? Json() : Json(flag);
+}
+
 Json describe_calibration(const ScanInput& input, const ScanStream& stream) {
   if (!input.references) {
     return nullptr;
@@ -27,7 +32,8 @@ Json describe_calibration(const ScanInput& input, const ScanStream& stream) {
   const v1::References& references = *input.references;
   Json calibration = {
       {"white", references.find_panel() ? Json("auto") : or_null(input.reference_files.white)},
-      {"white_lines", input.white_lines.empty() ? Json() : Json(input.white_lines)},
+      {"white_lines", given(input.white_lines)},
+      {"white_region", given(input.white_region)},
       {"dark", or_null(input.reference_files.dark)},
       {"dark_of_white", or_null(input.reference_files.dark_of_white)},
       {"exposure_ratio", references.has_exposure_ratio() ? references.exposure_ratio() : 1},
@@ -43,9 +49,9 @@ Json describe_calibration(const ScanInput& input, const ScanStream& stream) {
   return calibration;
 }
 
-std::vector<formats::ResultFile> result_files(const ScanInput& input) {
+std::vector<formats::ResultFile> result_files(const ScanInput& input, bool with_ome_tiff) {
   std::vector<formats::ResultFile> files;
-  ScanOutputs::add_files(files, input.setup.outputs());
+  ScanOutputs::add_files(files, input.setup.outputs(), with_ome_tiff);
   files.insert(files.end(), {formats::text_file(kRun, "\"client_version\":"),
                              formats::picture_file(kPicture, "skin maps"),
                              formats::text_file(kReport, "<title>Skin maps of ")});
@@ -54,23 +60,26 @@ std::vector<formats::ResultFile> result_files(const ScanInput& input) {
 
 std::vector<formats::Path> input_files(const ScanInput& input, const formats::Path& truth) {
   std::vector<formats::Path> files = input.scan.files;
-  files.emplace_back(input.mask.source());
-  for (const formats::Path& other :
-       {input.reference_files.white.value_or(""), input.reference_files.dark.value_or(""), truth}) {
-    if (!other.empty()) {
-      std::ranges::copy(formats::open_cube(other).files, std::back_inserter(files));
+  files.insert(files.end(), {input.mask.source(), input.responses.file, input.responses.lamp});
+  for (const std::optional<formats::Path>& other : {input.reference_files.white, input.reference_files.dark}) {
+    if (other) {
+      std::ranges::copy(open_reference(input.frame ? input.raw_frames : input.scan, *other).files, std::back_inserter(files));
     }
+  }
+  if (!truth.empty()) {
+    std::ranges::copy(formats::open_cube(truth).files, std::back_inserter(files));
   }
   return files;
 }
 
 }  // namespace
 
-ScanRecord::ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth)
+ScanRecord::ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth, bool with_ome_tiff)
     : input_(&input),
-      folder_(folder, result_files(input), input_files(input, truth)),
+      folder_(folder, result_files(input, with_ome_tiff), input_files(input, truth)),
       place_(folder),
       truth_(std::move(truth)),
+      with_ome_tiff_(with_ome_tiff),
       summary_(std::make_unique<ScanSummary>(input.scan, truth_, v1::StreamOpened())) {
   folder_.place_for_a_part();
 }
@@ -78,7 +87,7 @@ ScanRecord::ScanRecord(const ScanInput& input, const formats::Path& folder, std:
 void ScanRecord::record(ScanStream& stream, LiveView* live) {
   stream_ = &stream;
   live_ = live;
-  bar_ = std::make_unique<ProgressBar>("lines");
+  bar_ = std::make_unique<ProgressBar>(fmt::format("{}s", input_->unit()));
   started_ = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
   const Stopwatch stopwatch;
   const auto stop = [&] {
@@ -96,6 +105,9 @@ void ScanRecord::record(ScanStream& stream, LiveView* live) {
                                      input_->scan.path.string(), fmt::join(advice_, "; ")));
     }
     stream.say_new(advice_);
+    if (with_ome_tiff_) {
+      outputs_->write_ome_tiff(folder_);
+    }
     write_reports();
   } catch (const std::exception& error) {
     failure_ = error.what();
@@ -108,23 +120,40 @@ void ScanRecord::record(ScanStream& stream, LiveView* live) {
 }
 
 void ScanRecord::begin(const std::optional<v1::References>& references) {
-  preview_ = std::make_shared<ScanPreview>(*input_, stream_->opened(), references);
   summary_ = std::make_unique<ScanSummary>(input_->scan, truth_, stream_->opened());
   outputs_ = std::make_unique<ScanOutputs>(folder_, input_->scan, stream_->opened());
-  if (live_ != nullptr) {
-    live_->show(preview_);
+  if (!input_->frame) {
+    preview_ = std::make_shared<ScanPreview>(*input_, stream_->opened(), references, 0);
+    if (live_ != nullptr) {
+      live_->begin(preview_);
+    }
   }
 }
 
+/// A preview takes the host longer than a frame takes a GPU.
+bool ScanRecord::shows_next_frame() const {
+  const bool is_last = outputs_->lines() + input_->rows_at_once() == input_->scan.lines;
+  return !preview_ || is_last || since_preview_.seconds() > (live_ != nullptr ? 0.1 : 2);
+}
+
 void ScanRecord::add(const v1::LineResult& result, double round_trip_seconds) {
-  const int line = outputs_->lines();
-  const LineView maps = outputs_->add(result.maps(), input_->mask);
+  const bool is_shown = !input_->frame || shows_next_frame();
+  if (input_->frame && is_shown) {
+    preview_ = std::make_shared<ScanPreview>(*input_, stream_->opened(), std::nullopt, outputs_->lines());
+  }
+  for (int row = 0; row < input_->rows_at_once(); ++row) {
+    const int line = outputs_->lines();
+    const LineView maps = outputs_->add(result.maps(), input_->mask);
+    summary_->add(line, maps, result.timing(), round_trip_seconds);
+    if (is_shown) {
+      preview_->add(maps);
+    }
+  }
   advice_ = result.notes();
-  preview_->add(maps);
-  summary_->add(line, maps, result.timing(), round_trip_seconds);
-  bar_->show(outputs_->lines(), input_->scan.lines);
+  since_preview_ = is_shown ? Stopwatch() : since_preview_;
+  bar_->show(outputs_->lines() / input_->rows_at_once(), input_->scan.lines / input_->rows_at_once());
   if (live_ != nullptr) {
-    live_->count_line(round_trip_seconds, result.timing().kernel_seconds());
+    live_->count_answer(preview_, round_trip_seconds, result.timing().kernel_seconds());
   }
 }
 
@@ -166,11 +195,13 @@ Json ScanRecord::describe() const {
       {"picture", (place_ / kPicture).string()},
       {"report", (place_ / kReport).string()},
       {"dermal_absorption", dermal ? Json((place_ / "dermal_absorption.hdr").string()) : Json()},
+      {"ome_tiff", with_ome_tiff_ && !failure_ ? Json((place_ / ScanOutputs::kOmeTiff).string()) : Json()},
       {"version", opened.version()},
       {"client_version", version()},
       {"device", {{"kind", opened.device().kind()}, {"name", opened.device().name()}}},
       {"pixels", input_->scan.format.pixels},
       {"lines", outputs_->lines()},
+      {"frames", input_->scan.frames > 1 ? outputs_->lines() / input_->scan.frame_lines() : 1},
       {"bands", input_->scan.format.bands},
       {"fitted_bands", opened.fitted_bands_size()},
       {"seconds", seconds_},
@@ -183,7 +214,11 @@ Json ScanRecord::describe() const {
   for (const auto* more : {&opened.notes(), &advice_}) {
     std::ranges::copy(*more, std::back_inserter(notes));
   }
-  run["settings"] = message_to_json(opened.setup());
+  run["responses"] = given(input_->responses.file);
+  run["lamp"] = given(input_->responses.lamp);
+  v1::StreamSetup settings = opened.setup();
+  settings.clear_responses();
+  run["settings"] = message_to_json(settings);
   return run;
 }
 

@@ -17,7 +17,7 @@ class ScanRecord final : public ScanStream::Listener {
  public:
   /// Throws InvalidInput if `truth` does not suit the scan, and as formats::ResultFolder does.
   /// `input` must outlive this.
-  ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth);
+  ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth, bool with_ome_tiff);
 
   /// Runs the stream and writes the files. `live` may be null. If the stream fails, the lines so
   /// far are kept, and its error is thrown. Throws InvalidInput if no pixel could be fitted.
@@ -30,6 +30,7 @@ class ScanRecord final : public ScanStream::Listener {
  private:
   void begin(const std::optional<v1::References>& references) override;
   void add(const v1::LineResult& result, double round_trip_seconds) override;
+  [[nodiscard]] bool shows_next_frame() const;
   void keep_partial();
   void write_reports();
 
@@ -37,6 +38,7 @@ class ScanRecord final : public ScanStream::Listener {
   formats::ResultFolder folder_;
   formats::Path place_;  ///< Where the files will be.
   std::string truth_;
+  bool with_ome_tiff_;
   const ScanStream* stream_ = nullptr;
   LiveView* live_ = nullptr;
   std::unique_ptr<ProgressBar> bar_;
@@ -46,7 +48,8 @@ class ScanRecord final : public ScanStream::Listener {
   google::protobuf::RepeatedPtrField<std::string> advice_;  ///< The last line's notes.
 
   std::unique_ptr<ScanOutputs> outputs_;  ///< These are made anew for each calibration.
-  std::shared_ptr<ScanPreview> preview_;
+  std::shared_ptr<ScanPreview> preview_;  ///< Of a video, one frame.
+  Stopwatch since_preview_;
   std::unique_ptr<ScanSummary> summary_;
 };
 

@@ -11,6 +11,8 @@
 #include "core/optics/tabulated.h"
 #include "formats/spectra/spectra_file.h"
 #include "unscatter/samples.h"
+#include "cli/invert/pixel_references.h"
+#include "wire/skin_lines.h"
 
 namespace unscatter::cli {
 namespace {
@@ -36,28 +38,65 @@ void check_matches(const formats::Cube& theirs, const formats::Cube& ours) {
   }
 }
 
+constexpr const char* kByPixelNote =
+    "the white has the scan's shape and its lines differ, as a frame camera's do, so each pixel has its own white";
+
+formats::Cube open_as_the_scan(const formats::Path& path, const ScanInput& input) {
+  return open_reference(input.scan, path, {.saturation_level = input.reading.saturation_level, .as_counts = input.reading.as_counts});
+}
+
+/// Of each of the stream's references, as float32 in BIL.
+LineFormat reference_format(const ScanInput& input) {
+  return {.pixels = input.scan.format.pixels * (input.frame ? input.frame->rows : 1), .bands = input.scan.format.bands};
+}
+
+std::vector<float> for_each_row(const std::vector<float>& line, const ScanInput& input) {
+  const int pixels = input.scan.format.pixels;
+  std::vector<float> rows;
+  for (auto band = line.begin(); band != line.end(); band += pixels) {
+    for (int row = 0; row < reference_format(input).pixels / pixels; ++row) {
+      rows.insert(rows.end(), band, band + pixels);
+    }
+  }
+  return rows;
+}
+
 std::vector<float> mean_of(const formats::Path& path, const ScanInput& input,
                            std::vector<std::string>& notes) {
-  const formats::Cube reference = formats::open_cube(
-      path,
-      {.saturation_level = input.reading.saturation_level, .as_counts = input.reading.as_counts});
+  const formats::Cube reference = open_as_the_scan(path, input);
   add_notes(notes, reference);
   check_matches(reference, input.scan);
-  return formats::mean_line(reference);
+  const bool has_the_rows = input.frame && reference.frame_lines() == input.frame->rows;
+  if (input.frame && input.frame->mosaic) {
+    if (!has_the_rows) {
+      throw InvalidInput(fmt::format("{} has {} lines; expected the mosaic's {}", path.string(), reference.frame_lines(), input.frame->rows));
+    }
+    return formats::mean_frame(reference);
+  }
+  const bool is_white = path == input.reference_files.white;
+  if (has_the_rows && (!is_white || lines_differ(reference))) {
+    if (is_white) {
+      add_note(notes, kByPixelNote);
+    }
+    return formats::mean_frame(reference);
+  }
+  return for_each_row(formats::mean_line(reference), input);
 }
 
 /// Gives the white the scan's dark in place of its own. The server could no longer see where it is
 /// clipped.
 void swap_darks(std::vector<float>& white, const std::vector<float>& own_dark,
-                const std::vector<float>& dark, const LineFormat& scan) {
-  const float clipped = clipping_level(
-      {.format = {.pixels = scan.pixels, .bands = scan.bands}, .data = white.data()});
+                const std::vector<float>& dark, const LineFormat& format) {
+  const float clipped = clipping_level({.format = format, .data = white.data()});
   for (std::size_t i = 0; i < white.size(); ++i) {
     white[i] = white[i] >= clipped ? kInfinity : white[i] + (dark[i] - own_dark[i]);
   }
 }
 
 std::vector<float> white_in_lines(const formats::Cube& scan, const ScanFlags& flags) {
+  if (!flags.camera.mosaic.empty()) {
+    throw InvalidInput("--white-lines is given for a mosaic; expected --white or --white-region");
+  }
   const std::vector<double> ends =
       parse_numbers("--white-lines", flags.white_lines, ':', 2, "FIRST:LAST");
   const double last_present = scan.lines_present() - 1;
@@ -152,6 +191,12 @@ void add_notes(std::vector<std::string>& notes, const formats::Cube& file) {
   }
 }
 
+formats::Cube open_reference(const formats::Cube& scan, const formats::Path& path, formats::CubeOptions options) {
+  options.bands = scan.format.bands;
+  options.axes = scan.axes;
+  return formats::open_cube(path, options);
+}
+
 bool compares_counts(const formats::Cube& scan, const formats::ReferenceFiles& files,
                      const ScanFlags& flags) {
   const auto is_counts = [](const formats::Cube& file) {
@@ -162,17 +207,17 @@ bool compares_counts(const formats::Cube& scan, const formats::ReferenceFiles& f
             }));
   };
   if (!files.white) {
-    return flags.white == "auto" || !flags.white_lines.empty();
+    return flags.has_white_in_scan();
   }
-  const formats::Cube white = formats::open_cube(*files.white);
+  const formats::Cube white = open_reference(scan, *files.white);
   if (scan.is_reflectance != white.is_reflectance) {
     return is_counts(scan.is_reflectance ? white : scan);
   }
-  return !scan.is_reflectance || (files.dark && is_counts(formats::open_cube(*files.dark)));
+  return !scan.is_reflectance || (files.dark && is_counts(open_reference(scan, *files.dark)));
 }
 
 bool outshines(const formats::Cube& scan, const formats::Path& white) {
-  const formats::Cube panel = formats::open_cube(white, {.as_counts = true});
+  const formats::Cube panel = open_reference(scan, white, {.as_counts = true});
   check_matches(panel, scan);
   const std::vector<float> ours = formats::mean_line(scan, 0, 0);
   const std::vector<float> theirs = formats::mean_line(panel, 0, 0);
@@ -186,7 +231,7 @@ bool outshines(const formats::Cube& scan, const formats::Path& white) {
 }
 
 float stored_clipping_level(const formats::Cube& scan, const formats::Path& white) {
-  const formats::Cube panel = formats::open_cube(white, {.as_stored = true});
+  const formats::Cube panel = open_reference(scan, white, {.as_stored = true});
   if (!panel.stores_integers || panel.stored_type != scan.stored_type) {
     return kInfinity;
   }
@@ -210,10 +255,11 @@ float stored_clipping_level(const formats::Cube& scan, const formats::Path& whit
 
 formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags,
                                           std::vector<std::string>& notes) {
-  if (!flags.white.empty() && !flags.white_lines.empty()) {
-    throw InvalidInput("both --white and --white-lines are given; expected one of them");
+  const auto whites = std::ranges::count(std::array{flags.white.empty(), flags.white_lines.empty(), flags.white_region.empty()}, false);
+  if (whites > 1) {
+    throw InvalidInput("more than one of --white, --white-lines and --white-region is given; expected one of them");
   }
-  const bool has_white = !flags.white.empty() || !flags.white_lines.empty();
+  const bool has_white = whites > 0;
   const bool looks = flags.white != "none" && (!has_white || flags.dark.empty());
   // A float file in a capture folder is usually the reflectance that was made with its references.
   const formats::ReferenceFiles beside =
@@ -234,7 +280,7 @@ formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanF
     return flag.empty() || flag == "none" ? std::nullopt : std::optional<formats::Path>(flag);
   };
   formats::ReferenceFiles files{
-      .white = choose(flags.white == "auto" || !flags.white_lines.empty() ? "none" : flags.white,
+      .white = choose(flags.has_white_in_scan() ? "none" : flags.white,
                       beside.white, "white")};
   files.dark = choose(flags.dark, beside.dark, "dark");
   if (!has_white && files.dark) {
@@ -253,7 +299,10 @@ std::optional<v1::References> make_references(const ScanInput& input, const Scan
   }
   v1::References references;
   references.set_find_panel(flags.white == "auto");
-  if (!files.white && !references.find_panel() && flags.white_lines.empty()) {
+  if (references.find_panel() && input.frame) {
+    throw InvalidInput("--white auto is for a push-broom scan; expected --white-region for frames");
+  }
+  if (!files.white && !flags.has_white_in_scan()) {
     if (scan.holds_counts() && !scan.gains.empty()) {
       add_note(notes,
                "the header's gains are taken to give reflectance; if they give a radiance, it "
@@ -271,29 +320,59 @@ std::optional<v1::References> make_references(const ScanInput& input, const Scan
   }
   const std::vector<double> panel = panel_reflectance(flags.panel_reflectance, scan, window_nm);
   references.mutable_panel_reflectance()->Assign(panel.begin(), panel.end());
-  std::vector<float> dark;
-  if (files.dark) {
-    dark = mean_of(*files.dark, input, notes);
-    v1::set_floats(*references.mutable_dark(), scan.format.pixels, dark);
-  } else if (flags.dark == "none") {
-    v1::set_floats(*references.mutable_dark(), scan.format.pixels,
-                   std::vector<float>(scan.format.samples()));
+  const LineFormat format = reference_format(input);
+  const std::vector<float> dark = files.dark ? mean_of(*files.dark, input, notes) : std::vector<float>(format.samples());
+  if (files.dark || flags.dark == "none") {
+    v1::set_floats(*references.mutable_dark(), format.pixels, dark);
   }
+  const auto set_white = [&](const std::vector<float>& white) { v1::set_floats(*references.mutable_white(), format.pixels, white); };
   if (!flags.white_lines.empty()) {
-    v1::set_floats(*references.mutable_white(), scan.format.pixels, white_in_lines(scan, flags));
+    set_white(for_each_row(white_in_lines(scan, flags), input));
+  } else if (!flags.white_region.empty()) {
+    set_white(white_in_region(scan, flags.white_region, flags.camera.frame().mosaic, {.format = format, .data = dark.data()}));
   } else if (files.white) {
     std::vector<float> white = mean_of(*files.white, input, notes);
     if (files.dark_of_white) {
-      swap_darks(white, mean_of(*files.dark_of_white, input, notes), dark, scan.format);
+      swap_darks(white, mean_of(*files.dark_of_white, input, notes), dark, format);
     }
-    v1::set_floats(*references.mutable_white(), scan.format.pixels, white);
+    set_white(white);
     if (const std::optional<double> ratio =
             flags.exposure_ratio ? flags.exposure_ratio
-                                 : exposure_ratio(scan, formats::open_cube(*files.white), notes)) {
+                                 : exposure_ratio(scan, open_reference(scan, *files.white), notes)) {
       references.set_exposure_ratio(*ratio);
     }
   }
   return references;
+}
+
+void calibrate_by_pixel(ScanInput& input, Interval window_nm) {
+  const formats::ReferenceFiles& files = input.reference_files;
+  if (!input.references || !files.white || files.dark_of_white) {
+    return;
+  }
+  const formats::Cube white = open_as_the_scan(*files.white, input);
+  if (white.lines != input.scan.lines || !lines_differ(white)) {
+    return;
+  }
+  add_note(input.notes, kByPixelNote);
+  const std::vector<double>& wavelengths = input.scan.wavelengths_nm;
+  std::vector<int> window;
+  for (int band = 0; band < std::ssize(wavelengths); ++band) {
+    if (window_nm.contains(wavelengths[band])) {
+      window.push_back(band);
+    }
+  }
+  float level = input.scan.saturation_level;
+  if (!window.empty()) {
+    const WhiteCheck check = check_white(wire::from_wire(*input.references), level, window, wavelengths);
+    level = check.saturation_level;
+    for (const std::string& note : check.notes) {
+      add_note(input.notes, note);
+    }
+  }
+  input.scan = divided_by(input.scan, white, files.dark ? std::optional(open_as_the_scan(*files.dark, input)) : std::nullopt, level);
+  input.references->clear_dark();
+  v1::set_floats(*input.references->mutable_white(), input.scan.format.pixels, std::vector<float>(input.scan.format.samples(), 1));
 }
 
 }  // namespace unscatter::cli

@@ -11,6 +11,9 @@ namespace unscatter::cli {
 /// Says and keeps what had to be assumed about a file.
 void add_notes(std::vector<std::string>& notes, const formats::Cube& file);
 
+/// An array in it is taken to have the scan's bands and axes.
+formats::Cube open_reference(const formats::Cube& scan, const formats::Path& path, formats::CubeOptions options = {});
+
 /// Those that the flags name, or else those beside the scan.
 formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags,
                                           std::vector<std::string>& notes);
@@ -27,9 +30,14 @@ bool outshines(const formats::Cube& scan, const formats::Path& white);
 /// would hide that from the server.
 float stored_clipping_level(const formats::Cube& scan, const formats::Path& white);
 
-/// Each is averaged over its lines. None for a scan that is reflectance already. A panel's curve
+/// For lines, each is averaged over its lines, and for frames over its frames. None for a scan that
+/// is reflectance already. A panel's curve
 /// must cover `window_nm`.
 std::optional<v1::References> make_references(const ScanInput& input, const ScanFlags& flags,
                                               Interval window_nm, std::vector<std::string>& notes);
+
+/// If the white is a frame camera's, divides the scan's lines by it, and leaves the server only the
+/// panel and the exposure.
+void calibrate_by_pixel(ScanInput& input, Interval window_nm);
 
 }  // namespace unscatter::cli

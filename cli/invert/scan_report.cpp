@@ -77,7 +77,7 @@ Json calibration_rows(Json rows) {
                                 to_text(panel["first_line"]), to_text(panel["last_line"]),
                                 to_text(panel["first_pixel"]), to_text(panel["last_pixel"]));
   }
-  for (const char* unusual : {"white_lines", "dark_of_white"}) {
+  for (const char* unusual : {"white_lines", "white_region", "dark_of_white"}) {
     if (rows[unusual].is_null()) {
       rows.erase(unusual);
     }

@@ -6,6 +6,7 @@
 
 #include "cli/common/console.h"
 #include "core/base/error.h"
+#include "cli/invert/scan_frames.h"
 
 namespace unscatter::cli {
 namespace {
@@ -25,18 +26,18 @@ void check_not_interrupted() {
 ScanStream::ScanStream(const ScanInput& input, const ConnectionFlags& flags, const Options& options)
     : input_(&input),
       options_(options),
-      read_(input.scan.reader()),
+      read_(input.frame ? whole_frames(input.raw_frames) : input.scan.reader()),
       references_(input.references),
       connection_(connect(reconnecting(flags))),
       first_stream_(connection_.client.open_lines(input.setup)),
       opened_(first_stream_->opened()),
-      lines_(input.reading.growing ? kUnknown : input.scan.lines) {}
+      lines_(input.reading.growing ? kUnknown : input.scan.lines / input.rows_at_once()) {}
 
 void ScanStream::run(Listener& listener) {
   if (is_calibrated()) {
     listener.begin(references_);
   }
-  const Pace pace{.period = options_.line_period, .start = std::chrono::steady_clock::now()};
+  const Pace pace{.period = options_.line_period, .window = input_->frame ? 3 : Pace().window, .start = std::chrono::steady_clock::now()};
   for (bool again = true; again;) {
     again = false;
     client::LineStream stream = first_stream_ ? *std::exchange(first_stream_, std::nullopt)
@@ -84,7 +85,7 @@ ConnectionFlags ScanStream::reconnecting(ConnectionFlags flags) {
   flags.options.reconnect = std::chrono::milliseconds(std::lround(1000 * options_.reconnect_s));
   flags.options.on_outage = [this](const client::Error& error) {
     is_in_outage_ = true;
-    say(fmt::format("At line {}: {}. Trying again for up to {:g} s.", answered_, error.what(),
+    say(fmt::format("At {} {}: {}. Trying again for up to {:g} s.", input_->unit(), answered_, error.what(),
                     options_.reconnect_s));
   };
   return flags;
@@ -123,7 +124,7 @@ std::span<const std::byte> ScanStream::read(int line, const std::stop_token& sto
 bool ScanStream::take(const v1::LineResult& result, double round_trip_seconds, Listener& listener) {
   if (std::exchange(is_in_outage_, false)) {
     ++reconnections_;
-    say(fmt::format("The server is back. Going on from line {}.", result.index()));
+    say(fmt::format("The server is back. Going on from {} {}.", input_->unit(), result.index()));
   }
   if (result.has_panel() && references_) {
     v1::FoundPanel& panel = panel_.emplace(result.panel());

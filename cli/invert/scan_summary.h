@@ -37,6 +37,7 @@ class ScanSummary {
   [[nodiscard]] std::uint64_t skin_pixels() const { return maps_[0].values.count(); }
   void compare(const LineView& maps, const LineView& truth);
 
+  std::string_view unit_;
   formats::Cube::Reader read_truth_;
   int truth_lines_ = 0;
   std::vector<Map> maps_;

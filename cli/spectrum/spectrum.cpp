@@ -9,29 +9,11 @@
 #include "core/base/text.h"
 #include "figures/skin_spectra.h"
 #include "wire/skin.h"
+#include "cli/common/band_flags.h"
+#include "wire/imaging.h"
 
 namespace unscatter::cli {
 namespace {
-
-/// From MIN:MAX:STEP, or a list with commas.
-std::vector<double> parse_wavelengths(const std::string& text) {
-  if (text.find(':') == std::string::npos) {
-    return parse_numbers("--wavelengths", text, ',', 0,
-                         "MIN:MAX:STEP, or numbers with commas between");
-  }
-  const std::vector<double> range =
-      parse_numbers("--wavelengths", text, ':', 3, "MIN:MAX:STEP, such as 400:800:2.5");
-  check_within("the MIN of --wavelengths", range[0], skin::kModelledNm);
-  check_within("the MAX of --wavelengths", range[1],
-               {.low = range[0], .high = skin::kModelledNm.high});
-  check_within("the STEP of --wavelengths", range[2],
-               {.low = std::max((range[1] - range[0]) / 4095, 1e-6), .high = 1000});
-  std::vector<double> wavelengths;
-  for (int step = 0; range[0] + step * range[2] <= range[1] + 1e-9; ++step) {
-    wavelengths.push_back(std::round(1e9 * (range[0] + step * range[2])) / 1e9);
-  }
-  return wavelengths;
-}
 
 /// A list of values under each column's name.
 Json columns_of(const v1::ForwardResponse& response) {
@@ -69,7 +51,7 @@ class Spectrum final : public Command {
                                 .placeholder = "A"},
                                {.names = "--wavelengths",
                                 .target = &wavelengths_,
-                                .help = "In nm; or a list with commas",
+                                .help = "In nm; or a list with commas, or a file (default: 400:1000:5, or those of the responses)",
                                 .placeholder = "MIN:MAX:STEP"},
                                {.names = "--plot",
                                 .target = &plot_,
@@ -77,6 +59,7 @@ class Spectrum final : public Command {
                                 .placeholder = "FILE.png"},
                                json_flag(json_)};
     model_.add_to(flags, {"transport", "diffusion", "montecarlo", "delta-eddington"});
+    responses_.add_to(flags);
     walk_.add_to(flags);
     connection_.add_to(flags);
     return flags;
@@ -93,7 +76,14 @@ class Spectrum final : public Command {
       }
     }
     v1::ForwardRequest request;
-    const std::vector<double> wavelengths = parse_wavelengths(wavelengths_);
+    const MeasuredResponses responses = responses_.read();
+    std::vector<double> wavelengths = responses.wavelengths_nm();
+    if (!wavelengths.empty()) {
+      *request.mutable_responses() = wire::to_wire(responses);
+    }
+    if (wavelengths.empty() || !wavelengths_.empty()) {
+      wavelengths = parse_wavelengths(wavelengths_.empty() ? "400:1000:5" : wavelengths_);
+    }
     request.mutable_wavelengths_nm()->Assign(wavelengths.begin(), wavelengths.end());
     *request.mutable_model() = wire::to_wire(settings);
     request.set_solver(model_.wire_solver());
@@ -150,7 +140,8 @@ class Spectrum final : public Command {
   }
 
   std::array<std::optional<double>, skin::kMainMaps> skin_;
-  std::string wavelengths_ = "400:1000:5";
+  std::string wavelengths_;
+  ResponseFlags responses_;
   std::string plot_;
   bool json_ = false;
   ModelFlags model_;

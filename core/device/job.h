@@ -6,7 +6,8 @@
 
 namespace unscatter {
 
-enum class Priority : std::uint8_t { kBatch, kRealTime };
+/// Whole frames are real-time work too, but take so long that lines must be able to pass them.
+enum class Priority : std::uint8_t { kBatch, kWholeFrames, kRealTime };
 
 /// How long batch work may keep the device.
 struct Slice {

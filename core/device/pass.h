@@ -49,7 +49,12 @@ inline constexpr PassKind kKindOf{Kind::kName};
 
 /// A subject lists its passes in one of these, from which each device makes its kernels.
 template <class... Kinds>
-struct PassList {};
+struct PassList {
+  template <class... More>
+  constexpr PassList<Kinds..., More...> operator+(PassList<More...> /*more*/) const {
+    return {};
+  }
+};
 
 /// A pass of any kind. Copies share it.
 class Pass {

@@ -74,8 +74,12 @@ double BandResponse::centre_nm() const {
 }
 
 double BandResponse::spread_nm() const {
-  return std::sqrt(
-      mean([centre = centre_nm()](double nm) { return (nm - centre) * (nm - centre); }));
+  const double centre = centre_nm();
+  double variance = 0;
+  for (const auto [nm, share] : points_) {
+    variance += std::abs(share) * (nm - centre) * (nm - centre);
+  }
+  return std::sqrt(variance);
 }
 
 }  // namespace unscatter

@@ -61,12 +61,9 @@ Calibration make_calibration(const LineFormat& camera, float saturation_level,
   Calibration calibration(camera.samples());
   for (int band = 0; band < camera.bands; ++band) {
     for (int pixel = 0; pixel < camera.pixels; ++pixel) {
-      const float white = references.white(pixel, band);
-      const float dark = references.dark ? (*references.dark)(pixel, band) : 0;
-      const float gain =
-          static_cast<float>(panel[band] / references.exposure_ratio) / (white - dark);
-      const bool alive = white < saturation_level && gain > 0 && std::isfinite(gain);
-      calibration[camera.position(pixel, band)] = {.dark = dark, .gain = alive ? gain : kNaN};
+      calibration[camera.position(pixel, band)] = SampleCalibration::between(
+          references.dark ? (*references.dark)(pixel, band) : 0, references.white(pixel, band),
+          saturation_level, static_cast<float>(panel[band] / references.exposure_ratio));
     }
   }
   if (std::ranges::all_of(calibration, &SampleCalibration::dead)) {

@@ -10,6 +10,31 @@ namespace {
 /// Samples are interpolated by cubics.
 constexpr int kStencil = 4;
 
+/// The most of its signal that any band gets from these wavelengths.
+double largest_share(std::span<const BandResponse> bands, Interval range_nm) {
+  double largest = 0;
+  for (const BandResponse& band : bands) {
+    double sum = 0;
+    for (const auto [nm, share] : band.points()) {
+      sum += range_nm.contains(nm) ? std::abs(share) : 0;
+    }
+    largest = std::max(largest, sum);
+  }
+  return largest;
+}
+
+/// Faint leaks may reach over all the model's range, and need only a few samples.
+double step_from(double nm, std::span<const BandResponse> bands, const Resolution& resolution) {
+  constexpr double kFaint = 0.003;
+  constexpr std::size_t kMostLeakyBands = 64;
+  double step = resolution(nm);
+  while (bands.size() <= kMostLeakyBands && step < 60 &&
+         largest_share(bands, {.low = nm - step, .high = nm + (3 * step)}) < kFaint) {
+    step *= 2;
+  }
+  return step;
+}
+
 std::vector<double> sample_wavelengths(std::span<const BandResponse> bands,
                                        const Resolution& resolution) {
   Interval seen{.low = HUGE_VAL, .high = 0};
@@ -20,7 +45,16 @@ std::vector<double> sample_wavelengths(std::span<const BandResponse> bands,
   }
   std::vector<double> wavelengths = {seen.low};
   while (wavelengths.back() < seen.high || wavelengths.size() < kStencil) {
-    wavelengths.push_back(wavelengths.back() + resolution(wavelengths.back()));
+    wavelengths.push_back(wavelengths.back() + step_from(wavelengths.back(), bands, resolution));
+  }
+  // After long steps, squeezing them all would move the short ones off the peaks.
+  const double excess = wavelengths.back() - seen.high;
+  if (excess > resolution(seen.high) && wavelengths.size() > kStencil) {
+    wavelengths.pop_back();
+    if (wavelengths.back() + resolution(seen.high) > seen.high) {
+      wavelengths.pop_back();
+    }
+    wavelengths.push_back(seen.high);
   }
   const double squeeze = (seen.high - seen.low) / (wavelengths.back() - seen.low);
   for (double& nm : wavelengths) {
@@ -48,6 +82,20 @@ std::vector<double> weights_in(const BandResponse& band, const std::vector<doubl
 }
 
 }  // namespace
+
+std::vector<double> ResponseMatrix::apply(std::vector<double> spectrum, int power) const {
+  if (rows.empty()) {
+    return spectrum;
+  }
+  std::vector<double> seen;
+  for (const ResponseRow& row : rows) {
+    double& sum = seen.emplace_back();
+    for (int i = 0; i < row.samples; ++i) {
+      sum += std::pow(weights[row.first_weight + i], power) * spectrum[row.first_sample + i];
+    }
+  }
+  return seen;
+}
 
 ResponseMatrix sample_responses(std::span<const BandResponse> bands, const Resolution& resolution) {
   // Skin's reflectance then errs by at most 0.0006, on the flank of haemoglobin's band.

@@ -25,6 +25,9 @@ struct ResponseMatrix {
   std::vector<BandResponse> samples;
   std::vector<ResponseRow> rows;
   std::vector<float> weights;
+
+  /// What the bands see of a spectrum at the samples. With a `power` of 2 it takes variances.
+  [[nodiscard]] std::vector<double> apply(std::vector<double> spectrum, int power = 1) const;
 };
 
 /// Wide bands share their samples, so the cost of a spectrum does not grow with their width.

@@ -112,7 +112,7 @@ float clipping_level(const LineView& white) {
     }
     // A lamp's own peak is round.
     const bool piles_up = at_level > std::max(0.02 * known, 4 * number_at(next_lower)) &&
-                          bands_that_hold(white, level) > std::max(3, white.format.bands / 10);
+                          bands_that_hold(white, level) > std::max(std::min(3, white.format.bands - 1), white.format.bands / 10);
     if (piles_up || (level == peak && is_full_scale(level))) {
       return level;
     }
@@ -190,6 +190,14 @@ WhiteCheck check_white(const References& references, float saturation_level,
         faint_nm.size(), std::ranges::min(faint_nm), std::ranges::max(faint_nm)));
   }
   return check;
+}
+
+std::pair<Calibration, WhiteCheck> calibrate(const LineFormat& camera, const References& references,
+                                             float saturation_level, std::span<const int> window,
+                                             std::span<const double> wavelengths_nm) {
+  check_references(camera, references);
+  const WhiteCheck check = check_white(references, saturation_level, window, wavelengths_nm);
+  return {make_calibration(camera, check.saturation_level, references), check};
 }
 
 }  // namespace unscatter

@@ -26,4 +26,9 @@ struct WhiteCheck {
 WhiteCheck check_white(const References& references, float saturation_level,
                        std::span<const int> window, std::span<const double> wavelengths_nm);
 
+/// Checks the white, and calibrates at the level that it shows. Throws InvalidInput.
+std::pair<Calibration, WhiteCheck> calibrate(const LineFormat& camera, const References& references,
+                                             float saturation_level, std::span<const int> window,
+                                             std::span<const double> wavelengths_nm);
+
 }  // namespace unscatter

@@ -34,14 +34,19 @@ void add_passes(PassQueue& queue, const LineWork& work) {
   add(layout.unmixed,
       Unmix{{.rows = work.unmixing.window_count, .memory_words = Unmix::kMemoryWords}, work});
   add(layout.indices, FindIndices{{}, work});
+  add(layout.water, FitWater{{.memory_words = FitWater::kMemoryWords}, work});
+}
+
+Priority priority_of(const LinePlan& plan) {
+  return plan.frame ? Priority::kWholeFrames : Priority::kRealTime;
 }
 
 }  // namespace
 
 std::uint64_t LineEngine::device_bytes(const LinePlan& plan) {
   const LineFormat& format = plan.format;
-  std::uint64_t slot = format.bytes() + (sizeof(float) * plan.layout.words(format.pixels));
-  std::uint64_t shared = table_bytes(plan) + (sizeof(SampleCalibration) * format.samples());
+  std::uint64_t slot = plan.raw_format().bytes() + (sizeof(float) * plan.layout.words(format.pixels));
+  std::uint64_t shared = table_bytes(plan) + (sizeof(SampleCalibration) * plan.raw_format().samples()) + (plan.frame ? plan.frame->device_bytes() : 0);
   if (const std::uint64_t bands = plan.filter_bands.size(); bands > 0) {
     shared += (sizeof(float) * (FilteredLine::words(format) +
                                 (bands * (format.pixels + (NoiseFilter::kSlices * bands))))) +
@@ -51,26 +56,29 @@ std::uint64_t LineEngine::device_bytes(const LinePlan& plan) {
 }
 
 LineEngine::Slot::Slot(Device& device, const LinePlan& plan)
-    : workspace(device.open_workspace(Priority::kRealTime)), passes(*workspace) {
+    : workspace(device.open_workspace(priority_of(plan))), passes(*workspace) {
   const std::size_t words = plan.layout.words(plan.format.pixels);
-  input =
-      workspace->stage(workspace->allocate<std::byte>(plan.format.bytes()), plan.format.bytes());
+  const std::size_t bytes = plan.raw_format().bytes();
+  input = workspace->stage(workspace->allocate<std::byte>(bytes), bytes);
   output = workspace->stage(workspace->nans(words), words);
 }
 
 LineEngine::LineEngine(Device& device, const LinePlan& plan)
-    : format_(plan.format),
+    : raw_format_(plan.raw_format()), pixels_(plan.format.pixels),
       layout_(plan.layout),
       shared_(device.open_workspace(Priority::kRealTime)),
-      calibration_(shared_->allocate<SampleCalibration>(plan.format.samples())),
+      calibration_(shared_->allocate<SampleCalibration>(raw_format_.samples())),
       work_(copy_tables(plan, *shared_)),
       filtering_(plan.filter_bands.empty()
                      ? std::nullopt
                      : std::optional(allocate_filter(*shared_, plan.format, plan.filter_bands))) {
+  if (plan.frame) {
+    frames_.emplace(*shared_, *plan.frame);
+  }
   for (int i = 0; i < kSlots; ++i) {
     slots_.emplace_back(device, plan);
   }
-  calibrate(Calibration(format_.samples()), plan.saturation_level);
+  calibrate(Calibration(raw_format_.samples()), plan.saturation_level);
 }
 
 void LineEngine::calibrate(const Calibration& calibration, float saturation_level) {
@@ -79,24 +87,30 @@ void LineEngine::calibrate(const Calibration& calibration, float saturation_leve
   shared_->wait(nobody);
   for (Slot& slot : slots_) {
     slot.passes = PassQueue(*slot.workspace);
-    work_.line = {.raw = {.format = format_, .data = slot.input.device},
+    work_.line = {.raw = {.format = raw_format_, .data = slot.input.device},
                   .calibration = calibration_,
                   .saturation_level = saturation_level};
+    if (frames_) {
+      work_.line = frames_->add_before_fit(slot.passes, work_.line);
+    }
     if (filtering_) {
       filtering_->line = std::exchange(work_.line, filtering_->filtered.line());
       work_.removed_variance = filtering_->filtered.removed_variance();
       add_filter_passes(slot.passes, *filtering_);
     }
-    work_.result = {slot.output.device, format_.pixels, layout_};
+    work_.result = {slot.output.device, pixels_, layout_};
     add_passes(slot.passes, work_);
+    if (frames_) {
+      frames_->add_after_fit(slot.passes, work_.result.flags(), kAtAnEdge);
+    }
   }
 }
 
 void LineEngine::start(int slot) {
   const Slot& own = slots_[slot];
   own.workspace->upload(own.input);
-  if (filtering_) {
-    // The slots share the filter, which learns from the lines in their order.
+  if (filtering_ || frames_) {
+    // The slots share the memory of these passes, some of which learn from what came before.
     own.workspace->follow(*slots_[std::exchange(last_started_, slot)].workspace);
   }
   own.passes.start_all();
@@ -105,7 +119,7 @@ void LineEngine::start(int slot) {
 
 FitResult LineEngine::finish(int slot, StepObserver& observer) {
   slots_[slot].workspace->wait(observer);
-  return {slots_[slot].output.host.data(), format_.pixels, layout_};
+  return {slots_[slot].output.host.data(), pixels_, layout_};
 }
 
 std::uint64_t BatchFit::device_bytes(const LinePlan& plan, std::uint64_t samples) {

@@ -10,10 +10,10 @@
 
 namespace unscatter::skin {
 
-/// Inverts one camera's lines, with memory that it allocates at the start.
+/// Inverts one camera's lines or frames, with memory that it allocates at the start.
 ///
 /// A line lives in one of kSlots slots: fill `input`, call `start`, then `finish`. Lines in
-/// different slots overlap, under the noise filter only in their uploads. One thread may fill and
+/// different slots overlap, but frames and filtered lines only in their uploads. One thread may fill and
 /// start slots while another finishes others. After a DeviceError, it can only be destroyed.
 class LineEngine {
  public:
@@ -48,11 +48,13 @@ class LineEngine {
     Staged<float> output;
   };
 
-  LineFormat format_;
+  LineFormat raw_format_;
+  int pixels_;
   ResultLayout layout_;
   std::unique_ptr<Workspace> shared_;
   SampleCalibration* calibration_;
   LineWork work_;
+  std::optional<FramePasses> frames_;
   std::optional<FilterWork> filtering_;
   std::deque<Slot> slots_;
   int last_started_ = 0;

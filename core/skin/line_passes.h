@@ -5,6 +5,7 @@
 #include "core/imaging/calibration.h"
 #include "core/skin/derived/indices.h"
 #include "core/skin/derived/unmixing.h"
+#include "core/skin/derived/water.h"
 #include "core/skin/fit/report.h"
 
 namespace unscatter::skin {
@@ -28,6 +29,7 @@ struct LineWork {
   std::array<std::int16_t, kMaxQuantities> places;  ///< Among the result's parameters, or -1.
   UnmixTables unmixing;
   IndexTables indices;
+  WaterTables water;
   CalibratedLine line;
   const float* removed_variance;  ///< A FilteredLine's. Null if `line` is not filtered.
   FitResult result;
@@ -167,6 +169,43 @@ struct FindIndices : LanePass {
   }
 };
 
-using Passes = PassList<FitSkin, FindDermalAbsorption, PredictSpectrum, Unmix, FindIndices>;
+struct FitWater : LanePass {
+  static constexpr const char* kName = "fit_water";
+  static constexpr int kTeam = kWarp;
+  static constexpr int kMemoryWords = (sizeof(TeamVector<float>) / sizeof(float)) + kMaxQuantities;
+
+  LineWork work;
+
+  template <class Pixels, class Real = typename Pixels::Real>
+  UNSCATTER_INLINE void operator()(Pixels pixels) const {
+    TeamVector<Real>& measured = *pixels.memory();
+    auto* const skin = reinterpret_cast<Real*>(&measured + 1);
+    const FittedValues<Pixels> value{&work, pixels};
+    share_out(pixels.team, kMaxQuantities, [&](int i) { skin[i] = value(static_cast<Quantity>(i)); });
+    for_each_element(pixels.team, work.water.model.bands, [&](int row) {
+      const BandRun run = work.water.runs[row];
+      Real sum(0);
+      Real count(0);
+      for (int i = run.first; i < run.first + run.count; ++i) {
+        const int band = work.water.camera_bands[i];
+        const Real each = pixels.gather([&](int pixel) { return work.line(pixel, band); });
+        sum = sum + select(is_finite(each), each, Real(0));
+        count = count + indicator<Real>(is_finite(each));
+      }
+      measured[row] = sum / count;
+    });
+    constexpr int kScattering = index_of(Quantity::kReducedScattering);
+    const auto maps = fit_water(pixels.team, work.water.model, skin, measured,
+                                pixels.load(work.result.sd(kScattering)) / skin[kScattering]);
+    UNSCATTER_UNROLL
+    for (int i = 0; i < static_cast<int>(maps.size()); ++i) {
+      if (pixels.team.rank() == 0) {
+        pixels.store(maps[i], work.result.row(work.result.layout().first_water() + i));
+      }
+    }
+  }
+};
+
+using Passes = PassList<FitSkin, FindDermalAbsorption, PredictSpectrum, Unmix, FindIndices, FitWater>;
 
 }  // namespace unscatter::skin

@@ -45,6 +45,26 @@ void check_camera(const LineSettings& settings) {
   }
 }
 
+void check_responses(const LineSettings& settings) {
+  settings.responses.check_are_for(settings.wavelengths_nm.size());
+  if (!settings.responses.bands.empty() && !settings.fwhm_nm.empty()) {
+    throw InvalidInput("both responses and fwhm_nm are given; expected one of them");
+  }
+}
+
+/// A camera of few measured bands has none to spare, so its window takes in all of them.
+Model model_of(const LineSettings& settings) {
+  ModelSettings model = settings.model;
+  const std::size_t measured = settings.responses.bands.size();
+  if (measured > 0 && measured <= kTeamWidth) {
+    const Interval usual = Model(model).window_nm();
+    const auto [shortest, longest] = std::ranges::minmax(settings.wavelengths_nm);
+    model.window_min_nm = model.window_min_nm.value_or(std::clamp(shortest, kModelledNm.low, usual.low));
+    model.window_max_nm = model.window_max_nm.value_or(std::clamp(longest, usual.high, kModelledNm.high));
+  }
+  return Model(model);
+}
+
 float saturation_level(const LineSettings& settings) {
   float largest = kInfinity;
   if (settings.type == SampleType::kUint8) {
@@ -115,6 +135,36 @@ double of_band(const std::vector<double>& values, int band) {
   return values.empty() ? 0 : values[values.size() == 1 ? 0 : band];
 }
 
+/// Some of the camera's bands, in the order of their numbers here.
+struct BandList {
+  std::vector<Band> bands;
+  std::vector<BandResponse> responses;
+
+  BandList(const LineSettings& settings, const std::vector<int>& numbers,
+           const std::vector<double>& widths_nm) {
+    for (const int band : numbers) {
+      bands.push_back({.nm = settings.wavelengths_nm[band], .fwhm_nm = of_band(widths_nm, band)});
+      if (!settings.responses.bands.empty()) {
+        responses.push_back(settings.responses.of_band(band, bands.back().nm, kModelledNm));
+      }
+    }
+    if (settings.responses.bands.empty()) {
+      responses = responses_of(bands);
+    }
+  }
+};
+
+FitWindow window_of(const BandList& list, std::span<const int> camera_bands, const Model& model) {
+  FitWindow window{.responses = std::span(list.responses).first(camera_bands.size())};
+  for (std::size_t i = 0; i < camera_bands.size(); ++i) {
+    model.check_covers(window.bands.emplace_back(list.bands[i]).nm);
+    if (!model.noise_sd().empty()) {
+      window.noise_sd.push_back(of_band(model.noise_sd(), camera_bands[i]));
+    }
+  }
+  return window;
+}
+
 std::string note_on_widths(std::span<const Band> window) {
   const auto [narrowest, widest] = std::ranges::minmax(window, {}, &Band::fwhm_nm);
   const bool alike = widest.fwhm_nm < 1.1 * narrowest.fwhm_nm;
@@ -130,7 +180,8 @@ std::vector<Map> maps_for(const Model& model, const LineOutputs& outputs,
     return std::ranges::count(outputs.parameters, name) > 0;
   };
   for (const std::string& name : outputs.parameters) {
-    if (name != "all" && !model[model.quantity_named(name)].fitted()) {
+    const bool is_mapped = layout.water > 0 && std::ranges::count(WaterPlan::kMapNames, name) > 0;
+    if (name != "all" && !is_mapped && !model[model.quantity_named(name)].fitted()) {
       throw InvalidInput(
           fmt::format("a map of {} is asked for, but that is fixed; free it first", name));
     }
@@ -152,21 +203,24 @@ std::vector<Map> maps_for(const Model& model, const LineOutputs& outputs,
   for (int i = 0; i < layout.indices; ++i) {
     maps.push_back({std::string(kIndexNames[i]), layout.first_index() + i});
   }
+  for (int i = 0; i < layout.water; ++i) {
+    maps.push_back({WaterPlan::kMapNames.at(i), layout.first_water() + i});
+  }
   return maps;
 }
 
-std::vector<FilterBand> filter_bands_for(const LineSettings& settings, const Model& model) {
+std::vector<FilterBand> filter_bands_for(const LineSettings& settings, const Model& model, int pixels) {
   std::vector<FilterBand> bands;
   for (const int band : bands_within(settings, kModelledNm)) {
     bands.push_back({.camera_band = band,
                      .in_window = model.window_nm().contains(settings.wavelengths_nm[band])});
   }
-  if (settings.pixels < 2 || bands.size() < NoiseFilter::kLeastBands ||
+  if (pixels < 2 || bands.size() < NoiseFilter::kLeastBands ||
       bands.size() > NoiseFilter::kMostBands) {
     throw InvalidInput(fmt::format(
         "noise_filter is set for {} pixels and {} modelled bands; expected at least 2 pixels, and "
         "{} to {} bands",
-        settings.pixels, bands.size(), NoiseFilter::kLeastBands, NoiseFilter::kMostBands));
+        pixels, bands.size(), NoiseFilter::kLeastBands, NoiseFilter::kMostBands));
   }
   return bands;
 }
@@ -176,7 +230,15 @@ std::vector<FilterBand> filter_bands_for(const LineSettings& settings, const Mod
 LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
   check_camera(settings);
   const float level = saturation_level(settings);
-  const Model model(settings.model);
+  check_responses(settings);
+  const int all_bands = static_cast<int>(settings.wavelengths_nm.size());
+  LineFormat format{.pixels = settings.pixels, .bands = all_bands, .type = settings.type, .layout = settings.layout};
+  std::optional<FramePlan> frame;
+  if (settings.frame) {
+    frame.emplace(*settings.frame, format);
+    format.pixels = frame->columns() * frame->rows();
+  }
+  const Model model = model_of(settings);
   check_fittable(model, settings.solver);
   model.check_suits(settings.solver);
   std::vector<int> camera_bands = bands_within(settings, model.window_nm());
@@ -189,48 +251,44 @@ LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
         bands_within(settings, kModelledNm), std::back_inserter(camera_bands),
         [&](int band) { return !model.window_nm().contains(settings.wavelengths_nm[band]); });
   }
-  FitWindow window{.widths_assumed =
-                       settings.fwhm_nm.empty() && model.priors() == Priors::kDefault};
-  const std::vector<double> widths = window.widths_assumed
-                                         ? spacings_of(settings.wavelengths_nm, kWidestAssumedNm)
-                                         : settings.fwhm_nm;
-  std::vector<Band> bands;
-  for (const int band : camera_bands) {
-    bands.push_back({.nm = settings.wavelengths_nm[band], .fwhm_nm = of_band(widths, band)});
-    if (std::ssize(bands) <= in_window) {
-      model.check_covers(bands.back().nm);
-      window.bands.push_back(bands.back());
-      if (!model.noise_sd().empty()) {
-        window.noise_sd.push_back(of_band(model.noise_sd(), band));
-      }
-    }
-  }
-  const std::vector<BandResponse> responses = responses_of(bands);
-  window.responses = std::span(responses).first(in_window);
+  const bool widths_assumed = settings.fwhm_nm.empty() && settings.responses.bands.empty() &&
+                              model.priors() == Priors::kDefault;
+  const std::vector<double> widths =
+      widths_assumed ? spacings_of(settings.wavelengths_nm, kWidestAssumedNm) : settings.fwhm_nm;
+  const BandList list(settings, camera_bands, widths);
+  const auto& [bands, responses] = list;
+  FitWindow window = window_of(list, std::span(camera_bands).first(in_window), model);
+  window.widths_assumed = widths_assumed;
+  const std::vector<int> water_bands = bands_within(settings, WaterPlan::kWindowNm);
+  const BandList infrared(settings, water_bands, widths);
+  const bool has_water = WaterPlan::suits(model, infrared.bands);
 
   UnmixPlan unmixing =
       outputs.unmixing ? plan_unmixing(*outputs.unmixing, model, bands) : UnmixPlan{};
-  const int all_bands = static_cast<int>(settings.wavelengths_nm.size());
   const ResultLayout layout{
       .parameters = static_cast<int>(reported_quantities(model).size()),
       .unmixed = static_cast<int>(unmixing.names.size()),
       .indices = outputs.indices ? kIndices : 0,
+      .water = has_water ? static_cast<int>(WaterPlan::kMapNames.size()) : 0,
       .correlated = outputs.correlations ? static_cast<int>(model.fitted().size()) : 0,
       .fitted_bands = outputs.fitted_spectrum ? all_bands : 0,
       .dermal_bands = outputs.dermal_absorption || outputs.unmixing ? all_bands : 0};
   std::vector<Map> maps = maps_for(model, outputs, layout, unmixing);
   std::vector<FilterBand> filter_bands =
-      settings.noise_filter ? filter_bands_for(settings, model) : std::vector<FilterBand>{};
+      settings.noise_filter ? filter_bands_for(settings, model, format.pixels) : std::vector<FilterBand>{};
 
   // All that can be refused without the table has been.
   const std::shared_ptr<const TransportTable> table =
       settings.solver == Solver::kDiffusion || !tables ? nullptr : tables(model);
   const auto beyond =
       std::span(responses).subspan(outputs.fitted_spectrum ? in_window : responses.size());
-  return {.format = {.pixels = settings.pixels,
-                     .bands = all_bands,
-                     .type = settings.type,
-                     .layout = settings.layout},
+  WaterPlan water;
+  if (has_water) {
+    water = plan_water(model, settings.solver, table.get(), infrared.bands, infrared.responses);
+    water.camera_bands = water_bands;
+  }
+  return {.format = format,
+          .frame = std::move(frame),
           .saturation_level = level,
           .layout = layout,
           .maps = std::move(maps),
@@ -247,7 +305,8 @@ LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
                               : ForwardTables(),
           .filter_bands = std::move(filter_bands),
           .unmixing = std::move(unmixing),
-          .indices = outputs.indices ? plan_indices(bands) : IndexPlan{}};
+          .indices = outputs.indices ? plan_indices(bands) : IndexPlan{},
+          .water = std::move(water)};
 }
 
 }  // namespace unscatter::skin

@@ -3,6 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/imaging/frames/frame.h"
+#include "core/imaging/measured_responses.h"
 #include "core/imaging/noise_filter.h"
 #include "core/skin/fit/fit_plan.h"
 #include "core/skin/line_passes.h"
@@ -28,6 +30,8 @@ struct LineSettings {
   /// None, one for all bands, or one for each. Under the default priors, none stands for the
   /// bands' spacing.
   std::vector<double> fwhm_nm;
+  MeasuredResponses responses;  ///< If it has bands, they stand in place of Gaussians.
+  std::optional<FrameSettings> frame;  ///< Then `pixels` are those of one of its rows.
   SampleType type = SampleType::kFloat32;
   Layout layout = Layout::kBil;
   /// Counts from here up are saturated. By default an integer type's largest value.
@@ -50,10 +54,13 @@ struct Map {
 /// The plan has its own order of bands: the window's by rising wavelength, and then the other
 /// modelled bands if any output needs them.
 struct LinePlan {
+  /// Of the spectra. A frame is one line of all its pixels, or for a mosaic of all its tiles.
   LineFormat format;
+  std::optional<FramePlan> frame;
   float saturation_level;
   ResultLayout layout;
-  /// Each parameter that is wanted and then its `_sd`; the residual; unmixed amounts; and indices.
+  /// Each parameter that is wanted and then its `_sd`; the residual; unmixed amounts; indices;
+  /// and water and lipid.
   std::vector<Map> maps;
   Model model;
   Solver solver;
@@ -66,6 +73,10 @@ struct LinePlan {
   std::vector<FilterBand> filter_bands;  ///< None unless the noise filter runs before the kernels.
   UnmixPlan unmixing;
   IndexPlan indices;
+  WaterPlan water;
+
+  /// Of a line or a frame as it arrives.
+  [[nodiscard]] LineFormat raw_format() const { return frame ? frame->raw_format() : format; }
 
   /// The work without a line or a result. `place(vector)` returns where the engine keeps a copy of
   /// its elements.
@@ -86,6 +97,9 @@ struct LinePlan {
                          .bands = place(unmixing.bands),
                          .window_count = static_cast<int>(unmixing.windows.size())},
             .indices = {.constants = indices.constants, .weights = place(indices.weights)},
+            .water = {.model = water.tables.view(place, warp_size),
+                      .runs = place(water.runs),
+                      .camera_bands = place(water.camera_bands)},
             .result = {nullptr, 0, layout}};
   }
 };

@@ -43,11 +43,11 @@ Path scan_at(const Path& path) {
   if (scans.empty()) {
     throw InvalidInput(
         fmt::format("{} is a folder without a scan; expected an ENVI header (.hdr) in it or in its "
-                    "capture folder",
+                    "capture folder, or --video for a folder of frames",
                     path.string()));
   }
   if (scans.size() > 1) {
-    throw InvalidInput(fmt::format("both {} and {} could be the scan; name the one to read",
+    throw InvalidInput(fmt::format("both {} and {} could be the scan; name the one to read, or give --video for a folder of frames",
                                    scans[0].string(), scans[1].string()));
   }
   return scans[0];

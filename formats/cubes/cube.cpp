@@ -3,25 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/check.h"
+#include "formats/cubes/array_cube.h"
 #include "formats/cubes/envi_reader.h"
 #include "formats/kinds/file_kind.h"
 
 namespace unscatter::formats {
+namespace {
 
-Cube open_cube(const Path& path, const CubeOptions& options) {
-  // Bare data is told that it lacks its header.
-  expect_kind(path, {FileKind::kCube, FileKind::kBinary});
-  return open_envi(path, options);
-}
-
-std::vector<float> mean_line(const Cube& cube, int first, std::optional<int> last) {
+/// Of lines `first` to `last`, where each goes to its place in a picture of so many `rows`.
+std::vector<float> mean_picture(const Cube& cube, int rows, int first, int last) {
   const LineFormat& format = cube.format;
   const Cube::Reader read = cube.reader();
-  std::vector<double> sums(format.samples());
-  std::vector<int> counts(format.samples());
-  for (int line = first; line <= last.value_or(cube.lines - 1); ++line) {
+  std::vector<double> sums(format.samples() * rows);
+  std::vector<int> counts(sums.size());
+  for (int line = first; line <= last; ++line) {
     const LineView samples = read(line);
-    for (int band = 0, i = 0; band < format.bands; ++band) {
+    for (int band = 0; band < format.bands; ++band) {
+      std::size_t i = ((static_cast<std::size_t>(band) * rows) + (line % rows)) * format.pixels;
       for (int pixel = 0; pixel < format.pixels; ++pixel, ++i) {
         if (const float value = samples(pixel, band); !std::isnan(value)) {
           sums[i] += value >= cube.saturation_level ? kInfinity : value;
@@ -34,6 +33,33 @@ std::vector<float> mean_line(const Cube& cube, int first, std::optional<int> las
   std::ranges::transform(sums, counts, mean.begin(),
                          [](double sum, int count) { return static_cast<float>(sum / count); });
   return mean;
+}
+
+}  // namespace
+
+Cube open_cube(const Path& path, const CubeOptions& options) {
+  std::error_code ignored;
+  const std::size_t colon = path.string().rfind(':');
+  const bool has_name = colon != std::string::npos && !exists(path, ignored) && exists(Path(path.string().substr(0, colon)), ignored);
+  const Path file = has_name ? Path(path.string().substr(0, colon)) : path;
+  // Bare data is told that it lacks its header.
+  if (expect_kind(file, {FileKind::kCube, FileKind::kArrays, FileKind::kBinary}) != FileKind::kArrays) {
+    return open_envi(EnviFile::open(path, options.growing), options);
+  }
+  return in_context(file.string(), [&] {
+    if (options.growing) {
+      throw InvalidInput("only an ENVI file can be followed as it grows");
+    }
+    return open_array_cube(file, has_name ? path.string().substr(colon + 1) : "", options);
+  });
+}
+
+std::vector<float> mean_line(const Cube& cube, int first, std::optional<int> last) {
+  return mean_picture(cube, 1, first, last.value_or(cube.lines - 1));
+}
+
+std::vector<float> mean_frame(const Cube& cube) {
+  return mean_picture(cube, cube.frame_lines(), 0, cube.lines - 1);
 }
 
 }  // namespace unscatter::formats

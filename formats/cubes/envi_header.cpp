@@ -250,6 +250,7 @@ EnviHeader parse_envi_header(std::string_view text) {
   read_gains(fields, header);
   read_wavelengths(fields, header);
   read_circumstances(fields, header);
+  header.lines_per_frame = static_cast<int>(fields.whole_number("lines per frame", 1, kEnviMaxLines).value_or(0));
   return header;
 }
 
@@ -269,6 +270,9 @@ std::string format_envi_header(const EnviHeader& header) {
     add_list(key, words);
   };
   add_words("band names", header.band_names);
+  if (header.lines_per_frame > 0) {
+    text += fmt::format("lines per frame = {}\n", header.lines_per_frame);
+  }
   for (const auto& [key, value] : header.provenance) {
     const bool is_list = value.find_first_of(",\n") != std::string::npos || key.ends_with("string");
     text +=

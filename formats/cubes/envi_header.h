@@ -36,6 +36,7 @@ struct EnviHeader {
   int samples = 0;
   int lines = 0;  ///< 0 if it is not stated, as while a camera still writes.
   int bands = 0;
+  int lines_per_frame = 0;  ///< Of a video, whose frames follow one another.
   EnviType type = envi_type(kEnviFloat32);
   Interleave interleave = Interleave::kBil;
   bool big_endian = false;

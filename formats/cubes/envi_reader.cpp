@@ -258,9 +258,12 @@ void EnviReader::convert() {
   });
 }
 
-Cube open_envi(const Path& path, const CubeOptions& options) {
-  EnviFile file = EnviFile::open(path, options.growing);
+Cube open_envi(EnviFile file, const CubeOptions& options) {
   EnviHeader& header = file.header;
+  const int frame_lines = header.lines_per_frame > 0 ? header.lines_per_frame : std::max(header.lines, 1);
+  if (header.lines % frame_lines != 0) {
+    throw InvalidInput(fmt::format("{} has {} lines; expected a multiple of its {} lines per frame", file.header_path.string(), header.lines, frame_lines));
+  }
   if (options.as_counts || options.as_stored) {
     header.reflectance_scale.reset();
     if (std::exchange(header.gains_give_reflectance, false) || options.as_stored) {
@@ -275,6 +278,7 @@ Cube open_envi(const Path& path, const CubeOptions& options) {
       .files = {file.header_path, file.data_path.value_or(file.header_path)},
       .format = line_format(header),
       .lines = header.lines,
+      .frames = std::max(header.lines / frame_lines, 1),
       .saturation_level =
           is_converted(header) ? kInfinity : static_cast<float>(stored_saturation(header, options)),
       .wavelengths_nm = header.wavelengths_nm,

@@ -57,6 +57,6 @@ class EnviReader {
   std::vector<float> converted_;  ///< Empty if lines are passed on as stored.
 };
 
-Cube open_envi(const Path& path, const CubeOptions& options);
+Cube open_envi(EnviFile file, const CubeOptions& options);
 
 }  // namespace unscatter::formats

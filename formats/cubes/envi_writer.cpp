@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include "formats/cubes/envi_reader.h"
 
 namespace unscatter::formats {
 
@@ -39,6 +40,12 @@ void EnviWriter::finish_incomplete(int lines) {
                                     header_.description);
   lines_ = lines;
   finish();
+}
+
+Cube EnviWriter::draft() const {
+  EnviFile file{.header_path = header_file_->path(), .header = header_, .data_path = data_file_->draft()};
+  file.header.lines = lines_;
+  return open_envi(file, {});
 }
 
 void EnviWriter::finish() {

@@ -25,6 +25,9 @@ class EnviWriter {
   /// Keeps the first `lines` of them, under a description that says that the scan is incomplete.
   void finish_incomplete(int lines);
 
+  /// What has been appended so far, until the commit.
+  [[nodiscard]] Cube draft() const;
+
  private:
   EnviHeader header_;
   int lines_ = 0;

@@ -40,7 +40,7 @@ constexpr auto kDescriptions = std::to_array<Description>({
     {"a workbook", "Save the sheet as CSV"},
     {"a compressed archive", "Unpack it"},
     {"a picture or a document", ""},
-    {"a file of arrays from NumPy, MATLAB or HDF5", "The Python client takes arrays"},
+    {"a file of arrays from NumPy, MATLAB, HDF5, TIFF or TIVITA", "`unscatter invert` maps a cube in it, and the Python client takes any array"},
     {"a binary file, such as an instrument's own", "Export it from the program that wrote it"},
 });
 static_assert(kDescriptions.size() == static_cast<std::size_t>(kBinary) + 1);
@@ -49,8 +49,8 @@ constexpr auto kSignatures =
     std::to_array<std::pair<std::string_view, FileKind>>({{"\xD0\xCF\x11\xE0", kWorkbook},
                                                           {"\x89PNG", kPicture},
                                                           {"\xFF\xD8\xFF", kPicture},
-                                                          {"II*\0"sv, kPicture},
-                                                          {"MM\0*"sv, kPicture},
+                                                          {"II*\0"sv, kArrays}, {"II+\0"sv, kArrays},
+                                                          {"MM\0*"sv, kArrays}, {"MM\0+"sv, kArrays},
                                                           {"%PDF", kPicture},
                                                           {"\x93NUMPY", kArrays},
                                                           {"\x89HDF", kArrays},
@@ -162,6 +162,10 @@ std::optional<FileKind> marked_kind(const Path& path) {
   }
   if (start.starts_with("ENVI\n") || start.starts_with("ENVI\r")) {
     return kind_of_header(path);
+  }
+  // TIVITA's third size is that of its 100 bands.
+  if (name.ends_with(".dat") && start.size() >= 12 && start.substr(8, 4) == "\0\0\0\x64"sv) {
+    return kArrays;
   }
   const auto has_twin = [&](const char* kind) {
     return exists(path.parent_path() / (kind + path.filename().string().substr(4)));

@@ -143,7 +143,8 @@ struct Metrics::Series {
                             "Time from a line's arrival until its maps are ready to send.");
     auto& frame = histograms("frame_duration_seconds",
                              "Time from a frame's arrival until its radius is ready to send.");
-    feeds = {&latencies.emplace_back("line", line), &latencies.emplace_back("frame", frame)};
+    auto& skin = histograms("skin_frame_duration_seconds", "Time from a frame's arrival until its maps are ready to send.");
+    feeds = {&latencies.emplace_back("line", line), &latencies.emplace_back("frame", frame), &latencies.emplace_back("skin_frame", skin)};
   }
 
   void add_counts() {
@@ -151,15 +152,19 @@ struct Metrics::Series {
     for (const char* outcome : {"inverted", "refused", "skipped", "uncalibrated"}) {
       lines.push_back(&outcomes.Add({{"outcome", outcome}}));
     }
+    auto& skin_outcomes = counters("skin_frames_total", "Frames of skin answered, by outcome.");
+    for (const char* outcome : {"inverted", "refused", "skipped"}) {
+      skin_frames.push_back(&skin_outcomes.Add({{"outcome", outcome}}));
+    }
     auto& frame_outcomes = counters("frames_total", "Droplets' frames answered, by outcome.");
     for (const char* outcome : {"sized", "refused", "skipped"}) {
       frames.push_back(&frame_outcomes.Add({{"outcome", outcome}}));
     }
     late_lines =
         &counters("missed_deadlines_total", "Lines inverted later than the deadline.").Add({});
-    pixels = &counters("pixels_total", "Pixels in inverted lines.").Add({});
+    pixels = &counters("pixels_total", "Pixels in inverted lines and frames.").Add({});
     auto& flags =
-        counters("flagged_pixels_total", "Pixels in inverted lines, by each of their flags.");
+        counters("flagged_pixels_total", "Pixels in inverted lines and frames, by each of their flags.");
     for (unsigned flag = 1; v1::PixelFlag_IsValid(static_cast<int>(flag)); flag *= 2) {
       const std::string name = lower_case(v1::PixelFlag_Name(static_cast<v1::PixelFlag>(flag)));
       flagged.push_back(&flags.Add({{"flag", name.substr(std::strlen("pixel_flag_"))}}));
@@ -173,6 +178,7 @@ struct Metrics::Series {
   std::vector<Latency*> queues;   ///< By Queue.
   std::vector<Latency*> feeds;    ///< By Feed.
   std::vector<Counter*> lines;    ///< By LineOutcome.
+  std::vector<Counter*> skin_frames;  ///< Likewise.
   std::vector<Counter*> frames;   ///< By FrameOutcome.
   std::vector<Counter*> flagged;  ///< By bit.
   Counter* late_lines = nullptr;
@@ -211,8 +217,8 @@ void Metrics::record_duration(Feed feed, double seconds, bool late) {
   series_->late_lines->Increment(late && feed == Feed::kLines ? 1 : 0);
 }
 
-void Metrics::count_line(LineOutcome outcome) {
-  series_->lines[static_cast<std::size_t>(outcome)]->Increment();
+void Metrics::count_line(Feed feed, LineOutcome outcome) {
+  (feed == Feed::kLines ? series_->lines : series_->skin_frames).at(static_cast<std::size_t>(outcome))->Increment();
 }
 
 void Metrics::count_frame(FrameOutcome outcome) {

@@ -17,7 +17,7 @@ namespace unscatter::server {
 
 enum class LineOutcome : std::uint8_t { kInverted, kRefused, kSkipped, kUncalibrated };
 enum class FrameOutcome : std::uint8_t { kSized, kRefused, kSkipped };
-enum class Feed : std::uint8_t { kLines, kFrames };
+enum class Feed : std::uint8_t { kLines, kFrames, kSkinFrames };
 enum class Queue : std::uint8_t { kLines, kJobs };
 
 /// What has happened since the start. Every series is there from then on, and no label holds
@@ -33,7 +33,7 @@ class Metrics final : public StepObserver {
   void record(std::string_view step, double seconds) override;
   void record_wait(Queue queue, double seconds);
   void record_duration(Feed feed, double seconds, bool late);
-  void count_line(LineOutcome outcome);
+  void count_line(Feed feed, LineOutcome outcome);
   void count_frame(FrameOutcome outcome);
   /// `flags` is the field of v1::SkinMaps.
   void count_pixels(std::string_view flags);

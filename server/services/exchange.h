@@ -72,17 +72,17 @@ class Exchange {
   std::uint64_t request_bytes_ = 0;
 };
 
-/// A camera's call.
+/// A camera's call. `more` goes to the session's constructor.
 template <class Session, class Request, class Response>
 grpc::Status feed(const char* method, Resources& resources, grpc::ServerContext& context,
-                  grpc::ServerReaderWriter<Response, Request>& stream) {
+                  grpc::ServerReaderWriter<Response, Request>& stream, auto... more) {
   return guarded(resources, context, method, Needs::kStream, [&](Call& call) {
     Exchange exchange(resources, context, call);
     // A write fails only once the client has gone, and then the next read fails too.
     Session session(resources, exchange.job(), [&](const Response& reply) {
       exchange.write(stream, reply);
       call.count_answer();
-    });
+    }, more...);
     bool dropped = false;
     for (Request request; exchange.read(stream, request);) {
       if (call.accept_request()) {

@@ -28,7 +28,13 @@ class LineService final : public v1::LineService::StreamedService {
   grpc::Status InvertLines(
       grpc::ServerContext* context,
       grpc::ServerReaderWriter<v1::InvertLinesResponse, v1::InvertLinesRequest>* stream) override {
-    return feed<LineSession>("InvertLines", *resources_, *context, *stream);
+    return feed<LineSession>("InvertLines", *resources_, *context, *stream, Feed::kLines);
+  }
+
+  grpc::Status InvertFrames(
+      grpc::ServerContext* context,
+      grpc::ServerReaderWriter<v1::InvertLinesResponse, v1::InvertLinesRequest>* stream) override {
+    return feed<LineSession>("InvertFrames", *resources_, *context, *stream, Feed::kSkinFrames);
   }
 
  private:

@@ -46,7 +46,7 @@ class FitCall {
       fit_by_monte_carlo();
     } else {
       // A plan holds its model, whose chromophores may be of any size.
-      constexpr std::size_t kLargestKept = 128 << 10;
+      constexpr std::size_t kLargestKept = 512 << 10;
       const auto make = [&] { return skin::plan_lines(settings_, resources_->tables.source()); };
       const auto plan = response_.used().ByteSizeLong() <= kLargestKept
                             ? resources_->plans.get(key_of(response_.used()), make)
@@ -54,7 +54,7 @@ class FitCall {
       check_size(*plan);
       wire::fill(response_, *plan, run(*plan, spectra_.values())->result(), spectra_.count());
     }
-    if (settings_.outputs.indices && settings_.model.preset != skin::Preset::kHomogeneous) {
+    if (settings_.outputs.indices && has_epidermis(settings_.model.preset)) {
       add_isosbestic_fit();
     }
     sign(response_, *resources_, kernel_seconds_, stopwatch_);

@@ -22,6 +22,7 @@ v1::Limits wire_limits(const Limits& limits) {
   v1::Limits wire;
   wire.set_max_streams(limits.max_streams);
   wire.set_max_line_samples(limits.max_line_samples);
+  wire.set_max_frame_samples(limits.max_frame_samples);
   wire.set_max_bands(skin::kMaxBands);
   wire.set_max_jobs(limits.max_jobs);
   wire.set_max_photons(limits.max_photons);

@@ -13,11 +13,12 @@
 
 namespace unscatter::server {
 
-LineSession::LineSession(Resources& resources, const JobCall& call, Send send)
+LineSession::LineSession(Resources& resources, const JobCall& call, Send send, Feed feed)
     : resources_(&resources),
       claim_host_memory_(call.claim_host_memory),
       send_(std::move(send)),
-      stream_(resources, *call.call, Feed::kLines, skin::LineEngine::kSlots) {}
+      feed_(feed),
+      stream_(resources, *call.call, feed, skin::LineEngine::kSlots) {}
 
 void LineSession::handle(const v1::InvertLinesRequest& request) {
   stream_.throw_if_failed();
@@ -32,27 +33,38 @@ void LineSession::handle(const v1::InvertLinesRequest& request) {
   }
 }
 
+void LineSession::check_limits(const v1::StreamSetup& setup) const {
+  if (setup.has_frame() != (feed_ == Feed::kSkinFrames)) {
+    throw InvalidInput("expected a setup with a frame for InvertFrames, and none for InvertLines");
+  }
+  const Limits& limits = resources_->limits;
+  const int bands = setup.frame().has_mosaic() ? 1 : setup.wavelengths_nm_size();
+  const std::uint64_t pixels = std::uint64_t{setup.pixels()} * std::max(setup.frame().rows(), 1U);
+  const double samples = static_cast<double>(pixels) * bands;
+  if (const int most = setup.has_frame() ? limits.max_frame_samples : limits.max_line_samples;
+      samples > most) {
+    throw InvalidInput(
+        fmt::format("a {} of {} pixels x {} bands has {:.0f} samples; this server takes at most {}",
+                    setup.has_frame() ? "frame" : "line", pixels, bands, samples, most));
+  }
+}
+
 void LineSession::open(const v1::StreamSetup& setup) {
   if (engine_) {
     throw InvalidInput("a second setup came; expected one. Open a new stream to change it");
   }
-  const Limits& limits = resources_->limits;
-  const std::int64_t samples = std::int64_t{setup.pixels()} * setup.wavelengths_nm_size();
-  if (samples > limits.max_line_samples) {
-    throw InvalidInput(
-        fmt::format("a line of {} pixels x {} bands has {} samples; this server takes at most {}",
-                    setup.pixels(), setup.wavelengths_nm_size(), samples, limits.max_line_samples));
-  }
+  check_limits(setup);
   const Scheduler::Ticket opening = resources_->scheduler.begin_opening();
   claim_host_memory_(kSettingsCopies * setup.ByteSizeLong());
   const skin::LinePlan plan = skin::plan_lines(wire::from_wire(setup), resources_->tables.source());
   memory_ = resources_->scheduler.admit_memory(skin::LineEngine::device_bytes(plan));
   // A line as it arrives, a calibration while it is made, and a line's answer.
-  claim_host_memory_((2 * plan.format.bytes()) +
-                     (sizeof(SampleCalibration) * plan.format.samples()) +
+  claim_host_memory_((2 * plan.raw_format().bytes()) +
+                     (sizeof(SampleCalibration) * plan.raw_format().samples()) +
                      (kResultCopies * sizeof(float) * plan.layout.words(plan.format.pixels)));
   engine_ = std::make_unique<skin::LineEngine>(*resources_->engine, plan);
   format_ = plan.format;
+  frame_ = plan.frame;
   other_maps_ = wire::other_maps(plan);
   obstacle_ = format_.type == SampleType::kFloat32
                   ? ""
@@ -78,11 +90,14 @@ void LineSession::calibrate(const v1::References& references) {
   try {
     search_.reset();
     search_memory_.reset();
+    if (references.find_panel() && frame_) {
+      throw InvalidInput("find_panel is set for frames; expected a white for each pixel");
+    }
     if (references.find_panel()) {
       search_memory_ = resources_->scheduler.admit_host_memory(PanelFinder::host_bytes(format_) +
                                                                references.ByteSizeLong());
     }
-    StreamCalibration calibration(format_, opened_, references);
+    StreamCalibration calibration(format_, frame_, opened_, references);
     if (calibration.has_white()) {
       result = use(calibration);
     }
@@ -114,7 +129,7 @@ void LineSession::check(const v1::Line& line) const {
   if (!obstacle_.empty()) {
     throw InvalidInput(obstacle_);
   }
-  wire::check_size("the line", line.data().size(), format_);
+  wire::check_size(frame_ ? "the frame" : "the line", line.data().size(), frame_ ? frame_->raw_format() : format_);
 }
 
 void LineSession::handle(const v1::Line& line) {
@@ -180,7 +195,7 @@ void LineSession::answer_without_maps(const v1::Line& line, LineOutcome outcome,
   } else {
     result.mutable_skipped();
   }
-  resources_->metrics.count_line(outcome);
+  resources_->metrics.count_line(feed_, outcome);
   answer(std::move(response));
 }
 
@@ -203,7 +218,7 @@ void LineSession::send_maps(const Heading& line, const v1::LineTiming& timing) {
     *result.mutable_panel() = *line.panel;
   }
   *result.mutable_timing() = timing;
-  resources_->metrics.count_line(LineOutcome::kInverted);
+  resources_->metrics.count_line(feed_, LineOutcome::kInverted);
   send_(maps_response_);
   resources_->metrics.count_pixels(result.maps().flags());
 }

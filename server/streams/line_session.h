@@ -15,14 +15,14 @@
 
 namespace unscatter::server {
 
-/// One camera's stream, from its setup to its last line. Every request that `handle` accepts is
+/// One camera's stream, from its setup to its last line or frame. Every request that `handle` accepts is
 /// answered, in order, by the time the session is destroyed.
 class LineSession {
  public:
   /// Called on the session's own thread. It may block.
   using Send = std::function<void(const v1::InvertLinesResponse&)>;
 
-  LineSession(Resources& resources, const JobCall& call, Send send);
+  LineSession(Resources& resources, const JobCall& call, Send send, Feed feed);
 
   /// Blocks while the stream is behind. If it throws, the call must end.
   void handle(const v1::InvertLinesRequest& request);
@@ -35,6 +35,7 @@ class LineSession {
     std::optional<v1::FoundPanel> panel;
   };
 
+  void check_limits(const v1::StreamSetup& setup) const;
   void open(const v1::StreamSetup& setup);
   void handle(const v1::Line& line);
   void calibrate(const v1::References& references);
@@ -53,11 +54,13 @@ class LineSession {
   Resources* resources_;
   std::function<void(std::uint64_t)> claim_host_memory_;
   Send send_;
+  Feed feed_;
   Scheduler::Ticket memory_;
   Scheduler::Ticket search_memory_;
 
   std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
-  LineFormat format_;
+  LineFormat format_;  ///< Of the spectra.
+  std::optional<FramePlan> frame_;
   v1::StreamOpened opened_;
   std::vector<skin::Map> other_maps_;
   std::optional<StreamCalibration> search_;  ///< If the references ask to find a panel.

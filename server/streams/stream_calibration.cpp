@@ -32,9 +32,10 @@ UncalibratedCamera camera_of(const LineFormat& format, const v1::StreamOpened& s
 
 }  // namespace
 
-StreamCalibration::StreamCalibration(const LineFormat& format, const v1::StreamOpened& stream,
+StreamCalibration::StreamCalibration(const LineFormat& format, std::optional<FramePlan> frame, const v1::StreamOpened& stream,
                                      v1::References references)
     : format_(format),
+      frame_(std::move(frame)),
       saturation_level_(stream.setup().saturation_level()),
       window_(stream.fitted_bands().begin(), stream.fitted_bands().end()),
       wavelengths_nm_(wire::list_of(stream.setup().wavelengths_nm())),
@@ -61,9 +62,7 @@ StreamCalibration::StreamCalibration(const LineFormat& format, const v1::StreamO
 
 std::pair<Calibration, WhiteCheck> StreamCalibration::calibration() const {
   const References given = wire::from_wire(references_);
-  check_references(format_, given);
-  const WhiteCheck check = check_white(given, saturation_level_, window_, wavelengths_nm_);
-  return {make_calibration(format_, check.saturation_level, given), check};
+  return frame_ ? frame_->calibrate(given, saturation_level_, window_, wavelengths_nm_) : calibrate(format_, given, saturation_level_, window_, wavelengths_nm_);
 }
 
 std::optional<v1::FoundPanel> StreamCalibration::look_at(std::uint64_t index,

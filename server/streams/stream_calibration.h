@@ -6,6 +6,7 @@
 #include "core/imaging/panel_finder.h"
 #include "core/imaging/white_check.h"
 #include "unscatter/v1/lines.pb.h"
+#include "core/imaging/frames/frame.h"
 
 namespace unscatter::server {
 
@@ -13,7 +14,7 @@ namespace unscatter::server {
 class StreamCalibration {
  public:
   /// Throws InvalidInput.
-  StreamCalibration(const LineFormat& format, const v1::StreamOpened& stream,
+  StreamCalibration(const LineFormat& format, std::optional<FramePlan> frame, const v1::StreamOpened& stream,
                     v1::References references);
 
   /// False until a panel is found, if no white was given.
@@ -29,6 +30,7 @@ class StreamCalibration {
 
  private:
   LineFormat format_;
+  std::optional<FramePlan> frame_;
   float saturation_level_;
   std::vector<int> window_;
   std::vector<double> wavelengths_nm_;

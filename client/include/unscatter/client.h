@@ -70,7 +70,8 @@ class Client {
   /// Ends anyone's stream or job, by its id in the status. It needs an operator's rights.
   void cancel_call(const std::string& id) const;
 
-  /// Returns when the server has accepted the setup and is ready for lines.
+  /// Returns when the server has accepted the setup and is ready for lines. If the setup has a
+  /// `frame`, the stream takes whole frames in their place.
   [[nodiscard]] LineStream open_lines(const v1::StreamSetup& setup) const;
 
   [[nodiscard]] v1::SimulateResponse simulate(const v1::SimulateRequest& request,

@@ -75,7 +75,7 @@ std::vector<Value> values(const std::string& bytes) {
   return result;
 }
 
-/// A reference with the shape, type and layout of the setup's own lines.
+/// A reference with the shape, type and layout of the setup's own lines or frames.
 v1::Samples samples_like(const v1::StreamSetup& setup, std::span<const std::byte> data);
 
 }  // namespace unscatter::client

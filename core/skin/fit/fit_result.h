@@ -15,6 +15,7 @@ struct ResultLayout {
   int parameters = kMainMaps;
   int unmixed = 0;
   int indices = 0;
+  int water = 0;  ///< Water, its standard deviation, lipid and its own; or none.
   int correlated = 0;  ///< The number of fitted parameters, if their correlations are wanted.
   int fitted_bands = 0;
   int dermal_bands = 0;
@@ -26,7 +27,8 @@ struct ResultLayout {
   }
   [[nodiscard]] UNSCATTER_INLINE int first_unmixed() const { return sd_row(parameters); }
   [[nodiscard]] UNSCATTER_INLINE int first_index() const { return first_unmixed() + unmixed; }
-  [[nodiscard]] UNSCATTER_INLINE int confounded_row() const { return first_index() + indices; }
+  [[nodiscard]] UNSCATTER_INLINE int first_water() const { return first_index() + indices; }
+  [[nodiscard]] UNSCATTER_INLINE int confounded_row() const { return first_water() + water; }
   [[nodiscard]] UNSCATTER_INLINE int first_fitted() const {
     return confounded_row() + (correlated > 0 ? 1 + (correlated * (correlated - 1) / 2) : 0);
   }

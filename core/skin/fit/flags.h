@@ -22,6 +22,7 @@ enum Flag : std::uint32_t {
   kConfounded = 1U << 12U,
   kNotSkin = 1U << 13U,
   kMostlyPrior = 1U << 14U,
+  kAtAnEdge = 1U << 15U,
 };
 
 /// With any of these, the pixel's parameters are NaN.

@@ -16,7 +16,9 @@ SkinTest limits_of_skin(const Model& model, const ForwardTables& window) {
                      static_cast<float>(seen.size()));
   };
   const Interval melanin = model[Quantity::kMelanin].bounds;
-  const float darkest = signal(melanin.high, 0.02);
+  // An organ is darkest where it is full of blood and scatters little.
+  const float darkest =
+      has_epidermis(model.preset()) ? signal(melanin.high, 0.02) : 0.25F * signal(0, 0.5);
   const float lightest = signal(melanin.low, 0.003);
   const bool classic = model.preset() == Preset::kClassic;
   const bool has_gain = model[Quantity::kGain].fitted();

@@ -135,6 +135,15 @@ std::optional<double> boundary_for(double refractive_index) {
              : std::nullopt;
 }
 
+/// They absorb next to nothing in the usual window.
+bool frees_water_or_lipid(const ModelSettings& settings) {
+  return std::ranges::any_of(settings.parameters, [](const auto& each) {
+    return is_any_of(each.first, {definition_of(Quantity::kWaterFraction).name,
+                                  definition_of(Quantity::kLipidFraction).name}) &&
+           std::holds_alternative<Fitted>(each.second);
+  });
+}
+
 void check_probe(const Probe& probe) {
   check_within("distance_cm", probe.distance_cm, {.low = 0, .high = 1});
   check_within("source_radius_cm", probe.source_radius_cm, {.low = 0, .high = 1});
@@ -150,10 +159,9 @@ void check_probe(const Probe& probe) {
 
 Model::Model(const ModelSettings& settings)
     : settings_(settings),
-      priors_(settings.priors.value_or(settings.preset == Preset::kStandard ? Priors::kDefault
-                                                                            : Priors::kNone)),
+      priors_(settings.priors.value_or(is_living(settings.preset) ? Priors::kDefault : Priors::kNone)),
       window_nm_{.low = settings.window_min_nm.value_or(450),
-                 .high = settings.window_max_nm.value_or(800)} {
+                 .high = settings.window_max_nm.value_or(frees_water_or_lipid(settings) ? 1000 : 800)} {
   const auto column = static_cast<std::size_t>(preset());
   std::vector<Definition> definitions;
   for (int i = 0; i < kQuantities; ++i) {
@@ -164,7 +172,7 @@ Model::Model(const ModelSettings& settings)
     if (definition.in_plain_fit[column] ||
         (definition.prior && window_nm_.high >= definition.seen_from_nm)) {
       choose(parameter, definition, Fitted{});
-      parameter.by_default_priors = !definition.in_plain_fit[column];
+      parameter.by_default_priors = !definition.in_plain_fit[column] && definition.seen_from_nm == 0;
     }
   }
   whole_number("the number of chromophores", static_cast<double>(chromophores().size()),
@@ -221,14 +229,14 @@ Model::Model(const ModelSettings& settings)
 }
 
 bool Model::has(Quantity quantity) const {
-  return index_of(quantity) >= kQuantities || definition_of(quantity).absent_from != preset();
+  const Preset like = preset() == Preset::kOrgan ? Preset::kHomogeneous : preset();
+  return index_of(quantity) >= kQuantities || definition_of(quantity).absent_from != like;
 }
 
 /// The table's row, as the preset and the other settings change it.
 Definition Model::adapted(Quantity quantity) const {
-  Definition definition = definition_of(quantity);
-  // The priors on tissue describe living skin, in the standard preset's formulas.
-  const bool applies = preset() == Preset::kStandard || definition.of_instrument;
+  Definition definition = preset() == Preset::kOrgan ? definition_for_organs(quantity) : definition_of(quantity);
+  const bool applies = is_living(preset()) || definition.of_instrument;
   // Whoever sets or frees bilirubin does not want a second one fitted beside it.
   const bool replaced =
       quantity == Quantity::kTissueBilirubin &&
@@ -245,7 +253,7 @@ Definition Model::adapted(Quantity quantity) const {
     // The homogeneous medium is a solution of haemoglobin. But whoever names blood means whole
     // blood.
     definition.usual.fill(definition.usual.front());
-    definition.in_plain_fit.back() = std::holds_alternative<double>(blood->second);
+    definition.in_plain_fit[static_cast<std::size_t>(Preset::kHomogeneous)] = std::holds_alternative<double>(blood->second);
   }
   if (probe() && quantity == Quantity::kGain) {
     definition.bounds = definition.bounds_under_prior = definition.allowed;
@@ -280,10 +288,10 @@ void Model::check_together() const {
         priors_ == Priors::kDefault ? ", with those of the default priors" : "", kMaxFitted));
   }
   const bool homogeneous = preset() == Preset::kHomogeneous;
-  if (homogeneous && std::ranges::any_of(chromophores(), [](const auto& each) {
+  if (!has_epidermis(preset()) && std::ranges::any_of(chromophores(), [](const auto& each) {
         return each.second.in_epidermis;
       })) {
-    throw InvalidInput("a chromophore is in the epidermis, but the homogeneous model has none");
+    throw InvalidInput("a chromophore is in the epidermis, but this preset has none");
   }
   if (const std::optional<Probe>& fibres = probe()) {
     if (!homogeneous) {

@@ -52,7 +52,7 @@ struct Probe {
 /// What a user asked for, not yet checked.
 struct ModelSettings {
   Preset preset = Preset::kStandard;
-  std::optional<Priors> priors;  ///< Unless given, only the standard preset has them.
+  std::optional<Priors> priors;  ///< Unless given, the standard skin and the organ have them.
   std::map<std::string, std::variant<double, Fitted>> parameters;  ///< A number fixes one.
   std::optional<double> window_min_nm;
   std::optional<double> window_max_nm;

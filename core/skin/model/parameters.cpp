@@ -45,7 +45,7 @@ constexpr std::array<Definition, kQuantities> kDefinitions{{
   {.quantity = kWaterFraction, .name = "water_fraction", .usual = {0.65, 0, 1}, .allowed = {0, 1},
    .bounds = {{0, 1}}, .prior = {{0.65, 0.15}}, .seen_from_nm = 900, .pigment = {water_absorption}},
   {.quantity = kLipidFraction, .name = "lipid_fraction", .usual = {0, 0, 0}, .allowed = {0, 1},
-   .bounds = {{0, 1}}, .pigment = {lipid_absorption}},
+   .bounds = {{0, 1}}, .prior = {{0.15, 0.3}}, .seen_from_nm = 900, .pigment = {lipid_absorption}},
   {.quantity = kBilirubin, .name = "bilirubin_umol_per_l", .usual = {0, 0, 0}, .allowed = {0, 1e4},
    .bounds = {{0, 500}}, .pigment = {bilirubin_absorption}},
   {.quantity = kBackgroundAbsorption, .name = "background_absorption_per_cm", .usual = {0.05, 0.25, 0}, .allowed = {0, 100},
@@ -83,6 +83,23 @@ constexpr std::array<Definition, kQuantities> kDefinitions{{
   {.quantity = kLowerOxygenSaturation, .name = "lower_oxygen_saturation", .usual = {0, 0, 0}, .allowed = {0, 1},
    .absent_from = Preset::kHomogeneous},
 }};
+
+struct OrganRow {
+  Quantity quantity;
+  double usual;
+  Interval bounds;
+  Prior prior;
+};
+
+// Where an organ differs from the standard skin's dermis.
+constexpr std::array<OrganRow, 6> kOrganRows{{
+  {kBloodFraction, 0.04, {0.0003, 0.5}, {0.04, 1.5}},
+  {kReducedScattering, 17, {3, 120}, {17, 0.5}},
+  {kScatteringPower, 1.3, {0.2, 3}, {1.3, 0.5}},
+  {kVesselRadius, 0.002, {1e-4, 0.02}, {0.002, 0.9}},
+  {kWaterFraction, 0.75, {0, 1}, {0.75, 0.2}},
+  {kBackgroundAbsorption, 0.1, {0.002, 5}, {0.1, 1.2}},
+}};
 // clang-format on
 
 static_assert(std::ranges::all_of(kDefinitions,
@@ -96,6 +113,26 @@ static_assert(std::ranges::all_of(kDefinitions,
 
 const Definition& definition_of(Quantity quantity) {
   return parameter_table::kDefinitions.at(index_of(quantity));
+}
+
+Definition definition_for_organs(Quantity quantity) {
+  constexpr auto kOrgan = static_cast<std::size_t>(Preset::kOrgan);
+  Definition definition = definition_of(quantity);
+  const bool is_absent = definition.absent_from == Preset::kHomogeneous;
+  const auto like = static_cast<std::size_t>(is_absent ? Preset::kHomogeneous : Preset::kStandard);
+  definition.usual[kOrgan] = definition.usual[like];
+  definition.in_plain_fit[kOrgan] = definition.in_plain_fit[like];
+  if (is_absent) {
+    definition.prior.reset();
+  }
+  for (const parameter_table::OrganRow& row : parameter_table::kOrganRows) {
+    if (row.quantity == quantity) {
+      definition.usual[kOrgan] = row.usual;
+      (definition.bounds_under_prior ? definition.bounds_under_prior : definition.bounds) = row.bounds;
+      definition.prior = row.prior;
+    }
+  }
+  return definition;
 }
 
 }  // namespace unscatter::skin

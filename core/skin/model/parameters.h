@@ -11,9 +11,18 @@
 
 namespace unscatter::skin {
 
-enum class Preset : std::uint8_t { kStandard, kClassic, kHomogeneous };
-inline constexpr std::array<std::string_view, 3> kPresetNames = {"standard", "classic",
-                                                                 "homogeneous"};
+enum class Preset : std::uint8_t { kStandard, kClassic, kHomogeneous, kOrgan };
+inline constexpr std::array<std::string_view, 4> kPresetNames = {"standard", "classic",
+                                                                 "homogeneous", "organ"};
+
+constexpr bool has_epidermis(Preset preset) {
+  return preset == Preset::kStandard || preset == Preset::kClassic;
+}
+
+/// True if the default priors describe it.
+constexpr bool is_living(Preset preset) {
+  return preset == Preset::kStandard || preset == Preset::kOrgan;
+}
 
 /// A Gaussian. For a number that is fitted as its logarithm, `sd` is that of the natural logarithm.
 struct Prior {
@@ -57,5 +66,8 @@ struct Definition {
 
 /// `quantity` is not a user's own.
 const Definition& definition_of(Quantity quantity);
+
+/// The same with the organ's column filled in, and with its bounds and prior.
+Definition definition_for_organs(Quantity quantity);
 
 }  // namespace unscatter::skin

@@ -22,7 +22,29 @@ double exposure(double wavelength_nm, double across) {
   return 52000 * lamp(wavelength_nm) / lamp(700) * sensor * evenness;
 }
 
-/// Standard normal numbers that depend only on the seed, the line and their place in it.
+std::vector<double> even_wavelengths(int bands, Interval range_nm) {
+  check_within("the phantom's bands", bands, {.low = 2, .high = kMaxBands});
+  std::vector<double> wavelengths(bands);
+  for (int band = 0; band < bands; ++band) {
+    wavelengths[band] = range_nm.low + (range_nm.high - range_nm.low) * band / (bands - 1);
+  }
+  return wavelengths;
+}
+
+/// The bands as they really are.
+std::vector<Band> true_bands(std::span<const double> wavelengths_nm, bool ideal) {
+  std::vector<Band> bands = bands_at(wavelengths_nm);
+  if (!ideal) {
+    const double width = std::min(wavelengths_nm[1] - wavelengths_nm[0], 5.0);
+    for (Band& band : bands) {
+      band = {.nm = band.nm + 0.7, .fwhm_nm = width};
+    }
+  }
+  return bands;
+}
+
+}  // namespace
+
 std::vector<float> normal_noise(std::uint64_t seed, int line, std::size_t count) {
   using Generator = r123::Philox4x32;
   const Generator::key_type key{
@@ -42,33 +64,10 @@ std::vector<float> normal_noise(std::uint64_t seed, int line, std::size_t count)
   return noise;
 }
 
-std::vector<double> even_wavelengths(int bands) {
-  check_within("the phantom's bands", bands, {.low = 2, .high = kMaxBands});
-  std::vector<double> wavelengths(bands);
-  for (int band = 0; band < bands; ++band) {
-    wavelengths[band] = 400 + 600.0 * band / (bands - 1);
-  }
-  return wavelengths;
-}
-
-/// The bands as they really are.
-std::vector<Band> true_bands(std::span<const double> wavelengths_nm, bool ideal) {
-  std::vector<Band> bands = bands_at(wavelengths_nm);
-  if (!ideal) {
-    const double width = std::min(wavelengths_nm[1] - wavelengths_nm[0], 5.0);
-    for (Band& band : bands) {
-      band = {.nm = band.nm + 0.7, .fwhm_nm = width};
-    }
-  }
-  return bands;
-}
-
-}  // namespace
-
 Phantom::Phantom(const Options& options)
     : options_(options),
       scene_(options.scene),
-      wavelengths_nm_(even_wavelengths(options.bands)),
+      wavelengths_nm_(even_wavelengths(options.bands, options.range_nm)),
       spectra_(options.ideal ? Anatomy() : Anatomy::of_a_person(),
                true_bands(wavelengths_nm_, options.ideal), scene_.skins()) {
   check_within("the phantom's noise", options.noise_sd.value_or(0), {.low = 0, .high = 0.05});

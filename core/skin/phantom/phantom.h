@@ -10,6 +10,9 @@
 
 namespace unscatter::skin {
 
+/// Standard normal numbers that depend only on the seed, the line and their place in it.
+std::vector<float> normal_noise(std::uint64_t seed, int line, std::size_t count);
+
 /// A synthetic scan: a Scene seen by a 16-bit camera under an uneven halogen lamp. For the forearm,
 /// the sensor has dead and hot samples. Thread-safe.
 ///
@@ -19,7 +22,8 @@ class Phantom {
  public:
   struct Options {
     Scene::Options scene;
-    int bands = 160;  ///< Evenly spaced from 400 to 1000 nm.
+    int bands = 160;  ///< Evenly spaced.
+    Interval range_nm{.low = 400, .high = 1000};
     /// Of reflectance, in every sample. Unless given, there is a good camera's shot and read noise.
     std::optional<double> noise_sd;
     std::uint64_t seed = 1;  ///< Of the noise; the scene is always the same.

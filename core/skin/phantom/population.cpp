@@ -5,6 +5,7 @@
 
 #include "core/base/parallel.h"
 #include "core/numerics/quantile.h"
+#include "core/imaging/response_matrix.h"
 
 namespace unscatter::skin {
 namespace {
@@ -72,35 +73,78 @@ Anatomy draw_anatomy(Chance& chance, bool other_blood) {
                        .fat = 0.7}}}};
 }
 
-}  // namespace
+/// A person, and the faults of the camera that looks at them.
+struct Subject {
+  Skin<double> skin;
+  Anatomy anatomy;
+  double gain = 1;
+  double offset = 0;
+  double error_nm = 0;
 
-Measurements measure(const Population& population, std::span<const double> wavelengths_nm) {
-  const std::size_t bands = wavelengths_nm.size();
-  const double band_sd_nm = (wavelengths_nm[1] - wavelengths_nm[0]) / 2.355;
+  Subject(const Population& population, Chance& chance)
+      : skin{chance.log_between(population.melanin_per_cm.low, population.melanin_per_cm.high),
+             chance.log_between(0.004, 0.05), chance.between(0.1, 0.98), 42 * chance.factor(0.2)} {
+    skin.reduced_scattering_per_cm *= std::exp(chance.shift(0.25));
+  }
+
+  void depart_from_the_model(const Population& population, Chance& chance) {
+    anatomy = draw_anatomy(chance, population.other_blood);
+    gain = chance.between(0.8, 1.2);
+    offset = chance.between(0, 0.015);
+    error_nm = chance.between(-1, 1);
+  }
+
+  [[nodiscard]] double seen_at(double nm) const {
+    return (gain * anatomy.reflectance(std::clamp(nm + error_nm, 380.0, 1000.0), skin)) + offset;
+  }
+};
+
+/// `spectrum_of(subject, chance)` gives each person's bands.
+template <class SpectrumOf>
+Measurements measure_each(const Population& population, std::size_t bands, bool follow_the_model, SpectrumOf spectrum_of) {
   Measurements all{.truth = std::vector<Skin<double>>(population.people),
                    .spectra = std::vector<float>(population.people * bands)};
   for_each_in_parallel(population.people, [&](int person) {
     Chance chance(population, person);
-    Skin<double>& skin = all.truth[person];
-    skin = {chance.log_between(population.melanin_per_cm.low, population.melanin_per_cm.high),
-            chance.log_between(0.004, 0.05), chance.between(0.1, 0.98), 42 * chance.factor(0.2)};
-    skin.reduced_scattering_per_cm *= std::exp(chance.shift(0.25));
-    const Anatomy anatomy = draw_anatomy(chance, population.other_blood);
-    const double gain = chance.between(0.8, 1.2);
-    const double offset = chance.between(0, 0.015);
-    const double error_nm = chance.between(-1, 1);
-    for (std::size_t band = 0; band < bands; ++band) {
-      const auto at = [&](double deviations) {
-        return anatomy.reflectance(
-            std::min(wavelengths_nm[band] + error_nm + deviations * band_sd_nm, 1000.0), skin);
-      };
-      // Gauss's rule of two points. Past haemoglobin's peaks, a band's width changes nothing.
-      const double seen = wavelengths_nm[band] < 630 ? (at(-1) + at(1)) / 2 : at(0);
-      all.spectra[(person * bands) + band] =
-          static_cast<float>(gain * seen + offset + chance.normal(population.noise_sd));
+    Subject subject(population, chance);
+    if (!follow_the_model) {
+      subject.depart_from_the_model(population, chance);
     }
+    all.truth[person] = subject.skin;
+    std::ranges::copy(spectrum_of(subject, chance), &all.spectra[person * bands]);
   });
   return all;
+}
+
+}  // namespace
+
+Measurements measure(const Population& population, std::span<const double> wavelengths_nm) {
+  const double band_sd_nm = (wavelengths_nm[1] - wavelengths_nm[0]) / 2.355;
+  return measure_each(population, wavelengths_nm.size(), false, [&](const Subject& subject, Chance& chance) {
+    std::vector<double> spectrum;
+    for (const double nm : wavelengths_nm) {
+      // Gauss's rule of two points. Past haemoglobin's peaks, a band's width changes nothing.
+      const double seen = nm < 630 ? (subject.seen_at(nm - band_sd_nm) + subject.seen_at(nm + band_sd_nm)) / 2 : subject.seen_at(nm);
+      spectrum.push_back(seen + chance.normal(population.noise_sd));
+    }
+    return spectrum;
+  });
+}
+
+Measurements measure(const Population& population, std::span<const BandResponse> bands, double noise_share, bool follow_the_model) {
+  // Twice as fine as the fit's samples.
+  const ResponseMatrix instrument = sample_responses(bands, [](double nm) { return nm < 620 ? 2.0 : 6.0; });
+  return measure_each(population, bands.size(), follow_the_model, [&](const Subject& subject, Chance& chance) {
+    std::vector<double> spectrum;
+    for (const BandResponse& sample : instrument.samples) {
+      spectrum.push_back(subject.seen_at(sample.centre_nm()));
+    }
+    spectrum = instrument.apply(spectrum);
+    for (double& value : spectrum) {
+      value *= 1 + chance.normal(noise_share);
+    }
+    return spectrum;
+  });
 }
 
 Accuracy accuracy_of(std::span<const Skin<double>> truth, const Skin<const float*>& found,

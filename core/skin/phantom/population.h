@@ -7,6 +7,7 @@
 
 #include "core/base/check.h"
 #include "core/skin/phantom/anatomy.h"
+#include "core/imaging/band.h"
 
 namespace unscatter::skin {
 
@@ -38,6 +39,10 @@ struct Measurements {
 /// reflection, up to 0.015, and its wavelengths, by 1 nm. The bands are evenly spaced, and as wide
 /// as their spacing. A person takes about 30 ms of one core for 160 bands.
 Measurements measure(const Population& population, std::span<const double> wavelengths_nm);
+
+/// The same people through these bands, with noise of a share of each band's signal. If they
+/// `follow_the_model`, they are Anatomy() under a camera without faults.
+Measurements measure(const Population& population, std::span<const BandResponse> bands, double noise_share, bool follow_the_model);
 
 /// Medians, but for the last. Saturations are in points, and the others are in per cent.
 struct Accuracy {

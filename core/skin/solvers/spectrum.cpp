@@ -55,7 +55,7 @@ std::vector<mcml::Layer> layers_at(const Model& model, double wavelength_nm) {
 
   std::vector<mcml::Layer> layers;
   Layers<double> skin = with_blood(Quantity::kBloodFraction, Quantity::kOxygenSaturation);
-  if (model.preset() != Preset::kHomogeneous) {
+  if (has_epidermis(model.preset())) {
     layers.push_back(layer(skin.epidermis_absorption, skin.epidermis_reduced_scattering,
                            value(Quantity::kEpidermisThickness)));
   }

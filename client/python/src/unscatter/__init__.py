@@ -22,6 +22,7 @@ from unscatter.model import Chromophore, Fitted, Model, Probe, Unmixing
 from unscatter.monte_carlo import Beam, Fibre, Grid, Layer, Run, Simulation
 from unscatter.optics import Colour, Optics, PixelMaps, Sensor, Surface
 from unscatter.ordinates import Light, PointSource, Region
+from unscatter.responses import Responses
 from unscatter.server import Server
 from unscatter.spectra import LayerOptics, Spectrum, Unmixed
 from unscatter.start import connect, local
@@ -65,6 +66,7 @@ __all__ = [
     "References",
     "Region",
     "Resolved",
+    "Responses",
     "Run",
     "Scatterer",
     "Sensor",

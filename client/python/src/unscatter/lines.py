@@ -20,14 +20,15 @@ from unscatter.maps import NAMES, Line, Panel, map_fields
 from unscatter.result import signature
 
 _SAMPLE_TYPES = {"uint8": 1, "uint16": 2, "float32": 3}
-_BIL, _BIP = 1, 2
+_BIL, _BIP, _BSQ = 1, 2, 3
 
 
 @dataclass(frozen=True)
 class References:
     """Calibrates the lines that follow. Among a camera's lines, it replaces the earlier ones.
 
-    Each is a line, several lines to average, or one spectrum or number for all pixels.
+    Each is a line, several lines to average, or one spectrum or number for all pixels. Among
+    frames, it is a frame or several.
     """
 
     white: ArrayLike | Literal["auto"]
@@ -43,7 +44,8 @@ class Camera:
     """What the first line and the arguments say of all lines."""
 
     def __init__(self, first: ArrayLike, setup: Fields, axes: Axes) -> None:
-        self.bands = len(setup["wavelengths_nm"])
+        frame = setup.get("frame")
+        self.bands = 1 if frame and frame["mosaic"] else len(setup["wavelengths_nm"])
         self._scan_axes = names_in(axes)
         self._line_axes = self._scan_axes and [name for name in self._scan_axes if name != "line"]
         line = arranged("a line", first, self.bands, self._line_axes, "pixel band")
@@ -56,9 +58,9 @@ class Camera:
         if level is None and self.holds_counts:
             level = np.iinfo(line.dtype).max
         self.setup = setup | {
-            "pixels": self.pixels,
+            "pixels": setup["pixels"] if frame else self.pixels,
             "sample_type": _SAMPLE_TYPES[self._type],
-            "layout": _BIL if self._is_bil else _BIP,
+            "layout": (_BSQ if frame else _BIL) if self._is_bil else _BIP,
             "saturation_level": level,
         }
 
@@ -124,15 +126,19 @@ def _line_from(result: Message, opened: Message, shared: Fields) -> Line:
     outcome = result.WhichOneof("outcome")
     if outcome == "error":
         raise InvalidInput(f"line {result.index} was refused: {result.error}")
-    maps, setup = result.maps, opened.setup
+    maps = result.maps
+    is_frame = opened.setup.HasField("frame")
+    shape = (opened.map_rows, opened.map_columns) if is_frame else (opened.setup.pixels,)
     if outcome == "maps":
         fields = {name: getattr(maps, name) for name in NAMES}
         fields |= dict(zip(opened.other_maps, maps.others, strict=True))
         arrays = {k: from_bytes(v, "<u4" if k == "flags" else "<f4") for k, v in fields.items()}
     else:
-        arrays = {k: np.full(setup.pixels, np.nan, "f4") for k in (*NAMES, *opened.other_maps)}
-        arrays["flags"] = np.zeros(setup.pixels, "u4")
-    dermal = maps.HasField("dermal_absorption_per_cm")
+        arrays = {k: np.full(shape, np.nan, "f4") for k in (*NAMES, *opened.other_maps)}
+        arrays["flags"] = np.zeros(shape, "u4")
+    dermal = None
+    if maps.HasField("dermal_absorption_per_cm"):
+        dermal = _spectra(maps.dermal_absorption_per_cm).reshape(*shape, -1)
     found = result.panel
     ends = (found.first_line, found.last_line, found.first_pixel, found.last_pixel)
     return Line(
@@ -140,10 +146,10 @@ def _line_from(result: Message, opened: Message, shared: Fields) -> Line:
         outcome="inverted" if outcome == "maps" else outcome,
         reason=result.uncalibrated.reason,
         latency_seconds=latency,
-        dims=("pixel",),
-        dermal_absorption_per_cm=_spectra(maps.dermal_absorption_per_cm) if dermal else None,
+        dims=("line", "pixel") if is_frame else ("pixel",),
+        dermal_absorption_per_cm=dermal,
         panel=Panel(_spectra(found.white), *ends) if result.HasField("panel") else None,
-        **map_fields(arrays),
+        **map_fields({name: values.reshape(shape) for name, values in arrays.items()}),
         **shared,
     )
 
@@ -191,7 +197,7 @@ def invert_lines(
     first = message("InvertLinesRequest", setup=camera.setup)
     answers = exchange(
         link,
-        "LineService/InvertLines",
+        "LineService/InvertFrames" if "frame" in setup else "LineService/InvertLines",
         first,
         itertools.chain(start, rest),
         request_of,

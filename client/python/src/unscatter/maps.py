@@ -44,6 +44,7 @@ class Flag(enum.IntFlag):
     CONFOUNDED = 4096
     NOT_SKIN = 8192
     MOSTLY_PRIOR = 16384
+    AT_AN_EDGE = 32768
 
     @classmethod
     def _missing_(cls, value: Any) -> Any:
@@ -110,14 +111,14 @@ class Maps(Result):
     def plot(self) -> Any:
         """Draws the skin's maps, or curves for a line, and returns the figure.
 
-        Blood and saturation are faded where they are mostly the prior's.
+        Blood and saturation are faded where they are mostly the prior's, or at a mosaic's edge.
         """
         if len(self.dims) not in (1, 2):
             raise InvalidInput(f"the maps have the axes {self.dims}; expected one or two to plot")
         pictures = _PICTURES | dict.fromkeys(self._further_pictures(), "viridis")
         rows = (len(pictures) + 1) // 2
         figure = _optional.pyplot().figure(figsize=(11, 3.5 * rows), layout="constrained")
-        doubtful = self.flags & Flag.MOSTLY_PRIOR != 0
+        doubtful = self.flags & (Flag.MOSTLY_PRIOR | Flag.AT_AN_EDGE) != 0
         sure = self.is_skin & ~doubtful
         # Doubtful pixels would stretch the colour scale, so they count only if few others are left.
         scaled = sure if 4 * sure.sum() > self.is_skin.sum() else self.is_skin
@@ -152,7 +153,7 @@ class Maps(Result):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Line(Maps):
-    """The answer to one of a camera's lines. `panel` is set on the first line after a panel."""
+    """The answer to a camera's line or frame. `panel` is set on the first line after a panel."""
 
     index: int
     outcome: str

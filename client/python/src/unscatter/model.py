@@ -47,7 +47,7 @@ class Probe:
 @dataclass(frozen=True)
 class Model:
     skin: str = "standard"
-    """Or "classic" or "homogeneous"."""
+    """Or "organ", "classic" or "homogeneous"."""
     parameters: Mapping[str, float | Fitted] = field(default_factory=dict)
     """A number fixes one. Keyword arguments of a call win over these."""
     window_nm: tuple[float, float] | None = None
@@ -56,7 +56,7 @@ class Model:
     chromophores: Mapping[str, Chromophore] = field(default_factory=dict)
     probe: Probe | None = None
     priors: str | None = None
-    """Either "default", or "none" for plain least squares. By default only "standard" has them."""
+    """Either "default", or "none" for least squares, as "classic" and "homogeneous" have."""
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,15 @@
 """A whole cube through the line stream."""
 
 import dataclasses
-import itertools
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from unscatter._arrays import Axes, arranged, axes_of, names_in
+from unscatter._arrays import Axes, arranged, axes_of, names_in, numbers, unmasked
 from unscatter._link import Link
 from unscatter._wire import Fields
 from unscatter.errors import InvalidInput
@@ -41,6 +41,56 @@ def _put(line: Line, maps: Maps) -> None:
         maps.dermal_absorption_per_cm[line.index] = line.dermal_absorption_per_cm
 
 
+_BY_PIXEL = (
+    "the white has the scan's shape and its lines differ, as a frame camera's do, so each pixel "
+    "has its own white"
+)
+
+
+def _lines_differ(white: NDArray[Any]) -> bool:
+    """By more than noise, which is what neighbours' departures from their means do not share."""
+    mean = unmasked(white).mean(axis=0, dtype=np.float64)
+    departure = noise = signal = count = 0.0
+    for line in white:
+        own = unmasked(line) - mean
+        before, after = (own[:-1], own[1:]) if len(own) > 1 else (own[:, :-1], own[:, 1:])
+        departure += np.nansum(before**2 + after**2) / 2
+        noise += np.nansum((before - after) ** 2) / 2
+        signal += np.nansum(mean**2)
+        count += before.size
+    return departure - noise > max(noise * max(0.1, 6 / np.sqrt(count or 1)), 1e-6 * signal)
+
+
+def _with_own_white(
+    lines: NDArray[Any], references: References | None, axes: Axes
+) -> Callable[[int], References] | None:
+    """The references of each line, if the white is a frame camera's."""
+
+    def like_the_scan(argument: str, values: Any) -> NDArray[Any] | None:
+        if values is None or isinstance(values, str) or numbers(argument, values).ndim != 3:
+            return None
+        cube = arranged(argument, values, lines.shape[2], axes, "line pixel band")
+        return cube if cube.shape == lines.shape else None
+
+    if references is None or (white := like_the_scan("white", references.white)) is None:
+        return None
+    if not _lines_differ(white):
+        return None
+    dark = like_the_scan("dark", references.dark)
+
+    def of_line(line: int) -> References:
+        own_dark = references.dark if dark is None else _as_given(dark[line], axes)
+        return dataclasses.replace(references, white=_as_given(white[line], axes), dark=own_dark)
+
+    return of_line
+
+
+def _as_given(line: NDArray[Any], axes: Axes) -> NDArray[Any]:
+    """From pixel and band, back into the order that the user's axes name."""
+    names = names_in(axes)
+    return line.T if names is not None and names.index("band") < names.index("pixel") else line
+
+
 def invert_cube(
     link: Link,
     cube: ArrayLike,
@@ -59,13 +109,21 @@ def invert_cube(
             f"mask has the shape {np.shape(mask)}; expected the cube's lines and pixels, "
             f"{lines.shape[:2]}, or False for no mask"
         )
-    # The lines go back into the order that the references share with them.
-    names = names_in(axes)
-    bands_first = names is not None and names.index("band") < names.index("pixel")
+    own_white = _with_own_white(lines, references, axes)
+    if own_white is not None:
+        warnings.warn(_BY_PIXEL, stacklevel=3)
+
+    def requests(references: References | None) -> Iterator[ArrayLike | References]:
+        for index, line in enumerate(lines):
+            if own_white is not None:
+                yield own_white(index)
+            elif index == 0 and references is not None:
+                yield references
+            yield _as_given(line, axes)
+
     panel = None
     while True:
-        rows = (line.T if bands_first else line for line in lines)
-        items = itertools.chain([] if references is None else [references], rows)
+        items = requests(references)
         maps = None
         with closing(invert_lines(link, items, setup, axes, panel is not None)) as answers:
             for line in answers:
@@ -77,11 +135,10 @@ def invert_cube(
                 report(line.index + 1, len(lines))
         if line.panel is not None and references is not None:
             panel = line.panel
-            white = panel.white.T if bands_first else panel.white
-            references = dataclasses.replace(references, white=white)
+            references = dataclasses.replace(references, white=_as_given(panel.white, axes))
         elif maps is None:
             raise InvalidInput(f"no white panel was found: {line.reason}")
         else:
             if mask is not None:
                 maps.flags[np.nan_to_num(mask) == 0] |= np.uint32(Flag.NOT_SKIN)
-            return dataclasses.replace(maps, notes=line.notes)
+            return dataclasses.replace(maps, notes=line.notes + ((_BY_PIXEL,) if own_white else ()))

@@ -15,6 +15,7 @@ from unscatter._droplet_methods import DropletMethods
 from unscatter._link import Link, Progress, reporter
 from unscatter._wire import Fields, choice, expect, message, whole
 from unscatter.errors import InvalidInput
+from unscatter.frames import invert_frames, mosaic_fields
 from unscatter.lines import References
 from unscatter.maps import Fit, Line, Maps, warn_if_nothing_fits
 from unscatter.model import (
@@ -35,6 +36,7 @@ from unscatter.ordinates import (
     region_fields,
     source_fields,
 )
+from unscatter.responses import Responses, response_fields
 from unscatter.result import signature
 from unscatter.scan import invert_cube
 from unscatter.spectra import Batch, Spectrum, Unmixed, fit_from, spectrum_from
@@ -88,6 +90,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         self,
         wavelengths_nm: ArrayLike,
         *,
+        responses: Responses | None = None,
         model: Model | None = None,
         solver: str = "transport",
         standard_error: float | None = None,
@@ -97,7 +100,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         timeout: float | None = None,
         **parameters: Any,
     ) -> Spectrum:
-        """One skin's reflectance.
+        """One skin's reflectance, or with `responses` what each of those bands sees of it.
 
         `solver` may also be "diffusion", "delta-eddington" or "montecarlo". Only the last heeds
         `standard_error`, `photons` and `seed`.
@@ -105,6 +108,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         request = message(
             "ForwardRequest",
             wavelengths_nm=vector("wavelengths_nm", wavelengths_nm),
+            responses=response_fields(responses),
             model=model_fields(model, parameters),
             solver=choice("Solver", "solver", solver),
             monte_carlo=_walk(standard_error, photons, seed),
@@ -166,6 +170,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         model: Model | None = None,
         solver: str = "transport",
         fwhm_nm: ArrayLike | None = None,
+        responses: Responses | None = None,
         fitted_reflectance: bool = True,
         correlations: bool = False,
         dermal_absorption: bool = False,
@@ -187,6 +192,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         settings = {
             "wavelengths_nm": wavelengths,
             "fwhm_nm": vector("fwhm_nm", fwhm_nm),
+            "responses": response_fields(responses),
             "model": model_fields(model, parameters),
             "solver": choice("Solver", "solver", solver),
             "monte_carlo": _walk(standard_error, photons, seed),
@@ -196,12 +202,12 @@ class Server(DropletMethods, SuperResolutionMethods):
         few = batch.spectra.size < _MANY_SPECTRA * len(wavelengths)
         if progress is None and few and not _walks(solver):
             progress = False
-        responses = []
+        replies = []
         for part in batch.parts():
             request = message("FitRequest", settings=settings, reflectance=part)
-            responses.append(self._link.job("SpectrumService/Fit", request, timeout, progress, ""))
-            settings["monte_carlo"] = responses[0].used.monte_carlo  # The same photons for all.
-        fit = fit_from(responses, batch)
+            replies.append(self._link.job("SpectrumService/Fit", request, timeout, progress, ""))
+            settings["monte_carlo"] = replies[0].used.monte_carlo  # The same photons for all.
+        fit = fit_from(replies, batch)
         warn_if_nothing_fits(fit)
         return fit
 
@@ -277,6 +283,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         axes: Axes = None,
         saturation_level: float | None = None,
         fwhm_nm: ArrayLike | None = None,
+        responses: Responses | None = None,
         bad_bands: ArrayLike = (),
         denoise: bool = False,
         model: Model | None = None,
@@ -299,6 +306,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         saturation_level: the count at which the sensor clips; by default where the white is
             clipped, or an integer type's largest.
         fwhm_nm: the bands' width, or each one's; by default their spacing.
+        responses: the bands' measured responses, in place of a width.
         bad_bands: the indices of bands to leave out.
         denoise: runs the minimum-noise-fraction filter first.
         unmixing, indices: add chromophores' amounts and the classical estimators to `others`.
@@ -307,6 +315,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         skip_when_behind: lets a server that cannot keep up skip lines.
         """
         setup = _setup(wavelengths_nm, saturation_level, fwhm_nm, bad_bands, denoise, solver) | {
+            "responses": response_fields(responses),
             "model": model_fields(model, parameters),
             "outputs": _outputs(dermal_absorption, unmixing, indices) | _maps(maps, mask),
             "skip_when_behind": skip_when_behind,
@@ -314,6 +323,61 @@ class Server(DropletMethods, SuperResolutionMethods):
         references = _references(white, dark, panel_reflectance, exposure_ratio)
         items = itertools.chain([] if references is None else [references], lines)
         return line_stream.invert_lines(self._link, items, setup, axes)
+
+    def invert_frames(
+        self,
+        frames: Iterable[ArrayLike | References],
+        wavelengths_nm: ArrayLike,
+        *,
+        mosaic: ArrayLike | None = None,
+        pool: int = 0,
+        pool_frames: int = 1,
+        white: ArrayLike | None = None,
+        dark: ArrayLike | None = None,
+        panel_reflectance: ArrayLike | None = None,
+        exposure_ratio: float | None = None,
+        axes: Axes = None,
+        saturation_level: float | None = None,
+        fwhm_nm: ArrayLike | None = None,
+        responses: Responses | None = None,
+        bad_bands: ArrayLike = (),
+        denoise: bool = False,
+        model: Model | None = None,
+        solver: str = "transport",
+        dermal_absorption: bool = False,
+        unmixing: Unmixing | bool = False,
+        indices: bool = False,
+        maps: str | Iterable[str] = (),
+        mask: bool = True,
+        skip_when_behind: bool = False,
+        **parameters: Any,
+    ) -> Generator[Line, None, None]:
+        """Yields the maps of a frame camera's pictures, by line and pixel, in order.
+
+        A frame is a cube with the axes "line", "pixel" and "band", or a mosaic's raw picture. The
+        white and the dark are such frames too, or stacks of them to average.
+
+        mosaic: the tile's width and height, or the tile itself as each filter's band from 0. The
+            maps then have a pixel for each tile.
+        pool, pool_frames: average each spectrum with like ones up to so many pixels away, and over
+            about so many frames.
+
+        The rest is as for `invert_lines`.
+        """
+        setup = _setup(wavelengths_nm, saturation_level, fwhm_nm, bad_bands, denoise, solver) | {
+            "responses": response_fields(responses),
+            "frame": {
+                "mosaic": mosaic_fields(mosaic),
+                "pool_radius": whole("pool", pool),
+                "pool_frames": whole("pool_frames", pool_frames),
+            },
+            "model": model_fields(model, parameters),
+            "outputs": _outputs(dermal_absorption, unmixing, indices) | _maps(maps, mask),
+            "skip_when_behind": skip_when_behind,
+        }
+        references = _references(white, dark, panel_reflectance, exposure_ratio)
+        items = itertools.chain([] if references is None else [references], frames)
+        return invert_frames(self._link, items, setup, axes)
 
     def invert(
         self,
@@ -327,6 +391,7 @@ class Server(DropletMethods, SuperResolutionMethods):
         axes: Axes = None,
         saturation_level: float | None = None,
         fwhm_nm: ArrayLike | None = None,
+        responses: Responses | None = None,
         bad_bands: ArrayLike = (),
         denoise: bool = False,
         model: Model | None = None,
@@ -343,10 +408,12 @@ class Server(DropletMethods, SuperResolutionMethods):
 
         The cube has the axes "line", "pixel" and "band". Unless they are named, lines come before
         pixels, as in every ENVI layout. `mask` may also be an array by line and pixel that is not 0
-        on skin. The rest is as for `invert_lines`.
+        on skin. A white of the cube's shape whose lines differ is used pixel by pixel. The rest is
+        as for `invert_lines`.
         """
         own_mask = None if isinstance(mask, bool) else mask
         setup = _setup(wavelengths_nm, saturation_level, fwhm_nm, bad_bands, denoise, solver) | {
+            "responses": response_fields(responses),
             "model": model_fields(model, parameters),
             "outputs": _outputs(dermal_absorption, unmixing, indices) | _maps(maps, mask is True),
         }

@@ -1,0 +1,86 @@
+#include "formats/cubes/frame_folder.h"
+
+#include <algorithm>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "formats/kinds/file_kind.h"
+
+namespace unscatter::formats {
+namespace {
+
+/// With each number padded to one length.
+std::string sorting_key(const Path& path) {
+  constexpr std::size_t kDigits = 24;
+  std::string key;
+  std::string number;
+  for (const char letter : path.filename().string() + ' ') {
+    if (is_digit(letter)) {
+      number += letter;
+    } else {
+      key += number.empty() ? "" : fmt::format("{:0>{}}", std::exchange(number, ""), kDigits);
+      key += letter;
+    }
+  }
+  return key;
+}
+
+std::vector<Path> frame_files(const Path& folder) {
+  std::vector<std::pair<std::string, Path>> sorted;
+  for (const Path& path : files_in(folder)) {
+    const std::string name = lower_case(path.filename().string());
+    if (!is_any_of(name, {".*", "white*", "dark*", "*.toml"}) &&
+        (kind_of(path) == FileKind::kArrays || name.ends_with(".hdr"))) {
+      sorted.emplace_back(sorting_key(path), path);
+    }
+  }
+  std::ranges::sort(sorted);
+  std::vector<Path> files(sorted.size());
+  std::ranges::transform(sorted, files.begin(), [](const auto& each) { return each.second; });
+  return files;
+}
+
+std::string frame_text(const Cube& cube) {
+  return fmt::format("{} x {} x {} of {}", cube.format.pixels, cube.lines, cube.format.bands, cube.stored_type);
+}
+
+}  // namespace
+
+Cube open_frame_folder(const Path& folder, const CubeOptions& options) {
+  const std::vector<Path> files = frame_files(folder);
+  if (files.empty()) {
+    throw InvalidInput(fmt::format("{} is a folder without frames; expected a cube or a mosaic in each file", folder.string()));
+  }
+  const Cube first = open_cube(files[0], options);
+  for (const Path& file : std::span(files).subspan(1)) {
+    const Cube frame = open_cube(file, options);
+    if (frame_text(frame) != frame_text(first) || frame.frames != first.frames || frame.format.layout != first.format.layout ||
+        frame.format.type != first.format.type || frame.wavelengths_nm != first.wavelengths_nm) {
+      throw InvalidInput(fmt::format("{} is {}; expected {}, with the layout and wavelengths of {}", file.string(), frame_text(frame), frame_text(first), files[0].string()));
+    }
+  }
+  if (std::ssize(files) * first.lines > 1'000'000'000) {
+    throw InvalidInput(fmt::format("{} has over a billion lines; expected fewer frames", folder.string()));
+  }
+  Cube video = first;
+  video.path = folder;
+  video.files = files;
+  video.frames *= static_cast<int>(files.size());
+  video.lines *= static_cast<int>(files.size());
+  video.lines_present = [lines = video.lines] { return lines; };
+  video.reader = [files, options, each = first.lines]() -> Cube::Reader {
+    return [=, open = -1, read = Cube::Reader()](int line) mutable {
+      if (open != line / each) {
+        read = open_cube(files[line / each], options).reader();
+        open = line / each;
+      }
+      return read(line % each);
+    };
+  };
+  return video;
+}
+
+}  // namespace unscatter::formats
