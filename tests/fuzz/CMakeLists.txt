@@ -6,7 +6,7 @@ target_link_libraries(unscatter_fuzz PUBLIC unscatter::parsers)
 if(UNSCATTER_FUZZERS)
   add_custom_target(fuzzers)
   foreach(name address checkpoint diagrams envi gmsh mci model movie optics problem range
-               nifti settings spectra tetgen tokens)
+               nifti responses settings spectra tetgen tokens)
     add_executable(fuzz_${name} $<TARGET_OBJECTS:unscatter_fuzz>)
     target_link_libraries(fuzz_${name} PRIVATE unscatter::parsers -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})

@@ -25,6 +25,7 @@
 #include "server/http/address.h"
 #include "server/security/tokens.h"
 #include "tests/support/mesh_texts.h"
+#include "formats/cameras/response_file.h"
 
 namespace unscatter::test {
 namespace {
@@ -169,6 +170,12 @@ void check_tokens(std::string_view bytes) {
   }
 }
 
+void check_responses(std::string_view bytes) {
+  const MeasuredResponses responses = formats::parse_responses(formats::decode_text(bytes));
+  const BandResponse band = responses.of_band(0, responses.wavelengths_nm()[0], skin::kModelledNm);
+  require(std::isfinite(band.spread_nm()));
+}
+
 void check_range(std::string_view bytes) {
   require(parse_numbers("a flag", bytes, ':', 3, "MIN:MAX:STEP").size() == 3);
 }
@@ -223,6 +230,10 @@ const std::vector<Parser>& parsers() {
       {"tokens",
        {"# lab\r\n0123456789abcdef operator until=2030-01-31\nfedcba9876543210 # camera"},
        check_tokens},
+      {"responses",
+       {"nm,filter,a,b\n500,1,0,1\n510,0.5,1,0.2\n520,1,0,0\n",
+        "<sensor_calibration><filter_info><calibration_info><sample_points_nm values='500 510'/></calibration_info><filter_zones><filter_zone><bands><band><response>1, 2</response></band></bands></filter_zone></filter_zones></filter_info></sensor_calibration>"},
+       check_responses},
       {"range", {"400:800:2.5"}, check_range},
       {"address", {"127.0.0.1:50051", "[::1]:0"}, check_address}};
   return all;

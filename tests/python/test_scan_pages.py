@@ -94,6 +94,21 @@ def test_a_long_scan_of_unknown_length_is_thinned(page, start, tmp_path):
     expect(page.locator("#place")).to_contain_text(re.compile("Line (1196|1200|1204),"))
 
 
+def test_the_live_view_plays_a_video(page, start, tmp_path):
+    video = run("phantom", "--mosaic-frames", 20, "--pixels", 256, "--lines", 160, "-o", tmp_path)
+    flags = ["--white", video["white"], "--dark", video["dark"], "--responses", video["responses"]]
+    flags += ["--mosaic", "4x4", "--live", "--line-period-ms", 400, "-o", tmp_path / "maps"]
+    page.goto(live_address(start("invert", video["scan"], *flags)))
+    expect(page.get_by_role("status")).to_contain_text(re.compile(r"Frame [1-9]\d? of 20"))
+    before = [colour(page, 0, 32, row) for row in range(0, 40, 3)]
+    expect(page.get_by_role("status")).to_have_text("Finished: 20 frames", timeout=60_000)
+    after = [colour(page, 0, 32, row) for row in range(0, 40, 3)]
+    assert before != after and all(each[3] == 255 for each in before + after)
+    click(page, 0.6, 0.1)
+    expect(page.locator("#chart circle")).to_have_count(16)
+    expect(page.locator("#chart polyline")).to_have_attribute("points", re.compile(","))
+
+
 def test_the_live_view_refuses_other_hosts_and_bad_places(start, phantom, tmp_path):
     flags = ["--white", phantom["white"], "--line-period-ms", 60_000, "--live"]
     address = urlsplit(live_address(start("invert", phantom["scan"], "-o", tmp_path, *flags)))

@@ -14,6 +14,7 @@
 #include "wire/skin.h"
 #include "wire/skin_lines.h"
 #include "wire/superres.h"
+#include "wire/imaging.h"
 
 namespace unscatter::wire {
 namespace {
@@ -103,6 +104,14 @@ TEST(Wire, EchoesAStreamsSetup) {
   const v1::StreamOpened opened = describe(setup, plan, {});
   EXPECT_TRUE(pb::util::MessageDifferencer::Equals(opened.setup(), setup));
   EXPECT_THAT(opened.ignored_bands(), testing::ElementsAre(1));
+}
+
+TEST(Wire, KeepsACamerasResponsesAndFrames) {
+  const auto trip = [](const auto& message) { return to_wire(from_wire(message)); };
+  expect_to_survive(parsed<v1::BandResponses>(R"(
+      bands { wavelengths_nm: [1, 2] values: [3, 4] } lamp { wavelengths_nm: 5 values: 6 })"), trip);
+  expect_to_survive(parsed<v1::CameraFrame>(R"(
+      rows: 1 mosaic { width: 2 height: 3 bands: [4, 5] } pool_radius: 6 pool_frames: 7)"), trip);
 }
 
 TEST(Wire, KeepsMonteCarlosMessages) {

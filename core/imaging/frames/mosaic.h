@@ -143,7 +143,7 @@ struct DemosaicBands {
 struct FlagEdges {
   static constexpr const char* kName = "flag_edges";
   /// A smaller step in brightness moves a saturation by under two points.
-  static constexpr float kLeastBend = 0.01F;
+  static constexpr float kLeastBend = 0.0003F;
 
   int columns;
   int rows;
@@ -163,12 +163,11 @@ struct FlagEdges {
       noise = std::fmin(noise, 2 * at(3 * ((i % 3) - 1), 3 * ((i / 3) - 1)).noise);
     }
     const float least = std::fmax(kLeastBend, 4 * std::sqrt(noise));
-    // An edge through a tile's middle bends its neighbours, and not the tile.
-    const auto is_bent = [&](float before, float own, float after) {
-      return std::abs(own) > least || (std::abs(before) > least && std::abs(after) > least);
+    const auto is_bent = [&](int dx, int dy) {
+      return std::fmax(std::abs(at(dx, dy).across), std::abs(at(dx, dy).down)) > least ? 1 : 0;
     };
-    if (is_bent(at(-1, 0).across, at(0, 0).across, at(1, 0).across) ||
-        is_bent(at(0, -1).down, at(0, 0).down, at(0, 1).down)) {
+    // An edge through a tile's middle, or past its corner, bends two of its neighbours instead.
+    if ((2 * is_bent(0, 0)) + is_bent(-1, 0) + is_bent(1, 0) + is_bent(0, -1) + is_bent(0, 1) >= 2) {
       flags[tile] |= flag;
     }
   }

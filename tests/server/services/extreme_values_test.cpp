@@ -13,6 +13,9 @@
 #include "tests/support/served.h"
 #include "tests/support/skins.h"
 #include "unscatter/array.h"
+#include "core/skin/phantom/mosaic_phantom.h"
+#include "wire/fields.h"
+#include "wire/imaging.h"
 
 namespace unscatter {
 namespace {
@@ -207,7 +210,7 @@ std::map<std::string, Requests> superres_requests() {
           {"ResolveSeriesRequest", requests_of(series[0], series[1])}};
 }
 
-/// Good requests, by their type. A new RPC fails the test until it has some here.
+/// Good requests, by their type or their method. A new RPC fails the test until it has some here.
 std::map<std::string, Requests> good_requests() {
   const test::Camera camera(5, 1);
   std::array<v1::InvertLinesRequest, 3> stream;
@@ -230,7 +233,17 @@ std::map<std::string, Requests> good_requests() {
   v1::UnmixRequest unmix;
   *unmix.mutable_wavelengths_nm() = camera.setup.wavelengths_nm();
   *unmix.mutable_absorption_per_cm() = v1::make_array<float>(std::vector(160, 1.0F), {1, 160});
-  return {{"InvertLinesRequest", requests_of(stream[0], stream[1], stream[2], stream[2])},
+  std::array<v1::InvertLinesRequest, 3> video;
+  v1::StreamSetup& setup = *video[0].mutable_setup() = camera.setup;
+  setup.set_pixels(12);
+  const MeasuredResponses responses = skin::phantom_responses();
+  wire::assign(setup.mutable_wavelengths_nm(), responses.wavelengths_nm());
+  *setup.mutable_responses() = wire::to_wire(responses);
+  *setup.mutable_frame() = wire::to_wire(FrameSettings{.rows = 12, .mosaic = {{4, 4}}, .pool_radius = 1, .pool_frames = 2});
+  *video[1].mutable_references()->mutable_white() = client::samples_like(setup, camera.line(0).first(288));
+  video[2].mutable_line()->set_data(camera.line(0).data(), 288);
+  return {{"InvertFrames", requests_of(video[0], video[1], video[2], video[2])},
+          {"InvertLinesRequest", requests_of(stream[0], stream[1], stream[2], stream[2])},
           {"SimulateRequest", requests_of(walk)},
           {"FitRequest", requests_of(fit)},
           {"ForwardRequest", requests_of(forward)},
@@ -301,7 +314,7 @@ TEST_P(ExtremeValues, GetAResultOrAClearStatusFromEveryRpc) {
       for (int trial = 0; trial < (results < least_results ? 4 : 1) * least_trials && !HasFailure();
            ++trial) {
         results +=
-            try_once(served, "/" + service.name + "/" + method, good.at(type), mutator) ? 1 : 0;
+            try_once(served, "/" + service.name + "/" + method, good.at(good.contains(method) ? method : type), mutator) ? 1 : 0;
       }
       std::cout << method << ": " << results << " results\n";
       EXPECT_GE(results, least_results) << method;
