@@ -1,7 +1,6 @@
 #include "gpu/runtime.h"
 
 #include <array>
-
 #include <string>
 
 #include "core/base/error.h"

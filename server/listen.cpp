@@ -27,7 +27,8 @@ std::unique_ptr<grpc::Server> listen(Listener* listener,
   // Each call has a thread. The spare ones refuse calls, answer queries and finish sending results.
   constexpr int kSpareThreads = 128;
   // A request is received before its memory can be claimed. Past this, gRPC drops calls.
-  const std::size_t buffer_mib = (10 * std::max(how.limits.max_message_mib, 16)) + (8 * how.limits.max_streams);
+  const std::size_t buffer_mib =
+      (10 * std::max(how.limits.max_message_mib, 16)) + (8 * how.limits.max_streams);
   builder.SetResourceQuota(
       grpc::ResourceQuota()
           .SetMaxThreads(how.limits.max_streams + how.limits.max_jobs + kSpareThreads)

@@ -34,8 +34,7 @@ inline constexpr auto kMatches<SampleType> = std::array{
 
 template <>
 inline constexpr auto kMatches<Layout> = std::array{
-    std::pair(Layout::kBil, v1::LAYOUT_BIL),
-    std::pair(Layout::kBip, v1::LAYOUT_BIP),
+    std::pair(Layout::kBil, v1::LAYOUT_BIL), std::pair(Layout::kBip, v1::LAYOUT_BIP),
     std::pair(Layout::kBil, v1::LAYOUT_BSQ),  // Since a frame is one long line.
 };
 

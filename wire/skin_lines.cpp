@@ -11,8 +11,8 @@
 #include "wire/device.h"
 #include "wire/enums.h"
 #include "wire/fields.h"
-#include "wire/skin.h"
 #include "wire/imaging.h"
+#include "wire/skin.h"
 
 namespace unscatter::wire {
 namespace {
@@ -77,7 +77,8 @@ skin::LineSettings from_wire(const v1::StreamSetup& setup) {
         "noise");
   }
   if (setup.has_frame() && !setup.frame().has_mosaic() && setup.layout() == v1::LAYOUT_BIL) {
-    throw InvalidInput("layout is LAYOUT_BIL; expected LAYOUT_BIP or LAYOUT_BSQ for a cube's frames");
+    throw InvalidInput(
+        "layout is LAYOUT_BIL; expected LAYOUT_BIP or LAYOUT_BSQ for a cube's frames");
   }
   if (setup.has_saturation_level()) {
     settings.saturation_level = setup.saturation_level();

@@ -9,8 +9,8 @@
 #include "unscatter/array.h"
 #include "wire/enums.h"
 #include "wire/fields.h"
-#include "wire/skin.h"
 #include "wire/imaging.h"
+#include "wire/skin.h"
 
 namespace unscatter::wire {
 namespace {
@@ -125,7 +125,9 @@ void add_result(google::protobuf::RepeatedPtrField<v1::NamedArray>& results,
 skin::LineSettings from_wire(const v1::FitSettings& settings) {
   const v1::FitOutputs& outputs = settings.outputs();
   return {.pixels = 1,
-          .wavelengths_nm = settings.has_responses() ? list_of(settings.wavelengths_nm()) : distinct_wavelengths(settings.wavelengths_nm()),
+          .wavelengths_nm = settings.has_responses()
+                                ? list_of(settings.wavelengths_nm())
+                                : distinct_wavelengths(settings.wavelengths_nm()),
           .fwhm_nm = list_of(settings.fwhm_nm()),
           .responses = from_wire(settings.responses()),
           .solver = from_enum<skin::Solver>("solver", settings.solver()),

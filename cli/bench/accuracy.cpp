@@ -8,14 +8,14 @@
 #include "cli/bench/band_shape.h"
 #include "core/base/text.h"
 #include "core/numerics/quantile.h"
+#include "core/skin/model/model.h"
 #include "core/skin/phantom/population.h"
+#include "formats/cameras/response_file.h"
 #include "formats/cubes/cube.h"
 #include "formats/spectra/spectra_file.h"
 #include "unscatter/array.h"
-#include "formats/cameras/response_file.h"
-#include "wire/imaging.h"
 #include "wire/fields.h"
-#include "core/skin/model/model.h"
+#include "wire/imaging.h"
 
 namespace unscatter::cli {
 namespace {
@@ -56,7 +56,9 @@ class Fits {
   }
   [[nodiscard]] skin::Accuracy accuracy(const skin::Measurements& measured) const {
     const Fits& fits = *this;
-    return skin::accuracy_of(measured.truth, {fits["melanin_per_cm"], fits["blood_fraction"], fits["oxygen_saturation"]}, fits["oxygen_saturation_sd"]);
+    return skin::accuracy_of(
+        measured.truth, {fits["melanin_per_cm"], fits["blood_fraction"], fits["oxygen_saturation"]},
+        fits["oxygen_saturation_sd"]);
   }
   [[nodiscard]] bool has(std::size_t i, std::uint32_t flags) const {
     return (flags_[i] & flags) != 0;
@@ -108,7 +110,8 @@ void on_synthetic_skin(const client::Client& client, skin::Population population
     const skin::Accuracy found = fits.accuracy(measured);
     v1::FitSettings without_priors;
     without_priors.mutable_model()->set_priors(v1::PRIORS_NONE);
-    const skin::Accuracy plain = Fits(client, wavelengths, measured.spectra, without_priors).accuracy(measured);
+    const skin::Accuracy plain =
+        Fits(client, wavelengths, measured.spectra, without_priors).accuracy(measured);
     for (const auto& [name, value] : std::initializer_list<std::pair<const char*, double>>{
              {"saturation_error", found.saturation_error},
              {"saturation_bias", found.saturation_bias},
@@ -127,7 +130,8 @@ void on_synthetic_skin(const client::Client& client, skin::Population population
   }
 }
 
-void through_a_mosaic(const client::Client& client, const MeasuredResponses& responses, int people, Figures& figures) {
+void through_a_mosaic(const client::Client& client, const MeasuredResponses& responses, int people,
+                      Figures& figures) {
   const std::vector<double> wavelengths = responses.wavelengths_nm();
   std::vector<BandResponse> bands;
   v1::FitSettings as_measured;
@@ -143,9 +147,12 @@ void through_a_mosaic(const client::Client& client, const MeasuredResponses& res
     bands.push_back(responses.of_band(band++, nm, skin::kModelledNm));
   }
   for (std::uint64_t seed = 1; const skin::Tone& tone : skin::kTones) {
-    const skin::Population population{.melanin_per_cm = tone.melanin_per_cm, .people = people, .seed = seed++};
-    const auto add = [&](const char* name, const skin::Measurements& measured, const v1::FitSettings& settings) {
-      const skin::Accuracy found = Fits(client, wavelengths, measured.spectra, settings).accuracy(measured);
+    const skin::Population population{
+        .melanin_per_cm = tone.melanin_per_cm, .people = people, .seed = seed++};
+    const auto add = [&](const char* name, const skin::Measurements& measured,
+                         const v1::FitSettings& settings) {
+      const skin::Accuracy found =
+          Fits(client, wavelengths, measured.spectra, settings).accuracy(measured);
       const std::string prefix = fmt::format("mosaic_{}_{}", tone.name, name);
       figures.add(prefix + "_error", found.saturation_error);
       figures.add(prefix + "_bias", found.saturation_bias);
@@ -278,7 +285,9 @@ void bench_accuracy(const client::Client& client, int people, const formats::Pat
   on_synthetic_skin(client, {.people = people, .other_blood = true}, "other_blood_", figures);
   if (!data.empty()) {
     figures.heading("Saturations through a real mosaic sensor");
-    through_a_mosaic(client, formats::read_responses(data / "real-skin/camera_ximea_4x4_460_600.csv"), people, figures);
+    through_a_mosaic(client,
+                     formats::read_responses(data / "real-skin/camera_ximea_4x4_460_600.csv"),
+                     people, figures);
     figures.heading("Measured forearms and cheeks");
     on_fine_spectra(client, "nist",
                     formats::read_spectra(data / "skin-spectra/nist_skin_reflectance.csv",

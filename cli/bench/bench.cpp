@@ -8,6 +8,7 @@
 #include "cli/bench/accuracy.h"
 #include "cli/bench/child_process.h"
 #include "cli/bench/droplets.h"
+#include "cli/bench/frames.h"
 #include "cli/bench/lines.h"
 #include "cli/bench/mcml.h"
 #include "cli/bench/ordinates.h"
@@ -20,7 +21,6 @@
 #include "core/base/check.h"
 #include "core/base/stopwatch.h"
 #include "server/bare_server.h"
-#include "cli/bench/frames.h"
 
 namespace unscatter::cli {
 namespace {
@@ -56,15 +56,16 @@ class Bench final : public Command {
     std::vector<Flag> flags = {
         {.names = "SUITE",
          .target = &suite_,
-         .help = "lines: latency and rate. frames: mosaics and cubes. accuracy: the fit's errors by skin tone. mcml: Monte "
+         .help = "lines: latency and rate. frames: mosaics and cubes. accuracy: the fit's errors "
+                 "by skin tone. mcml: Monte "
                  "Carlo. spectra: spectra and fits. "
                  "ordinates: spheres of tetrahedra. droplets: rays and frames. superres: an fMRI "
                  "series. memory: 1,000 lines "
                  "against 10,000, through a "
                  "5 GB temporary file. soak: cameras beside jobs, for --seconds. bare-server: the "
                  "yardstick that `lines` starts",
-         .choices = {"lines", "frames", "accuracy", "mcml", "spectra", "ordinates", "droplets", "superres",
-                     "memory", "soak", "bare-server"}},
+         .choices = {"lines", "frames", "accuracy", "mcml", "spectra", "ordinates", "droplets",
+                     "superres", "memory", "soak", "bare-server"}},
         {.names = "--seconds",
          .target = &seconds_,
          .help = "About how long each measurement runs",

@@ -36,7 +36,9 @@ struct FrameCamera {
     pump(
         stream, 0, {.window = window},
         [&](int index, const std::stop_token& /*stop*/) {
-          return index == 0 || stopwatch.seconds() < seconds ? std::span(frames[index % frames.size()]) : std::span<const std::byte>();
+          return index == 0 || stopwatch.seconds() < seconds
+                     ? std::span(frames[index % frames.size()])
+                     : std::span<const std::byte>();
         },
         [&](const v1::LineResult& answer, double round_trip_seconds) {
           result.round_trip.add(round_trip_seconds);
@@ -57,13 +59,16 @@ FrameCamera mosaic_camera() {
   setup.set_pixels(2048);
   wire::assign(setup.mutable_wavelengths_nm(), responses.wavelengths_nm());
   *setup.mutable_responses() = wire::to_wire(responses);
-  *setup.mutable_frame() = wire::to_wire(FrameSettings{.rows = 1088, .mosaic = {{.width = 4, .height = 4}}});
+  *setup.mutable_frame() =
+      wire::to_wire(FrameSettings{.rows = 1088, .mosaic = {{.width = 4, .height = 4}}});
   setup.set_sample_type(v1::SAMPLE_TYPE_UINT16);
   setup.set_layout(v1::LAYOUT_BIP);
   setup.set_saturation_level(4095);
   v1::References& references = camera.references.emplace();
-  *references.mutable_white() = client::samples_like(setup, std::as_bytes(std::span(phantom.white())));
-  *references.mutable_dark() = client::samples_like(setup, std::as_bytes(std::span(phantom.dark())));
+  *references.mutable_white() =
+      client::samples_like(setup, std::as_bytes(std::span(phantom.white())));
+  *references.mutable_dark() =
+      client::samples_like(setup, std::as_bytes(std::span(phantom.dark())));
   for (int frame = 0; frame < 4; ++frame) {
     camera.add(phantom.raw_frame(frame));
   }
@@ -73,7 +78,9 @@ FrameCamera mosaic_camera() {
 /// Of counts, and of reflectance in floats as a surgical camera saves it.
 std::pair<FrameCamera, FrameCamera> cube_cameras() {
   constexpr int kRows = 480;
-  const skin::Phantom phantom({.scene = {.pixels = 640, .lines = kRows}, .bands = 100, .range_nm = {.low = 500, .high = 995}});
+  const skin::Phantom phantom({.scene = {.pixels = 640, .lines = kRows},
+                               .bands = 100,
+                               .range_nm = {.low = 500, .high = 995}});
   const LineFormat line = phantom.format();
   std::vector<std::uint16_t> counts(line.samples() * kRows);
   std::vector<std::uint16_t> white(counts.size());
@@ -82,11 +89,13 @@ std::pair<FrameCamera, FrameCamera> cube_cameras() {
   for_each_in_parallel(kRows, [&](int row) {
     const std::vector<std::uint16_t> raw = phantom.raw_line(row);
     for (int i = 0; i < std::ssize(raw); ++i) {
-      const std::size_t place = (row * line.samples()) + (i % line.pixels * line.bands) + (i / line.pixels);
+      const std::size_t place =
+          (row * line.samples()) + (i % line.pixels * line.bands) + (i / line.pixels);
       counts[place] = raw[i];
       white[place] = phantom.white()[i];
       dark[place] = phantom.dark()[i];
-      reflectance[place] = static_cast<float>(raw[i] - dark[place]) / static_cast<float>(white[place] - dark[place]);
+      reflectance[place] =
+          static_cast<float>(raw[i] - dark[place]) / static_cast<float>(white[place] - dark[place]);
     }
   });
   FrameCamera floats;
@@ -116,8 +125,12 @@ void bench_skin_frames(const Endpoint& server, double seconds, Figures& figures)
     figures.add(name + "_in_the_server_ms", 1e3 * in_turn.device.median());
     figures.add(name + "_kernels_ms", 1e3 * in_turn.kernels.median());
     figures.add(name + "_frames_per_s", camera.measure(server, seconds, 3).lines_per_second);
-    auto frames = std::async(std::launch::async, [&] { return camera.measure(server, 2 * seconds, 3); });
-    const Measurement beside = lines.measure(server, {.lines = 1 + static_cast<int>(2 * seconds / 0.03), .pace = {.period = std::chrono::milliseconds(30)}, .warm_up = 1});
+    auto frames =
+        std::async(std::launch::async, [&] { return camera.measure(server, 2 * seconds, 3); });
+    const Measurement beside =
+        lines.measure(server, {.lines = 1 + static_cast<int>(2 * seconds / 0.03),
+                               .pace = {.period = std::chrono::milliseconds(30)},
+                               .warm_up = 1});
     frames.get();
     figures.add(name + "_line_beside_p99_ms", 1e3 * beside.round_trip.percentile(0.99));
     figures.add(name + "_lines_past_30_ms", beside.past_30_ms);

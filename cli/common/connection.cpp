@@ -32,7 +32,8 @@ Connection start_own_server(const std::string& device) {
           : static_cast<int>(chosen.engine->probe().total_bytes / server::kMebibyte);
   const int host_memory = static_cast<int>(available_memory_bytes() / server::kMebibyte);
   auto server = std::make_shared<server::Server>(
-      chosen.engine, server::Options{.limits = {.max_line_samples = server::Limits::kLargestLine, .max_frame_samples = server::Limits::kLargestLine,
+      chosen.engine, server::Options{.limits = {.max_line_samples = server::Limits::kLargestLine,
+                                                .max_frame_samples = server::Limits::kLargestLine,
                                                 .max_memory_mib = all_memory + host_memory,
                                                 .max_host_mib = host_memory},
                                      .idle_timeout = {}});

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/common/band_flags.h"
 #include "cli/common/connection.h"
 #include "cli/common/console.h"
 #include "cli/common/model_flags.h"
@@ -12,9 +13,8 @@
 #include "core/base/text.h"
 #include "core/skin/line_plan.h"
 #include "unscatter/array.h"
-#include "wire/skin.h"
-#include "cli/common/band_flags.h"
 #include "wire/imaging.h"
+#include "wire/skin.h"
 
 namespace unscatter::cli {
 namespace {
@@ -68,12 +68,14 @@ MeasuredResponses by_rising_wavelength(const MeasuredResponses& responses) {
     sorted.emplace(nm, responses.bands[band++]);
   }
   MeasuredResponses rising{.lamp = responses.lamp};
-  std::ranges::transform(sorted, std::back_inserter(rising.bands), [](const auto& each) { return each.second; });
+  std::ranges::transform(sorted, std::back_inserter(rising.bands),
+                         [](const auto& each) { return each.second; });
   return rising;
 }
 
 /// The others are too many to stand side by side.
-std::vector<std::string> shown_parameters(const skin::ModelSettings& settings, const FitReport& report) {
+std::vector<std::string> shown_parameters(const skin::ModelSettings& settings,
+                                          const FitReport& report) {
   const skin::Model model(settings);
   std::vector<std::string> names;
   for (const skin::Quantity quantity : model.fitted()) {

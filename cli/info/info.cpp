@@ -11,6 +11,7 @@
 #include "cli/common/table_flags.h"
 #include "core/base/text.h"
 #include "core/ordinates/body.h"
+#include "formats/arrays/stored_array.h"
 #include "formats/cubes/capture_folder.h"
 #include "formats/cubes/envi_reader.h"
 #include "formats/droplets/movie.h"
@@ -22,7 +23,6 @@
 #include "formats/nifti/nifti.h"
 #include "formats/spectra/model_file.h"
 #include "formats/spectra/spectra_file.h"
-#include "formats/arrays/stored_array.h"
 
 namespace unscatter::cli {
 namespace {
@@ -65,11 +65,13 @@ Json describe_envi(const formats::Path& path) {
 
 Json describe_arrays(const formats::Path& path) {
   Json arrays = Json::array();
-  for (formats::StoredArray& array : in_context(path.string(), [&] { return formats::arrays_in(path); })) {
+  for (formats::StoredArray& array :
+       in_context(path.string(), [&] { return formats::arrays_in(path); })) {
     if (array.is_reversed) {
       std::ranges::reverse(array.shape);
     }
-    arrays.push_back({{"name", array.name}, {"shape", array.shape}, {"data_type", array.type.name()}});
+    arrays.push_back(
+        {{"name", array.name}, {"shape", array.shape}, {"data_type", array.type.name()}});
   }
   return {{"format", "arrays"}, {"arrays", arrays}, {"wavelengths_nm", Json::array()}};
 }

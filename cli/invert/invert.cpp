@@ -12,28 +12,31 @@ class Invert final : public Command {
   std::vector<Flag> flags() override {
     std::vector<Flag> flags = {output_flag(folder_)};
     scan_.add_to(flags);
-    flags.insert(flags.end(),
-                 {{.names = "--ome-tiff", .target = &ome_tiff_, .help = "Also write the maps as OME-TIFF, for napari and Fiji"},
-{.names = "--live",
-                   .target = &live_,
-                   .help = "Serve a page that shows the maps as they grow"},
-                  {.names = "--live-port",
-                   .target = &live_port_,
-                   .help = "That page's port on 127.0.0.1; 0 takes any free one",
-                   .placeholder = "PORT"},
-                  {.names = "--line-period-ms",
-                   .target = &line_period_ms_,
-                   .help = "Send lines or frames at a camera's pace; 0 is as fast as they are answered",
-                   .placeholder = "MS"},
-                  {.names = "--reconnect-s",
-                   .target = &reconnect_s_,
-                   .help = "How long to wait for a server that goes away in mid-scan",
-                   .placeholder = "S"},
-                  {.names = "--truth",
-                   .target = &truth_,
-                   .help = "Known maps, such as a phantom's, to report the error against",
-                   .placeholder = "TRUTH.hdr"},
-                  json_flag(json_)});
+    flags.insert(
+        flags.end(),
+        {{.names = "--ome-tiff",
+          .target = &ome_tiff_,
+          .help = "Also write the maps as OME-TIFF, for napari and Fiji"},
+         {.names = "--live",
+          .target = &live_,
+          .help = "Serve a page that shows the maps as they grow"},
+         {.names = "--live-port",
+          .target = &live_port_,
+          .help = "That page's port on 127.0.0.1; 0 takes any free one",
+          .placeholder = "PORT"},
+         {.names = "--line-period-ms",
+          .target = &line_period_ms_,
+          .help = "Send lines or frames at a camera's pace; 0 is as fast as they are answered",
+          .placeholder = "MS"},
+         {.names = "--reconnect-s",
+          .target = &reconnect_s_,
+          .help = "How long to wait for a server that goes away in mid-scan",
+          .placeholder = "S"},
+         {.names = "--truth",
+          .target = &truth_,
+          .help = "Known maps, such as a phantom's, to report the error against",
+          .placeholder = "TRUTH.hdr"},
+         json_flag(json_)});
     connection_.add_to(flags);
     return flags;
   }
@@ -69,11 +72,15 @@ class Invert final : public Command {
       print_json(run);
     } else {
       const int frames = run["frames"];
-      fmt::print("Inverted {}{} lines of {} pixels x {} bands in {:.3g} s, on {}.\n", frames > 1 ? fmt::format("{} frames of ", frames) : "", run["lines"].get<int>() / frames, run["pixels"].get<int>(), run["bands"].get<int>(),
-                 run["seconds"].get<double>(), run["device"]["name"].get<std::string>());
+      fmt::print("Inverted {}{} lines of {} pixels x {} bands in {:.3g} s, on {}.\n",
+                 frames > 1 ? fmt::format("{} frames of ", frames) : "",
+                 run["lines"].get<int>() / frames, run["pixels"].get<int>(),
+                 run["bands"].get<int>(), run["seconds"].get<double>(),
+                 run["device"]["name"].get<std::string>());
       for (const auto& [label, key] :
            {std::pair("Maps:", "maps"), std::pair("Picture:", "picture"),
-            std::pair("Report:", "report"), std::pair("TIFF:", "ome_tiff"), std::pair("Dermis:", "dermal_absorption")}) {
+            std::pair("Report:", "report"), std::pair("TIFF:", "ome_tiff"),
+            std::pair("Dermis:", "dermal_absorption")}) {
         if (!run[key].is_null()) {
           fmt::print("  {:<10}{}\n", label, run[key].get<std::string>());
         }

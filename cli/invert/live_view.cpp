@@ -69,7 +69,8 @@ void LiveView::begin(std::shared_ptr<const ScanPreview> preview) {
             .since_request = state_.since_request};
 }
 
-void LiveView::count_answer(std::shared_ptr<const ScanPreview> preview, double round_trip_seconds, double kernel_seconds) {
+void LiveView::count_answer(std::shared_ptr<const ScanPreview> preview, double round_trip_seconds,
+                            double kernel_seconds) {
   const std::scoped_lock lock(mutex_);
   state_.pass += preview != state_.preview ? 1 : 0;
   state_.preview = std::move(preview);
@@ -134,7 +135,7 @@ HttpReply LiveView::layout() const {
                                   {"device", device_},
                                   {"pixels", scan.format.pixels},
                                   {"planned_lines", scan.frame_lines()},
-{"frames", input_->frame ? scan.frames : 0},
+                                  {"frames", input_->frame ? scan.frames : 0},
                                   {"columns", ScanPreview::columns_for(scan.format.pixels)},
                                   {"wavelengths_nm", scan.wavelengths_nm},
                                   {"flag_names", flag_names((1U << unsigned{kFlagBits}) - 1)},

@@ -25,7 +25,8 @@ class LiveView {
   /// Starts the pictures anew.
   void begin(std::shared_ptr<const ScanPreview> preview);
   /// `preview` is the scan's, or that of the latest frame to have one.
-  void count_answer(std::shared_ptr<const ScanPreview> preview, double round_trip_seconds, double kernel_seconds);
+  void count_answer(std::shared_ptr<const ScanPreview> preview, double round_trip_seconds,
+                    double kernel_seconds);
   void finish(const std::optional<std::string>& failure);
 
   /// Returns at an interrupt, or, unless a person at a terminal can give one, once no page is open.

@@ -16,15 +16,20 @@ struct Region {
   int bottom;
 };
 
-Region region_in(const formats::Cube& scan, const std::string& text, int least_width, int least_height) {
+Region region_in(const formats::Cube& scan, const std::string& text, int least_width,
+                 int least_height) {
   std::vector<int> numbers;
   for (const double number : parse_numbers("--white-region", text, ',', 4, "X,Y,W,H")) {
-    numbers.push_back(static_cast<int>(whole_number("a number in --white-region", number, {.low = 0, .high = 1e9})));
+    numbers.push_back(static_cast<int>(
+        whole_number("a number in --white-region", number, {.low = 0, .high = 1e9})));
   }
   const Region region{numbers[0], numbers[1], numbers[0] + numbers[2], numbers[1] + numbers[3]};
   const int lines = scan.lines > 0 ? scan.frame_lines() : scan.lines_present();
-  if (region.right > scan.format.pixels || region.bottom > lines || numbers[2] < least_width || numbers[3] < least_height) {
-    throw InvalidInput(fmt::format("--white-region is {}; expected at least {} x {} pixels within the picture of {} x {}", text, least_width, least_height, scan.format.pixels, lines));
+  if (region.right > scan.format.pixels || region.bottom > lines || numbers[2] < least_width ||
+      numbers[3] < least_height) {
+    throw InvalidInput(fmt::format(
+        "--white-region is {}; expected at least {} x {} pixels within the picture of {} x {}",
+        text, least_width, least_height, scan.format.pixels, lines));
   }
   return region;
 }
@@ -55,31 +60,34 @@ bool lines_differ(const formats::Cube& white) {
     }
   }
   constexpr double kLeastShare = 0.001;
-  return departure - noise > std::max(noise * std::max(0.1, 6 / std::sqrt(count)), kLeastShare * kLeastShare * signal);
+  return departure - noise >
+         std::max(noise * std::max(0.1, 6 / std::sqrt(count)), kLeastShare * kLeastShare * signal);
 }
 
 formats::Cube divided_by(const formats::Cube& scan, const formats::Cube& white,
                          const std::optional<formats::Cube>& dark, float saturation_level) {
   formats::Cube ratio = scan;
-  const LineFormat format = ratio.format = {.pixels = scan.format.pixels, .bands = scan.format.bands};
+  const LineFormat format =
+      ratio.format = {.pixels = scan.format.pixels, .bands = scan.format.bands};
   ratio.saturation_level = kInfinity;
   const auto dark_reader = [=]() -> formats::Cube::Reader {
     if (dark && dark->lines == scan.lines) {
       return dark->reader();
     }
-    return [format, mean = dark ? formats::mean_line(*dark) : std::vector<float>(format.samples())](int /*line*/) {
-      return LineView{.format = format, .data = mean.data()};
-    };
+    return [format, mean = dark ? formats::mean_line(*dark) : std::vector<float>(format.samples())](
+               int /*line*/) { return LineView{.format = format, .data = mean.data()}; };
   };
   ratio.reader = [=]() -> formats::Cube::Reader {
-    return [=, read_scan = scan.reader(), read_white = white.reader(), read_dark = dark_reader(), values = std::vector<float>(format.samples())](int line) mutable {
+    return [=, read_scan = scan.reader(), read_white = white.reader(), read_dark = dark_reader(),
+            values = std::vector<float>(format.samples())](int line) mutable {
       const LineView counts = read_scan(line);
       const LineView bright = read_white(line);
       const LineView black = read_dark(line);
       for (int band = 0; band < format.bands; ++band) {
         for (int pixel = 0; pixel < format.pixels; ++pixel) {
           values[format.position(pixel, band)] =
-              SampleCalibration::between(black(pixel, band), bright(pixel, band), std::min(saturation_level, white.saturation_level), 1)
+              SampleCalibration::between(black(pixel, band), bright(pixel, band),
+                                         std::min(saturation_level, white.saturation_level), 1)
                   .reflectance(counts(pixel, band), saturation_level);
         }
       }
@@ -92,10 +100,14 @@ formats::Cube divided_by(const formats::Cube& scan, const formats::Cube& white,
 std::vector<float> white_in_region(const formats::Cube& scan, const std::string& region,
                                    const std::optional<FrameSettings::Mosaic>& mosaic,
                                    const LineView& dark) {
-  const FrameSettings::Mosaic tile = mosaic.value_or(FrameSettings::Mosaic{.width = 1, .height = 1});
-  const auto [left, top, right, bottom] = region_in(scan, region, std::max(tile.width, 1), std::max(tile.height, 1));
+  const FrameSettings::Mosaic tile =
+      mosaic.value_or(FrameSettings::Mosaic{.width = 1, .height = 1});
+  const auto [left, top, right, bottom] =
+      region_in(scan, region, std::max(tile.width, 1), std::max(tile.height, 1));
   const int columns = scan.format.pixels;
-  const auto filter_of = [&](int x, int y, int band) { return (((band * tile.height) + (y % tile.height)) * tile.width) + (x % tile.width); };
+  const auto filter_of = [&](int x, int y, int band) {
+    return (((band * tile.height) + (y % tile.height)) * tile.width) + (x % tile.width);
+  };
   std::vector<double> sums(static_cast<std::size_t>(tile.width) * tile.height * scan.format.bands);
   std::vector<double> counts(sums.size());
   double saturated = 0;
@@ -114,8 +126,10 @@ std::vector<float> white_in_region(const formats::Cube& scan, const std::string&
       }
     }
   }
-  if (const double share = saturated / (right - left) / (bottom - top) / scan.format.bands; share > 0.01) {
-    throw InvalidInput(fmt::format("{:.0f}% of --white-region is saturated; expected a shorter exposure", 100 * share));
+  if (const double share = saturated / (right - left) / (bottom - top) / scan.format.bands;
+      share > 0.01) {
+    throw InvalidInput(fmt::format(
+        "{:.0f}% of --white-region is saturated; expected a shorter exposure", 100 * share));
   }
   std::vector<float> white;
   for (int band = 0; band < dark.format.bands; ++band) {

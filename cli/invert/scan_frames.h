@@ -7,11 +7,12 @@
 
 namespace unscatter::cli {
 
-/// Gives each frame as one line of all its pixels, with the type and the layout of the video's lines.
+/// Gives each frame as one line of all its pixels, with the type and the layout of the video's
+/// lines.
 formats::Cube::Reader whole_frames(const formats::Cube& video);
 
-/// The reflectance at each pixel of the maps, before any pooling. `setup` is for the frames of `raw`.
-/// Throws InvalidInput.
+/// The reflectance at each pixel of the maps, before any pooling. `setup` is for the frames of
+/// `raw`. Throws InvalidInput.
 formats::Cube spectra_of(const formats::Cube& raw, const v1::StreamSetup& setup,
                          const std::optional<v1::References>& references);
 

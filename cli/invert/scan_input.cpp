@@ -5,16 +5,16 @@
 #include <fmt/format.h>
 
 #include "cli/common/console.h"
+#include "cli/invert/scan_frames.h"
 #include "cli/invert/scan_references.h"
 #include "core/base/error.h"
 #include "core/base/stopwatch.h"
 #include "core/imaging/white_check.h"
+#include "formats/cubes/frame_folder.h"
 #include "wire/enums.h"
 #include "wire/fields.h"
-#include "wire/skin.h"
-#include "cli/invert/scan_frames.h"
-#include "formats/cubes/frame_folder.h"
 #include "wire/imaging.h"
+#include "wire/skin.h"
 
 namespace unscatter::cli {
 namespace {
@@ -44,8 +44,10 @@ formats::Cube wait_for_scan(const ScanFlags& flags, const formats::CubeOptions& 
 
 formats::Cube open_scan(const ScanFlags& flags, const formats::CubeOptions& reading) {
   std::error_code ignored;
-  const bool has_frames = (flags.camera.video || !flags.camera.mosaic.empty()) && std::filesystem::is_directory(flags.scan, ignored);
-  formats::Cube scan = has_frames ? formats::open_frame_folder(flags.scan, reading) : formats::open_cube(formats::scan_at(flags.scan), reading);
+  const bool has_frames = (flags.camera.video || !flags.camera.mosaic.empty()) &&
+                          std::filesystem::is_directory(flags.scan, ignored);
+  formats::Cube scan = has_frames ? formats::open_frame_folder(flags.scan, reading)
+                                  : formats::open_cube(formats::scan_at(flags.scan), reading);
   scan.axes = reading.axes;
   return scan;
 }
@@ -65,8 +67,10 @@ void borrow_wavelengths(formats::Cube& scan, const formats::ReferenceFiles& refe
     }
   }
   if (scan.wavelengths_nm.empty()) {
-    throw InvalidInput(fmt::format(
-        "{} gives no wavelengths; expected --wavelengths or --responses, or in an ENVI header \"wavelength = {{...}}\" with {} values, and its units", scan.path.string(), scan.format.bands));
+    throw InvalidInput(
+        fmt::format("{} gives no wavelengths; expected --wavelengths or --responses, or in an ENVI "
+                    "header \"wavelength = {{...}}\" with {} values, and its units",
+                    scan.path.string(), scan.format.bands));
   }
 }
 
@@ -81,7 +85,8 @@ std::optional<FrameSettings> frame_for(const ScanInput& input, const ScanFlags& 
   FrameSettings frame = flags.camera.frame();
   frame.rows = input.scan.frame_lines();
   const auto is_video = [&](const std::optional<formats::Path>& path) {
-    const std::optional<formats::Cube> reference = path ? std::optional(open_reference(input.scan, *path)) : std::nullopt;
+    const std::optional<formats::Cube> reference =
+        path ? std::optional(open_reference(input.scan, *path)) : std::nullopt;
     return reference && reference->frames > 1 && reference->frame_lines() == frame.rows;
   };
   if (!frame.mosaic && frame.pool_radius == 0 && frame.pool_frames == 1 && input.scan.frames == 1 &&
@@ -92,7 +97,8 @@ std::optional<FrameSettings> frame_for(const ScanInput& input, const ScanFlags& 
     throw InvalidInput("--follow is for a push-broom scan; expected whole frames without it");
   }
   if (frame.mosaic && input.scan.format.bands != 1) {
-    throw InvalidInput(fmt::format("{} has {} bands; expected the raw frames of a mosaic, with one", input.scan.path.string(), input.scan.format.bands));
+    throw InvalidInput(fmt::format("{} has {} bands; expected the raw frames of a mosaic, with one",
+                                   input.scan.path.string(), input.scan.format.bands));
   }
   // Before the references take their memory.
   LineFormat row = input.scan.format;
@@ -102,15 +108,20 @@ std::optional<FrameSettings> frame_for(const ScanInput& input, const ScanFlags& 
 }
 
 /// The flag's come first, then the file's, the responses' and a reference's.
-void settle_bands(ScanInput& input, const ScanFlags& flags, const std::vector<double>& given_nm, const MeasuredResponses& responses) {
+void settle_bands(ScanInput& input, const ScanFlags& flags, const std::vector<double>& given_nm,
+                  const MeasuredResponses& responses) {
   formats::Cube& scan = input.scan;
   const bool is_mosaic = !flags.camera.mosaic.empty();
-  if (!given_nm.empty() && (!flags.camera.wavelengths.empty() || scan.wavelengths_nm.empty() || is_mosaic)) {
+  if (!given_nm.empty() &&
+      (!flags.camera.wavelengths.empty() || scan.wavelengths_nm.empty() || is_mosaic)) {
     scan.wavelengths_nm = given_nm;
   }
   borrow_wavelengths(scan, input.reference_files, input.notes);
   if (!is_mosaic && std::ssize(scan.wavelengths_nm) != scan.format.bands) {
-    throw InvalidInput(fmt::format("{} has {} bands; expected as many {}, and not {}", scan.path.string(), scan.format.bands, flags.camera.wavelengths.empty() ? "responses" : "wavelengths", scan.wavelengths_nm.size()));
+    throw InvalidInput(fmt::format("{} has {} bands; expected as many {}, and not {}",
+                                   scan.path.string(), scan.format.bands,
+                                   flags.camera.wavelengths.empty() ? "responses" : "wavelengths",
+                                   scan.wavelengths_nm.size()));
   }
   if (flags.camera.fwhm_nm) {
     scan.fwhm_nm.assign(scan.wavelengths_nm.size(), *flags.camera.fwhm_nm);
@@ -166,7 +177,8 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
       flags.end(),
       {{.names = "SCAN",
         .target = &scan,
-        .help = "A cube or a video as ENVI, .npy, TIFF, HDF5, .mat or TIVITA's .dat, or a camera's capture folder; FILE:NAME takes one of a file's arrays",
+        .help = "A cube or a video as ENVI, .npy, TIFF, HDF5, .mat or TIVITA's .dat, or a camera's "
+                "capture folder; FILE:NAME takes one of a file's arrays",
         .required = true},
        {.names = "--white",
         .target = &white,
@@ -177,7 +189,10 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
         .target = &white_lines,
         .help = "Take the mean of these lines of the scan, counted from 0, as the white",
         .placeholder = "FIRST:LAST"},
-       {.names = "--white-region", .target = &white_region, .help = "Take the mean of a white tile in the picture, in the scan's own pixels from 0", .placeholder = "X,Y,W,H"},
+       {.names = "--white-region",
+        .target = &white_region,
+        .help = "Take the mean of a white tile in the picture, in the scan's own pixels from 0",
+        .placeholder = "X,Y,W,H"},
        {.names = "--dark",
         .target = &dark,
         .help = "The dark reference (default: DARKREF_ beside the scan, or none)",
@@ -222,7 +237,9 @@ void ScanFlags::add_to(std::vector<Flag>& flags) {
 }
 
 ScanInput::ScanInput(const ScanFlags& flags)
-    : reading{.saturation_level = flags.saturation_level, .growing = flags.follow, .axes = flags.camera.axes},
+    : reading{.saturation_level = flags.saturation_level,
+              .growing = flags.follow,
+              .axes = flags.camera.axes},
       scan{},
       white_lines(flags.white_lines),
       white_region(flags.white_region),
@@ -231,7 +248,9 @@ ScanInput::ScanInput(const ScanFlags& flags)
     check_within("--saturation-level", *flags.saturation_level, {.low = 1e-30, .high = 1e30});
   }
   const MeasuredResponses measured = responses.read();
-  const std::vector<double> given_nm = flags.camera.wavelengths.empty() ? measured.wavelengths_nm() : parse_wavelengths(flags.camera.wavelengths);
+  const std::vector<double> given_nm = flags.camera.wavelengths.empty()
+                                           ? measured.wavelengths_nm()
+                                           : parse_wavelengths(flags.camera.wavelengths);
   reading.bands = flags.camera.mosaic.empty() ? static_cast<int>(given_nm.size()) : 1;
   scan = flags.follow ? wait_for_scan(flags, reading) : open_scan(flags, reading);
   scan.reader();  // Missing data is told before anything about the references.
@@ -251,7 +270,8 @@ ScanInput::ScanInput(const ScanFlags& flags)
   wire::assign(setup.mutable_wavelengths_nm(), scan.wavelengths_nm);
   wire::assign(setup.mutable_fwhm_nm(), scan.fwhm_nm);
   setup.set_sample_type(wire::to_enum(scan.format.type));
-  setup.set_layout(frame && scan.format.layout == Layout::kBil ? v1::LAYOUT_BSQ : wire::to_enum(scan.format.layout));
+  setup.set_layout(frame && scan.format.layout == Layout::kBil ? v1::LAYOUT_BSQ
+                                                               : wire::to_enum(scan.format.layout));
   if (!measured.bands.empty()) {
     *setup.mutable_responses() = wire::to_wire(measured);
   }

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "cli/common/model_flags.h"
+#include "cli/invert/imager_flags.h"
 #include "cli/invert/scan_mask.h"
 #include "formats/cubes/capture_folder.h"
 #include "formats/cubes/cube.h"
 #include "unscatter/v1/lines.pb.h"
-#include "cli/invert/imager_flags.h"
 
 namespace unscatter::cli {
 

@@ -15,8 +15,8 @@ namespace unscatter::cli {
 namespace {
 
 std::vector<bool> read_png(const formats::Path& path, const formats::Cube& scan) {
-  const std::vector<float> grey =
-      figures::grey_of_png(formats::read_bytes(path, 256 << 20), scan.format.pixels, scan.frame_lines());
+  const std::vector<float> grey = figures::grey_of_png(formats::read_bytes(path, 256 << 20),
+                                                       scan.format.pixels, scan.frame_lines());
   if (const auto [darkest, lightest] = std::ranges::minmax(grey);
       darkest > 0 && darkest < lightest) {
     throw InvalidInput(
@@ -47,7 +47,9 @@ std::vector<bool> read_cube(const formats::Path& path, const formats::Cube& scan
 }  // namespace
 
 ScanMask::ScanMask(const std::string& flag, const formats::Cube& scan)
-    : source_(flag.empty() ? "auto" : flag), pixels_(scan.format.pixels), frame_lines_(scan.frames > 1 ? scan.frame_lines() : INT32_MAX) {
+    : source_(flag.empty() ? "auto" : flag),
+      pixels_(scan.format.pixels),
+      frame_lines_(scan.frames > 1 ? scan.frame_lines() : INT32_MAX) {
   if (flag.empty() || flag == "none") {
     return;
   }
@@ -56,7 +58,8 @@ ScanMask::ScanMask(const std::string& flag, const formats::Cube& scan)
       throw InvalidInput("the scan's length is not known yet; expected its lines in its header");
     }
     const bool png = lower_case(formats::Path(flag).extension().string()) == ".png";
-    if (const formats::FileKind kind = formats::kind_of(flag); !png && kind != formats::FileKind::kCube && kind != formats::FileKind::kArrays) {
+    if (const formats::FileKind kind = formats::kind_of(flag);
+        !png && kind != formats::FileKind::kCube && kind != formats::FileKind::kArrays) {
       throw InvalidInput("expected a .png file, an ENVI file with its header, an array, or none");
     }
     is_skin_ = png ? read_png(flag, scan) : read_cube(flag, scan);

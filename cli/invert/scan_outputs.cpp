@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "cli/common/map_bands.h"
+#include "formats/cubes/ome_tiff.h"
 #include "unscatter/line_stream.h"
 #include "wire/enums.h"
-#include "formats/cubes/ome_tiff.h"
 
 namespace unscatter::cli {
 namespace {
@@ -27,7 +27,7 @@ formats::EnviHeader maps_header(const formats::Cube& scan, const v1::StreamOpene
   formats::EnviHeader header{.samples = scan.format.pixels,
                              .lines = scan.lines,
                              .bands = kFlagsBand + 1 + opened.other_maps_size(),
-.lines_per_frame = scan.frames > 1 ? scan.frame_lines() : 0,
+                             .lines_per_frame = scan.frames > 1 ? scan.frame_lines() : 0,
                              .provenance = scan.provenance,
                              .description = "Skin maps by " + origin(opened)};
   header.band_names = map_names(opened);
@@ -38,7 +38,7 @@ formats::EnviHeader dermal_header(const formats::Cube& scan, const v1::StreamOpe
   return {.samples = scan.format.pixels,
           .lines = scan.lines,
           .bands = scan.format.bands,
-.lines_per_frame = scan.frames > 1 ? scan.frame_lines() : 0,
+          .lines_per_frame = scan.frames > 1 ? scan.frame_lines() : 0,
           .wavelengths_nm = scan.wavelengths_nm,
           .fwhm_nm = scan.fwhm_nm,
           .bad_bands = {opened.ignored_bands().begin(), opened.ignored_bands().end()},
@@ -48,7 +48,8 @@ formats::EnviHeader dermal_header(const formats::Cube& scan, const v1::StreamOpe
 
 }  // namespace
 
-void ScanOutputs::add_files(std::vector<formats::ResultFile>& files, const v1::Outputs& outputs, bool with_ome_tiff) {
+void ScanOutputs::add_files(std::vector<formats::ResultFile>& files, const v1::Outputs& outputs,
+                            bool with_ome_tiff) {
   formats::add_envi_files(files, "maps", "Skin maps by unscatter");
   formats::add_envi_files(files, "dermal_absorption", "Dermal absorption in 1/cm by unscatter",
                           outputs.dermal_absorption());
@@ -74,7 +75,8 @@ LineView ScanOutputs::add(const v1::SkinMaps& maps, const ScanMask& mask) {
   for (const MapBand& band : kMapBands) {
     std::ranges::copy(client::values(row_of((maps.*band.field)())), std::back_inserter(line_));
   }
-  for (int pixel = 0; const std::uint32_t flags : client::values<std::uint32_t>(row_of(maps.flags()))) {
+  for (int pixel = 0;
+       const std::uint32_t flags : client::values<std::uint32_t>(row_of(maps.flags()))) {
     const std::uint32_t masked =
         mask.excludes(lines_, pixel++) ? std::uint32_t{v1::PIXEL_FLAG_NOT_SKIN} : 0;
     line_.push_back(static_cast<float>(flags | masked));

@@ -16,13 +16,15 @@ class ScanOutputs {
  public:
   static constexpr const char* kOmeTiff = "maps.ome.tif";
 
-  static void add_files(std::vector<formats::ResultFile>& files, const v1::Outputs& outputs, bool with_ome_tiff);
+  static void add_files(std::vector<formats::ResultFile>& files, const v1::Outputs& outputs,
+                        bool with_ome_tiff);
 
   /// `folder` must outlive this.
   ScanOutputs(formats::ResultFolder& folder, const formats::Cube& scan,
               const v1::StreamOpened& opened);
 
-  /// Adds the next row of these maps, and returns it as it was written to maps.img, valid until the next call.
+  /// Adds the next row of these maps, and returns it as it was written to maps.img, valid until the
+  /// next call.
   LineView add(const v1::SkinMaps& maps, const ScanMask& mask);
 
   /// The lines that are in every file.

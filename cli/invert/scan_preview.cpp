@@ -44,7 +44,10 @@ std::vector<int> shown_bands(const v1::StreamOpened& opened) {
 
 ScanPreview::ScanPreview(const ScanInput& input, const v1::StreamOpened& opened,
                          const std::optional<v1::References>& references, int first_line)
-    : title_(input.scan.path.filename().string() + (input.scan.frames > 1 ? fmt::format(", frame {}", first_line / input.scan.frame_lines()) : "")),
+    : title_(input.scan.path.filename().string() +
+             (input.scan.frames > 1
+                  ? fmt::format(", frame {}", first_line / input.scan.frame_lines())
+                  : "")),
       panels_(panels(opened)),
       shown_bands_(shown_bands(opened)),
       first_line_(first_line),

@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/invert/scan_references.h"
 #include "cli/invert/scan_report.h"
 #include "core/base/version.h"
 #include "wire/fields.h"
-#include "cli/invert/scan_references.h"
 
 namespace unscatter::cli {
 namespace {
@@ -61,9 +61,11 @@ std::vector<formats::ResultFile> result_files(const ScanInput& input, bool with_
 std::vector<formats::Path> input_files(const ScanInput& input, const formats::Path& truth) {
   std::vector<formats::Path> files = input.scan.files;
   files.insert(files.end(), {input.mask.source(), input.responses.file, input.responses.lamp});
-  for (const std::optional<formats::Path>& other : {input.reference_files.white, input.reference_files.dark}) {
+  for (const std::optional<formats::Path>& other :
+       {input.reference_files.white, input.reference_files.dark}) {
     if (other) {
-      std::ranges::copy(open_reference(input.frame ? input.raw_frames : input.scan, *other).files, std::back_inserter(files));
+      std::ranges::copy(open_reference(input.frame ? input.raw_frames : input.scan, *other).files,
+                        std::back_inserter(files));
     }
   }
   if (!truth.empty()) {
@@ -74,7 +76,8 @@ std::vector<formats::Path> input_files(const ScanInput& input, const formats::Pa
 
 }  // namespace
 
-ScanRecord::ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth, bool with_ome_tiff)
+ScanRecord::ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth,
+                       bool with_ome_tiff)
     : input_(&input),
       folder_(folder, result_files(input, with_ome_tiff), input_files(input, truth)),
       place_(folder),
@@ -139,7 +142,8 @@ bool ScanRecord::shows_next_frame() const {
 void ScanRecord::add(const v1::LineResult& result, double round_trip_seconds) {
   const bool is_shown = !input_->frame || shows_next_frame();
   if (input_->frame && is_shown) {
-    preview_ = std::make_shared<ScanPreview>(*input_, stream_->opened(), std::nullopt, outputs_->lines());
+    preview_ =
+        std::make_shared<ScanPreview>(*input_, stream_->opened(), std::nullopt, outputs_->lines());
   }
   for (int row = 0; row < input_->rows_at_once(); ++row) {
     const int line = outputs_->lines();
@@ -151,7 +155,8 @@ void ScanRecord::add(const v1::LineResult& result, double round_trip_seconds) {
   }
   advice_ = result.notes();
   since_preview_ = is_shown ? Stopwatch() : since_preview_;
-  bar_->show(outputs_->lines() / input_->rows_at_once(), input_->scan.lines / input_->rows_at_once());
+  bar_->show(outputs_->lines() / input_->rows_at_once(),
+             input_->scan.lines / input_->rows_at_once());
   if (live_ != nullptr) {
     live_->count_answer(preview_, round_trip_seconds, result.timing().kernel_seconds());
   }
@@ -195,7 +200,8 @@ Json ScanRecord::describe() const {
       {"picture", (place_ / kPicture).string()},
       {"report", (place_ / kReport).string()},
       {"dermal_absorption", dermal ? Json((place_ / "dermal_absorption.hdr").string()) : Json()},
-      {"ome_tiff", with_ome_tiff_ && !failure_ ? Json((place_ / ScanOutputs::kOmeTiff).string()) : Json()},
+      {"ome_tiff",
+       with_ome_tiff_ && !failure_ ? Json((place_ / ScanOutputs::kOmeTiff).string()) : Json()},
       {"version", opened.version()},
       {"client_version", version()},
       {"device", {{"kind", opened.device().kind()}, {"name", opened.device().name()}}},

@@ -17,7 +17,8 @@ class ScanRecord final : public ScanStream::Listener {
  public:
   /// Throws InvalidInput if `truth` does not suit the scan, and as formats::ResultFolder does.
   /// `input` must outlive this.
-  ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth, bool with_ome_tiff);
+  ScanRecord(const ScanInput& input, const formats::Path& folder, std::string truth,
+             bool with_ome_tiff);
 
   /// Runs the stream and writes the files. `live` may be null. If the stream fails, the lines so
   /// far are kept, and its error is thrown. Throws InvalidInput if no pixel could be fitted.

@@ -6,12 +6,12 @@
 #include <fmt/format.h>
 
 #include "cli/common/console.h"
+#include "cli/invert/pixel_references.h"
 #include "core/base/text.h"
 #include "core/imaging/white_check.h"
 #include "core/optics/tabulated.h"
 #include "formats/spectra/spectra_file.h"
 #include "unscatter/samples.h"
-#include "cli/invert/pixel_references.h"
 #include "wire/skin_lines.h"
 
 namespace unscatter::cli {
@@ -39,15 +39,19 @@ void check_matches(const formats::Cube& theirs, const formats::Cube& ours) {
 }
 
 constexpr const char* kByPixelNote =
-    "the white has the scan's shape and its lines differ, as a frame camera's do, so each pixel has its own white";
+    "the white has the scan's shape and its lines differ, as a frame camera's do, so each pixel "
+    "has its own white";
 
 formats::Cube open_as_the_scan(const formats::Path& path, const ScanInput& input) {
-  return open_reference(input.scan, path, {.saturation_level = input.reading.saturation_level, .as_counts = input.reading.as_counts});
+  return open_reference(
+      input.scan, path,
+      {.saturation_level = input.reading.saturation_level, .as_counts = input.reading.as_counts});
 }
 
 /// Of each of the stream's references, as float32 in BIL.
 LineFormat reference_format(const ScanInput& input) {
-  return {.pixels = input.scan.format.pixels * (input.frame ? input.frame->rows : 1), .bands = input.scan.format.bands};
+  return {.pixels = input.scan.format.pixels * (input.frame ? input.frame->rows : 1),
+          .bands = input.scan.format.bands};
 }
 
 std::vector<float> for_each_row(const std::vector<float>& line, const ScanInput& input) {
@@ -69,7 +73,8 @@ std::vector<float> mean_of(const formats::Path& path, const ScanInput& input,
   const bool has_the_rows = input.frame && reference.frame_lines() == input.frame->rows;
   if (input.frame && input.frame->mosaic) {
     if (!has_the_rows) {
-      throw InvalidInput(fmt::format("{} has {} lines; expected the mosaic's {}", path.string(), reference.frame_lines(), input.frame->rows));
+      throw InvalidInput(fmt::format("{} has {} lines; expected the mosaic's {}", path.string(),
+                                     reference.frame_lines(), input.frame->rows));
     }
     return formats::mean_frame(reference);
   }
@@ -191,7 +196,8 @@ void add_notes(std::vector<std::string>& notes, const formats::Cube& file) {
   }
 }
 
-formats::Cube open_reference(const formats::Cube& scan, const formats::Path& path, formats::CubeOptions options) {
+formats::Cube open_reference(const formats::Cube& scan, const formats::Path& path,
+                             formats::CubeOptions options) {
   options.bands = scan.format.bands;
   options.axes = scan.axes;
   return formats::open_cube(path, options);
@@ -255,9 +261,13 @@ float stored_clipping_level(const formats::Cube& scan, const formats::Path& whit
 
 formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags,
                                           std::vector<std::string>& notes) {
-  const auto whites = std::ranges::count(std::array{flags.white.empty(), flags.white_lines.empty(), flags.white_region.empty()}, false);
+  const auto whites = std::ranges::count(
+      std::array{flags.white.empty(), flags.white_lines.empty(), flags.white_region.empty()},
+      false);
   if (whites > 1) {
-    throw InvalidInput("more than one of --white, --white-lines and --white-region is given; expected one of them");
+    throw InvalidInput(
+        "more than one of --white, --white-lines and --white-region is given; expected one of "
+        "them");
   }
   const bool has_white = whites > 0;
   const bool looks = flags.white != "none" && (!has_white || flags.dark.empty());
@@ -280,8 +290,7 @@ formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanF
     return flag.empty() || flag == "none" ? std::nullopt : std::optional<formats::Path>(flag);
   };
   formats::ReferenceFiles files{
-      .white = choose(flags.has_white_in_scan() ? "none" : flags.white,
-                      beside.white, "white")};
+      .white = choose(flags.has_white_in_scan() ? "none" : flags.white, beside.white, "white")};
   files.dark = choose(flags.dark, beside.dark, "dark");
   if (!has_white && files.dark) {
     files.dark_of_white = choose("", beside.dark_of_white, "white's own dark");
@@ -321,15 +330,19 @@ std::optional<v1::References> make_references(const ScanInput& input, const Scan
   const std::vector<double> panel = panel_reflectance(flags.panel_reflectance, scan, window_nm);
   references.mutable_panel_reflectance()->Assign(panel.begin(), panel.end());
   const LineFormat format = reference_format(input);
-  const std::vector<float> dark = files.dark ? mean_of(*files.dark, input, notes) : std::vector<float>(format.samples());
+  const std::vector<float> dark =
+      files.dark ? mean_of(*files.dark, input, notes) : std::vector<float>(format.samples());
   if (files.dark || flags.dark == "none") {
     v1::set_floats(*references.mutable_dark(), format.pixels, dark);
   }
-  const auto set_white = [&](const std::vector<float>& white) { v1::set_floats(*references.mutable_white(), format.pixels, white); };
+  const auto set_white = [&](const std::vector<float>& white) {
+    v1::set_floats(*references.mutable_white(), format.pixels, white);
+  };
   if (!flags.white_lines.empty()) {
     set_white(for_each_row(white_in_lines(scan, flags), input));
   } else if (!flags.white_region.empty()) {
-    set_white(white_in_region(scan, flags.white_region, flags.camera.frame().mosaic, {.format = format, .data = dark.data()}));
+    set_white(white_in_region(scan, flags.white_region, flags.camera.frame().mosaic,
+                              {.format = format, .data = dark.data()}));
   } else if (files.white) {
     std::vector<float> white = mean_of(*files.white, input, notes);
     if (files.dark_of_white) {
@@ -337,8 +350,9 @@ std::optional<v1::References> make_references(const ScanInput& input, const Scan
     }
     set_white(white);
     if (const std::optional<double> ratio =
-            flags.exposure_ratio ? flags.exposure_ratio
-                                 : exposure_ratio(scan, open_reference(scan, *files.white), notes)) {
+            flags.exposure_ratio
+                ? flags.exposure_ratio
+                : exposure_ratio(scan, open_reference(scan, *files.white), notes)) {
       references.set_exposure_ratio(*ratio);
     }
   }
@@ -364,15 +378,19 @@ void calibrate_by_pixel(ScanInput& input, Interval window_nm) {
   }
   float level = input.scan.saturation_level;
   if (!window.empty()) {
-    const WhiteCheck check = check_white(wire::from_wire(*input.references), level, window, wavelengths);
+    const WhiteCheck check =
+        check_white(wire::from_wire(*input.references), level, window, wavelengths);
     level = check.saturation_level;
     for (const std::string& note : check.notes) {
       add_note(input.notes, note);
     }
   }
-  input.scan = divided_by(input.scan, white, files.dark ? std::optional(open_as_the_scan(*files.dark, input)) : std::nullopt, level);
+  input.scan = divided_by(
+      input.scan, white,
+      files.dark ? std::optional(open_as_the_scan(*files.dark, input)) : std::nullopt, level);
   input.references->clear_dark();
-  v1::set_floats(*input.references->mutable_white(), input.scan.format.pixels, std::vector<float>(input.scan.format.samples(), 1));
+  v1::set_floats(*input.references->mutable_white(), input.scan.format.pixels,
+                 std::vector<float>(input.scan.format.samples(), 1));
 }
 
 }  // namespace unscatter::cli

@@ -12,7 +12,8 @@ namespace unscatter::cli {
 void add_notes(std::vector<std::string>& notes, const formats::Cube& file);
 
 /// An array in it is taken to have the scan's bands and axes.
-formats::Cube open_reference(const formats::Cube& scan, const formats::Path& path, formats::CubeOptions options = {});
+formats::Cube open_reference(const formats::Cube& scan, const formats::Path& path,
+                             formats::CubeOptions options = {});
 
 /// Those that the flags name, or else those beside the scan.
 formats::ReferenceFiles choose_references(const formats::Cube& scan, const ScanFlags& flags,

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "cli/common/console.h"
-#include "core/base/error.h"
 #include "cli/invert/scan_frames.h"
+#include "core/base/error.h"
 
 namespace unscatter::cli {
 namespace {
@@ -37,7 +37,9 @@ void ScanStream::run(Listener& listener) {
   if (is_calibrated()) {
     listener.begin(references_);
   }
-  const Pace pace{.period = options_.line_period, .window = input_->frame ? 3 : Pace().window, .start = std::chrono::steady_clock::now()};
+  const Pace pace{.period = options_.line_period,
+                  .window = input_->frame ? 3 : Pace().window,
+                  .start = std::chrono::steady_clock::now()};
   for (bool again = true; again;) {
     again = false;
     client::LineStream stream = first_stream_ ? *std::exchange(first_stream_, std::nullopt)
@@ -85,8 +87,8 @@ ConnectionFlags ScanStream::reconnecting(ConnectionFlags flags) {
   flags.options.reconnect = std::chrono::milliseconds(std::lround(1000 * options_.reconnect_s));
   flags.options.on_outage = [this](const client::Error& error) {
     is_in_outage_ = true;
-    say(fmt::format("At {} {}: {}. Trying again for up to {:g} s.", input_->unit(), answered_, error.what(),
-                    options_.reconnect_s));
+    say(fmt::format("At {} {}: {}. Trying again for up to {:g} s.", input_->unit(), answered_,
+                    error.what(), options_.reconnect_s));
   };
   return flags;
 }

@@ -12,7 +12,8 @@
 namespace unscatter::cli {
 
 ScanSummary::ScanSummary(const formats::Cube& scan, const std::string& truth,
-                         const v1::StreamOpened& opened) : unit_(opened.setup().has_frame() ? "frame" : "line") {
+                         const v1::StreamOpened& opened)
+    : unit_(opened.setup().has_frame() ? "frame" : "line") {
   for (int band = 0; const std::string& name : map_names(opened)) {
     if (band != kFlagsBand && !name.ends_with("_sd")) {
       maps_.push_back({.name = name, .band = band});
@@ -128,8 +129,8 @@ void ScanSummary::print() const {
                  percent(flagged_skin_[bit], skin_pixels()));
     }
   }
-  fmt::print("Latency of a {}: median {:.3g} ms, 99th percentile {:.3g} ms; kernels {:.3g} ms.\n", unit_,
-             1e3 * round_trip_.median(), 1e3 * round_trip_.percentile(0.99),
+  fmt::print("Latency of a {}: median {:.3g} ms, 99th percentile {:.3g} ms; kernels {:.3g} ms.\n",
+             unit_, 1e3 * round_trip_.median(), 1e3 * round_trip_.percentile(0.99),
              1e3 * kernels_.median());
 }
 

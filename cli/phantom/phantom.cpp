@@ -7,8 +7,8 @@
 #include "cli/common/console.h"
 #include "core/base/parallel.h"
 #include "core/skin/model/model.h"
-#include "formats/cubes/envi_writer.h"
 #include "core/skin/phantom/mosaic_phantom.h"
+#include "formats/cubes/envi_writer.h"
 
 namespace unscatter::cli {
 namespace {
@@ -31,7 +31,8 @@ std::vector<float> truth_line(const skin::Phantom& phantom, int line, int every 
   const LineFormat format{.pixels = phantom.format().pixels / every, .bands = kTruthBands};
   std::vector<float> values(format.samples());
   for (int pixel = 0; pixel < format.pixels; ++pixel) {
-    const skin::Spot spot = phantom.scene().at({.line = line, .pixel = (pixel * every) + (every / 2)});
+    const skin::Spot spot =
+        phantom.scene().at({.line = line, .pixel = (pixel * every) + (every / 2)});
     const auto [melanin, blood, oxygen, scattering] =
         spot.material == skin::Material::kSkin ? spot.skin.value_or(kNone) : kNone;
     int band = 0;
@@ -67,48 +68,53 @@ void stop_if_interrupted() {
 class MakePhantom final : public Command {
  public:
   std::vector<Flag> flags() override {
-    return {output_flag(folder_),
-            {.names = "--pixels",
-             .target = &options_.scene.pixels,
-             .help = "The width of a line",
-             .placeholder = "N"},
-            {.names = "--lines",
-             .target = &options_.scene.lines,
-             .help = "The length of the scan",
-             .placeholder = "N"},
-            {.names = "--bands",
-             .target = &options_.bands,
-             .help = "Bands from 400 to 1000 nm",
-             .placeholder = "N"},
-            {.names = "--mosaic-frames", .target = &frames_, .help = "Make a video of so many raw frames from a 4 x 4 mosaic sensor, with its responses", .placeholder = "N"},
-            {.names = "--melanin",
-             .target = &options_.scene.melanin_per_cm,
-             .help = "The untanned skin's melanin, from 0.1 to 32",
-             .placeholder = "PER_CM"},
-            {.names = "--scene",
-             .target = &scene_,
-             .help = "A forearm among other things, or a patch of flat skin alone",
-             .choices = {"forearm", "patch"}},
-            {.names = "--panel-start",
-             .target = &options_.scene.panel_start,
-             .help = "The white panel's first line (default: a sixtieth of the forearm's lines)",
-             .placeholder = "LINE"},
-            {.names = "--panel-lines",
-             .target = &options_.scene.panel_lines,
-             .help = "Its length, or 0 for none (default: a sixteenth of the forearm's lines)",
-             .placeholder = "N"},
-            {.names = "--noise-sd",
-             .target = &options_.noise_sd,
-             .help = "The noise in reflectance (default: shot and read noise, about 0.002)",
-             .placeholder = "SD"},
-            {.names = "--seed",
-             .target = &options_.seed,
-             .help = "The seed of the noise",
-             .placeholder = "N"},
-            {.names = "--ideal",
-             .target = &options_.ideal,
-             .help = "Skin that follows the fit's model, under a camera without faults"},
-            json_flag(json_)};
+    return {
+        output_flag(folder_),
+        {.names = "--pixels",
+         .target = &options_.scene.pixels,
+         .help = "The width of a line",
+         .placeholder = "N"},
+        {.names = "--lines",
+         .target = &options_.scene.lines,
+         .help = "The length of the scan",
+         .placeholder = "N"},
+        {.names = "--bands",
+         .target = &options_.bands,
+         .help = "Bands from 400 to 1000 nm",
+         .placeholder = "N"},
+        {.names = "--mosaic-frames",
+         .target = &frames_,
+         .help =
+             "Make a video of so many raw frames from a 4 x 4 mosaic sensor, with its responses",
+         .placeholder = "N"},
+        {.names = "--melanin",
+         .target = &options_.scene.melanin_per_cm,
+         .help = "The untanned skin's melanin, from 0.1 to 32",
+         .placeholder = "PER_CM"},
+        {.names = "--scene",
+         .target = &scene_,
+         .help = "A forearm among other things, or a patch of flat skin alone",
+         .choices = {"forearm", "patch"}},
+        {.names = "--panel-start",
+         .target = &options_.scene.panel_start,
+         .help = "The white panel's first line (default: a sixtieth of the forearm's lines)",
+         .placeholder = "LINE"},
+        {.names = "--panel-lines",
+         .target = &options_.scene.panel_lines,
+         .help = "Its length, or 0 for none (default: a sixteenth of the forearm's lines)",
+         .placeholder = "N"},
+        {.names = "--noise-sd",
+         .target = &options_.noise_sd,
+         .help = "The noise in reflectance (default: shot and read noise, about 0.002)",
+         .placeholder = "SD"},
+        {.names = "--seed",
+         .target = &options_.seed,
+         .help = "The seed of the noise",
+         .placeholder = "N"},
+        {.names = "--ideal",
+         .target = &options_.ideal,
+         .help = "Skin that follows the fit's model, under a camera without faults"},
+        json_flag(json_)};
   }
 
   void run() override {
@@ -124,13 +130,16 @@ class MakePhantom final : public Command {
     commit(folder);
 
     if (json_) {
-      print_json({{"scan", path("scan")},
-                  {"white", path("white")},
-                  {"dark", path("dark")},
-                  {"truth", path("truth")},
- {"responses", frames_ ? Json((formats::Path(folder_) / kResponses).string()) : Json()}});
+      print_json(
+          {{"scan", path("scan")},
+           {"white", path("white")},
+           {"dark", path("dark")},
+           {"truth", path("truth")},
+           {"responses", frames_ ? Json((formats::Path(folder_) / kResponses).string()) : Json()}});
     } else if (frames_) {
-      fmt::print("Wrote {} ({} frames of {} x {} pixels), with white.hdr, dark.hdr, truth.hdr and {}.\n", path("scan"), *frames_, options_.scene.pixels, options_.scene.lines, kResponses);
+      fmt::print(
+          "Wrote {} ({} frames of {} x {} pixels), with white.hdr, dark.hdr, truth.hdr and {}.\n",
+          path("scan"), *frames_, options_.scene.pixels, options_.scene.lines, kResponses);
     } else {
       fmt::print(
           "Wrote {} ({} lines of {} pixels x {} bands), with white.hdr, dark.hdr and truth.hdr.\n",
@@ -144,18 +153,27 @@ class MakePhantom final : public Command {
   }
 
   /// The scan, the white, the dark and the truth.
-  static std::array<formats::EnviWriter, 4> open_files(formats::ResultFolder& folder, formats::EnviHeader counts, const formats::EnviHeader& truth) {
+  static std::array<formats::EnviWriter, 4> open_files(formats::ResultFolder& folder,
+                                                       formats::EnviHeader counts,
+                                                       const formats::EnviHeader& truth) {
     counts.type = formats::envi_type(formats::kEnviUint16);
     const auto open = [&](const char* name, const char* content) {
       counts.description = kOrigin + std::string(content);
       return formats::EnviWriter(folder, name, counts);
     };
-    return {open("scan", "raw counts"), open("white", "white reference"), open("dark", "dark reference"), {folder, "truth", truth}};
+    return {open("scan", "raw counts"),
+            open("white", "white reference"),
+            open("dark", "dark reference"),
+            {folder, "truth", truth}};
   }
 
   void write_scan(formats::ResultFolder& folder) const {
     const skin::Phantom phantom(options_);
-    auto files = open_files(folder, {.samples = options_.scene.pixels, .bands = options_.bands, .wavelengths_nm = phantom.wavelengths_nm()}, truth_header(options_.scene.pixels, 0));
+    auto files = open_files(folder,
+                            {.samples = options_.scene.pixels,
+                             .bands = options_.bands,
+                             .wavelengths_nm = phantom.wavelengths_nm()},
+                            truth_header(options_.scene.pixels, 0));
     auto& [scan, white, dark, truth] = files;
     append(white, phantom.white());
     append(dark, phantom.dark());
@@ -169,9 +187,11 @@ class MakePhantom final : public Command {
     const skin::MosaicPhantom phantom(options_);
     const int columns = options_.scene.pixels;
     const int rows = options_.scene.lines;
-    auto files = open_files(folder, {.samples = columns, .bands = 1, .lines_per_frame = rows}, truth_header(columns / kTile, rows / kTile));
+    auto files = open_files(folder, {.samples = columns, .bands = 1, .lines_per_frame = rows},
+                            truth_header(columns / kTile, rows / kTile));
     auto& [scan, white, dark, truth] = files;
-    const auto append_frame = [&](formats::EnviWriter& writer, std::span<const std::uint16_t> frame) {
+    const auto append_frame = [&](formats::EnviWriter& writer,
+                                  std::span<const std::uint16_t> frame) {
       for (; !frame.empty(); frame = frame.subspan(columns)) {
         writer.append(std::as_bytes(frame.first(columns)));
       }
@@ -191,7 +211,9 @@ class MakePhantom final : public Command {
   }
 
   static formats::EnviHeader truth_header(int pixels, int lines_per_frame) {
-    formats::EnviHeader header{.samples = pixels, .bands = kTruthBands, .lines_per_frame = lines_per_frame,
+    formats::EnviHeader header{.samples = pixels,
+                               .bands = kTruthBands,
+                               .lines_per_frame = lines_per_frame,
                                .description = kOrigin + std::string("the true parameters")};
     for (int band = 0; band < skin::kMainMaps; ++band) {
       header.band_names.emplace_back(skin::Model()[static_cast<skin::Quantity>(band)].name);

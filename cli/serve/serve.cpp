@@ -86,7 +86,8 @@ class Serve final : public Command {
         setting_flag("--max-connections", &limits.max_connections, "N",
                      "The most connections at once; 0 suits the limit on open files"),
         setting_flag("--max-streams", &limits.max_streams, "N", "The most camera streams at once"),
-        setting_flag("--max-frame-samples", &limits.max_frame_samples, "N", "The most samples in a frame of skin"),
+        setting_flag("--max-frame-samples", &limits.max_frame_samples, "N",
+                     "The most samples in a frame of skin"),
         setting_flag("--max-line-samples", &limits.max_line_samples, "N",
                      "The most pixels x bands in a line"),
         setting_flag("--max-jobs", &limits.max_jobs, "N", "The most batch jobs at once"),
@@ -171,7 +172,8 @@ class Serve final : public Command {
     whole_number("--max-streams", limits.max_streams, {.low = 1, .high = 1e4});
     whole_number("--max-connections", limits.max_connections, {.low = 0, .high = 1e6});
     whole_number("--max-jobs", limits.max_jobs, {.low = 1, .high = 1e4});
-    whole_number("--max-frame-samples", limits.max_frame_samples, {.low = 1, .high = server::Limits::kLargestLine});
+    whole_number("--max-frame-samples", limits.max_frame_samples,
+                 {.low = 1, .high = server::Limits::kLargestLine});
     whole_number("--max-line-samples", limits.max_line_samples,
                  {.low = 1, .high = server::Limits::kLargestLine});
     whole_number("--max-message-mib", limits.max_message_mib, {.low = 0, .high = 2047});

@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/common/band_flags.h"
 #include "cli/common/connection.h"
 #include "cli/common/console.h"
 #include "cli/common/model_flags.h"
 #include "core/base/text.h"
 #include "figures/skin_spectra.h"
-#include "wire/skin.h"
-#include "cli/common/band_flags.h"
 #include "wire/imaging.h"
+#include "wire/skin.h"
 
 namespace unscatter::cli {
 namespace {
@@ -51,7 +51,8 @@ class Spectrum final : public Command {
                                 .placeholder = "A"},
                                {.names = "--wavelengths",
                                 .target = &wavelengths_,
-                                .help = "In nm; or a list with commas, or a file (default: 400:1000:5, or those of the responses)",
+                                .help = "In nm; or a list with commas, or a file (default: "
+                                        "400:1000:5, or those of the responses)",
                                 .placeholder = "MIN:MAX:STEP"},
                                {.names = "--plot",
                                 .target = &plot_,

@@ -43,7 +43,7 @@ Json to_json(const v1::GetStatusResponse& status) {
               {"limits",
                {{"max_streams", limits.max_streams()},
                 {"max_line_samples", limits.max_line_samples()},
-{"max_frame_samples", limits.max_frame_samples()},
+                {"max_frame_samples", limits.max_frame_samples()},
                 {"max_bands", limits.max_bands()},
                 {"max_jobs", limits.max_jobs()},
                 {"max_photons", limits.max_photons()},

@@ -56,8 +56,9 @@ void Curve::check() const {
                     wavelengths_nm.size(), values.size()));
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
-    check_within("a wavelength, which must rise,", wavelengths_nm[i],
-                 {.low = i == 0 ? 1 : std::nextafter(wavelengths_nm[i - 1], HUGE_VAL), .high = 1e6});
+    check_within(
+        "a wavelength, which must rise,", wavelengths_nm[i],
+        {.low = i == 0 ? 1 : std::nextafter(wavelengths_nm[i - 1], HUGE_VAL), .high = 1e6});
     check_within("a value", values[i], {.low = -1e30, .high = 1e30});
   }
   check_within("its highest value", std::ranges::max(values), {.low = 1e-30, .high = 1e30});
@@ -67,8 +68,8 @@ double Curve::at(double nm) const {
   if (nm < wavelengths_nm.front() || nm > wavelengths_nm.back()) {
     return 0;
   }
-  const auto high =
-      std::lower_bound(wavelengths_nm.begin() + 1, wavelengths_nm.end(), nm) - wavelengths_nm.begin();
+  const auto high = std::lower_bound(wavelengths_nm.begin() + 1, wavelengths_nm.end(), nm) -
+                    wavelengths_nm.begin();
   const double low_nm = wavelengths_nm[high - 1];
   return std::lerp(values[high - 1], values[high], (nm - low_nm) / (wavelengths_nm[high] - low_nm));
 }
@@ -119,10 +120,11 @@ BandResponse MeasuredResponses::of_band(int band, double named_nm, Interval know
         100 * unlit / own, band, lamp.wavelengths_nm.front(), lamp.wavelengths_nm.back()));
   }
   if (outside > whole / 2) {
-    throw InvalidInput(fmt::format(
-        "{:.0f}% of the response of band {} lies outside the model's {:g} to {:g} nm; expected most "
-        "of it within. Is the camera's filter missing from the responses?",
-        100 * outside / whole, band, known_nm.low, known_nm.high));
+    throw InvalidInput(
+        fmt::format("{:.0f}% of the response of band {} lies outside the model's {:g} to {:g} nm; "
+                    "expected most "
+                    "of it within. Is the camera's filter missing from the responses?",
+                    100 * outside / whole, band, known_nm.low, known_nm.high));
   }
   if (std::reduce(areas.begin(), areas.end()) <= 0.1 * whole) {
     throw InvalidInput(

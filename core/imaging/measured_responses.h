@@ -24,14 +24,15 @@ struct MeasuredResponses {
   /// The light, in the unit that the responses are to. Without points it is level.
   Curve lamp;
 
-  /// There are none, or `count`. Throws InvalidInput. The other methods need responses that have passed this.
+  /// There are none, or `count`. Throws InvalidInput. The other methods need responses that have
+  /// passed this.
   void check_are_for(std::size_t count) const;
 
   /// The middle of each band's highest peak, at half its height.
   [[nodiscard]] std::vector<double> wavelengths_nm() const;
 
-  /// Under the lamp. What lies outside `known_nm` is taken from its nearer end. Throws InvalidInput if
-  /// that is most of it, or if it hardly responds at `named_nm`, the wavelength that it goes by.
+  /// Under the lamp. What lies outside `known_nm` is taken from its nearer end. Throws InvalidInput
+  /// if that is most of it, or if it hardly responds at `named_nm`, the wavelength that it goes by.
   [[nodiscard]] BandResponse of_band(int band, double named_nm, Interval known_nm) const;
 };
 

@@ -111,8 +111,10 @@ float clipping_level(const LineView& white) {
       next_lower = count < level ? std::max(next_lower, count) : next_lower;
     }
     // A lamp's own peak is round.
-    const bool piles_up = at_level > std::max(0.02 * known, 4 * number_at(next_lower)) &&
-                          bands_that_hold(white, level) > std::max(std::min(3, white.format.bands - 1), white.format.bands / 10);
+    const bool piles_up =
+        at_level > std::max(0.02 * known, 4 * number_at(next_lower)) &&
+        bands_that_hold(white, level) >
+            std::max(std::min(3, white.format.bands - 1), white.format.bands / 10);
     if (piles_up || (level == peak && is_full_scale(level))) {
       return level;
     }

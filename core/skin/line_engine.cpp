@@ -45,8 +45,11 @@ Priority priority_of(const LinePlan& plan) {
 
 std::uint64_t LineEngine::device_bytes(const LinePlan& plan) {
   const LineFormat& format = plan.format;
-  std::uint64_t slot = plan.raw_format().bytes() + (sizeof(float) * plan.layout.words(format.pixels));
-  std::uint64_t shared = table_bytes(plan) + (sizeof(SampleCalibration) * plan.raw_format().samples()) + (plan.frame ? plan.frame->device_bytes() : 0);
+  std::uint64_t slot =
+      plan.raw_format().bytes() + (sizeof(float) * plan.layout.words(format.pixels));
+  std::uint64_t shared = table_bytes(plan) +
+                         (sizeof(SampleCalibration) * plan.raw_format().samples()) +
+                         (plan.frame ? plan.frame->device_bytes() : 0);
   if (const std::uint64_t bands = plan.filter_bands.size(); bands > 0) {
     shared += (sizeof(float) * (FilteredLine::words(format) +
                                 (bands * (format.pixels + (NoiseFilter::kSlices * bands))))) +
@@ -64,7 +67,8 @@ LineEngine::Slot::Slot(Device& device, const LinePlan& plan)
 }
 
 LineEngine::LineEngine(Device& device, const LinePlan& plan)
-    : raw_format_(plan.raw_format()), pixels_(plan.format.pixels),
+    : raw_format_(plan.raw_format()),
+      pixels_(plan.format.pixels),
       layout_(plan.layout),
       shared_(device.open_workspace(Priority::kRealTime)),
       calibration_(shared_->allocate<SampleCalibration>(raw_format_.samples())),

@@ -13,8 +13,9 @@ namespace unscatter::skin {
 /// Inverts one camera's lines or frames, with memory that it allocates at the start.
 ///
 /// A line lives in one of kSlots slots: fill `input`, call `start`, then `finish`. Lines in
-/// different slots overlap, but frames and filtered lines only in their uploads. One thread may fill and
-/// start slots while another finishes others. After a DeviceError, it can only be destroyed.
+/// different slots overlap, but frames and filtered lines only in their uploads. One thread may
+/// fill and start slots while another finishes others. After a DeviceError, it can only be
+/// destroyed.
 class LineEngine {
  public:
   /// One line arriving, one being computed and one leaving.

@@ -181,7 +181,8 @@ struct FitWater : LanePass {
     TeamVector<Real>& measured = *pixels.memory();
     auto* const skin = reinterpret_cast<Real*>(&measured + 1);
     const FittedValues<Pixels> value{&work, pixels};
-    share_out(pixels.team, kMaxQuantities, [&](int i) { skin[i] = value(static_cast<Quantity>(i)); });
+    share_out(pixels.team, kMaxQuantities,
+              [&](int i) { skin[i] = value(static_cast<Quantity>(i)); });
     for_each_element(pixels.team, work.water.model.bands, [&](int row) {
       const BandRun run = work.water.runs[row];
       Real sum(0);
@@ -206,6 +207,7 @@ struct FitWater : LanePass {
   }
 };
 
-using Passes = PassList<FitSkin, FindDermalAbsorption, PredictSpectrum, Unmix, FindIndices, FitWater>;
+using Passes =
+    PassList<FitSkin, FindDermalAbsorption, PredictSpectrum, Unmix, FindIndices, FitWater>;
 
 }  // namespace unscatter::skin

@@ -59,8 +59,10 @@ Model model_of(const LineSettings& settings) {
   if (measured > 0 && measured <= kTeamWidth) {
     const Interval usual = Model(model).window_nm();
     const auto [shortest, longest] = std::ranges::minmax(settings.wavelengths_nm);
-    model.window_min_nm = model.window_min_nm.value_or(std::clamp(shortest, kModelledNm.low, usual.low));
-    model.window_max_nm = model.window_max_nm.value_or(std::clamp(longest, usual.high, kModelledNm.high));
+    model.window_min_nm =
+        model.window_min_nm.value_or(std::clamp(shortest, kModelledNm.low, usual.low));
+    model.window_max_nm =
+        model.window_max_nm.value_or(std::clamp(longest, usual.high, kModelledNm.high));
   }
   return Model(model);
 }
@@ -209,7 +211,8 @@ std::vector<Map> maps_for(const Model& model, const LineOutputs& outputs,
   return maps;
 }
 
-std::vector<FilterBand> filter_bands_for(const LineSettings& settings, const Model& model, int pixels) {
+std::vector<FilterBand> filter_bands_for(const LineSettings& settings, const Model& model,
+                                         int pixels) {
   std::vector<FilterBand> bands;
   for (const int band : bands_within(settings, kModelledNm)) {
     bands.push_back({.camera_band = band,
@@ -232,7 +235,10 @@ LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
   const float level = saturation_level(settings);
   check_responses(settings);
   const int all_bands = static_cast<int>(settings.wavelengths_nm.size());
-  LineFormat format{.pixels = settings.pixels, .bands = all_bands, .type = settings.type, .layout = settings.layout};
+  LineFormat format{.pixels = settings.pixels,
+                    .bands = all_bands,
+                    .type = settings.type,
+                    .layout = settings.layout};
   std::optional<FramePlan> frame;
   if (settings.frame) {
     frame.emplace(*settings.frame, format);
@@ -274,8 +280,9 @@ LinePlan plan_lines(const LineSettings& settings, const TableSource& tables) {
       .fitted_bands = outputs.fitted_spectrum ? all_bands : 0,
       .dermal_bands = outputs.dermal_absorption || outputs.unmixing ? all_bands : 0};
   std::vector<Map> maps = maps_for(model, outputs, layout, unmixing);
-  std::vector<FilterBand> filter_bands =
-      settings.noise_filter ? filter_bands_for(settings, model, format.pixels) : std::vector<FilterBand>{};
+  std::vector<FilterBand> filter_bands = settings.noise_filter
+                                             ? filter_bands_for(settings, model, format.pixels)
+                                             : std::vector<FilterBand>{};
 
   // All that can be refused without the table has been.
   const std::shared_ptr<const TransportTable> table =

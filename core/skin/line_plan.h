@@ -30,7 +30,7 @@ struct LineSettings {
   /// None, one for all bands, or one for each. Under the default priors, none stands for the
   /// bands' spacing.
   std::vector<double> fwhm_nm;
-  MeasuredResponses responses;  ///< If it has bands, they stand in place of Gaussians.
+  MeasuredResponses responses;         ///< If it has bands, they stand in place of Gaussians.
   std::optional<FrameSettings> frame;  ///< Then `pixels` are those of one of its rows.
   SampleType type = SampleType::kFloat32;
   Layout layout = Layout::kBil;

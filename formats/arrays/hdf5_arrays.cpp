@@ -38,14 +38,16 @@ Hdf5Id open_hdf5_file(const Path& path) {
 
 StoredArray::Reader dataset_reader(const Path& path, const std::string& name) {
   const std::scoped_lock opening(hdf5_mutex());
-  const auto dataset = std::make_shared<Hdf5Id>(H5Dopen2(*open_hdf5_file(path), name.c_str(), H5P_DEFAULT));
+  const auto dataset =
+      std::make_shared<Hdf5Id>(H5Dopen2(*open_hdf5_file(path), name.c_str(), H5P_DEFAULT));
   return [dataset](const Box& box, std::span<float> values) {
     const std::scoped_lock lock(hdf5_mutex());
     const std::vector<hsize_t> start(box.start.begin(), box.start.end());
     const std::vector<hsize_t> count(box.count.begin(), box.count.end());
     const Hdf5Id stored(H5Dget_space(**dataset));
     const Hdf5Id wanted(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
-    if (H5Sselect_hyperslab(*stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr) < 0 ||
+    if (H5Sselect_hyperslab(*stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr) <
+            0 ||
         H5Dread(**dataset, H5T_NATIVE_FLOAT, *wanted, *stored, H5P_DEFAULT, values.data()) < 0) {
       throw InvalidInput("its data is damaged, or compressed by a plugin; expected gzip or none");
     }
@@ -65,7 +67,8 @@ std::optional<StoredArray> dataset_at(hid_t file, const Path& path, const std::s
   const char integer = H5Tget_sign(*type) == H5T_SGN_NONE ? 'u' : 'i';
   return StoredArray{.name = name,
                      .shape = {lengths.begin(), lengths.end()},
-                     .type = {.kind = kind == H5T_FLOAT ? 'f' : integer, .bytes = static_cast<int>(H5Tget_size(*type))},
+                     .type = {.kind = kind == H5T_FLOAT ? 'f' : integer,
+                              .bytes = static_cast<int>(H5Tget_size(*type))},
                      .reader = [path, name] { return dataset_reader(path, name); }};
 }
 

@@ -21,7 +21,10 @@ struct PlainData {
 class PlainReader {
  public:
   PlainReader(const Path& path, const StoredArray& array, PlainData data)
-      : stream_(open_input(path)), strides_(strides_of(array.shape)), type_(array.type), data_(data) {}
+      : stream_(open_input(path)),
+        strides_(strides_of(array.shape)),
+        type_(array.type),
+        data_(data) {}
 
   void read(const Box& box, std::span<float> values) {
     // One read takes in as many axes as it can without long gaps.
@@ -31,7 +34,8 @@ class PlainReader {
     std::int64_t extent = box.count.back();
     for (; outer > 0; --outer) {
       const std::int64_t longer = extent + ((box.count[outer - 1] - 1) * strides_[outer - 1]);
-      if (longer > extent && (strides_[outer - 1] - extent > kLongestGap || longer > kLongestRead)) {
+      if (longer > extent &&
+          (strides_[outer - 1] - extent > kLongestGap || longer > kLongestRead)) {
         break;
       }
       extent = longer;
@@ -57,7 +61,8 @@ class PlainReader {
     if (!stream_.read(reinterpret_cast<char*>(bytes_.data()), std::ssize(bytes_))) {
       throw InvalidInput("it has been cut short since it was opened");
     }
-    for (auto number = bytes_.begin(); data_.big_endian && number != bytes_.end(); number += type_.bytes) {
+    for (auto number = bytes_.begin(); data_.big_endian && number != bytes_.end();
+         number += type_.bytes) {
       std::reverse(number, number + type_.bytes);
     }
   }
@@ -70,12 +75,14 @@ class PlainReader {
 };
 
 StoredArray with_plain_data(StoredArray array, const Path& path, PlainData data) {
-  const double promised = std::accumulate(array.shape.begin(), array.shape.end(), 1.0 * array.type.bytes,
-                                          [](double product, std::int64_t length) { return product * static_cast<double>(length); });
+  const double promised = std::accumulate(
+      array.shape.begin(), array.shape.end(), 1.0 * array.type.bytes,
+      [](double product, std::int64_t length) { return product * static_cast<double>(length); });
   const auto present = static_cast<std::int64_t>(file_size(path)) - data.offset;
   if (promised > static_cast<double>(present)) {
     throw InvalidInput(fmt::format("its header promises {} of {}, or {:.0f} bytes, but {} follow",
-                                   fmt::join(array.shape, " x "), array.type.name(), promised, present));
+                                   fmt::join(array.shape, " x "), array.type.name(), promised,
+                                   present));
   }
   array.reader = [path, array, data]() -> StoredArray::Reader {
     return std::bind_front(&PlainReader::read, std::make_shared<PlainReader>(path, array, data));
@@ -92,9 +99,9 @@ std::string next_bytes(std::ifstream& stream, std::size_t count) {
 }
 
 std::int64_t big_endian_number(std::string_view bytes) {
-  return std::accumulate(bytes.begin(), bytes.end(), std::int64_t{0}, [](std::int64_t sum, char byte) {
-    return (256 * sum) + static_cast<unsigned char>(byte);
-  });
+  return std::accumulate(
+      bytes.begin(), bytes.end(), std::int64_t{0},
+      [](std::int64_t sum, char byte) { return (256 * sum) + static_cast<unsigned char>(byte); });
 }
 
 /// What follows a key of the header's dictionary.
@@ -112,21 +119,25 @@ StoredArray open_npy(const Path& path) {
   std::ifstream stream = open_input(path);
   std::string length = next_bytes(stream, next_bytes(stream, 8)[6] == 1 ? 2 : 4);
   std::ranges::reverse(length);
-  const std::string header = next_bytes(
-      stream, whole_number("the length of its header", static_cast<double>(big_endian_number(length)), {.low = 1, .high = 65535}));
+  const std::string header =
+      next_bytes(stream, whole_number("the length of its header",
+                                      static_cast<double>(big_endian_number(length)),
+                                      {.low = 1, .high = 65535}));
 
   const std::string_view type = after_key(header, "descr").substr(0, 5);
   if (type.size() < 5 || type[0] != type[4] || !is_any_of(type.substr(1, 1), {"<", ">", "|"}) ||
-      !is_any_of(type.substr(2, 2), {"u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "b1"})) {
-    throw InvalidInput(fmt::format("it holds {}; expected integers or floats",
-                                   matches("*O*", type) ? "Python objects" : "the type " + quote(type)));
+      !is_any_of(type.substr(2, 2),
+                 {"u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "b1"})) {
+    throw InvalidInput(
+        fmt::format("it holds {}; expected integers or floats",
+                    matches("*O*", type) ? "Python objects" : "the type " + quote(type)));
   }
   StoredArray array{.type = {.kind = type[2] == 'b' ? 'u' : type[2], .bytes = type[3] - '0'},
                     .is_reversed = after_key(header, "fortran_order").starts_with("True")};
   const std::string_view shape = after_key(header, "shape");
   for (const std::string_view word : split(shape.substr(0, shape.find(')')), "(, L")) {
-    array.shape.push_back(static_cast<std::int64_t>(
-        whole_number("the length of an axis", parse_number(word).value_or(-1), {.low = 1, .high = 1e15})));
+    array.shape.push_back(static_cast<std::int64_t>(whole_number(
+        "the length of an axis", parse_number(word).value_or(-1), {.low = 1, .high = 1e15})));
   }
   if (array.is_reversed) {
     std::ranges::reverse(array.shape);

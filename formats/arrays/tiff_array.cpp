@@ -28,10 +28,16 @@ struct TiffPage {
   int format;
 
   explicit TiffPage(TIFF* file)
-      : shape{1, 1, 1, tiff_field<std::uint32_t>(file, TIFFTAG_IMAGELENGTH), tiff_field<std::uint32_t>(file, TIFFTAG_IMAGEWIDTH), 1},
+      : shape{1,
+              1,
+              1,
+              tiff_field<std::uint32_t>(file, TIFFTAG_IMAGELENGTH),
+              tiff_field<std::uint32_t>(file, TIFFTAG_IMAGEWIDTH),
+              1},
         bits(tiff_field<std::uint16_t>(file, TIFFTAG_BITSPERSAMPLE)),
         format(tiff_field<std::uint16_t>(file, TIFFTAG_SAMPLEFORMAT)) {
-    const bool in_planes = tiff_field<std::uint16_t>(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    const bool in_planes =
+        tiff_field<std::uint16_t>(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     shape[in_planes ? kPlane : kSample] = tiff_field<std::uint16_t>(file, TIFFTAG_SAMPLESPERPIXEL);
   }
 
@@ -39,7 +45,8 @@ struct TiffPage {
 
   [[nodiscard]] NumberType type() const {
     if (bits % 8 != 0 || format < SAMPLEFORMAT_UINT || format > SAMPLEFORMAT_IEEEFP) {
-      throw InvalidInput(fmt::format("its samples have {} bits; expected real numbers of 8, 16, 32 or 64", bits));
+      throw InvalidInput(
+          fmt::format("its samples have {} bits; expected real numbers of 8, 16, 32 or 64", bits));
     }
     return {.kind = std::array{'u', 'i', 'f'}.at(format - SAMPLEFORMAT_UINT), .bytes = bits / 8};
   }
@@ -51,28 +58,36 @@ std::int64_t outer_pages(std::string_view description, std::int64_t pages) {
     const std::size_t at = description.find(key);
     std::int64_t number = 1;
     if (at != std::string_view::npos) {
-      std::from_chars(description.data() + at + key.size(), description.data() + description.size(), number);
+      std::from_chars(description.data() + at + key.size(), description.data() + description.size(),
+                      number);
     }
     return number;
   };
-  const std::int64_t frames = std::max({std::int64_t{1}, number_after("\"shape\": ["), number_after("frames="), number_after("SizeT=\"")});
+  const std::int64_t frames = std::max({std::int64_t{1}, number_after("\"shape\": ["),
+                                        number_after("frames="), number_after("SizeT=\"")});
   if (pages % frames != 0) {
     return 1;
   }
-  return is_any_of(description, {"*\"XYTCZ\"*", "*\"XYTZC\"*", "*\"XYZTC\"*"}) ? pages / frames : frames;
+  return is_any_of(description, {"*\"XYTCZ\"*", "*\"XYTZC\"*", "*\"XYZTC\"*"}) ? pages / frames
+                                                                               : frames;
 }
 
 class TiffReader {
  public:
   TiffReader(const Path& path, std::vector<std::uint64_t> pages, Shape shape, NumberType type)
-      : file_(open_tiff_file(path, "rm")), pages_(std::move(pages)), shape_(std::move(shape)), type_(type) {}
+      : file_(open_tiff_file(path, "rm")),
+        pages_(std::move(pages)),
+        shape_(std::move(shape)),
+        type_(type) {}
 
   /// The box has every TiffAxis.
   void read(const Box& box, std::span<float> values) {
     const std::int64_t plane = strides_of(box.count)[kPlane];
     for_each_index(box.count, kRow, [&](const Shape& index) {
       const auto at = [&](TiffAxis axis) { return box.start[axis] + index[axis]; };
-      if (!file_ || TIFFSetSubDirectory(file_.get(), pages_[(at(kOuterPage) * shape_[kInnerPage]) + at(kInnerPage)]) == 0) {
+      if (!file_ ||
+          TIFFSetSubDirectory(
+              file_.get(), pages_[(at(kOuterPage) * shape_[kInnerPage]) + at(kInnerPage)]) == 0) {
         throw InvalidInput("a page is damaged");
       }
       read_plane(box, static_cast<std::uint16_t>(at(kPlane)), values.first(plane));
@@ -92,21 +107,31 @@ class TiffReader {
   void read_plane(const Box& box, std::uint16_t plane, std::span<float> values) {
     TIFF* const file = file_.get();
     const bool is_tiled = TIFFIsTiled(file) != 0;
-    Piece piece{.height = std::min<std::int64_t>(tiff_field<std::uint32_t>(file, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP), is_tiled ? INT32_MAX : shape_[kRow]),
-                .width = is_tiled ? tiff_field<std::uint32_t>(file, TIFFTAG_TILEWIDTH) : shape_[kColumn]};
-    const double bytes = 1.0 * static_cast<double>(piece.height) * static_cast<double>(piece.width * shape_[kSample] * type_.bytes);
+    Piece piece{
+        .height = std::min<std::int64_t>(
+            tiff_field<std::uint32_t>(file, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP),
+            is_tiled ? INT32_MAX : shape_[kRow]),
+        .width = is_tiled ? tiff_field<std::uint32_t>(file, TIFFTAG_TILEWIDTH) : shape_[kColumn]};
+    const double bytes = 1.0 * static_cast<double>(piece.height) *
+                         static_cast<double>(piece.width * shape_[kSample] * type_.bytes);
     if (bytes < 1 || bytes > (1 << 30)) {
       throw InvalidInput("a strip or a tile is empty, or has over 1 GiB");
     }
     bytes_.resize(static_cast<std::size_t>(bytes));
-    for (piece.top = box.start[kRow] / piece.height * piece.height; piece.top < box.start[kRow] + box.count[kRow]; piece.top += piece.height) {
+    for (piece.top = box.start[kRow] / piece.height * piece.height;
+         piece.top < box.start[kRow] + box.count[kRow]; piece.top += piece.height) {
       for (piece.left = 0; piece.left < shape_[kColumn]; piece.left += piece.width) {
         const auto x = static_cast<std::uint32_t>(piece.left);
         const auto y = static_cast<std::uint32_t>(piece.top);
-        const tmsize_t got = is_tiled ? TIFFReadEncodedTile(file, TIFFComputeTile(file, x, y, 0, plane), bytes_.data(), std::ssize(bytes_))
-                                      : TIFFReadEncodedStrip(file, TIFFComputeStrip(file, y, plane), bytes_.data(), std::ssize(bytes_));
-        if (got < std::ssize(bytes_) / piece.height * std::min(piece.height, shape_[kRow] - piece.top)) {
-          throw InvalidInput("its data is damaged or cut short, or is compressed in an unknown way");
+        const tmsize_t got = is_tiled
+                                 ? TIFFReadEncodedTile(file, TIFFComputeTile(file, x, y, 0, plane),
+                                                       bytes_.data(), std::ssize(bytes_))
+                                 : TIFFReadEncodedStrip(file, TIFFComputeStrip(file, y, plane),
+                                                        bytes_.data(), std::ssize(bytes_));
+        if (got <
+            std::ssize(bytes_) / piece.height * std::min(piece.height, shape_[kRow] - piece.top)) {
+          throw InvalidInput(
+              "its data is damaged or cut short, or is compressed in an unknown way");
         }
         copy_out(piece, box, values);
       }
@@ -119,10 +144,15 @@ class TiffReader {
     const std::int64_t first = std::max(piece.left, left);
     const std::int64_t end = std::min(piece.left + piece.width, left + box.count[kColumn]);
     const std::int64_t together = samples == shape_[kSample] ? end - first : 1;
-    for (std::int64_t y = std::max(piece.top, top); y < std::min(piece.top + piece.height, top + box.count[kRow]); ++y) {
+    for (std::int64_t y = std::max(piece.top, top);
+         y < std::min(piece.top + piece.height, top + box.count[kRow]); ++y) {
       for (std::int64_t x = first; x < end; x += together) {
-        const std::int64_t from = ((((y - piece.top) * piece.width) + x - piece.left) * shape_[kSample]) + box.start[kSample];
-        type_.to_floats(&bytes_[from * type_.bytes], values.subspan((((y - top) * box.count[kColumn]) + x - left) * samples, together * samples));
+        const std::int64_t from =
+            ((((y - piece.top) * piece.width) + x - piece.left) * shape_[kSample]) +
+            box.start[kSample];
+        type_.to_floats(&bytes_[from * type_.bytes],
+                        values.subspan((((y - top) * box.count[kColumn]) + x - left) * samples,
+                                       together * samples));
       }
     }
   }
@@ -140,7 +170,9 @@ std::vector<std::uint64_t> full_pages(TIFF* file, const TiffPage& first) {
   for (bool more = true; more; more = TIFFReadDirectory(file) != 0) {
     if ((tiff_field<std::uint32_t>(file, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
       if (TiffPage(file) != first) {
-        throw InvalidInput(fmt::format("page {} has another size or type than the first; expected one stack", pages.size() + 1));
+        throw InvalidInput(
+            fmt::format("page {} has another size or type than the first; expected one stack",
+                        pages.size() + 1));
       }
       pages.push_back(TIFFCurrentDirOffset(file));
     }
@@ -176,7 +208,8 @@ StoredArray open_tiff(const Path& path) {
     }
   }
   array.reader = [=, type = array.type]() -> StoredArray::Reader {
-    return [shown, reader = std::make_shared<TiffReader>(path, pages, whole, type)](const Box& box, std::span<float> values) {
+    return [shown, reader = std::make_shared<TiffReader>(path, pages, whole, type)](
+               const Box& box, std::span<float> values) {
       Box full{.start = Shape(kTiffAxes, 0), .count = Shape(kTiffAxes, 1)};
       for (std::size_t i = 0; i < shown.size(); ++i) {
         full.start[shown[i]] = box.start[i];

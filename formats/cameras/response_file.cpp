@@ -29,7 +29,8 @@ std::vector<std::size_t> rows_of_numbers(const Cells& cells) {
     }
   }
   if (rows.size() < 2 || cells.width(rows[0]) < 2) {
-    throw InvalidInput("it has no table; expected a column of wavelengths, and then one for each curve");
+    throw InvalidInput(
+        "it has no table; expected a column of wavelengths, and then one for each curve");
   }
   return rows;
 }
@@ -40,10 +41,12 @@ std::vector<HeadedCurve> curves_in_table(std::string_view text) {
   const std::size_t first = rows[0];
   const std::size_t width = cells.width(first);
   const auto number = [&](std::size_t row, std::size_t column) {
-    if (const std::optional<double> value = cells.number(row, column); value && cells.width(row) == width) {
+    if (const std::optional<double> value = cells.number(row, column);
+        value && cells.width(row) == width) {
       return *value;
     }
-    throw InvalidInput(fmt::format("line {} is {}; expected {} numbers", cells.line(row), quote(cells.whole(row)), width));
+    throw InvalidInput(fmt::format("line {} is {}; expected {} numbers", cells.line(row),
+                                   quote(cells.whole(row)), width));
   };
   if (number(rows[0], 0) > number(rows[1], 0)) {
     std::ranges::reverse(rows);
@@ -91,7 +94,8 @@ MeasuredResponses responses_in_table(std::string_view text) {
 /// Newer files list numbers in an attribute, and older ones in the text.
 std::vector<double> numbers_in(pugi::xml_node list) {
   std::vector<double> numbers;
-  for (const std::string_view word : split(list.attribute("values").as_string(list.child_value()), " ,\t\r\n")) {
+  for (const std::string_view word :
+       split(list.attribute("values").as_string(list.child_value()), " ,\t\r\n")) {
     numbers.push_back(parse_number(word).value_or(std::nan("")));
   }
   return numbers;
@@ -99,16 +103,21 @@ std::vector<double> numbers_in(pugi::xml_node list) {
 
 MeasuredResponses responses_in_xml(std::string_view text) {
   pugi::xml_document document;
-  const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
+  const pugi::xml_parse_result parsed =
+      document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
   if (!parsed) {
-    throw InvalidInput(fmt::format("its XML is faulty at byte {}: {}", parsed.offset, parsed.description()));
+    throw InvalidInput(
+        fmt::format("its XML is faulty at byte {}: {}", parsed.offset, parsed.description()));
   }
   const pugi::xml_node root = document.child("sensor_calibration");
   const pugi::xpath_node_set zones = root.select_nodes("filter_info/filter_zones/filter_zone");
   if (zones.size() != 1) {
-    throw InvalidInput(fmt::format("it has {} filter zones; expected imec's sensor_calibration of a mosaic, with one", zones.size()));
+    throw InvalidInput(fmt::format(
+        "it has {} filter zones; expected imec's sensor_calibration of a mosaic, with one",
+        zones.size()));
   }
-  const std::vector<double> wavelengths = numbers_in(root.first_element_by_path("filter_info/calibration_info/sample_points_nm"));
+  const std::vector<double> wavelengths =
+      numbers_in(root.first_element_by_path("filter_info/calibration_info/sample_points_nm"));
   std::multimap<int, Curve> by_index;
   for (const pugi::xml_node band : zones[0].node().child("bands").children("band")) {
     Curve curve{.wavelengths_nm = wavelengths, .values = numbers_in(band.child("response"))};
@@ -122,7 +131,9 @@ MeasuredResponses responses_in_xml(std::string_view text) {
   // Older files repeat the camera's filters for each correction matrix.
   const pugi::xml_node filters = root.select_node("system_info//optical_components[*]").node();
   for (const pugi::xml_node filter : filters.children("optical_component")) {
-    see_through({.wavelengths_nm = numbers_in(filter.child("sample_points_nm")), .values = numbers_in(filter.child("response"))}, responses);
+    see_through({.wavelengths_nm = numbers_in(filter.child("sample_points_nm")),
+                 .values = numbers_in(filter.child("response"))},
+                responses);
   }
   return responses;
 }
@@ -135,7 +146,8 @@ std::string read_table_or_xml(const Path& path) {
 }  // namespace
 
 MeasuredResponses parse_responses(std::string_view text) {
-  const MeasuredResponses responses = trim(text).starts_with('<') ? responses_in_xml(trim(text)) : responses_in_table(text);
+  const MeasuredResponses responses =
+      trim(text).starts_with('<') ? responses_in_xml(trim(text)) : responses_in_table(text);
   if (responses.bands.empty()) {
     throw InvalidInput("it has no band; expected a response for each");
   }

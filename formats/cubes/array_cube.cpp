@@ -34,7 +34,8 @@ const StoredArray& choose_array(const std::vector<StoredArray>& arrays, std::str
   std::vector<const StoredArray*> candidates;
   for (const std::ptrdiff_t least : {options.bands == 1 ? 2 : 3, 2, 0}) {
     for (const StoredArray& array : arrays) {
-      if (variable.empty() ? long_axes(array) >= least : array.name == variable || "/" + array.name == variable) {
+      if (variable.empty() ? long_axes(array) >= least
+                           : array.name == variable || "/" + array.name == variable) {
         candidates.push_back(&array);
       }
     }
@@ -46,25 +47,32 @@ const StoredArray& choose_array(const std::vector<StoredArray>& arrays, std::str
     return *candidates[0];
   }
   std::string list;
-  for (const StoredArray& array : std::span(arrays).first(std::min<std::size_t>(arrays.size(), 12))) {
-    list += fmt::format("{}{} ({})", list.empty() ? "" : ", ", quote(array.name), shape_text(array));
+  for (const StoredArray& array :
+       std::span(arrays).first(std::min<std::size_t>(arrays.size(), 12))) {
+    list +=
+        fmt::format("{}{} ({})", list.empty() ? "" : ", ", quote(array.name), shape_text(array));
   }
-  throw InvalidInput(arrays.empty() ? "it holds no array of numbers, outside any struct or cell"
-                                    : fmt::format("it holds {}; expected FILE:NAME to say which is meant", list));
+  throw InvalidInput(
+      arrays.empty() ? "it holds no array of numbers, outside any struct or cell"
+                     : fmt::format("it holds {}; expected FILE:NAME to say which is meant", list));
 }
 
 /// From a list beside the cube that its name marks as such.
-std::vector<double> listed_wavelengths(const std::vector<StoredArray>& arrays, const StoredArray& cube) {
+std::vector<double> listed_wavelengths(const std::vector<StoredArray>& arrays,
+                                       const StoredArray& cube) {
   for (const StoredArray& list : arrays) {
     const std::string name = lower_case(Path(list.name).filename().string());
     const std::int64_t count = list.shape.empty() ? 0 : std::ranges::max(list.shape);
-    if (long_axes(list) == 1 && count <= 100'000 && std::ranges::count(list.shape, 0) == 0 && std::ranges::count(cube.shape, count) > 0 &&
+    if (long_axes(list) == 1 && count <= 100'000 && std::ranges::count(list.shape, 0) == 0 &&
+        std::ranges::count(cube.shape, count) > 0 &&
         is_any_of(name, {"*wavelength*", "wave", "wl", "wls", "wvl", "lambda*", "nm"})) {
       std::vector<float> values(count);
       list.reader()({.start = Shape(list.shape.size()), .count = list.shape}, values);
       const double unit_nm = std::ranges::max(values) < 20 ? 1000 : 1;
       std::vector<double> wavelengths(count);
-      std::ranges::transform(values, wavelengths.begin(), [&](float value) { return std::round(1000 * unit_nm * value) / 1000; });
+      std::ranges::transform(values, wavelengths.begin(), [&](float value) {
+        return std::round(1000 * unit_nm * value) / 1000;
+      });
       return wavelengths;
     }
   }
@@ -77,7 +85,8 @@ std::vector<Role> named_roles(std::string_view axes, const StoredArray& array) {
   for (const std::string_view word : split(axes, " ,")) {
     const auto role = static_cast<Role>(std::ranges::find(kRoleNames, word) - kRoleNames.begin());
     if (role > kBand || std::ranges::count(roles, role) > 0) {
-      throw InvalidInput(fmt::format("--axes has {}; expected each of frame, line, pixel and band at most once", quote(word)));
+      throw InvalidInput(fmt::format(
+          "--axes has {}; expected each of frame, line, pixel and band at most once", quote(word)));
     }
     roles.push_back(role);
   }
@@ -87,7 +96,9 @@ std::vector<Role> named_roles(std::string_view axes, const StoredArray& array) {
     }
   }
   if (roles.size() != array.shape.size() || std::ranges::count(roles, kPixel) == 0) {
-    throw InvalidInput(fmt::format("it is {}, but --axes is {}; expected a name for each axis, and pixel among them", shape_text(array), quote(axes)));
+    throw InvalidInput(fmt::format(
+        "it is {}, but --axes is {}; expected a name for each axis, and pixel among them",
+        shape_text(array), quote(axes)));
   }
   return roles;
 }
@@ -96,20 +107,28 @@ std::vector<Role> named_roles(std::string_view axes, const StoredArray& array) {
 std::vector<Role> likely_roles(const StoredArray& array, std::int64_t bands) {
   const Shape shape = seen_shape(array);
   const bool has_bands = bands != 1 || (shape.size() > 2 && shape.back() == 1);
-  const std::vector<std::vector<Role>> orders = {
-      {kPixel}, {kLine, kPixel}, array.is_from_matlab ? std::vector{kLine, kPixel, kFrame} : std::vector{kFrame, kLine, kPixel}};
+  const std::vector<std::vector<Role>> orders = {{kPixel},
+                                                 {kLine, kPixel},
+                                                 array.is_from_matlab
+                                                     ? std::vector{kLine, kPixel, kFrame}
+                                                     : std::vector{kFrame, kLine, kPixel}};
   const std::ptrdiff_t others = std::ssize(shape) - (has_bands ? 1 : 0);
   if (others < 1 || others > 3) {
-    throw InvalidInput(fmt::format("it is {}; expected lines, pixels and bands, and perhaps frames", shape_text(array)));
+    throw InvalidInput(fmt::format("it is {}; expected lines, pixels and bands, and perhaps frames",
+                                   shape_text(array)));
   }
   std::vector<Role> roles = orders[others - 1];
   if (bands > 1 && std::ranges::count(shape, bands) != 1) {
     throw InvalidInput(fmt::format(
         "it is {}, and there are {} bands; expected {}", shape_text(array), bands,
-        std::ranges::count(shape, bands) == 0 ? "an axis of that length" : "--axes, such as \"line pixel band\", since more than one axis could hold them"));
+        std::ranges::count(shape, bands) == 0
+            ? "an axis of that length"
+            : "--axes, such as \"line pixel band\", since more than one axis could hold them"));
   }
   if (has_bands) {
-    roles.insert(bands > 1 ? roles.begin() + (std::ranges::find(shape, bands) - shape.begin()) : roles.end(), kBand);
+    roles.insert(
+        bands > 1 ? roles.begin() + (std::ranges::find(shape, bands) - shape.begin()) : roles.end(),
+        kBand);
   }
   return roles;
 }
@@ -122,7 +141,8 @@ void check_size(const StoredArray& array, const Path& path) {
     bytes *= static_cast<double>(length);
   }
   if (const auto present = static_cast<double>(file_size(path)); bytes > 1e8 + (1000 * present)) {
-    throw InvalidInput(fmt::format("it claims {} of {}, but has only {:.0f} bytes", shape_text(array), array.type.name(), present));
+    throw InvalidInput(fmt::format("it claims {} of {}, but has only {:.0f} bytes",
+                                   shape_text(array), array.type.name(), present));
   }
 }
 
@@ -131,7 +151,12 @@ class ArrayLines {
  public:
   /// `roles` are in the stored order.
   ArrayLines(const StoredArray& array, std::vector<Role> roles, const Cube& cube)
-      : path_(cube.path), read_(array.reader()), roles_(std::move(roles)), format_(cube.format), frame_lines_(cube.frame_lines()), line_(format_.samples()) {}
+      : path_(cube.path),
+        read_(array.reader()),
+        roles_(std::move(roles)),
+        format_(cube.format),
+        frame_lines_(cube.frame_lines()),
+        line_(format_.samples()) {}
 
   LineView read(int line) {
     if (line < first_ || line >= end_) {
@@ -141,11 +166,13 @@ class ArrayLines {
     const auto gather = [&](auto* samples) {
       for (int pixel = 0; pixel < format_.pixels; ++pixel) {
         for (int band = 0; band < format_.bands; ++band) {
-          *samples++ = static_cast<std::remove_pointer_t<decltype(samples)>>(start[(pixel * strides_[kPixel]) + (band * strides_[kBand])]);
+          *samples++ = static_cast<std::remove_pointer_t<decltype(samples)>>(
+              start[(pixel * strides_[kPixel]) + (band * strides_[kBand])]);
         }
       }
     };
-    format_.type == SampleType::kUint16 ? gather(reinterpret_cast<std::uint16_t*>(line_.data())) : gather(line_.data());
+    format_.type == SampleType::kUint16 ? gather(reinterpret_cast<std::uint16_t*>(line_.data()))
+                                        : gather(line_.data());
     return {.format = format_, .data = line_.data()};
   }
 
@@ -153,7 +180,8 @@ class ArrayLines {
   void fetch(int line) {
     constexpr std::size_t kBlockSamples = 1 << 23;
     const int in_frame = line % frame_lines_;
-    const auto lines = static_cast<int>(std::clamp<std::size_t>(kBlockSamples / format_.samples(), 1, frame_lines_ - in_frame));
+    const auto lines = static_cast<int>(
+        std::clamp<std::size_t>(kBlockSamples / format_.samples(), 1, frame_lines_ - in_frame));
     const Shape starts = {line / frame_lines_, in_frame, 0, 0};
     const Shape counts = {1, lines, format_.pixels, format_.bands};
     Box box;
@@ -191,7 +219,10 @@ Cube open_array_cube(const Path& path, const std::string& variable, const CubeOp
   check_size(array, path);
   std::vector<double> wavelengths = listed_wavelengths(arrays, array);
   const std::string& axes = array.axes.empty() ? options.axes : array.axes;
-  std::vector<Role> roles = axes.empty() ? likely_roles(array, options.bands > 0 ? options.bands : std::ssize(wavelengths)) : named_roles(axes, array);
+  std::vector<Role> roles =
+      axes.empty()
+          ? likely_roles(array, options.bands > 0 ? options.bands : std::ssize(wavelengths))
+          : named_roles(axes, array);
   if (array.is_reversed) {
     std::ranges::reverse(roles);
   }
@@ -199,18 +230,24 @@ Cube open_array_cube(const Path& path, const std::string& variable, const CubeOp
   for (std::size_t axis = 0; axis < roles.size(); ++axis) {
     lengths[roles[axis]] = static_cast<double>(array.shape[axis]);
   }
-  check_within("the number of samples in a line", lengths[kPixel] * lengths[kBand], {.low = 1, .high = 1 << 27});
+  check_within("the number of samples in a line", lengths[kPixel] * lengths[kBand],
+               {.low = 1, .high = 1 << 27});
   check_within("the number of lines", lengths[kFrame] * lengths[kLine], {.low = 1, .high = 1e9});
   const auto length = [&](Role role) { return static_cast<int>(lengths[role]); };
   const bool is_narrow = array.type.kind == 'u' && array.type.bytes <= 2;
 
   Cube cube{.path = variable.empty() ? path : Path(path.string() + ":" + variable),
             .files = {path},
-            .format = {.pixels = length(kPixel), .bands = length(kBand), .type = is_narrow ? SampleType::kUint16 : SampleType::kFloat32, .layout = Layout::kBip},
+            .format = {.pixels = length(kPixel),
+                       .bands = length(kBand),
+                       .type = is_narrow ? SampleType::kUint16 : SampleType::kFloat32,
+                       .layout = Layout::kBip},
             .lines = length(kFrame) * length(kLine),
             .frames = length(kFrame),
-            .saturation_level = static_cast<float>(options.saturation_level.value_or(array.type.largest().value_or(HUGE_VAL))),
-            .wavelengths_nm = std::ssize(wavelengths) == length(kBand) ? std::move(wavelengths) : std::vector<double>(),
+            .saturation_level = static_cast<float>(
+                options.saturation_level.value_or(array.type.largest().value_or(HUGE_VAL))),
+            .wavelengths_nm = std::ssize(wavelengths) == length(kBand) ? std::move(wavelengths)
+                                                                       : std::vector<double>(),
             .stored_type = array.type.name(),
             .stores_integers = array.type.kind != 'f'};
   cube.lines_present = [lines = cube.lines] { return lines; };

@@ -47,8 +47,10 @@ Path scan_at(const Path& path) {
                     path.string()));
   }
   if (scans.size() > 1) {
-    throw InvalidInput(fmt::format("both {} and {} could be the scan; name the one to read, or give --video for a folder of frames",
-                                   scans[0].string(), scans[1].string()));
+    throw InvalidInput(
+        fmt::format("both {} and {} could be the scan; name the one to read, or give --video for a "
+                    "folder of frames",
+                    scans[0].string(), scans[1].string()));
   }
   return scans[0];
 }

@@ -40,10 +40,12 @@ std::vector<float> mean_picture(const Cube& cube, int rows, int first, int last)
 Cube open_cube(const Path& path, const CubeOptions& options) {
   std::error_code ignored;
   const std::size_t colon = path.string().rfind(':');
-  const bool has_name = colon != std::string::npos && !exists(path, ignored) && exists(Path(path.string().substr(0, colon)), ignored);
+  const bool has_name = colon != std::string::npos && !exists(path, ignored) &&
+                        exists(Path(path.string().substr(0, colon)), ignored);
   const Path file = has_name ? Path(path.string().substr(0, colon)) : path;
   // Bare data is told that it lacks its header.
-  if (expect_kind(file, {FileKind::kCube, FileKind::kArrays, FileKind::kBinary}) != FileKind::kArrays) {
+  if (expect_kind(file, {FileKind::kCube, FileKind::kArrays, FileKind::kBinary}) !=
+      FileKind::kArrays) {
     return open_envi(EnviFile::open(path, options.growing), options);
   }
   return in_context(file.string(), [&] {

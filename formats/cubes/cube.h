@@ -43,7 +43,7 @@ struct Cube {
   std::vector<Path> files;  ///< All that it is read from.
   LineFormat format;        ///< Of the lines as they are read.
   int lines = 0;            ///< 0 if it is growing, and that is not stated.
-  int frames = 1;  ///< A video has its frames one after another, each with as many lines.
+  int frames = 1;           ///< A video has its frames one after another, each with as many lines.
   float saturation_level;   ///< A line's samples are saturated from this value up.
   std::vector<double> wavelengths_nm;
   std::vector<double> fwhm_nm;
@@ -53,7 +53,7 @@ struct Cube {
   /// Where and when it was taken, under ENVI's keys.
   std::map<std::string, std::string> provenance;
 
-  std::string axes;  ///< As the user named them, which then holds for its references too.
+  std::string axes;         ///< As the user named them, which then holds for its references too.
   std::string stored_type;  ///< Such as "uint16".
   bool stores_integers = false;
   std::vector<double> gains;    ///< By which its values were scaled.

@@ -250,7 +250,8 @@ EnviHeader parse_envi_header(std::string_view text) {
   read_gains(fields, header);
   read_wavelengths(fields, header);
   read_circumstances(fields, header);
-  header.lines_per_frame = static_cast<int>(fields.whole_number("lines per frame", 1, kEnviMaxLines).value_or(0));
+  header.lines_per_frame =
+      static_cast<int>(fields.whole_number("lines per frame", 1, kEnviMaxLines).value_or(0));
   return header;
 }
 

@@ -260,9 +260,11 @@ void EnviReader::convert() {
 
 Cube open_envi(EnviFile file, const CubeOptions& options) {
   EnviHeader& header = file.header;
-  const int frame_lines = header.lines_per_frame > 0 ? header.lines_per_frame : std::max(header.lines, 1);
+  const int frame_lines =
+      header.lines_per_frame > 0 ? header.lines_per_frame : std::max(header.lines, 1);
   if (header.lines % frame_lines != 0) {
-    throw InvalidInput(fmt::format("{} has {} lines; expected a multiple of its {} lines per frame", file.header_path.string(), header.lines, frame_lines));
+    throw InvalidInput(fmt::format("{} has {} lines; expected a multiple of its {} lines per frame",
+                                   file.header_path.string(), header.lines, frame_lines));
   }
   if (options.as_counts || options.as_stored) {
     header.reflectance_scale.reset();

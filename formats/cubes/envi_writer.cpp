@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+
 #include "formats/cubes/envi_reader.h"
 
 namespace unscatter::formats {
@@ -43,7 +44,8 @@ void EnviWriter::finish_incomplete(int lines) {
 }
 
 Cube EnviWriter::draft() const {
-  EnviFile file{.header_path = header_file_->path(), .header = header_, .data_path = data_file_->draft()};
+  EnviFile file{
+      .header_path = header_file_->path(), .header = header_, .data_path = data_file_->draft()};
   file.header.lines = lines_;
   return open_envi(file, {});
 }

@@ -44,7 +44,8 @@ std::vector<Path> frame_files(const Path& folder) {
 }
 
 std::string frame_text(const Cube& cube) {
-  return fmt::format("{} x {} x {} of {}", cube.format.pixels, cube.lines, cube.format.bands, cube.stored_type);
+  return fmt::format("{} x {} x {} of {}", cube.format.pixels, cube.lines, cube.format.bands,
+                     cube.stored_type);
 }
 
 }  // namespace
@@ -52,18 +53,24 @@ std::string frame_text(const Cube& cube) {
 Cube open_frame_folder(const Path& folder, const CubeOptions& options) {
   const std::vector<Path> files = frame_files(folder);
   if (files.empty()) {
-    throw InvalidInput(fmt::format("{} is a folder without frames; expected a cube or a mosaic in each file", folder.string()));
+    throw InvalidInput(
+        fmt::format("{} is a folder without frames; expected a cube or a mosaic in each file",
+                    folder.string()));
   }
   const Cube first = open_cube(files[0], options);
   for (const Path& file : std::span(files).subspan(1)) {
     const Cube frame = open_cube(file, options);
-    if (frame_text(frame) != frame_text(first) || frame.frames != first.frames || frame.format.layout != first.format.layout ||
-        frame.format.type != first.format.type || frame.wavelengths_nm != first.wavelengths_nm) {
-      throw InvalidInput(fmt::format("{} is {}; expected {}, with the layout and wavelengths of {}", file.string(), frame_text(frame), frame_text(first), files[0].string()));
+    if (frame_text(frame) != frame_text(first) || frame.frames != first.frames ||
+        frame.format.layout != first.format.layout || frame.format.type != first.format.type ||
+        frame.wavelengths_nm != first.wavelengths_nm) {
+      throw InvalidInput(fmt::format("{} is {}; expected {}, with the layout and wavelengths of {}",
+                                     file.string(), frame_text(frame), frame_text(first),
+                                     files[0].string()));
     }
   }
   if (std::ssize(files) * first.lines > 1'000'000'000) {
-    throw InvalidInput(fmt::format("{} has over a billion lines; expected fewer frames", folder.string()));
+    throw InvalidInput(
+        fmt::format("{} has over a billion lines; expected fewer frames", folder.string()));
   }
   Cube video = first;
   video.path = folder;

@@ -40,7 +40,8 @@ constexpr auto kDescriptions = std::to_array<Description>({
     {"a workbook", "Save the sheet as CSV"},
     {"a compressed archive", "Unpack it"},
     {"a picture or a document", ""},
-    {"a file of arrays from NumPy, MATLAB, HDF5, TIFF or TIVITA", "`unscatter invert` maps a cube in it, and the Python client takes any array"},
+    {"a file of arrays from NumPy, MATLAB, HDF5, TIFF or TIVITA",
+     "`unscatter invert` maps a cube in it, and the Python client takes any array"},
     {"a binary file, such as an instrument's own", "Export it from the program that wrote it"},
 });
 static_assert(kDescriptions.size() == static_cast<std::size_t>(kBinary) + 1);
@@ -49,8 +50,10 @@ constexpr auto kSignatures =
     std::to_array<std::pair<std::string_view, FileKind>>({{"\xD0\xCF\x11\xE0", kWorkbook},
                                                           {"\x89PNG", kPicture},
                                                           {"\xFF\xD8\xFF", kPicture},
-                                                          {"II*\0"sv, kArrays}, {"II+\0"sv, kArrays},
-                                                          {"MM\0*"sv, kArrays}, {"MM\0+"sv, kArrays},
+                                                          {"II*\0"sv, kArrays},
+                                                          {"II+\0"sv, kArrays},
+                                                          {"MM\0*"sv, kArrays},
+                                                          {"MM\0+"sv, kArrays},
                                                           {"%PDF", kPicture},
                                                           {"\x93NUMPY", kArrays},
                                                           {"\x89HDF", kArrays},
@@ -132,9 +135,8 @@ std::optional<FileKind> kind_of_toml(const Path& path) {
              : std::nullopt;
 }
 
-std::optional<FileKind> marked_kind(const Path& path) {
-  const std::string start = first_bytes(path);
-  const std::string name = lower_case(path.filename().string());
+std::optional<FileKind> kind_by_signature_or_ending(const std::string& start,
+                                                    const std::string& name) {
   for (const auto& [signature, kind] : kSignatures) {
     if (start.starts_with(signature)) {
       return kind;
@@ -150,6 +152,15 @@ std::optional<FileKind> marked_kind(const Path& path) {
   }
   if (start.starts_with("PK\x03\x04") || start.starts_with("\x1F\x8B\x08")) {
     return is_any_of(name, {"*.zip", "*gz"}) ? kArchive : kWorkbook;
+  }
+  return std::nullopt;
+}
+
+std::optional<FileKind> marked_kind(const Path& path) {
+  const std::string start = first_bytes(path);
+  const std::string name = lower_case(path.filename().string());
+  if (const std::optional<FileKind> kind = kind_by_signature_or_ending(start, name)) {
+    return kind;
   }
   if (name.ends_with(".toml")) {
     return kind_of_toml(path);

@@ -18,7 +18,8 @@ std::vector<Row> heading_rows(const Cells& cells, const Block& block, const Axis
   constexpr std::size_t kMostHeadingRows = 4;
   std::vector<Row> rows;
   bool under_levels = false;
-  for (std::size_t row = block.rows[0]; row-- > block.first_above && rows.size() < kMostHeadingRows;) {
+  for (std::size_t row = block.rows[0];
+       row-- > block.first_above && rows.size() < kMostHeadingRows;) {
     if (cells.whole(row).find_first_not_of("-=_+|,; \t") == std::string_view::npos) {
       continue;
     }

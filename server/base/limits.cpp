@@ -14,7 +14,9 @@ Limits Limits::with_defaults(std::uint64_t device_bytes) const {
   Limits all = *this;
   if (max_message_mib == 0) {
     all.max_message_mib =
-        16 + std::max(64, static_cast<int>(2 * sizeof(float) * std::max(max_line_samples, max_frame_samples) / kMebibyte));
+        16 +
+        std::max(64, static_cast<int>(2 * sizeof(float) *
+                                      std::max(max_line_samples, max_frame_samples) / kMebibyte));
   }
   if (max_host_mib == 0) {
     all.max_host_mib = max_memory_mib > 0

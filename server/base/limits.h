@@ -14,8 +14,9 @@ struct Limits {
   int max_jobs = 32;                              ///< Running or waiting for their turns.
   std::uint64_t max_photons = 1'000'000'000'000;  ///< In one call.
   int max_line_samples = 1 << 23;                 ///< Pixels times bands. From 1 to kLargestLine.
-  int max_frame_samples = 1 << 25;  ///< Likewise.
-  /// Of a request. 0 is room for two float32 references of the largest line or frame, and for any job.
+  int max_frame_samples = 1 << 25;                ///< Likewise.
+  /// Of a request. 0 is room for two float32 references of the largest line or frame, and for any
+  /// job.
   int max_message_mib = 0;
   /// That all streams and jobs together may claim, on the device and the host. 0 is half of the
   /// device's.

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-struct addrinfo;
+#include <netdb.h>
 
 namespace unscatter::server {
 

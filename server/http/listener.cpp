@@ -75,6 +75,9 @@ Listener::Listener(Address address, int most_connections)
   bool is_taken = false;
   const auto bind_to = [&](const addrinfo& each) {
     const int own = socket(each.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (own < 0) {
+      return;
+    }
     set_option(own, SOL_SOCKET, SO_REUSEADDR, 1);
     set_option(own, IPPROTO_IPV6, IPV6_V6ONLY, 0);
     set_option(own, IPPROTO_TCP, TCP_NODELAY, 1);  // Accepted sockets inherit it.

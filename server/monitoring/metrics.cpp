@@ -143,8 +143,10 @@ struct Metrics::Series {
                             "Time from a line's arrival until its maps are ready to send.");
     auto& frame = histograms("frame_duration_seconds",
                              "Time from a frame's arrival until its radius is ready to send.");
-    auto& skin = histograms("skin_frame_duration_seconds", "Time from a frame's arrival until its maps are ready to send.");
-    feeds = {&latencies.emplace_back("line", line), &latencies.emplace_back("frame", frame), &latencies.emplace_back("skin_frame", skin)};
+    auto& skin = histograms("skin_frame_duration_seconds",
+                            "Time from a frame's arrival until its maps are ready to send.");
+    feeds = {&latencies.emplace_back("line", line), &latencies.emplace_back("frame", frame),
+             &latencies.emplace_back("skin_frame", skin)};
   }
 
   void add_counts() {
@@ -163,8 +165,8 @@ struct Metrics::Series {
     late_lines =
         &counters("missed_deadlines_total", "Lines inverted later than the deadline.").Add({});
     pixels = &counters("pixels_total", "Pixels in inverted lines and frames.").Add({});
-    auto& flags =
-        counters("flagged_pixels_total", "Pixels in inverted lines and frames, by each of their flags.");
+    auto& flags = counters("flagged_pixels_total",
+                           "Pixels in inverted lines and frames, by each of their flags.");
     for (unsigned flag = 1; v1::PixelFlag_IsValid(static_cast<int>(flag)); flag *= 2) {
       const std::string name = lower_case(v1::PixelFlag_Name(static_cast<v1::PixelFlag>(flag)));
       flagged.push_back(&flags.Add({{"flag", name.substr(std::strlen("pixel_flag_"))}}));
@@ -175,12 +177,12 @@ struct Metrics::Series {
   prometheus::Registry registry;
   std::deque<Latency> latencies;
   std::map<std::string, Latency*, std::less<>> steps;
-  std::vector<Latency*> queues;   ///< By Queue.
-  std::vector<Latency*> feeds;    ///< By Feed.
-  std::vector<Counter*> lines;    ///< By LineOutcome.
+  std::vector<Latency*> queues;       ///< By Queue.
+  std::vector<Latency*> feeds;        ///< By Feed.
+  std::vector<Counter*> lines;        ///< By LineOutcome.
   std::vector<Counter*> skin_frames;  ///< Likewise.
-  std::vector<Counter*> frames;   ///< By FrameOutcome.
-  std::vector<Counter*> flagged;  ///< By bit.
+  std::vector<Counter*> frames;       ///< By FrameOutcome.
+  std::vector<Counter*> flagged;      ///< By bit.
   Counter* late_lines = nullptr;
   Counter* pixels = nullptr;
   Counter* photons = nullptr;
@@ -218,7 +220,9 @@ void Metrics::record_duration(Feed feed, double seconds, bool late) {
 }
 
 void Metrics::count_line(Feed feed, LineOutcome outcome) {
-  (feed == Feed::kLines ? series_->lines : series_->skin_frames).at(static_cast<std::size_t>(outcome))->Increment();
+  (feed == Feed::kLines ? series_->lines : series_->skin_frames)
+      .at(static_cast<std::size_t>(outcome))
+      ->Increment();
 }
 
 void Metrics::count_frame(FrameOutcome outcome) {

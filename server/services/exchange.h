@@ -79,10 +79,13 @@ grpc::Status feed(const char* method, Resources& resources, grpc::ServerContext&
   return guarded(resources, context, method, Needs::kStream, [&](Call& call) {
     Exchange exchange(resources, context, call);
     // A write fails only once the client has gone, and then the next read fails too.
-    Session session(resources, exchange.job(), [&](const Response& reply) {
-      exchange.write(stream, reply);
-      call.count_answer();
-    }, more...);
+    Session session(
+        resources, exchange.job(),
+        [&](const Response& reply) {
+          exchange.write(stream, reply);
+          call.count_answer();
+        },
+        more...);
     bool dropped = false;
     for (Request request; exchange.read(stream, request);) {
       if (call.accept_request()) {

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
+#include "core/imaging/response_matrix.h"
 #include "core/skin/solvers/spectrum.h"
 #include "server/services/skin.h"
 #include "wire/enums.h"
 #include "wire/fields.h"
+#include "wire/imaging.h"
 #include "wire/skin.h"
 #include "wire/skin_spectra.h"
-#include "wire/imaging.h"
-#include "core/imaging/response_matrix.h"
 
 namespace unscatter::server {
 namespace {
@@ -84,9 +84,9 @@ v1::ForwardResponse forward(Resources& resources, const v1::ForwardRequest& requ
   if (solver == skin::Solver::kMonteCarlo) {
     *used.mutable_monte_carlo() =
         wire::with_defaults(request.monte_carlo(), model.probe().has_value());
-    const std::vector<mcml::Result> results =
-        walk_runs(resources, call, runs_through(model, stacks, used.monte_carlo(), resources.limits),
-                  used.monte_carlo().seed(), kernel_seconds);
+    const std::vector<mcml::Result> results = walk_runs(
+        resources, call, runs_through(model, stacks, used.monte_carlo(), resources.limits),
+        used.monte_carlo().seed(), kernel_seconds);
     std::vector<double> values;
     std::vector<double> variances;
     for (const mcml::Result& result : results) {

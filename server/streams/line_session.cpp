@@ -129,7 +129,8 @@ void LineSession::check(const v1::Line& line) const {
   if (!obstacle_.empty()) {
     throw InvalidInput(obstacle_);
   }
-  wire::check_size(frame_ ? "the frame" : "the line", line.data().size(), frame_ ? frame_->raw_format() : format_);
+  wire::check_size(frame_ ? "the frame" : "the line", line.data().size(),
+                   frame_ ? frame_->raw_format() : format_);
 }
 
 void LineSession::handle(const v1::Line& line) {

@@ -15,8 +15,8 @@
 
 namespace unscatter::server {
 
-/// One camera's stream, from its setup to its last line or frame. Every request that `handle` accepts is
-/// answered, in order, by the time the session is destroyed.
+/// One camera's stream, from its setup to its last line or frame. Every request that `handle`
+/// accepts is answered, in order, by the time the session is destroyed.
 class LineSession {
  public:
   /// Called on the session's own thread. It may block.
@@ -59,7 +59,7 @@ class LineSession {
   Scheduler::Ticket search_memory_;
 
   std::unique_ptr<skin::LineEngine> engine_;  ///< Null until the setup.
-  LineFormat format_;  ///< Of the spectra.
+  LineFormat format_;                         ///< Of the spectra.
   std::optional<FramePlan> frame_;
   v1::StreamOpened opened_;
   std::vector<skin::Map> other_maps_;

@@ -49,7 +49,8 @@ void RealTimeStream::finish(const Started& work) {
   timing.set_kernel_seconds(clock.kernel_seconds());
   timing.set_device_seconds(clock.device_seconds());
   timing.set_server_seconds(work.since_arrival.seconds());
-  const bool late = feed_ != Feed::kSkinFrames && timing.server_seconds() > resources_->options.line_deadline.count();
+  const bool late = feed_ != Feed::kSkinFrames &&
+                    timing.server_seconds() > resources_->options.line_deadline.count();
   resources_->metrics.record_duration(feed_, timing.server_seconds(), late);
   call_->count_line(late);
   work.send(timing);

@@ -32,8 +32,8 @@ UncalibratedCamera camera_of(const LineFormat& format, const v1::StreamOpened& s
 
 }  // namespace
 
-StreamCalibration::StreamCalibration(const LineFormat& format, std::optional<FramePlan> frame, const v1::StreamOpened& stream,
-                                     v1::References references)
+StreamCalibration::StreamCalibration(const LineFormat& format, std::optional<FramePlan> frame,
+                                     const v1::StreamOpened& stream, v1::References references)
     : format_(format),
       frame_(std::move(frame)),
       saturation_level_(stream.setup().saturation_level()),
@@ -62,7 +62,8 @@ StreamCalibration::StreamCalibration(const LineFormat& format, std::optional<Fra
 
 std::pair<Calibration, WhiteCheck> StreamCalibration::calibration() const {
   const References given = wire::from_wire(references_);
-  return frame_ ? frame_->calibrate(given, saturation_level_, window_, wavelengths_nm_) : calibrate(format_, given, saturation_level_, window_, wavelengths_nm_);
+  return frame_ ? frame_->calibrate(given, saturation_level_, window_, wavelengths_nm_)
+                : calibrate(format_, given, saturation_level_, window_, wavelengths_nm_);
 }
 
 std::optional<v1::FoundPanel> StreamCalibration::look_at(std::uint64_t index,

@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "core/imaging/calibration.h"
+#include "core/imaging/frames/frame.h"
 #include "core/imaging/panel_finder.h"
 #include "core/imaging/white_check.h"
 #include "unscatter/v1/lines.pb.h"
-#include "core/imaging/frames/frame.h"
 
 namespace unscatter::server {
 
@@ -14,8 +14,8 @@ namespace unscatter::server {
 class StreamCalibration {
  public:
   /// Throws InvalidInput.
-  StreamCalibration(const LineFormat& format, std::optional<FramePlan> frame, const v1::StreamOpened& stream,
-                    v1::References references);
+  StreamCalibration(const LineFormat& format, std::optional<FramePlan> frame,
+                    const v1::StreamOpened& stream, v1::References references);
 
   /// False until a panel is found, if no white was given.
   [[nodiscard]] bool has_white() const { return references_.has_white(); }

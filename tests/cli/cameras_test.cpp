@@ -4,7 +4,8 @@
 namespace unscatter {
 namespace {
 
-/// Noise-free scans of a melanin of 3, a blood fraction of 0.01 and a saturation of 0.7, or an organ.
+/// Noise-free scans of a melanin of 3, a blood fraction of 0.01 and a saturation of 0.7, or an
+/// organ.
 class OtherCameras : public test::ShellTest {
  protected:
   void SetUp() override {
@@ -33,7 +34,9 @@ TEST_F(OtherCameras, AVignettedWhiteGivesTheTruthInEveryRow) {
 
 TEST_F(OtherCameras, LorentzianBandsGiveTheTruthWithTheirResponses) {
   expect_maps("scans/lorentz16/scan.hdr --responses scans/lorentz16/responses.csv", 0.01, 0.7);
-  expect_refusal("unscatter invert -o maps scans/organ/scan.hdr --responses scans/lorentz16/responses.csv", {"16 responses", "36 bands"});
+  expect_refusal(
+      "unscatter invert -o maps scans/organ/scan.hdr --responses scans/lorentz16/responses.csv",
+      {"16 responses", "36 bands"});
 }
 
 TEST_F(OtherCameras, AnOrganHasAPreset) {
@@ -43,7 +46,8 @@ TEST_F(OtherCameras, AnOrganHasAPreset) {
 
 TEST_F(OtherCameras, WaterAndLipidAreShownLikeAnyMap) {
   for (const std::string flags : {"", " --free water_fraction --free lipid_fraction"}) {
-    const nlohmann::json run = shell("unscatter invert -o maps --json scans/water/scan.hdr" + flags).json();
+    const nlohmann::json run =
+        shell("unscatter invert -o maps --json scans/water/scan.hdr" + flags).json();
     for (const char* name : {"water_fraction", "lipid_fraction"}) {
       EXPECT_GT(run["median"][name], 0.2) << flags;
       EXPECT_THAT(test::contents(folder_ / "maps/report.html"), testing::HasSubstr(name));

@@ -266,7 +266,7 @@ TEST_F(ScansCli, AServerThatIsKilledAndStartedAgainGivesTheSameMaps) {
     head -c 72000 p/scan.img > live.raw
     unscatter invert live.hdr --white auto --dark p/dark.hdr --follow --follow-timeout-s 60 \
       --server $address -o out --json & client=$!
-    until [ "$(cat out/maps.img.*.part 2>>log | wc -c)" = 24000 ]; do sleep 0.05; done
+    until [ "$(cat out/maps.img.*.part 2>>log | wc -c)" = 33600 ]; do sleep 0.05; done
     kill -9 $first; wait $first
     tail -c +72001 p/scan.img >> live.raw
     sleep 0.3
@@ -280,18 +280,18 @@ TEST_F(ScansCli, AServerThatIsKilledAndStartedAgainGivesTheSameMaps) {
 TEST_F(ScansCli, AFullDiskLeavesTheLinesSoFarBesideTheEarlierMaps) {
   phantom();
   const std::string expected = plain_maps();
-  // 40 blocks of 512 bytes hold 12 lines of maps, and part of the next.
+  // 40 blocks of 512 bytes hold 9 lines of maps, and part of the next.
   const test::Outcome outcome =
       shell(std::string("(ulimit -f 40; unscatter invert p/scan.hdr -o plain") + kReferences + ")");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(
       outcome.errors,
-      testing::AllOf(HasSubstr("Kept the first 12 of 30 lines in plain/incomplete-1/maps.hdr"),
+      testing::AllOf(HasSubstr("Kept the first 9 of 30 lines in plain/incomplete-1/maps.hdr"),
                      HasSubstr("cannot write plain/maps.img")));
   EXPECT_THAT(formats::EnviReader(folder_ / "plain/incomplete-1/maps.hdr").header().description,
               HasSubstr("INCOMPLETE"));
   EXPECT_TRUE(maps("plain") == expected);
-  EXPECT_TRUE(maps("plain/incomplete-1") == expected.substr(0, 12 * 1600));
+  EXPECT_TRUE(maps("plain/incomplete-1") == expected.substr(0, 9 * 2240));
   EXPECT_EQ(
       nlohmann::json::parse(test::contents(folder_ / "plain/incomplete-1/run.json"))["complete"],
       false);

@@ -103,12 +103,12 @@ TEST_F(RealSkinCli, SaysWhatItAssumedAndShowsTheMapsThatAreAskedFor) {
   EXPECT_NEAR(run["median"]["gain"], 0.85, 0.15);
   EXPECT_NEAR(run["median"]["offset"], 0.007, 0.01);
   EXPECT_LT(run["median_error"]["oxygen_saturation"], 0.04);
-  EXPECT_EQ(formats::EnviReader(folder_ / "m/maps.hdr").header().bands, 14);
+  EXPECT_EQ(formats::EnviReader(folder_ / "m/maps.hdr").header().bands, 18);
   EXPECT_THAT(test::contents(folder_ / "m/report.html"),
               testing::AllOf(HasSubstr("<th>offset</th>"), HasSubstr("6.1 nm")));
 
-  EXPECT_EQ(shell(std::string(kInvert) + "--json").json()["median"].size(), 5);
-  EXPECT_EQ(formats::EnviReader(folder_ / "m/maps.hdr").header().bands, 10);
+  EXPECT_EQ(shell(std::string(kInvert) + "--json").json()["median"].size(), 7);
+  EXPECT_EQ(formats::EnviReader(folder_ / "m/maps.hdr").header().bands, 14);
   expect_refusal(std::string(kInvert) + "--map ofset", {"\"ofset\"", "\"offset\""});
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/base/check.h"
 #include "core/ordinates/body.h"
+#include "formats/cameras/response_file.h"
 #include "formats/cubes/envi_header.h"
 #include "formats/droplets/diagram_file.h"
 #include "formats/droplets/movie.h"
@@ -25,7 +26,6 @@
 #include "server/http/address.h"
 #include "server/security/tokens.h"
 #include "tests/support/mesh_texts.h"
-#include "formats/cameras/response_file.h"
 
 namespace unscatter::test {
 namespace {
@@ -232,7 +232,10 @@ const std::vector<Parser>& parsers() {
        check_tokens},
       {"responses",
        {"nm,filter,a,b\n500,1,0,1\n510,0.5,1,0.2\n520,1,0,0\n",
-        "<sensor_calibration><filter_info><calibration_info><sample_points_nm values='500 510'/></calibration_info><filter_zones><filter_zone><bands><band><response>1, 2</response></band></bands></filter_zone></filter_zones></filter_info></sensor_calibration>"},
+        "<sensor_calibration><filter_info><calibration_info><sample_points_nm values='500 "
+        "510'/></calibration_info><filter_zones><filter_zone><bands><band><response>1, "
+        "2</response></band></bands></filter_zone></filter_zones></filter_info></"
+        "sensor_calibration>"},
        check_responses},
       {"range", {"400:800:2.5"}, check_range},
       {"address", {"127.0.0.1:50051", "[::1]:0"}, check_address}};

@@ -47,7 +47,9 @@ def save_envi(path, cube):
 def save_mat_73(path, arrays):
     with h5py.File(path, "w", userblock_size=512) as file:
         for name, array in arrays.items():
-            kind = {"float32": "single", "float64": "double"}.get(array.dtype.name, array.dtype.name)
+            kind = {"float32": "single", "float64": "double"}.get(
+                array.dtype.name, array.dtype.name
+            )
             file.create_dataset(name, data=array.T).attrs["MATLAB_class"] = np.bytes_(kind)
     with open(path, "r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
@@ -100,7 +102,9 @@ def test_any_format_type_and_order_gives_the_same_maps(kind, skins, tmp_path):
         axes = " ".join(names[order])
         is_usual = axes.replace("band", "").split() == ["line", "pixel"]
         white = np.full((37, 100), 4000, "u2")
-        np.save(tmp_path / "white.npy", white.T if axes.find("band") < axes.find("pixel") else white)
+        np.save(
+            tmp_path / "white.npy", white.T if axes.find("band") < axes.find("pixel") else white
+        )
         told = [] if is_usual else ["--axes", axes]
         found = invert(tmp_path / f"scan.{kind}", tmp_path, *flags, *told)
         np.testing.assert_array_equal(found, expected[: 60 if len(order) == 4 else 20], axes)
@@ -171,7 +175,9 @@ def test_what_is_unclear_or_absurd_is_refused_by_name(skins, tmp_path):
         file.create_dataset("cube", (10**6, 10**5, 100), "f4", chunks=(1, 100, 100))
     tifffile.imwrite(tmp_path / "huge.tif", cube[..., :2], photometric="minisblack")
     with tifffile.TiffFile(tmp_path / "huge.tif", mode="r+") as file:
-        for page, tag in itertools.product(file.pages, ["ImageWidth", "ImageLength", "RowsPerStrip"]):
+        for page, tag in itertools.product(
+            file.pages, ["ImageWidth", "ImageLength", "RowsPerStrip"]
+        ):
             page.tags[tag].overwrite(10**6)
     for kind in ["npy", "dat", "h5", "tif"]:
         assert "000" in (said := refused(f"huge.{kind}")) or "2147483647" in said

@@ -147,4 +147,6 @@ def test_the_mosaic_example_prints_each_frame(video):
     folder = Path(video.files["scan"]).parent
     printed = output_of(sys.executable, ROOT / "examples/mosaic_video.py", folder)
     saturations = [float(line.split()[1]) for line in printed.splitlines()[:3]]
-    assert saturations == pytest.approx([np.nanmedian(load(video.files["truth"])[..., 2])] * 3, 0.15)
+    assert saturations == pytest.approx(
+        [np.nanmedian(load(video.files["truth"])[..., 2])] * 3, 0.15
+    )

@@ -9,12 +9,12 @@
 #include "unscatter/array.h"
 #include "wire/droplets.h"
 #include "wire/enums.h"
+#include "wire/imaging.h"
 #include "wire/mcml.h"
 #include "wire/ordinates.h"
 #include "wire/skin.h"
 #include "wire/skin_lines.h"
 #include "wire/superres.h"
-#include "wire/imaging.h"
 
 namespace unscatter::wire {
 namespace {
@@ -109,9 +109,11 @@ TEST(Wire, EchoesAStreamsSetup) {
 TEST(Wire, KeepsACamerasResponsesAndFrames) {
   const auto trip = [](const auto& message) { return to_wire(from_wire(message)); };
   expect_to_survive(parsed<v1::BandResponses>(R"(
-      bands { wavelengths_nm: [1, 2] values: [3, 4] } lamp { wavelengths_nm: 5 values: 6 })"), trip);
+      bands { wavelengths_nm: [1, 2] values: [3, 4] } lamp { wavelengths_nm: 5 values: 6 })"),
+                    trip);
   expect_to_survive(parsed<v1::CameraFrame>(R"(
-      rows: 1 mosaic { width: 2 height: 3 bands: [4, 5] } pool_radius: 6 pool_frames: 7)"), trip);
+      rows: 1 mosaic { width: 2 height: 3 bands: [4, 5] } pool_radius: 6 pool_frames: 7)"),
+                    trip);
 }
 
 TEST(Wire, KeepsMonteCarlosMessages) {
@@ -215,7 +217,9 @@ void expect_every_value_matched() {
     const pb::EnumDescriptor& values = *pb::GetEnumDescriptor<Theirs>();
     for (int i = 1; i < values.value_count(); ++i) {
       const auto value = static_cast<Theirs>(values.value(i)->number());
-      EXPECT_EQ(to_enum(from_required_enum<Ours>("field", value)), value);
+      const bool is_bsq = values.value(i)->name() == "LAYOUT_BSQ";  // Which core takes as BIL.
+      EXPECT_EQ(int{to_enum(from_required_enum<Ours>("field", value))},
+                is_bsq ? int{v1::LAYOUT_BIL} : int{value});
     }
   };
   (check(std::type_identity<Enums>()), ...);

@@ -23,7 +23,8 @@ FramePlan::FramePlan(const FrameSettings& settings, const LineFormat& row)
   if (settings.mosaic) {
     plan_mosaic(*settings.mosaic);
   }
-  check_within("the radius of pooling", pool_radius_, {.low = 0, .high = PoolPixels::kLargestRadius});
+  check_within("the radius of pooling", pool_radius_,
+               {.low = 0, .high = PoolPixels::kLargestRadius});
   check_within("the number of frames to pool", pool_frames_, {.low = 1, .high = 1000});
   if ((pool_radius_ > 0 || pool_frames_ > 1) && std::min(columns_, rows_) < 3) {
     throw InvalidInput(fmt::format(
@@ -48,8 +49,9 @@ void FramePlan::plan_mosaic(FrameSettings::Mosaic mosaic) {
     std::iota(mosaic.bands.begin(), mosaic.bands.end(), 0);
   }
   if (std::ssize(mosaic.bands) != count) {
-    throw InvalidInput(fmt::format("the mosaic lists {} bands; expected one for each of {} x {} cells",
-                                   mosaic.bands.size(), width_, height_));
+    throw InvalidInput(
+        fmt::format("the mosaic lists {} bands; expected one for each of {} x {} cells",
+                    mosaic.bands.size(), width_, height_));
   }
   for (int band = 0; band < bands_; ++band) {
     const std::size_t before = cells_.size();
@@ -80,7 +82,8 @@ std::pair<Calibration, WhiteCheck> FramePlan::calibrate(
   }
   const LineFormat cube{.pixels = columns_ * rows_, .bands = width_ * height_};
   const std::vector<float> white = by_cell(references.white);
-  const std::vector<float> dark = references.dark ? by_cell(*references.dark) : std::vector<float>();
+  const std::vector<float> dark =
+      references.dark ? by_cell(*references.dark) : std::vector<float>();
   references.dark.reset();
   const std::vector<double> panel = check_without_white({.bands = bands_}, references);
   references.white = {.format = cube, .data = white.data()};

@@ -92,7 +92,8 @@ struct MosaicFrame {
       }
     }
     // A second difference has six times a sample's variance, and the difference of two has four.
-    return {.across = across / count, .down = down / count, .noise = 1.5F * squares / (count * count)};
+    return {
+        .across = across / count, .down = down / count, .noise = 1.5F * squares / (count * count)};
   }
 
  private:
@@ -167,7 +168,8 @@ struct FlagEdges {
       return std::fmax(std::abs(at(dx, dy).across), std::abs(at(dx, dy).down)) > least ? 1 : 0;
     };
     // An edge through a tile's middle, or past its corner, bends two of its neighbours instead.
-    if ((2 * is_bent(0, 0)) + is_bent(-1, 0) + is_bent(1, 0) + is_bent(0, -1) + is_bent(0, 1) >= 2) {
+    if ((2 * is_bent(0, 0)) + is_bent(-1, 0) + is_bent(1, 0) + is_bent(0, -1) + is_bent(0, 1) >=
+        2) {
       flags[tile] |= flag;
     }
   }

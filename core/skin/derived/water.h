@@ -153,7 +153,8 @@ UNSCATTER_INLINE std::array<Real, 4> fit_water(Team team, const ForwardModel& mo
     sums = team.total(sums);
     rows = sums[kSums - 1];
     // The first residual is that of the start, and says nothing of the noise.
-    const Real noise = round == 0 ? Real(4 * kLeastVariance) : sums[kSums - 2] / max(rows - 4.0F, Real(1));
+    const Real noise =
+        round == 0 ? Real(4 * kLeastVariance) : sums[kSums - 2] / max(rows - 4.0F, Real(1));
     variances = step(sums, noise + kLeastVariance, x);
   }
   const Mask<Real> found = !(rows < Real(kLeastRows)) && is_finite(skin[0]);

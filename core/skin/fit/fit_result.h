@@ -15,7 +15,7 @@ struct ResultLayout {
   int parameters = kMainMaps;
   int unmixed = 0;
   int indices = 0;
-  int water = 0;  ///< Water, its standard deviation, lipid and its own; or none.
+  int water = 0;       ///< Water, its standard deviation, lipid and its own; or none.
   int correlated = 0;  ///< The number of fitted parameters, if their correlations are wanted.
   int fitted_bands = 0;
   int dermal_bands = 0;

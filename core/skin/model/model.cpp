@@ -159,9 +159,11 @@ void check_probe(const Probe& probe) {
 
 Model::Model(const ModelSettings& settings)
     : settings_(settings),
-      priors_(settings.priors.value_or(is_living(settings.preset) ? Priors::kDefault : Priors::kNone)),
-      window_nm_{.low = settings.window_min_nm.value_or(450),
-                 .high = settings.window_max_nm.value_or(frees_water_or_lipid(settings) ? 1000 : 800)} {
+      priors_(
+          settings.priors.value_or(is_living(settings.preset) ? Priors::kDefault : Priors::kNone)),
+      window_nm_{
+          .low = settings.window_min_nm.value_or(450),
+          .high = settings.window_max_nm.value_or(frees_water_or_lipid(settings) ? 1000 : 800)} {
   const auto column = static_cast<std::size_t>(preset());
   std::vector<Definition> definitions;
   for (int i = 0; i < kQuantities; ++i) {
@@ -172,7 +174,8 @@ Model::Model(const ModelSettings& settings)
     if (definition.in_plain_fit[column] ||
         (definition.prior && window_nm_.high >= definition.seen_from_nm)) {
       choose(parameter, definition, Fitted{});
-      parameter.by_default_priors = !definition.in_plain_fit[column] && definition.seen_from_nm == 0;
+      parameter.by_default_priors =
+          !definition.in_plain_fit[column] && definition.seen_from_nm == 0;
     }
   }
   whole_number("the number of chromophores", static_cast<double>(chromophores().size()),
@@ -235,7 +238,8 @@ bool Model::has(Quantity quantity) const {
 
 /// The table's row, as the preset and the other settings change it.
 Definition Model::adapted(Quantity quantity) const {
-  Definition definition = preset() == Preset::kOrgan ? definition_for_organs(quantity) : definition_of(quantity);
+  Definition definition =
+      preset() == Preset::kOrgan ? definition_for_organs(quantity) : definition_of(quantity);
   const bool applies = is_living(preset()) || definition.of_instrument;
   // Whoever sets or frees bilirubin does not want a second one fitted beside it.
   const bool replaced =
@@ -253,7 +257,8 @@ Definition Model::adapted(Quantity quantity) const {
     // The homogeneous medium is a solution of haemoglobin. But whoever names blood means whole
     // blood.
     definition.usual.fill(definition.usual.front());
-    definition.in_plain_fit[static_cast<std::size_t>(Preset::kHomogeneous)] = std::holds_alternative<double>(blood->second);
+    definition.in_plain_fit[static_cast<std::size_t>(Preset::kHomogeneous)] =
+        std::holds_alternative<double>(blood->second);
   }
   if (probe() && quantity == Quantity::kGain) {
     definition.bounds = definition.bounds_under_prior = definition.allowed;

@@ -128,7 +128,8 @@ Definition definition_for_organs(Quantity quantity) {
   for (const parameter_table::OrganRow& row : parameter_table::kOrganRows) {
     if (row.quantity == quantity) {
       definition.usual[kOrgan] = row.usual;
-      (definition.bounds_under_prior ? definition.bounds_under_prior : definition.bounds) = row.bounds;
+      (definition.bounds_under_prior ? definition.bounds_under_prior : definition.bounds) =
+          row.bounds;
       definition.prior = row.prior;
     }
   }

@@ -5,8 +5,8 @@
 
 namespace unscatter::skin {
 
-/// Made-up responses of 4 x 4 Fabry-Perot filters behind a bandpass from 455 to 605 nm, with the long
-/// tails and the leaks from their neighbours that such a sensor has.
+/// Made-up responses of 4 x 4 Fabry-Perot filters behind a bandpass from 455 to 605 nm, with the
+/// long tails and the leaks from their neighbours that such a sensor has.
 MeasuredResponses phantom_responses();
 
 /// A synthetic video: a Phantom's scene, sliding past a 12-bit sensor under those filters and a

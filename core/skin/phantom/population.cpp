@@ -4,8 +4,8 @@
 #include <random>
 
 #include "core/base/parallel.h"
-#include "core/numerics/quantile.h"
 #include "core/imaging/response_matrix.h"
+#include "core/numerics/quantile.h"
 
 namespace unscatter::skin {
 namespace {
@@ -101,7 +101,8 @@ struct Subject {
 
 /// `spectrum_of(subject, chance)` gives each person's bands.
 template <class SpectrumOf>
-Measurements measure_each(const Population& population, std::size_t bands, bool follow_the_model, SpectrumOf spectrum_of) {
+Measurements measure_each(const Population& population, std::size_t bands, bool follow_the_model,
+                          SpectrumOf spectrum_of) {
   Measurements all{.truth = std::vector<Skin<double>>(population.people),
                    .spectra = std::vector<float>(population.people * bands)};
   for_each_in_parallel(population.people, [&](int person) {
@@ -120,31 +121,37 @@ Measurements measure_each(const Population& population, std::size_t bands, bool 
 
 Measurements measure(const Population& population, std::span<const double> wavelengths_nm) {
   const double band_sd_nm = (wavelengths_nm[1] - wavelengths_nm[0]) / 2.355;
-  return measure_each(population, wavelengths_nm.size(), false, [&](const Subject& subject, Chance& chance) {
-    std::vector<double> spectrum;
-    for (const double nm : wavelengths_nm) {
-      // Gauss's rule of two points. Past haemoglobin's peaks, a band's width changes nothing.
-      const double seen = nm < 630 ? (subject.seen_at(nm - band_sd_nm) + subject.seen_at(nm + band_sd_nm)) / 2 : subject.seen_at(nm);
-      spectrum.push_back(seen + chance.normal(population.noise_sd));
-    }
-    return spectrum;
-  });
+  return measure_each(
+      population, wavelengths_nm.size(), false, [&](const Subject& subject, Chance& chance) {
+        std::vector<double> spectrum;
+        for (const double nm : wavelengths_nm) {
+          // Gauss's rule of two points. Past haemoglobin's peaks, a band's width changes nothing.
+          const double seen =
+              nm < 630 ? (subject.seen_at(nm - band_sd_nm) + subject.seen_at(nm + band_sd_nm)) / 2
+                       : subject.seen_at(nm);
+          spectrum.push_back(seen + chance.normal(population.noise_sd));
+        }
+        return spectrum;
+      });
 }
 
-Measurements measure(const Population& population, std::span<const BandResponse> bands, double noise_share, bool follow_the_model) {
+Measurements measure(const Population& population, std::span<const BandResponse> bands,
+                     double noise_share, bool follow_the_model) {
   // Twice as fine as the fit's samples.
-  const ResponseMatrix instrument = sample_responses(bands, [](double nm) { return nm < 620 ? 2.0 : 6.0; });
-  return measure_each(population, bands.size(), follow_the_model, [&](const Subject& subject, Chance& chance) {
-    std::vector<double> spectrum;
-    for (const BandResponse& sample : instrument.samples) {
-      spectrum.push_back(subject.seen_at(sample.centre_nm()));
-    }
-    spectrum = instrument.apply(spectrum);
-    for (double& value : spectrum) {
-      value *= 1 + chance.normal(noise_share);
-    }
-    return spectrum;
-  });
+  const ResponseMatrix instrument =
+      sample_responses(bands, [](double nm) { return nm < 620 ? 2.0 : 6.0; });
+  return measure_each(population, bands.size(), follow_the_model,
+                      [&](const Subject& subject, Chance& chance) {
+                        std::vector<double> spectrum;
+                        for (const BandResponse& sample : instrument.samples) {
+                          spectrum.push_back(subject.seen_at(sample.centre_nm()));
+                        }
+                        spectrum = instrument.apply(spectrum);
+                        for (double& value : spectrum) {
+                          value *= 1 + chance.normal(noise_share);
+                        }
+                        return spectrum;
+                      });
 }
 
 Accuracy accuracy_of(std::span<const Skin<double>> truth, const Skin<const float*>& found,

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/base/check.h"
-#include "core/skin/phantom/anatomy.h"
 #include "core/imaging/band.h"
+#include "core/skin/phantom/anatomy.h"
 
 namespace unscatter::skin {
 
@@ -42,7 +42,8 @@ Measurements measure(const Population& population, std::span<const double> wavel
 
 /// The same people through these bands, with noise of a share of each band's signal. If they
 /// `follow_the_model`, they are Anatomy() under a camera without faults.
-Measurements measure(const Population& population, std::span<const BandResponse> bands, double noise_share, bool follow_the_model);
+Measurements measure(const Population& population, std::span<const BandResponse> bands,
+                     double noise_share, bool follow_the_model);
 
 /// Medians, but for the last. Saturations are in points, and the others are in per cent.
 struct Accuracy {

@@ -45,7 +45,7 @@ TEST(Model, NamesWhatIsWrong) {
 
 TEST(Model, HasPriorsByDefaultOnlyInTheStandardSkin) {
   EXPECT_EQ(Model().fitted().size(), 17);
-  EXPECT_EQ(Model({.window_max_nm = 1000}).fitted().size(), 18) << "with water";
+  EXPECT_EQ(Model({.window_max_nm = 1000}).fitted().size(), 19) << "with water and lipid";
   EXPECT_EQ(Model({.priors = Priors::kNone}).fitted().size(), 4);
   EXPECT_EQ(Model({.preset = Preset::kClassic}).priors(), Priors::kNone);
   EXPECT_EQ(Model({.preset = Preset::kHomogeneous}).priors(), Priors::kNone);
@@ -72,8 +72,8 @@ TEST(Model, KeepsADefaultPriorUnlessTheUserSaysOtherwise) {
 }
 
 TEST(Model, NamesWhatIsWrongWithAPrior) {
-  EXPECT_THAT(model_with("lipid_fraction", Fitted{.prior_centre = 0.2}),
-              refuses("prior of lipid_fraction", "no width"));
+  EXPECT_THAT(model_with("bilirubin_umol_per_l", Fitted{.prior_centre = 0.2}),
+              refuses("prior of bilirubin_umol_per_l", "no width"));
   for (const double sd : {0.0, -1.0, std::nan("")}) {
     EXPECT_THAT(model_with("gain", Fitted{.prior_sd = sd}), refuses("prior of gain", "width"));
   }
@@ -126,17 +126,17 @@ TEST(LinePlan, TheUsualCameraTakesOneSampleForEachMergedBand) {
 
 TEST(LinePlan, ListsTheMapsThatAreAskedFor) {
   LineSettings settings = camera();
-  EXPECT_EQ(test::plan(settings).maps.size(), 9);
+  EXPECT_EQ(test::plan(settings).maps.size(), 9 + 4);
   settings.model.parameters["gain"] = Fitted{};
   settings.outputs.parameters = {"offset"};
   std::vector<std::string> names;
   std::ranges::transform(test::plan(settings).maps, std::back_inserter(names), &Map::name);
-  EXPECT_THAT(std::vector(names.begin() + 8, names.end()),
+  EXPECT_THAT(std::vector(names.begin() + 8, names.end() - 4),
               testing::ElementsAre("gain", "gain_sd", "offset", "offset_sd", "residual_rms"));
   settings.outputs.parameters = {"all"};
-  EXPECT_EQ(test::plan(settings).maps.size(), 2 * 17 + 1);
-  settings.outputs.parameters = {"lipid_fraction"};
-  EXPECT_THAT([&] { test::plan(settings); }, refuses("lipid_fraction", "fixed"));
+  EXPECT_EQ(test::plan(settings).maps.size(), 2 * 17 + 1 + 4);
+  settings.outputs.parameters = {"haemoglobin_g_per_l"};
+  EXPECT_THAT([&] { test::plan(settings); }, refuses("haemoglobin_g_per_l", "fixed"));
 }
 
 TEST(LinePlan, NamesWhatIsWrong) {

@@ -30,7 +30,8 @@ class RandomSensor {
     const bool falls = below(2) == 0;
     std::string text = std::string(below(2) == 0 ? "# sensor 7\n" : "") + "nm" + mark + "Bandpass";
     for (std::size_t band = 0; band < bands_.size(); ++band) {
-      text += fmt::format("{}{}", mark, falls ? fmt::format("{} nm", 500 + band) : fmt::format("band{}", band));
+      text += fmt::format("{}{}", mark,
+                          falls ? fmt::format("{} nm", 500 + band) : fmt::format("band{}", band));
     }
     for (std::size_t row = 0; row < wavelengths_.size(); ++row) {
       const std::size_t i = falls ? wavelengths_.size() - 1 - row : row;
@@ -46,16 +47,23 @@ class RandomSensor {
   std::string xml() {
     const bool is_old = below(2) == 0;
     const auto list = [&](const char* name, const std::vector<double>& values) {
-      return is_old ? fmt::format("<{0}>{1}</{0}>", name, fmt::join(values, ", ")) : fmt::format("<{} values='{}'/>", name, fmt::join(values, " "));
+      return is_old ? fmt::format("<{0}>{1}</{0}>", name, fmt::join(values, ", "))
+                    : fmt::format("<{} values='{}'/>", name, fmt::join(values, " "));
     };
     std::string bands;
     for (std::size_t band = bands_.size(); band-- > 0;) {
       bands += fmt::format("<band index='{}'>{}</band>", band, list("response", bands_[band]));
     }
-    const std::string filters = fmt::format("<optical_components><optical_component>{}{}</optical_component></optical_components>", list("sample_points_nm", wavelengths_), list("response", filter_));
+    const std::string filters = fmt::format(
+        "<optical_components><optical_component>{}{}</optical_component></optical_components>",
+        list("sample_points_nm", wavelengths_), list("response", filter_));
     return fmt::format(
-        "<?xml version='1.0'?><sensor_calibration><filter_info><calibration_info>{}</calibration_info><filter_zones><filter_zone><bands>{}</bands></filter_zone></filter_zones></filter_info><system_info>{}</system_info></sensor_calibration>",
-        list("sample_points_nm", wavelengths_), bands, is_old ? fmt::format("<matrix>{0}</matrix><matrix>{0}</matrix>", filters) : filters);
+        "<?xml "
+        "version='1.0'?><sensor_calibration><filter_info><calibration_info>{}</"
+        "calibration_info><filter_zones><filter_zone><bands>{}</bands></filter_zone></"
+        "filter_zones></filter_info><system_info>{}</system_info></sensor_calibration>",
+        list("sample_points_nm", wavelengths_), bands,
+        is_old ? fmt::format("<matrix>{0}</matrix><matrix>{0}</matrix>", filters) : filters);
   }
 
   void expect_in(const MeasuredResponses& read) const {

@@ -45,7 +45,7 @@ TEST(Admission, MemoryIsClaimedBeforehandAndGivenBack) {
     return served.client.open_lines(camera.setup);
   };
   // On the device a pixel takes 3 slots of 464 bytes and 1280 of calibration, and on the host 2352.
-  expect_no_room([&] { open(20'000); }, "needs 52 MiB of memory, and the limit is 40", false);
+  expect_no_room([&] { open(20'000); }, "needs 53 MiB of memory, and the limit is 40", false);
   {
     const client::LineStream first = open(6000);
     expect_no_room([&] { open(6000); }, "29 of its 40 MiB", true);

@@ -7,13 +7,13 @@
 #include <gmock/gmock.h>
 #include <grpcpp/create_channel.h>
 
+#include "core/skin/phantom/mosaic_phantom.h"
 #include "server/services/services.h"
 #include "tests/support/calls.h"
 #include "tests/support/engines.h"
 #include "tests/support/served.h"
 #include "tests/support/skins.h"
 #include "unscatter/array.h"
-#include "core/skin/phantom/mosaic_phantom.h"
 #include "wire/fields.h"
 #include "wire/imaging.h"
 
@@ -239,8 +239,10 @@ std::map<std::string, Requests> good_requests() {
   const MeasuredResponses responses = skin::phantom_responses();
   wire::assign(setup.mutable_wavelengths_nm(), responses.wavelengths_nm());
   *setup.mutable_responses() = wire::to_wire(responses);
-  *setup.mutable_frame() = wire::to_wire(FrameSettings{.rows = 12, .mosaic = {{4, 4}}, .pool_radius = 1, .pool_frames = 2});
-  *video[1].mutable_references()->mutable_white() = client::samples_like(setup, camera.line(0).first(288));
+  *setup.mutable_frame() = wire::to_wire(
+      FrameSettings{.rows = 12, .mosaic = {{4, 4}}, .pool_radius = 1, .pool_frames = 2});
+  *video[1].mutable_references()->mutable_white() =
+      client::samples_like(setup, camera.line(0).first(288));
   video[2].mutable_line()->set_data(camera.line(0).data(), 288);
   return {{"InvertFrames", requests_of(video[0], video[1], video[2], video[2])},
           {"InvertLinesRequest", requests_of(stream[0], stream[1], stream[2], stream[2])},
@@ -313,8 +315,10 @@ TEST_P(ExtremeValues, GetAResultOrAClearStatusFromEveryRpc) {
       int results = 0;
       for (int trial = 0; trial < (results < least_results ? 4 : 1) * least_trials && !HasFailure();
            ++trial) {
-        results +=
-            try_once(served, "/" + service.name + "/" + method, good.at(good.contains(method) ? method : type), mutator) ? 1 : 0;
+        results += try_once(served, "/" + service.name + "/" + method,
+                            good.at(good.contains(method) ? method : type), mutator)
+                       ? 1
+                       : 0;
       }
       std::cout << method << ": " << results << " results\n";
       EXPECT_GE(results, least_results) << method;

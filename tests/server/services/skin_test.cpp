@@ -359,7 +359,7 @@ TEST_P(Spectra, ALineGivesWhatABatchGives) {
   const std::vector<float> line(values.begin(), values.end());
   stream.send(0, std::as_bytes(std::span(line)));
   const v1::SkinMaps maps = stream.receive()->maps();
-  ASSERT_EQ(maps.others_size(), 2 + 12 + 16);
+  ASSERT_EQ(maps.others_size(), 2 + 12 + 16 + 4);
   for (int i = 0; const std::string& name : stream.opened().other_maps()) {
     EXPECT_EQ(client::values(maps.others(i++))[0], result_of(batch, name)) << name;
   }

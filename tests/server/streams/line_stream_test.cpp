@@ -152,8 +152,8 @@ TEST_F(LineStream, EchoesSettingsThatGiveTheSameStreamAgain) {
   client::LineStream second = camera_.open(served_.client);
   // The echo names every fitted parameter, which asks for its map.
   v1::SkinMaps again = round_trip(second, camera_.line(0)).maps();
-  EXPECT_EQ(again.others_size(), 2 * 13);
-  again.clear_others();
+  ASSERT_EQ(again.others_size(), (2 * 13) + 4);
+  again.mutable_others()->DeleteSubrange(0, 2 * 13);
   EXPECT_EQ(round_trip(first, camera_.line(0)).maps().SerializeAsString(),
             again.SerializeAsString());
 }

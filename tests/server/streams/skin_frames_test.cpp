@@ -33,7 +33,8 @@ v1::StreamSetup mosaic_setup(const MeasuredResponses& responses = skin::phantom_
 }
 
 /// Of a skin with a saturation of 0.7, solved apart from the fit's tables.
-std::vector<float> seen_through(const MeasuredResponses& responses, double melanin = 3, double saturation = 0.7) {
+std::vector<float> seen_through(const MeasuredResponses& responses, double melanin = 3,
+                                double saturation = 0.7) {
   std::vector<BandResponse> bands;
   for (int band = 0; const double nm : responses.wavelengths_nm()) {
     bands.push_back(responses.of_band(band++, nm, skin::kModelledNm));
@@ -44,7 +45,8 @@ std::vector<float> seen_through(const MeasuredResponses& responses, double melan
   for (const BandResponse& band : bands) {
     seen.push_back(static_cast<float>(band.mean([&](double nm) {
       const auto [place, is_new] = solved.try_emplace(nm);
-      return place->second = is_new ? anatomy.reflectance(nm, {melanin, 0.015, saturation, 42}) : place->second;
+      return place->second =
+                 is_new ? anatomy.reflectance(nm, {melanin, 0.015, saturation, 42}) : place->second;
     })));
   }
   return seen;
@@ -80,13 +82,16 @@ double worst_unflagged(const v1::SkinMaps& maps, float truth) {
 
 double share_at_an_edge(const v1::SkinMaps& maps) {
   const std::vector<std::uint32_t> flags = client::values<std::uint32_t>(maps.flags());
-  return static_cast<double>(std::ranges::count_if(flags, [](std::uint32_t each) { return (each & v1::PIXEL_FLAG_AT_AN_EDGE) != 0; })) / static_cast<double>(flags.size());
+  return static_cast<double>(std::ranges::count_if(
+             flags, [](std::uint32_t each) { return (each & v1::PIXEL_FLAG_AT_AN_EDGE) != 0; })) /
+         static_cast<double>(flags.size());
 }
 
 class SkinFrames : public test::EngineTest {
  protected:
   /// The error of opening a stream with a changed setup.
-  static std::string refusal(const test::Served& served, const std::function<void(v1::StreamSetup&)>& change) {
+  static std::string refusal(const test::Served& served,
+                             const std::function<void(v1::StreamSetup&)>& change) {
     v1::StreamSetup setup = mosaic_setup();
     change(setup);
     try {
@@ -101,22 +106,42 @@ class SkinFrames : public test::EngineTest {
 TEST_P(SkinFrames, AMosaicIsCalibratedByPixelAndUnmovedBySlopingLight) {
   const test::Served served(engine_);
   const std::vector<float> spectrum = seen_through(skin::phantom_responses());
-  const auto lens = [](int x, int y, int filter) { return (900 + (50 * filter)) * (1.2 + std::sin((0.9 * x) + (y * y))); };
+  const auto lens = [](int x, int y, int filter) {
+    return (900 + (50 * filter)) * (1.2 + std::sin((0.9 * x) + (y * y)));
+  };
   const v1::StreamSetup setup = mosaic_setup();
   v1::References references;
-  *references.mutable_white() = client::samples_like(setup, std::as_bytes(std::span<const float>(raw_frame([&](int x, int y, int filter) { return x + lens(x, y, filter); }))));
-  *references.mutable_dark() = client::samples_like(setup, std::as_bytes(std::span<const float>(raw_frame([](int x, int /*y*/, int /*filter*/) { return x; }))));
+  *references.mutable_white() = client::samples_like(
+      setup, std::as_bytes(std::span<const float>(
+                 raw_frame([&](int x, int y, int filter) { return x + lens(x, y, filter); }))));
+  *references.mutable_dark() = client::samples_like(
+      setup, std::as_bytes(std::span<const float>(
+                 raw_frame([](int x, int /*y*/, int /*filter*/) { return x; }))));
   client::LineStream stream = served.client.open_lines(setup);
   EXPECT_EQ(stream.opened().map_columns(), kTiles);
   EXPECT_EQ(stream.opened().map_rows(), kTiles);
   stream.send_references(references);
-  const v1::SkinMaps maps = maps_of(stream, raw_frame([&](int x, int y, int filter) {
-    return x + (lens(x, y, filter) * spectrum[filter] * (0.7 + (0.002 * x) + (0.004 * y)));
-  }));
-  EXPECT_EQ(client::values(maps.oxygen_saturation()).size(), kTiles * kTiles);
+  const auto light = [](double x, double y) { return 0.7 + (0.002 * x) + (0.004 * y); };
+  const v1::SkinMaps maps =
+      maps_of(stream, raw_frame([&](int x, int y, int filter) {
+                return x + (lens(x, y, filter) * spectrum[filter] * light(x, y));
+              }));
   EXPECT_EQ(share_at_an_edge(maps), 0);
-  // The priors' pull on 16 bands, which is a third of their standard deviation.
-  EXPECT_LT(worst_unflagged(maps, 0.7F), 3);
+
+  v1::StreamSetup of_centres = mosaic_setup();
+  of_centres.clear_frame();
+  of_centres.set_pixels(kTiles * kTiles);
+  std::vector<float> spectra;
+  for (int i = 0; i < 16 * kTiles * kTiles; ++i) {
+    const std::div_t tile = std::div(i / 16, kTiles);
+    spectra.push_back(spectrum[i % 16] *
+                      static_cast<float>(light((4 * tile.rem) + 1.5, (4 * tile.quot) + 1.5)));
+  }
+  client::LineStream centres = served.client.open_lines(of_centres);
+  // Without interpolation, this slope would be worth over ten points.
+  EXPECT_THAT(client::values(maps.oxygen_saturation()),
+              testing::Pointwise(testing::FloatNear(0.002F),
+                                 client::values(maps_of(centres, spectra).oxygen_saturation())));
 }
 
 TEST_P(SkinFrames, AShadowsEdgeLeavesNoFalseSaturationUnflagged) {
@@ -126,16 +151,24 @@ TEST_P(SkinFrames, AShadowsEdgeLeavesNoFalseSaturationUnflagged) {
     const std::vector<float> spectrum = seen_through(skin::phantom_responses(), melanin);
     for (const double shade : {0.999, 0.98, 0.5}) {
       const auto evenly = [&](double light) {
-        return client::values(maps_of(stream, raw_frame([&](int, int, int filter) { return light * spectrum[filter]; })).oxygen_saturation())[0];
+        return client::values(maps_of(stream, raw_frame([&](int, int, int filter) {
+                                        return light * spectrum[filter];
+                                      }))
+                                  .oxygen_saturation())[0];
       };
       const float middle = std::midpoint(evenly(1), evenly(shade));
       const double by_light = 100 * std::abs(evenly(1) - middle);
       for (int edge = 0; edge < 16; ++edge) {
         const double angle = std::array{0.0, 0.3, 0.785, 1.571}.at(edge / 4);
-        const v1::SkinMaps maps = maps_of(stream, raw_frame([&](int x, int y, int filter) {
-          return spectrum[filter] * ((std::cos(angle) * (x - 48)) + (std::sin(angle) * (y - 48)) > (edge % 4) + 0.5 ? shade : 1);
-        }));
-        EXPECT_LE(worst_unflagged(maps, middle) - by_light, 2) << melanin << " " << shade << " " << edge;
+        const v1::SkinMaps maps = maps_of(
+            stream, raw_frame([&](int x, int y, int filter) {
+              return spectrum[filter] *
+                     ((std::cos(angle) * (x - 48)) + (std::sin(angle) * (y - 48)) > (edge % 4) + 0.5
+                          ? shade
+                          : 1);
+            }));
+        EXPECT_LE(worst_unflagged(maps, middle) - by_light, 2)
+            << melanin << " " << shade << " " << edge;
         EXPECT_LT(share_at_an_edge(maps), 0.25);
       }
     }
@@ -149,17 +182,21 @@ TEST_P(SkinFrames, PoolingLessensNoiseAndKeepsEdgesAndChanges) {
   constexpr int kPixels = kTiles * kTiles;
   std::mt19937 random(1);
   // A mole of one pixel, and a border that moves.
-  const auto is_dark = [](int pixel, int border) { return pixel == (5 * kTiles) + 5 || pixel % kTiles >= border; };
+  const auto is_dark = [](int pixel, int border) {
+    return pixel == (5 * kTiles) + 5 || pixel % kTiles >= border;
+  };
   const auto errors = [&](int radius, int frames) {
     v1::StreamSetup setup = mosaic_setup();
     setup.set_pixels(kTiles);
-    *setup.mutable_frame() = wire::to_wire(FrameSettings{.rows = kTiles, .pool_radius = radius, .pool_frames = frames});
+    *setup.mutable_frame() =
+        wire::to_wire(FrameSettings{.rows = kTiles, .pool_radius = radius, .pool_frames = frames});
     client::LineStream stream = served.client.open_lines(setup);
     v1::SkinMaps maps;
     for (const int border : {16, 16, 16, 16, 16, 16, 16, 16, 14}) {
       std::vector<float> cube;
       for (int i = 0; i < 16 * kPixels; ++i) {
-        cube.push_back(spectra.at(is_dark(i / 16, border) ? 1 : 0)[i % 16] + std::normal_distribution(0.0F, 0.002F)(random));
+        cube.push_back(spectra.at(is_dark(i / 16, border) ? 1 : 0)[i % 16] +
+                       std::normal_distribution(0.0F, 0.002F)(random));
       }
       maps = maps_of(stream, cube);
     }
@@ -215,15 +252,18 @@ TEST_P(SkinFrames, ThreeBandsInABayerPatternGiveWideErrors) {
     colours.bands.push_back({.wavelengths_nm = {nm - 60, nm, nm + 60}, .values = {0, 1, 0}});
   }
   v1::StreamSetup setup = mosaic_setup(colours);
-  *setup.mutable_frame() = wire::to_wire(FrameSettings{.rows = kSide, .mosaic = {{2, 2, {0, 1, 1, 2}}}});
+  *setup.mutable_frame() =
+      wire::to_wire(FrameSettings{.rows = kSide, .mosaic = {{2, 2, {0, 1, 1, 2}}}});
   client::LineStream stream = served.client.open_lines(setup);
   EXPECT_EQ(stream.opened().fitted_bands_size(), 3);
   const std::vector<float> spectrum = seen_through(colours, 8);
-  const v1::SkinMaps maps = maps_of(stream, raw_frame([&](int x, int y, int) { return spectrum[(x % 2) + (y % 2)]; }));
+  const v1::SkinMaps maps =
+      maps_of(stream, raw_frame([&](int x, int y, int) { return spectrum[(x % 2) + (y % 2)]; }));
   const float sd = client::values(maps.oxygen_saturation_sd())[99];
   EXPECT_GT(sd, 0.25);
   EXPECT_NEAR(client::values(maps.oxygen_saturation())[99], 0.7, 2 * sd);
-  EXPECT_NEAR(client::values(maps.melanin_per_cm())[99], 8, 2 * client::values(maps.melanin_per_cm_sd())[99]);
+  EXPECT_NEAR(client::values(maps.melanin_per_cm())[99], 8,
+              2 * client::values(maps.melanin_per_cm_sd())[99]);
   EXPECT_NE(client::values<std::uint32_t>(maps.flags())[99] & v1::PIXEL_FLAG_MOSTLY_PRIOR, 0);
 }
 
@@ -241,9 +281,14 @@ TEST_P(SkinFrames, ARealSensorsResponsesGiveTheSaturationWithHonestErrors) {
   }
   client::LineStream stream = served.client.open_lines(setup);
   const auto accuracy = [&](double noise, bool follow_the_model) {
-    const skin::Measurements measured = skin::measure({.melanin_per_cm = {1, 25}, .people = 150}, bands, noise, follow_the_model);
+    const skin::Measurements measured =
+        skin::measure({.melanin_per_cm = {1, 25}, .people = 150}, bands, noise, follow_the_model);
     const v1::SkinMaps maps = maps_of(stream, measured.spectra);
-    return skin::accuracy_of(measured.truth, {client::values(maps.melanin_per_cm()).data(), client::values(maps.blood_fraction()).data(), client::values(maps.oxygen_saturation()).data()}, client::values(maps.oxygen_saturation_sd()).data());
+    return skin::accuracy_of(
+        measured.truth,
+        {client::values(maps.melanin_per_cm()).data(), client::values(maps.blood_fraction()).data(),
+         client::values(maps.oxygen_saturation()).data()},
+        client::values(maps.oxygen_saturation_sd()).data());
   };
   EXPECT_LE(accuracy(0, true).saturation_error, 5);
   EXPECT_GE(accuracy(0.005, false).within_two_sd, 88);
@@ -252,15 +297,22 @@ TEST_P(SkinFrames, ARealSensorsResponsesGiveTheSaturationWithHonestErrors) {
 TEST_P(SkinFrames, ABadSetupIsRefusedByName) {
   const test::Served served(engine_);
   using Setup = v1::StreamSetup;
-  const auto expect = [&](const char* words, const std::function<void(Setup&)>& change) { EXPECT_THAT(refusal(served, change), HasSubstr(words)); };
+  const auto expect = [&](const char* words, const std::function<void(Setup&)>& change) {
+    EXPECT_THAT(refusal(served, change), HasSubstr(words));
+  };
   expect("no multiple of the mosaic's 4 x 4", [](Setup& s) { s.set_pixels(98); });
-  expect("there are 15 responses", [](Setup& s) { s.mutable_responses()->mutable_bands()->RemoveLast(); });
-  expect("but its response peaks at", [](Setup& s) { std::ranges::sort(*s.mutable_wavelengths_nm()); });
+  expect("there are 15 responses",
+         [](Setup& s) { s.mutable_responses()->mutable_bands()->RemoveLast(); });
+  expect("but its response peaks at",
+         [](Setup& s) { std::ranges::sort(*s.mutable_wavelengths_nm()); });
   expect("lies outside the model's", [](Setup& s) {
     s.mutable_responses()->mutable_bands(3)->add_wavelengths_nm(1500);
     s.mutable_responses()->mutable_bands(3)->add_values(0.9);
   });
-  expect("outside the lamp's", [](Setup& s) { *s.mutable_responses()->mutable_lamp() = wire::to_wire(MeasuredResponses{.lamp = {{500, 700}, {1, 1}}}).lamp(); });
+  expect("outside the lamp's", [](Setup& s) {
+    *s.mutable_responses()->mutable_lamp() =
+        wire::to_wire(MeasuredResponses{.lamp = {{500, 700}, {1, 1}}}).lamp();
+  });
   expect("both responses and fwhm_nm", [](Setup& s) { s.add_fwhm_nm(9); });
   expect("has band 12", [](Setup& s) { s.mutable_frame()->mutable_mosaic()->set_height(3); });
   expect("the radius of pooling", [](Setup& s) { s.mutable_frame()->set_pool_radius(4); });
@@ -294,7 +346,9 @@ TEST_P(SkinFrames, WaterAndLipidAreMappedWhereTheBandsReachThem) {
     }
   }
   client::LineStream stream = served.client.open_lines(setup);
-  ASSERT_THAT(stream.opened().other_maps(), testing::ElementsAre("water_fraction", "water_fraction_sd", "lipid_fraction", "lipid_fraction_sd"));
+  ASSERT_THAT(stream.opened().other_maps(),
+              testing::ElementsAre("water_fraction", "water_fraction_sd", "lipid_fraction",
+                                   "lipid_fraction_sd"));
   const v1::SkinMaps maps = maps_of(stream, spectra);
   const auto at = [&](int map, int pixel) { return client::values(maps.others(map))[pixel]; };
   for (int pixel = 0; const auto& [water, fat] : mixtures) {
@@ -307,7 +361,8 @@ TEST_P(SkinFrames, WaterAndLipidAreMappedWhereTheBandsReachThem) {
   EXPECT_EQ(served.client.open_lines(setup).opened().other_maps_size(), 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Engines, SkinFrames, testing::ValuesIn(test::main_engines()), test::engine_name);
+INSTANTIATE_TEST_SUITE_P(Engines, SkinFrames, testing::ValuesIn(test::main_engines()),
+                         test::engine_name);
 
 }  // namespace
 }  // namespace unscatter
