@@ -4,11 +4,16 @@
 #include <hdf5.h>
 
 #include "core/base/error.h"
-#include "formats/arrays/hdf5_lock.h"
 #include "formats/arrays/stored_array.h"
 
 namespace unscatter::formats {
 namespace {
+
+/// Not every build of the library is thread-safe.
+std::recursive_mutex& hdf5_mutex() {
+  static std::recursive_mutex mutex;
+  return mutex;
+}
 
 /// Any of the library's objects.
 class Hdf5Id {

@@ -5,7 +5,6 @@
 #include <matio.h>
 
 #include "core/base/error.h"
-#include "formats/arrays/hdf5_lock.h"
 #include "formats/arrays/stored_array.h"
 
 namespace unscatter::formats {
@@ -25,12 +24,7 @@ constexpr auto kMatTypes =
 
 template <class Object>
 std::shared_ptr<Object> owned(Object* object, auto release) {
-  return {object, [release](Object* own) {
-            const std::scoped_lock lock(hdf5_mutex());
-            if (own != nullptr) {
-              release(own);
-            }
-          }};
+  return object == nullptr ? nullptr : std::shared_ptr<Object>(object, release);
 }
 
 std::shared_ptr<mat_t> open_mat_file(const Path& path) {
@@ -59,11 +53,9 @@ void check_whole(const Path& path) {
 }
 
 StoredArray::Reader variable_reader(const Path& path, const std::string& name, NumberType type) {
-  const std::scoped_lock opening(hdf5_mutex());
   const std::shared_ptr<mat_t> file = open_mat_file(path);
   const auto variable = owned(Mat_VarReadInfo(file.get(), name.c_str()), Mat_VarFree);
   return [file, variable, type](const Box& box, std::span<float> values) {
-    const std::scoped_lock lock(hdf5_mutex());
     std::vector<int> start(box.start.rbegin(), box.start.rend());
     std::vector<int> count(box.count.rbegin(), box.count.rend());
     std::vector<int> steps(count.size(), 1);
@@ -78,12 +70,19 @@ StoredArray::Reader variable_reader(const Path& path, const std::string& name, N
 
 }  // namespace
 
-std::vector<StoredArray> open_mat(const Path& path) {
-  const std::scoped_lock lock(hdf5_mutex());
-  const std::shared_ptr<mat_t> file = open_mat_file(path);
-  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) {
-    check_whole(path);
+// matio misses the classes that Python's writers of this version give.
+std::vector<StoredArray> open_mat_73(const Path& path) {
+  std::vector<StoredArray> arrays = open_hdf5(path);
+  std::erase_if(arrays, [](const StoredArray& array) { return array.name.starts_with('#'); });
+  for (StoredArray& array : arrays) {
+    array.is_reversed = array.is_from_matlab = true;
   }
+  return arrays;
+}
+
+std::vector<StoredArray> open_mat(const Path& path) {
+  const std::shared_ptr<mat_t> file = open_mat_file(path);
+  check_whole(path);
   std::vector<StoredArray> arrays;
   while (const auto variable = owned(Mat_VarReadNextInfo(file.get()), Mat_VarFree)) {
     const auto* const type =

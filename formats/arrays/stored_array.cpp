@@ -50,14 +50,14 @@ void NumberType::to_floats(const std::byte* numbers, std::span<float> floats) co
 }
 
 std::vector<StoredArray> arrays_in(const Path& path) {
-  std::array<char, 6> bytes{};
+  std::array<char, 10> bytes{};
   open_input(path).read(bytes.data(), bytes.size());
   const std::string_view start(bytes.data(), bytes.size());
   if (start.starts_with("PK")) {
     throw InvalidInput("it is an archive of arrays; expected one array, as numpy.save writes it");
   }
-  if (start == "MATLAB") {
-    return open_mat(path);
+  if (start.starts_with("MATLAB")) {
+    return start == "MATLAB 7.3" ? open_mat_73(path) : open_mat(path);
   }
   if (start.starts_with("\x89HDF")) {
     return open_hdf5(path);
@@ -65,7 +65,7 @@ std::vector<StoredArray> arrays_in(const Path& path) {
   if (start.starts_with("II") || start.starts_with("MM")) {
     return {open_tiff(path)};
   }
-  return {start == "\x93NUMPY" ? open_npy(path) : open_tivita(path)};
+  return {start.starts_with("\x93NUMPY") ? open_npy(path) : open_tivita(path)};
 }
 
 Shape strides_of(const Shape& shape) {

@@ -55,6 +55,7 @@ StoredArray open_tivita(const Path& path);
 StoredArray open_tiff(const Path& path);
 std::vector<StoredArray> open_hdf5(const Path& path);
 std::vector<StoredArray> open_mat(const Path& path);
+std::vector<StoredArray> open_mat_73(const Path& path);
 
 /// How far apart neighbours along each axis are stored.
 Shape strides_of(const Shape& shape);

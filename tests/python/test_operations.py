@@ -57,7 +57,11 @@ def test_prometheus_has_data_for_every_query_of_the_dashboard(loaded, tmp_path):
         reply = json.loads(get(address, "/api/v1/query?query=" + urllib.parse.quote(query)))
         return [float(series["value"][1]) for series in reply["data"]["result"]]
 
+    cube = run("phantom", "--pixels", 16, "--lines", 16, "--bands", 40, "-o", tmp_path / "cube")
+    frames = [cube["scan"], "--white", cube["white"], "--pool", 1, "-o", tmp_path / "maps"]
+
     def has_scraped():
+        run("invert", *frames, "--server", loaded["listen"])
         run("spectrum", "--solver", "montecarlo", "--photons", 100, "--server", loaded["listen"])
         try:
             return values("count_over_time(up[1m]) > 5")

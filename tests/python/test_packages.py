@@ -46,7 +46,7 @@ def test_the_deb_names_what_it_needs_and_has_its_service(packages, unpacked):
     ("words", "offered"),
     [
         (["in"], ["invert", "info"]),
-        (["invert", "--whi"], ["--white", "--white-lines"]),
+        (["invert", "--whi"], ["--white", "--white-lines", "--white-region"]),
         (["serve", "--device", "c"], ["cuda", "cpu"]),
         (["droplet", "m"], ["movie"]),
         (["droplet", "fit", "--polarisation", "pa"], ["parallel"]),
