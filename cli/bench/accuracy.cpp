@@ -151,12 +151,14 @@ void through_a_mosaic(const client::Client& client, const MeasuredResponses& res
         .melanin_per_cm = tone.melanin_per_cm, .people = people, .seed = seed++};
     const auto add = [&](const char* name, const skin::Measurements& measured,
                          const v1::FitSettings& settings) {
-      const skin::Accuracy found =
-          Fits(client, wavelengths, measured.spectra, settings).accuracy(measured);
+      const Fits fits(client, wavelengths, measured.spectra, settings);
+      const skin::Accuracy found = fits.accuracy(measured);
       const std::string prefix = fmt::format("mosaic_{}_{}", tone.name, name);
       figures.add(prefix + "_error", found.saturation_error);
       figures.add(prefix + "_bias", found.saturation_bias);
       figures.add(prefix + "_sd", found.saturation_sd);
+      figures.add(prefix + "_not_skin",
+                  percent_of(fits.everyone(), [&](auto i) { return !fits.is_skin(i); }));
       figures.add(prefix + "_within_two_sd", found.within_two_sd);
     };
     const skin::Measurements real = skin::measure(population, bands, 0.005, false);

@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "formats/cameras/response_file.h"
+#include "formats/kinds/file_kind.h"
 #include "formats/tables/cells.h"
 
 namespace unscatter::cli {
@@ -13,6 +14,7 @@ namespace {
 
 /// In one row or one column, perhaps under a heading.
 std::vector<double> wavelengths_in_file(const formats::Path& path) {
+  formats::expect_kind(path, {formats::FileKind::kTable});
   const std::string text = formats::read_text(path, 1 << 20);
   const formats::Cells cells(text);
   std::vector<double> wavelengths;

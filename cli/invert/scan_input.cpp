@@ -46,7 +46,8 @@ formats::Cube open_scan(const ScanFlags& flags, const formats::CubeOptions& read
   std::error_code ignored;
   const bool has_frames = (flags.camera.video || !flags.camera.mosaic.empty()) &&
                           std::filesystem::is_directory(flags.scan, ignored);
-  formats::Cube scan = has_frames ? formats::open_frame_folder(flags.scan, reading)
+  formats::Cube scan = has_frames ? formats::open_frame_folder(
+                                        flags.scan, reading, {flags.white, flags.dark, flags.mask})
                                   : formats::open_cube(formats::scan_at(flags.scan), reading);
   scan.axes = reading.axes;
   return scan;
@@ -69,8 +70,8 @@ void borrow_wavelengths(formats::Cube& scan, const formats::ReferenceFiles& refe
   if (scan.wavelengths_nm.empty()) {
     throw InvalidInput(
         fmt::format("{} gives no wavelengths; expected --wavelengths or --responses, or in an ENVI "
-                    "header \"wavelength = {{...}}\" with {} values, and its units",
-                    scan.path.string(), scan.format.bands));
+                    "header \"wavelength = {{...}}\" with its units",
+                    scan.path.string()));
   }
 }
 
@@ -122,6 +123,14 @@ void settle_bands(ScanInput& input, const ScanFlags& flags, const std::vector<do
                                    scan.path.string(), scan.format.bands,
                                    flags.camera.wavelengths.empty() ? "responses" : "wavelengths",
                                    scan.wavelengths_nm.size()));
+  }
+  if (const auto mosaic = flags.camera.frame().mosaic;
+      mosaic && mosaic->bands.empty() &&
+      std::ssize(given_nm) != std::int64_t{mosaic->width} * mosaic->height) {
+    throw InvalidInput(fmt::format(
+        "{} gives {} bands; expected one for each filter of the {} mosaic",
+        flags.camera.wavelengths.empty() ? flags.camera.responses.file : "--wavelengths",
+        given_nm.size(), flags.camera.mosaic));
   }
   if (flags.camera.fwhm_nm) {
     scan.fwhm_nm.assign(scan.wavelengths_nm.size(), *flags.camera.fwhm_nm);

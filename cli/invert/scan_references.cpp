@@ -85,6 +85,11 @@ std::vector<float> mean_of(const formats::Path& path, const ScanInput& input,
     }
     return formats::mean_frame(reference);
   }
+  if (input.frame && is_white && !has_the_rows && lines_differ(reference)) {
+    throw InvalidInput(
+        fmt::format("{} has {} lines, which differ as a frame camera's do; expected the frames' {}",
+                    path.string(), reference.frame_lines(), input.frame->rows));
+  }
   return for_each_row(formats::mean_line(reference), input);
 }
 
@@ -361,11 +366,17 @@ std::optional<v1::References> make_references(const ScanInput& input, const Scan
 
 void calibrate_by_pixel(ScanInput& input, Interval window_nm) {
   const formats::ReferenceFiles& files = input.reference_files;
-  if (!input.references || !files.white || files.dark_of_white) {
+  if (!input.references || !files.white) {
     return;
   }
   const formats::Cube white = open_as_the_scan(*files.white, input);
-  if (white.lines != input.scan.lines || !lines_differ(white)) {
+  if (5 * std::abs(white.lines - input.scan.lines) > input.scan.lines || !lines_differ(white)) {
+    return;
+  }
+  if (white.lines != input.scan.lines || files.dark_of_white) {
+    add_note(input.notes,
+             "the white's lines differ, but are averaged. That is wrong for a frame camera, whose "
+             "white must have the scan's lines and the scan's dark");
     return;
   }
   add_note(input.notes, kByPixelNote);

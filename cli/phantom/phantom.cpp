@@ -130,12 +130,14 @@ class MakePhantom final : public Command {
     commit(folder);
 
     if (json_) {
-      print_json(
-          {{"scan", path("scan")},
-           {"white", path("white")},
-           {"dark", path("dark")},
-           {"truth", path("truth")},
-           {"responses", frames_ ? Json((formats::Path(folder_) / kResponses).string()) : Json()}});
+      Json paths = {{"scan", path("scan")},
+                    {"white", path("white")},
+                    {"dark", path("dark")},
+                    {"truth", path("truth")}};
+      if (frames_) {
+        paths["responses"] = (formats::Path(folder_) / kResponses).string();
+      }
+      print_json(paths);
     } else if (frames_) {
       fmt::print(
           "Wrote {} ({} frames of {} x {} pixels), with white.hdr, dark.hdr, truth.hdr and {}.\n",

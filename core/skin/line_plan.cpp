@@ -50,6 +50,12 @@ void check_responses(const LineSettings& settings) {
   if (!settings.responses.bands.empty() && !settings.fwhm_nm.empty()) {
     throw InvalidInput("both responses and fwhm_nm are given; expected one of them");
   }
+  if (settings.frame && settings.frame->mosaic && settings.responses.bands.empty() &&
+      settings.fwhm_nm.empty()) {
+    throw InvalidInput(
+        "a mosaic's bands are far from Gaussian, which would put the saturation tens of points "
+        "off; expected their responses, or fwhm_nm for filters that are Gaussian");
+  }
 }
 
 /// A camera of few measured bands has none to spare, so its window takes in all of them.

@@ -15,6 +15,8 @@ void ScanAdvice::add(const FitResult& line, int pixels) {
     saturated_ += has(kSaturatedBands);
     skin_ += is_skin;
     scattering_at_bound_ += is_skin * has(kScatteringAtBound);
+    oxygen_at_bound_ += is_skin * has(kOxygenAtBound);
+    doubtful_ += is_skin * has(kMostlyPrior | kAtAnEdge);
   }
 }
 
@@ -24,6 +26,16 @@ std::optional<std::string> ScanAdvice::note() const {
                ? "most pixels are saturated; check the saturation level"
                : "most pixels have too few usable bands; check that the references belong to this "
                  "scan, and that the panel covers the line";
+  }
+  if (is_mosaic_ && (10 * skin_ < pixels_ || 3 * oxygen_at_bound_ > 2 * skin_)) {
+    return "the spectra are unlike skin's. Check that the frames are neither mirrored nor cropped "
+           "off the grid of tiles, and that the responses are in the tile's order and include the "
+           "camera's filter";
+  }
+  if (is_mosaic_ && 2 * doubtful_ > skin_) {
+    return "most of the skin is flagged mostly_prior or at_an_edge, so single pixels say little, "
+           "and the medians lean toward the priors. Pooling, more light or a closer view would "
+           "help";
   }
   if (10 * skin_ < pixels_) {
     return "hardly any pixel looks like skin. If the scan shows skin, check the white, the "

@@ -36,8 +36,13 @@ class Hdf5Id {
   hid_t id_;
 };
 
-Hdf5Id open_hdf5_file(const Path& path) {
+/// For this thread.
+void silence_hdf5() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Hdf5Id open_hdf5_file(const Path& path) {
+  silence_hdf5();
   return Hdf5Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
 }
 
@@ -47,6 +52,7 @@ StoredArray::Reader dataset_reader(const Path& path, const std::string& name) {
       std::make_shared<Hdf5Id>(H5Dopen2(*open_hdf5_file(path), name.c_str(), H5P_DEFAULT));
   return [dataset](const Box& box, std::span<float> values) {
     const std::scoped_lock lock(hdf5_mutex());
+    silence_hdf5();
     const std::vector<hsize_t> start(box.start.begin(), box.start.end());
     const std::vector<hsize_t> count(box.count.begin(), box.count.end());
     const Hdf5Id stored(H5Dget_space(**dataset));
@@ -57,6 +63,20 @@ StoredArray::Reader dataset_reader(const Path& path, const std::string& name) {
       throw InvalidInput("its data is damaged, or compressed by a plugin; expected gzip or none");
     }
   };
+}
+
+std::vector<double> wavelengths_on(hid_t dataset) {
+  for (const char* name : {"wavelengths", "wavelength", "wavelengths_nm", "wavelength_nm"}) {
+    if (H5Aexists(dataset, name) > 0) {
+      const Hdf5Id attribute(H5Aopen(dataset, name, H5P_DEFAULT));
+      const hssize_t count = H5Sget_simple_extent_npoints(*Hdf5Id(H5Aget_space(*attribute)));
+      std::vector<double> values(count > 1 && count <= 100'000 ? count : 0);
+      if (!values.empty() && H5Aread(*attribute, H5T_NATIVE_DOUBLE, values.data()) >= 0) {
+        return values;
+      }
+    }
+  }
+  return {};
 }
 
 std::optional<StoredArray> dataset_at(hid_t file, const Path& path, const std::string& name) {
@@ -74,6 +94,7 @@ std::optional<StoredArray> dataset_at(hid_t file, const Path& path, const std::s
                      .shape = {lengths.begin(), lengths.end()},
                      .type = {.kind = kind == H5T_FLOAT ? 'f' : integer,
                               .bytes = static_cast<int>(H5Tget_size(*type))},
+                     .wavelengths_nm = wavelengths_on(*dataset),
                      .reader = [path, name] { return dataset_reader(path, name); }};
 }
 

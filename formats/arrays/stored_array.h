@@ -42,8 +42,8 @@ struct StoredArray {
   NumberType type;
   bool is_reversed = false;  ///< Its user sees the axes in the opposite order, as in Fortran.
   bool is_from_matlab = false;
-  std::string axes;  ///< If the format defines them.
-  std::vector<double> wavelengths_nm;
+  std::string axes;                    ///< If the format defines them.
+  std::vector<double> wavelengths_nm;  ///< Or µm.
   std::function<Reader()> reader;
 };
 

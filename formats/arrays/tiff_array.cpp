@@ -65,6 +65,11 @@ std::int64_t outer_pages(std::string_view description, std::int64_t pages) {
   };
   const std::int64_t frames = std::max({std::int64_t{1}, number_after("\"shape\": ["),
                                         number_after("frames="), number_after("SizeT=\"")});
+  if (number_after("images=") > pages || matches("*\"truncated\": true*", description)) {
+    throw InvalidInput(
+        "it lists only the first of its pages, as ImageJ does past 4 GB; expected a BigTIFF, or a "
+        "file for each frame");
+  }
   if (pages % frames != 0) {
     return 1;
   }

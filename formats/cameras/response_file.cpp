@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMaxResponseBytes = 32 << 20;
 
 struct HeadedCurve {
-  std::string heading;  ///< In small letters.
+  std::vector<std::string> headings;  ///< All that stands above it, in small letters.
   Curve curve;
 };
 
@@ -54,8 +54,10 @@ std::vector<HeadedCurve> curves_in_table(std::string_view text) {
   const double unit_nm = number(rows.back(), 0) < 20 ? 1000 : 1;
   std::vector<HeadedCurve> curves(width - 1);
   for (std::size_t column = 1; column < width; ++column) {
-    auto& [heading, curve] = curves[column - 1];
-    heading = first > 0 ? lower_case(cells.text(first - 1, column)) : "";
+    auto& [headings, curve] = curves[column - 1];
+    for (std::size_t row = 0; row < first; ++row) {
+      headings.push_back(lower_case(cells.text(row, column)));
+    }
     for (const std::size_t row : rows) {
       curve.wavelengths_nm.push_back(unit_nm * number(row, 0));
       curve.values.push_back(number(row, column));
@@ -76,10 +78,15 @@ void see_through(const Curve& filter, MeasuredResponses& responses) {
 MeasuredResponses responses_in_table(std::string_view text) {
   MeasuredResponses responses;
   std::vector<Curve> filters;
-  for (auto& [heading, curve] : curves_in_table(text)) {
-    if (is_any_of(heading, {"bandpass", "band pass", "band-pass", "filter"})) {
+  for (HeadedCurve& column : curves_in_table(text)) {
+    const auto is_headed = [&](std::initializer_list<std::string_view> names) {
+      return std::ranges::any_of(
+          column.headings, [&](const std::string& heading) { return is_any_of(heading, names); });
+    };
+    Curve& curve = column.curve;
+    if (is_headed({"band*pass", "filter"})) {
       filters.push_back(std::move(curve));
-    } else if (is_any_of(heading, {"lamp", "illuminant"})) {
+    } else if (is_headed({"lamp", "illuminant"})) {
       responses.lamp = std::move(curve);
     } else {
       responses.bands.push_back(std::move(curve));

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <memory>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -57,26 +59,37 @@ const StoredArray& choose_array(const std::vector<StoredArray>& arrays, std::str
                      : fmt::format("it holds {}; expected FILE:NAME to say which is meant", list));
 }
 
-/// From a list beside the cube that its name marks as such.
+bool lists_wavelengths(const StoredArray& list, const StoredArray& cube) {
+  const std::string name = lower_case(Path(list.name).filename().string());
+  const bool is_named = is_any_of(name, {"*wavelength", "*wavelengths", "wavelength*nm", "wave",
+                                         "wl", "wls", "wvl", "lambda", "lambdas", "nm"});
+  return is_named && long_axes(list) == 1 && std::ranges::count(list.shape, 0) == 0 &&
+         std::ranges::max(list.shape) <= 100'000 &&
+         std::ranges::count(cube.shape, std::ranges::max(list.shape)) > 0;
+}
+
+std::vector<double> in_nm(std::vector<double> wavelengths) {
+  const double unit_nm = !wavelengths.empty() && std::ranges::max(wavelengths) < 20 ? 1000 : 1;
+  for (double& each : wavelengths) {
+    each = std::round(1000 * unit_nm * each) / 1000;
+  }
+  return wavelengths;
+}
+
+/// The cube's own, or those of a list in its group, or else of the file's lists if they agree.
 std::vector<double> listed_wavelengths(const std::vector<StoredArray>& arrays,
                                        const StoredArray& cube) {
+  std::map<bool, std::set<std::vector<double>>> by_nearness;
   for (const StoredArray& list : arrays) {
-    const std::string name = lower_case(Path(list.name).filename().string());
-    const std::int64_t count = list.shape.empty() ? 0 : std::ranges::max(list.shape);
-    if (long_axes(list) == 1 && count <= 100'000 && std::ranges::count(list.shape, 0) == 0 &&
-        std::ranges::count(cube.shape, count) > 0 &&
-        is_any_of(name, {"*wavelength*", "wave", "wl", "wls", "wvl", "lambda*", "nm"})) {
-      std::vector<float> values(count);
+    if (cube.wavelengths_nm.empty() && lists_wavelengths(list, cube)) {
+      std::vector<float> values(std::ranges::max(list.shape));
       list.reader()({.start = Shape(list.shape.size()), .count = list.shape}, values);
-      const double unit_nm = std::ranges::max(values) < 20 ? 1000 : 1;
-      std::vector<double> wavelengths(count);
-      std::ranges::transform(values, wavelengths.begin(), [&](float value) {
-        return std::round(1000 * unit_nm * value) / 1000;
-      });
-      return wavelengths;
+      by_nearness[Path(list.name).parent_path() == Path(cube.name).parent_path()].insert(
+          in_nm({values.begin(), values.end()}));
     }
   }
-  return cube.wavelengths_nm;
+  const bool is_clear = !by_nearness.empty() && by_nearness.rbegin()->second.size() == 1;
+  return is_clear ? *by_nearness.rbegin()->second.begin() : in_nm(cube.wavelengths_nm);
 }
 
 /// A reference has the scan's axes, but may lack its frames, and then its lines.
@@ -122,7 +135,7 @@ std::vector<Role> likely_roles(const StoredArray& array, std::int64_t bands) {
     throw InvalidInput(fmt::format(
         "it is {}, and there are {} bands; expected {}", shape_text(array), bands,
         std::ranges::count(shape, bands) == 0
-            ? "an axis of that length"
+            ? "an axis of that length, or --mosaic for raw frames"
             : "--axes, such as \"line pixel band\", since more than one axis could hold them"));
   }
   if (has_bands) {
@@ -133,6 +146,24 @@ std::vector<Role> likely_roles(const StoredArray& array, std::int64_t bands) {
   return roles;
 }
 
+/// Frames come first in most programs and last in MATLAB, but either may hold the other's arrays.
+void check_frames_are_plain(const StoredArray& array, const std::vector<Role>& roles) {
+  if (std::ranges::count(roles, kFrame) == 0) {
+    return;
+  }
+  const Shape shape = seen_shape(array);
+  const std::size_t far_end = array.is_from_matlab ? 0 : roles.size() - 1;
+  const std::size_t next = array.is_from_matlab ? 1 : roles.size() - 2;
+  const bool is_sliver =
+      roles[far_end] != kBand && roles[next] != kBand && 3 * shape[far_end] < shape[next];
+  if (is_sliver || (roles.size() == 4 && (roles[2] == kBand) != array.is_from_matlab)) {
+    throw InvalidInput(
+        fmt::format("it is {}, whose frames could be at either end; expected --axes, with the "
+                    "words frame, line, pixel and band",
+                    shape_text(array)));
+  }
+}
+
 /// No compression shrinks a camera's data by more than this.
 void check_size(const StoredArray& array, const Path& path) {
   double bytes = array.type.bytes;
@@ -140,7 +171,7 @@ void check_size(const StoredArray& array, const Path& path) {
     check_within("the length of an axis", static_cast<double>(length), {.low = 1, .high = 1e9});
     bytes *= static_cast<double>(length);
   }
-  if (const auto present = static_cast<double>(file_size(path)); bytes > 1e8 + (1000 * present)) {
+  if (const auto present = static_cast<double>(file_size(path)); bytes > 1e7 + (1100 * present)) {
     throw InvalidInput(fmt::format("it claims {} of {}, but has only {:.0f} bytes",
                                    shape_text(array), array.type.name(), present));
   }
@@ -156,13 +187,16 @@ class ArrayLines {
         roles_(std::move(roles)),
         format_(cube.format),
         frame_lines_(cube.frame_lines()),
+        frames_(cube.frames),
         line_(format_.samples()) {}
 
   LineView read(int line) {
     if (line < first_ || line >= end_) {
       in_context(path_.string(), [&] { fetch(line); });
     }
-    const float* const start = &block_[(line - first_) * strides_[kLine]];
+    const std::div_t place = std::div(line - first_, frame_lines_);
+    const float* const start =
+        &block_[(place.quot * strides_[kFrame]) + (place.rem * strides_[kLine])];
     const auto gather = [&](auto* samples) {
       for (int pixel = 0; pixel < format_.pixels; ++pixel) {
         for (int band = 0; band < format_.bands; ++band) {
@@ -182,8 +216,12 @@ class ArrayLines {
     const int in_frame = line % frame_lines_;
     const auto lines = static_cast<int>(
         std::clamp<std::size_t>(kBlockSamples / format_.samples(), 1, frame_lines_ - in_frame));
+    const int frames = lines < frame_lines_
+                           ? 1
+                           : std::clamp(static_cast<int>(kBlockSamples / format_.samples() / lines),
+                                        1, frames_ - (line / frame_lines_));
     const Shape starts = {line / frame_lines_, in_frame, 0, 0};
-    const Shape counts = {1, lines, format_.pixels, format_.bands};
+    const Shape counts = {frames, lines, format_.pixels, format_.bands};
     Box box;
     for (const Role role : roles_) {
       box.start.push_back(starts[role]);
@@ -192,11 +230,11 @@ class ArrayLines {
     for (std::size_t axis = 0; const std::int64_t stride : strides_of(box.count)) {
       strides_[roles_[axis++]] = stride;
     }
-    block_.resize(lines * format_.samples());
+    block_.resize(format_.samples() * lines * frames);
     end_ = 0;
     read_(box, block_);
     first_ = line;
-    end_ = line + lines;
+    end_ = line + (lines * frames);
   }
 
   Path path_;
@@ -204,6 +242,7 @@ class ArrayLines {
   std::vector<Role> roles_;
   LineFormat format_;
   int frame_lines_;
+  int frames_;
   std::vector<float> line_;
   std::vector<float> block_;
   std::array<std::int64_t, kRoleNames.size()> strides_{};
@@ -223,6 +262,9 @@ Cube open_array_cube(const Path& path, const std::string& variable, const CubeOp
       axes.empty()
           ? likely_roles(array, options.bands > 0 ? options.bands : std::ssize(wavelengths))
           : named_roles(axes, array);
+  if (axes.empty()) {
+    check_frames_are_plain(array, roles);
+  }
   if (array.is_reversed) {
     std::ranges::reverse(roles);
   }

@@ -28,12 +28,22 @@ std::string sorting_key(const Path& path) {
   return key;
 }
 
-std::vector<Path> frame_files(const Path& folder) {
+std::vector<Path> frame_files(const Path& folder, const std::vector<Path>& references,
+                              std::vector<std::string>& notes) {
   std::vector<std::pair<std::string, Path>> sorted;
   for (const Path& path : files_in(folder)) {
     const std::string name = lower_case(path.filename().string());
-    if (!is_any_of(name, {".*", "white*", "dark*", "*.toml"}) &&
-        (kind_of(path) == FileKind::kArrays || name.ends_with(".hdr"))) {
+    std::error_code ignored;
+    if (is_any_of(name, {".*", "*.toml"}) ||
+        (kind_of(path) != FileKind::kArrays && !name.ends_with(".hdr")) ||
+        std::ranges::any_of(references,
+                            [&](const Path& each) { return equivalent(each, path, ignored); })) {
+      continue;
+    }
+    if (is_any_of(name, {"white.*", "dark.*", "whiteref*", "darkref*", "*_white.*", "*_dark.*"})) {
+      notes.push_back(fmt::format("{} is named as a reference, and is not taken for a frame",
+                                  quote(path.filename().string())));
+    } else {
       sorted.emplace_back(sorting_key(path), path);
     }
   }
@@ -43,6 +53,10 @@ std::vector<Path> frame_files(const Path& folder) {
   return files;
 }
 
+double exposure_of(const Cube& cube) {
+  return cube.exposure ? cube.exposure->value : 0;
+}
+
 std::string frame_text(const Cube& cube) {
   return fmt::format("{} x {} x {} of {}", cube.format.pixels, cube.lines, cube.format.bands,
                      cube.stored_type);
@@ -50,8 +64,10 @@ std::string frame_text(const Cube& cube) {
 
 }  // namespace
 
-Cube open_frame_folder(const Path& folder, const CubeOptions& options) {
-  const std::vector<Path> files = frame_files(folder);
+Cube open_frame_folder(const Path& folder, const CubeOptions& options,
+                       const std::vector<Path>& references) {
+  std::vector<std::string> notes;
+  const std::vector<Path> files = frame_files(folder, references, notes);
   if (files.empty()) {
     throw InvalidInput(
         fmt::format("{} is a folder without frames; expected a cube or a mosaic in each file",
@@ -61,11 +77,11 @@ Cube open_frame_folder(const Path& folder, const CubeOptions& options) {
   for (const Path& file : std::span(files).subspan(1)) {
     const Cube frame = open_cube(file, options);
     if (frame_text(frame) != frame_text(first) || frame.frames != first.frames ||
-        frame.format.layout != first.format.layout || frame.format.type != first.format.type ||
-        frame.wavelengths_nm != first.wavelengths_nm) {
-      throw InvalidInput(fmt::format("{} is {}; expected {}, with the layout and wavelengths of {}",
-                                     file.string(), frame_text(frame), frame_text(first),
-                                     files[0].string()));
+        exposure_of(frame) != exposure_of(first) || frame.format.layout != first.format.layout ||
+        frame.format.type != first.format.type || frame.wavelengths_nm != first.wavelengths_nm) {
+      throw InvalidInput(
+          fmt::format("{} is {}; expected {}, with the layout, wavelengths and exposure of {}",
+                      file.string(), frame_text(frame), frame_text(first), files[0].string()));
     }
   }
   if (std::ssize(files) * first.lines > 1'000'000'000) {
@@ -75,6 +91,7 @@ Cube open_frame_folder(const Path& folder, const CubeOptions& options) {
   Cube video = first;
   video.path = folder;
   video.files = files;
+  video.notes.insert(video.notes.end(), notes.begin(), notes.end());
   video.frames *= static_cast<int>(files.size());
   video.lines *= static_cast<int>(files.size());
   video.lines_present = [lines = video.lines] { return lines; };

@@ -5,7 +5,9 @@
 namespace unscatter::formats {
 
 /// The cubes in a folder as the frames of one video, in the order of their names with numbers by
-/// value. Files whose names begin with white or dark are left out. Throws InvalidInput.
-Cube open_frame_folder(const Path& folder, const CubeOptions& options);
+/// value. It leaves out the `references`, and says so of any other files that are named as such.
+/// Throws InvalidInput.
+Cube open_frame_folder(const Path& folder, const CubeOptions& options,
+                       const std::vector<Path>& references);
 
 }  // namespace unscatter::formats

@@ -65,6 +65,7 @@ void LineSession::open(const v1::StreamSetup& setup) {
   engine_ = std::make_unique<skin::LineEngine>(*resources_->engine, plan);
   format_ = plan.format;
   frame_ = plan.frame;
+  advice_ = skin::ScanAdvice(setup.frame().has_mosaic());
   other_maps_ = wire::other_maps(plan);
   obstacle_ = format_.type == SampleType::kFloat32
                   ? ""
@@ -117,7 +118,7 @@ v1::ReferencesResult LineSession::use(const StreamCalibration& references) {
   stream_.wait_until_idle();
   engine_->calibrate(calibration, white.saturation_level);
   notes_on_white_ = white.notes;
-  advice_ = {};
+  advice_ = skin::ScanAdvice(opened_.setup().frame().has_mosaic());
   v1::ReferencesResult result;
   result.set_dead_samples(std::ranges::count_if(calibration, &SampleCalibration::dead));
   result.set_saturation_level(white.saturation_level);

@@ -121,7 +121,9 @@ def test_tivita_and_listed_wavelengths_need_no_flag(skins, tmp_path):
     scipy.io.savemat(tmp_path / "a.mat", {"R": cube, "lambda": NM})
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file.update({"cube": cube.transpose(2, 0, 1), "other": cube / 2, "wavelength": NM / 1000})
-    for name in ["a_SpecCube.dat", "a.mat", "a.h5:cube"]:
+        file.update({"b/cube": cube, "b/wl": NM, "a/wl": NM + 5, "b/wavelength_fwhm": NM * 0 + 5})
+        file.create_dataset("a/cube", data=cube).attrs["wavelength"] = NM
+    for name in ["a_SpecCube.dat", "a.mat", "a.h5:cube", "a.h5:b/cube", "a.h5:/a/cube"]:
         np.testing.assert_array_equal(invert(tmp_path / name, tmp_path), expected, name)
     assert run("info", tmp_path / "a.mat")["arrays"][0]["shape"] == [20, 37, 100]
 
@@ -163,9 +165,14 @@ def test_what_is_unclear_or_absurd_is_refused_by_name(skins, tmp_path):
     assert "numpy.save" in refused("many.npz")
     scipy.io.savemat(tmp_path / "two.mat", {"before": cube, "after": cube})
     assert '"before" (20 x 37 x 100), "after"' in refused("two.mat")
+    np.save(tmp_path / "video.npy", np.stack([cube] * 3, axis=-1))
+    assert "either end" in refused("video.npy")
+    tifffile.imwrite(tmp_path / "fiji.tif", skins[0].T, imagej=True, truncate=True)
+    assert "only the first of its pages" in refused("fiji.tif")
     np.save(tmp_path / "good.npy", cube)
+    np.save(tmp_path / "raw.npy", cube[..., 0])
     assert "within the picture of 37 x 20" in refused("good.npy", "--white-region", "30,0,8,8")
-    assert "no multiple of the mosaic" in refused("good.npy", "--mosaic", "10x10")
+    assert "no multiple of the mosaic" in refused("raw.npy", "--mosaic", "10x10")
 
     with open(tmp_path / "huge.npy", "wb") as file:
         fields = {"descr": "<f4", "fortran_order": False, "shape": (10**9, 10**9, 100)}

@@ -58,6 +58,14 @@ def test_python_gets_the_command_lines_maps_of_a_mosaic(server, video, tmp_path)
         np.testing.assert_array_equal(maps.dermal_absorption_per_cm, absorption)
 
 
+def test_frames_that_are_cropped_off_the_grid_get_advice(server, video):
+    skin = server.spectrum(video.responses.peaks_nm, responses=video.responses).reflectance
+    frame = np.tile(skin.reshape(4, 4), (8, 9))[:, 2:-2]
+    options = {"responses": video.responses, "mosaic": "4x4"}
+    with pytest.warns(match="off the grid of tiles"):
+        list(server.invert_frames([frame], video.responses.peaks_nm, **options))
+
+
 def test_a_tile_in_the_picture_serves_as_the_white(server, video, tmp_path):
     nm, responses = video.responses.peaks_nm, video.responses
     skin = server.spectrum(nm, responses=responses, melanin_per_cm=5).reflectance

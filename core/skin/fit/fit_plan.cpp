@@ -144,7 +144,8 @@ FitPlan::FitPlan(const Model& model, const TransportTable* table, const FitWindo
   fill_shelves();
   const bool judges = mask == SkinMask::kOfScene || (mask == SkinMask::kOfSpectra && with_priors);
   if (judges && model.preset() != Preset::kHomogeneous) {
-    settings_.skin_test = limits_of_skin(model, window_);
+    settings_.skin_test =
+        limits_of_skin(model, window_, window.bands.back().nm - window.bands.front().nm);
     settings_.skin_test.ends_fit_early =
         mask == SkinMask::kOfScene && settings_.skin_test.under_priors;
   }

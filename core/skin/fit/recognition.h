@@ -17,6 +17,7 @@ struct SkinTest {
   float largest_misfit = 0;  ///< The residual beyond noise, over the signal.
   /// The same for much blood that is all oxygenated, which a red dye passes for, but only roughly.
   float largest_red_misfit = 0;
+  float most_blood = 1;
   /// Melanin hides blood. Below this much of it, skin must show some.
   float see_through_melanin = 0;
   float least_gain = 0;
@@ -87,7 +88,10 @@ UNSCATTER_INLINE Mask<Real> is_not_skin(const SkinTest& test, const Evidence<Rea
   const Mask<Real> unexplained = excused_variance(counts, removed_variance) + misfit * misfit <
                                  fit.residual_rms * fit.residual_rms;
   const Mask<Real> glaring = !is_finite(fit.residual_rms) && counts.usable < counts.saturated;
-  return unexplained || glaring || is_implausible(test, fit, counts.signal);
+  // Noise alone may take dark skin there, but then leaves it far from sure.
+  const Mask<Real> flooded =
+      Real(test.most_blood) < fit.skin.blood_fraction && fit.blood_sd < fit.skin.blood_fraction;
+  return unexplained || glaring || flooded || is_implausible(test, fit, counts.signal);
 }
 
 }  // namespace unscatter::skin

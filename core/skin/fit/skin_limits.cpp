@@ -5,7 +5,7 @@
 
 namespace unscatter::skin {
 
-SkinTest limits_of_skin(const Model& model, const ForwardTables& window) {
+SkinTest limits_of_skin(const Model& model, const ForwardTables& window, double span_nm) {
   const auto signal = [&](double melanin, double blood) {
     const std::vector<double> usual = model.values();
     std::vector<float> values(usual.begin(), usual.end());
@@ -26,12 +26,16 @@ SkinTest limits_of_skin(const Model& model, const ForwardTables& window) {
   if (model.priors() == Priors::kDefault && !classic) {
     // A gain without a prior says that the spectra have a scale of their own.
     const bool relative = has_gain && !model[Quantity::kGain].prior;
-    // Real skin leaves 1 to 3%, in any light.
+    // Real skin leaves 1 to 3%, in any light, and less over a mosaic's short range. There the model
+    // can also imitate dark dyes, by more blood than any skin has.
+    const bool is_short = span_nm < 200;
+    const float misfit = is_short ? 0.018F : 0.045F;
     return {.wanted = true,
             .darkest_signal = relative ? 0 : 0.8F * darkest,
             .brightest_signal = relative ? kInfinity : 1.3F * lightest,
-            .largest_misfit = 0.045F,
-            .largest_red_misfit = 0.045F,
+            .largest_misfit = misfit,
+            .largest_red_misfit = misfit,
+            .most_blood = is_short && has_epidermis(model.preset()) ? 0.3F : 1,
             .see_through_melanin = 2,
             .least_gain = has_gain && !relative ? 0.1F : 0,
             .under_priors = true};

@@ -313,6 +313,7 @@ TEST_P(SkinFrames, ABadSetupIsRefusedByName) {
     *s.mutable_responses()->mutable_lamp() =
         wire::to_wire(MeasuredResponses{.lamp = {{500, 700}, {1, 1}}}).lamp();
   });
+  expect("far from Gaussian", [](Setup& s) { s.clear_responses(); });
   expect("both responses and fwhm_nm", [](Setup& s) { s.add_fwhm_nm(9); });
   expect("has band 12", [](Setup& s) { s.mutable_frame()->mutable_mosaic()->set_height(3); });
   expect("the radius of pooling", [](Setup& s) { s.mutable_frame()->set_pool_radius(4); });

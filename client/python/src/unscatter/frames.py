@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import re
 from collections.abc import Generator, Iterable
 from typing import Any
 
@@ -19,7 +20,8 @@ from unscatter.maps import Line
 def mosaic_fields(mosaic: ArrayLike | None) -> Fields | None:
     if mosaic is None:
         return None
-    tile = numbers("mosaic", mosaic)
+    size = re.fullmatch(r"(\d+)x(\d+)", mosaic) if isinstance(mosaic, str) else None
+    tile = numbers("mosaic", [int(length) for length in size.groups()] if size else mosaic)
     if tile.shape == (2,):
         width, height = (whole("mosaic", length) for length in tile.tolist())
         return {"width": width, "height": height}

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -27,7 +28,7 @@ class Responses:
 
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Responses":
-        """From imec's calibration XML, or from CSV with a heading for each column.
+        """From imec's calibration XML, or from CSV with a column for each band.
 
         The wavelengths come first. A column headed bandpass or filter multiplies all bands, and one
         headed lamp or illuminant is the lamp.
@@ -61,12 +62,15 @@ class Responses:
 
 
 def _from_table(text: str) -> Responses:
-    headings, *rows = csv.reader(line for line in text.splitlines() if line[:1] not in "#")
+    lines = [line.lstrip("# ") for line in text.splitlines() if line.strip()]
+    first = next((i for i, line in enumerate(lines) if re.match(r"[\d.e+]+,", line)), 0)
+    rows = list(csv.reader(lines[first:]))
+    headings = next(csv.reader(lines[first - 1 : first])) if first else [""] * len(rows[0])
     table = np.array(rows, float)
     nm, *columns = table[table[:, 0].argsort()].T
     bands, through, lamp = [], np.ones_like(nm), None
     for heading, column in zip(headings[1:], columns, strict=True):
-        if heading.strip().lower() in ("bandpass", "filter"):
+        if re.fullmatch("band.?pass|filter", heading.strip().lower()):
             through = through * column
         elif heading.strip().lower() in ("lamp", "illuminant"):
             lamp = column

@@ -45,6 +45,10 @@ _BY_PIXEL = (
     "the white has the scan's shape and its lines differ, as a frame camera's do, so each pixel "
     "has its own white"
 )
+_AVERAGED = (
+    "the white's lines differ, but are averaged. That is wrong for a frame camera, whose white "
+    "must have the scan's lines"
+)
 
 
 def _lines_differ(white: NDArray[Any]) -> bool:
@@ -58,7 +62,7 @@ def _lines_differ(white: NDArray[Any]) -> bool:
         noise += np.nansum((before - after) ** 2) / 2
         signal += np.nansum(mean**2)
         count += before.size
-    return departure - noise > max(noise * max(0.1, 6 / np.sqrt(count or 1)), 1e-6 * signal)
+    return bool(departure - noise > max(noise * max(0.1, 6 / (count or 1) ** 0.5), 1e-6 * signal))
 
 
 def _with_own_white(
@@ -70,13 +74,17 @@ def _with_own_white(
         if values is None or isinstance(values, str) or numbers(argument, values).ndim != 3:
             return None
         cube = arranged(argument, values, lines.shape[2], axes, "line pixel band")
-        return cube if cube.shape == lines.shape else None
+        return cube if 5 * abs(len(cube) - len(lines)) <= len(lines) else None
 
     if references is None or (white := like_the_scan("white", references.white)) is None:
         return None
     if not _lines_differ(white):
         return None
+    if white.shape != lines.shape:
+        warnings.warn(_AVERAGED, stacklevel=4)
+        return None
     dark = like_the_scan("dark", references.dark)
+    dark = dark if dark is not None and dark.shape == lines.shape else None
 
     def of_line(line: int) -> References:
         own_dark = references.dark if dark is None else _as_given(dark[line], axes)
