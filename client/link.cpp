@@ -249,7 +249,8 @@ void Link::on_any_server(const std::function<void(const Channel&)>& use,
         continue;
       }
       try {
-        return use(std::exchange(server.channel, nullptr));
+        use(std::exchange(server.channel, nullptr));
+        return;
       } catch (const Error& error) {
         if (!moves_on(error)) {
           throw;
@@ -263,6 +264,7 @@ void Link::on_any_server(const std::function<void(const Channel&)>& use,
   }
   // Of a name's addresses, one at which something answered has more to say.
   std::vector<Error> causes;
+  causes.reserve(servers.size());
   for (const Server& server : servers) {
     causes.push_back(why_not_connected(server.channel, address_, uses_tls(options_)));
   }

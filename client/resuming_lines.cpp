@@ -24,7 +24,7 @@ std::string ResumingLines::call_id() const {
 bool ResumingLines::send(const std::function<void(Request&)>& fill) {
   constexpr std::size_t kMostWaitingBytes = 256 << 20;
   std::unique_lock lock(mutex_);
-  std::shared_ptr<Request> request =
+  const std::shared_ptr<Request> request =
       spare_.use_count() == 1 ? std::move(spare_) : std::make_shared<Request>();
   lock.unlock();
   fill(*request);

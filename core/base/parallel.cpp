@@ -109,6 +109,22 @@ void ThreadPool::work() {
   }
 }
 
+namespace {
+
+/// While one lives, this thread's loops ask for no turns of their own.
+class WithinATurn {
+ public:
+  WithinATurn() : outer_(std::exchange(current_preparation, nullptr)) {}
+  WithinATurn(const WithinATurn&) = delete;
+  WithinATurn& operator=(const WithinATurn&) = delete;
+  ~WithinATurn() { current_preparation = outer_; }
+
+ private:
+  const BatchPreparation* outer_;
+};
+
+}  // namespace
+
 void for_each_in_parallel(int count, const std::function<void(int)>& task,
                           const std::function<bool()>& cancelled) {
   // More would gain little, and take the cores that cameras' lines come in on.
@@ -122,10 +138,7 @@ void for_each_in_parallel(int count, const std::function<void(int)>& task,
   constexpr double kTurnSeconds = 0.01;
   for (int first = 0, size = pool.threads(); first < count;) {
     batch->take_turn([&] {
-      // A loop inside a task is within this turn.
-      const std::unique_ptr<const BatchPreparation, void (*)(const BatchPreparation*)> resume(
-          std::exchange(current_preparation, nullptr),
-          [](auto* own) { current_preparation = own; });
+      const WithinATurn within;
       const Stopwatch turn;
       const int some = std::min(size, count - first);
       pool.for_each(some, [&](int i) { task(first + i); }, batch->cancelled);

@@ -15,8 +15,8 @@
 namespace unscatter::formats {
 namespace {
 
-enum Role : std::uint8_t { kFrame, kLine, kPixel, kBand };
-constexpr std::array<std::string_view, 4> kRoleNames = {"frame", "line", "pixel", "band"};
+enum AxisRole : std::uint8_t { kFrameAxis, kLineAxis, kPixelAxis, kBandAxis };
+constexpr std::array<std::string_view, 4> kAxisNames = {"frame", "line", "pixel", "band"};
 
 /// In the order that its user knows.
 Shape seen_shape(const StoredArray& array) {
@@ -93,22 +93,23 @@ std::vector<double> listed_wavelengths(const std::vector<StoredArray>& arrays,
 }
 
 /// A reference has the scan's axes, but may lack its frames, and then its lines.
-std::vector<Role> named_roles(std::string_view axes, const StoredArray& array) {
-  std::vector<Role> roles;
+std::vector<AxisRole> named_roles(std::string_view axes, const StoredArray& array) {
+  std::vector<AxisRole> roles;
   for (const std::string_view word : split(axes, " ,")) {
-    const auto role = static_cast<Role>(std::ranges::find(kRoleNames, word) - kRoleNames.begin());
-    if (role > kBand || std::ranges::count(roles, role) > 0) {
+    const auto role =
+        static_cast<AxisRole>(std::ranges::find(kAxisNames, word) - kAxisNames.begin());
+    if (role > kBandAxis || std::ranges::count(roles, role) > 0) {
       throw InvalidInput(fmt::format(
           "--axes has {}; expected each of frame, line, pixel and band at most once", quote(word)));
     }
     roles.push_back(role);
   }
-  for (const Role role : {kFrame, kLine}) {
+  for (const AxisRole role : {kFrameAxis, kLineAxis}) {
     if (roles.size() > array.shape.size()) {
       std::erase(roles, role);
     }
   }
-  if (roles.size() != array.shape.size() || std::ranges::count(roles, kPixel) == 0) {
+  if (roles.size() != array.shape.size() || std::ranges::count(roles, kPixelAxis) == 0) {
     throw InvalidInput(fmt::format(
         "it is {}, but --axes is {}; expected a name for each axis, and pixel among them",
         shape_text(array), quote(axes)));
@@ -117,20 +118,20 @@ std::vector<Role> named_roles(std::string_view axes, const StoredArray& array) {
 }
 
 /// The bands' axis is known by its length, and the others keep their usual order.
-std::vector<Role> likely_roles(const StoredArray& array, std::int64_t bands) {
+std::vector<AxisRole> likely_roles(const StoredArray& array, std::int64_t bands) {
   const Shape shape = seen_shape(array);
   const bool has_bands = bands != 1 || (shape.size() > 2 && shape.back() == 1);
-  const std::vector<std::vector<Role>> orders = {{kPixel},
-                                                 {kLine, kPixel},
-                                                 array.is_from_matlab
-                                                     ? std::vector{kLine, kPixel, kFrame}
-                                                     : std::vector{kFrame, kLine, kPixel}};
+  const std::vector<std::vector<AxisRole>> orders = {
+      {kPixelAxis},
+      {kLineAxis, kPixelAxis},
+      array.is_from_matlab ? std::vector{kLineAxis, kPixelAxis, kFrameAxis}
+                           : std::vector{kFrameAxis, kLineAxis, kPixelAxis}};
   const std::ptrdiff_t others = std::ssize(shape) - (has_bands ? 1 : 0);
   if (others < 1 || others > 3) {
     throw InvalidInput(fmt::format("it is {}; expected lines, pixels and bands, and perhaps frames",
                                    shape_text(array)));
   }
-  std::vector<Role> roles = orders[others - 1];
+  std::vector<AxisRole> roles = orders[others - 1];
   if (bands > 1 && std::ranges::count(shape, bands) != 1) {
     throw InvalidInput(fmt::format(
         "it is {}, and there are {} bands; expected {}", shape_text(array), bands,
@@ -141,22 +142,22 @@ std::vector<Role> likely_roles(const StoredArray& array, std::int64_t bands) {
   if (has_bands) {
     roles.insert(
         bands > 1 ? roles.begin() + (std::ranges::find(shape, bands) - shape.begin()) : roles.end(),
-        kBand);
+        kBandAxis);
   }
   return roles;
 }
 
 /// Frames come first in most programs and last in MATLAB, but either may hold the other's arrays.
-void check_frames_are_plain(const StoredArray& array, const std::vector<Role>& roles) {
-  if (std::ranges::count(roles, kFrame) == 0) {
+void check_frames_are_plain(const StoredArray& array, const std::vector<AxisRole>& roles) {
+  if (std::ranges::count(roles, kFrameAxis) == 0) {
     return;
   }
   const Shape shape = seen_shape(array);
   const std::size_t far_end = array.is_from_matlab ? 0 : roles.size() - 1;
   const std::size_t next = array.is_from_matlab ? 1 : roles.size() - 2;
   const bool is_sliver =
-      roles[far_end] != kBand && roles[next] != kBand && 3 * shape[far_end] < shape[next];
-  if (is_sliver || (roles.size() == 4 && (roles[2] == kBand) != array.is_from_matlab)) {
+      roles[far_end] != kBandAxis && roles[next] != kBandAxis && 3 * shape[far_end] < shape[next];
+  if (is_sliver || (roles.size() == 4 && (roles[2] == kBandAxis) != array.is_from_matlab)) {
     throw InvalidInput(
         fmt::format("it is {}, whose frames could be at either end; expected --axes, with the "
                     "words frame, line, pixel and band",
@@ -181,7 +182,7 @@ void check_size(const StoredArray& array, const Path& path) {
 class ArrayLines {
  public:
   /// `roles` are in the stored order.
-  ArrayLines(const StoredArray& array, std::vector<Role> roles, const Cube& cube)
+  ArrayLines(const StoredArray& array, std::vector<AxisRole> roles, const Cube& cube)
       : path_(cube.path),
         read_(array.reader()),
         roles_(std::move(roles)),
@@ -196,12 +197,12 @@ class ArrayLines {
     }
     const std::div_t place = std::div(line - first_, frame_lines_);
     const float* const start =
-        &block_[(place.quot * strides_[kFrame]) + (place.rem * strides_[kLine])];
+        &block_[(place.quot * strides_[kFrameAxis]) + (place.rem * strides_[kLineAxis])];
     const auto gather = [&](auto* samples) {
       for (int pixel = 0; pixel < format_.pixels; ++pixel) {
         for (int band = 0; band < format_.bands; ++band) {
           *samples++ = static_cast<std::remove_pointer_t<decltype(samples)>>(
-              start[(pixel * strides_[kPixel]) + (band * strides_[kBand])]);
+              start[(pixel * strides_[kPixelAxis]) + (band * strides_[kBandAxis])]);
         }
       }
     };
@@ -223,7 +224,7 @@ class ArrayLines {
     const Shape starts = {line / frame_lines_, in_frame, 0, 0};
     const Shape counts = {frames, lines, format_.pixels, format_.bands};
     Box box;
-    for (const Role role : roles_) {
+    for (const AxisRole role : roles_) {
       box.start.push_back(starts[role]);
       box.count.push_back(counts[role]);
     }
@@ -239,13 +240,13 @@ class ArrayLines {
 
   Path path_;
   StoredArray::Reader read_;
-  std::vector<Role> roles_;
+  std::vector<AxisRole> roles_;
   LineFormat format_;
   int frame_lines_;
   int frames_;
   std::vector<float> line_;
   std::vector<float> block_;
-  std::array<std::int64_t, kRoleNames.size()> strides_{};
+  std::array<std::int64_t, kAxisNames.size()> strides_{};
   int first_ = 0;
   int end_ = 0;
 };
@@ -258,7 +259,7 @@ Cube open_array_cube(const Path& path, const std::string& variable, const CubeOp
   check_size(array, path);
   std::vector<double> wavelengths = listed_wavelengths(arrays, array);
   const std::string& axes = array.axes.empty() ? options.axes : array.axes;
-  std::vector<Role> roles =
+  std::vector<AxisRole> roles =
       axes.empty()
           ? likely_roles(array, options.bands > 0 ? options.bands : std::ssize(wavelengths))
           : named_roles(axes, array);
@@ -268,28 +269,29 @@ Cube open_array_cube(const Path& path, const std::string& variable, const CubeOp
   if (array.is_reversed) {
     std::ranges::reverse(roles);
   }
-  std::array<double, kRoleNames.size()> lengths = {1, 1, 1, 1};
+  std::array<double, kAxisNames.size()> lengths = {1, 1, 1, 1};
   for (std::size_t axis = 0; axis < roles.size(); ++axis) {
     lengths[roles[axis]] = static_cast<double>(array.shape[axis]);
   }
-  check_within("the number of samples in a line", lengths[kPixel] * lengths[kBand],
+  check_within("the number of samples in a line", lengths[kPixelAxis] * lengths[kBandAxis],
                {.low = 1, .high = 1 << 27});
-  check_within("the number of lines", lengths[kFrame] * lengths[kLine], {.low = 1, .high = 1e9});
-  const auto length = [&](Role role) { return static_cast<int>(lengths[role]); };
+  check_within("the number of lines", lengths[kFrameAxis] * lengths[kLineAxis],
+               {.low = 1, .high = 1e9});
+  const auto length = [&](AxisRole role) { return static_cast<int>(lengths[role]); };
   const bool is_narrow = array.type.kind == 'u' && array.type.bytes <= 2;
 
   Cube cube{.path = variable.empty() ? path : Path(path.string() + ":" + variable),
             .files = {path},
-            .format = {.pixels = length(kPixel),
-                       .bands = length(kBand),
+            .format = {.pixels = length(kPixelAxis),
+                       .bands = length(kBandAxis),
                        .type = is_narrow ? SampleType::kUint16 : SampleType::kFloat32,
                        .layout = Layout::kBip},
-            .lines = length(kFrame) * length(kLine),
-            .frames = length(kFrame),
+            .lines = length(kFrameAxis) * length(kLineAxis),
+            .frames = length(kFrameAxis),
             .saturation_level = static_cast<float>(
                 options.saturation_level.value_or(array.type.largest().value_or(HUGE_VAL))),
-            .wavelengths_nm = std::ssize(wavelengths) == length(kBand) ? std::move(wavelengths)
-                                                                       : std::vector<double>(),
+            .wavelengths_nm = std::ssize(wavelengths) == length(kBandAxis) ? std::move(wavelengths)
+                                                                           : std::vector<double>(),
             .stored_type = array.type.name(),
             .stores_integers = array.type.kind != 'f'};
   cube.lines_present = [lines = cube.lines] { return lines; };

@@ -14,6 +14,7 @@ constexpr const char* kOmeCreator = "Skin maps by unscatter";
 
 std::string ome_xml(const Cube& maps) {
   pugi::xml_document document;
+  document.append_child(pugi::node_declaration).append_attribute("version") = "1.0";
   const auto add = [](pugi::xml_node parent, const char* name,
                       std::initializer_list<std::pair<const char*, std::string>> attributes) {
     pugi::xml_node node = parent.append_child(name);

@@ -178,8 +178,10 @@ CalibratedLine FramePasses::add_before_fit(PassQueue& queue, CalibratedLine fram
 void FramePasses::add_after_fit(PassQueue& queue, std::uint32_t* flags,
                                 std::uint32_t at_an_edge) const {
   if (bends_ != nullptr) {
-    queue.add(FlagEdges{plan_.columns_, plan_.rows_, bends_, flags, at_an_edge},
-              std::int64_t{plan_.columns_} * plan_.rows_);
+    FlagEdges pass{
+        .columns = plan_.columns_, .rows = plan_.rows_, .bends = bends_, .flag = at_an_edge};
+    pass.flags = flags;
+    queue.add(pass, std::int64_t{plan_.columns_} * plan_.rows_);
   }
 }
 

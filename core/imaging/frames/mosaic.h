@@ -68,16 +68,16 @@ struct MosaicFrame {
     if (columns < 3 || rows < 3) {
       return {};
     }
-    const int x = std::clamp(column, 1, columns - 2);
-    const int y = std::clamp(row, 1, rows - 2);
     float across = 0;
     float down = 0;
     float squares = 0;
     float count = 0;
     for (int cell = 0; cell < cell_count(); ++cell) {
-      const float own = 2 * reflectance(x, y, cell);
       const auto second = [&](int dx, int dy) {
         constexpr float kBlack = 0.004F;
+        const int x = std::clamp(column, dx, columns - 1 - dx);
+        const int y = std::clamp(row, dy, rows - 1 - dy);
+        const float own = 2 * reflectance(x, y, cell);
         const float others = std::min(reflectance(x - dx, y - dy, cell), 2.0F) +
                              std::min(reflectance(x + dx, y + dy, cell), 2.0F);
         return 4 * (others - own) / (std::abs(others + own) + kBlack);
@@ -153,9 +153,12 @@ struct FlagEdges {
   std::uint32_t flag;
 
   UNSCATTER_INLINE void operator()(std::int64_t tile) const {
+    const auto mirrored = [](int place, int count) {
+      return std::max(count - 1 - std::abs(count - 1 - std::abs(place)), 0);
+    };
     const auto at = [&](int dx, int dy) {
-      const int x = std::clamp(static_cast<int>(tile % columns) + dx, 0, columns - 1);
-      const int y = std::clamp(static_cast<int>(tile / columns) + dy, 0, rows - 1);
+      const int x = mirrored(static_cast<int>(tile % columns) + dx, columns);
+      const int y = mirrored(static_cast<int>(tile / columns) + dy, rows);
       return bends[(y * columns) + x];
     };
     // An edge inflates the noise near it. The least of nine estimates is about half the truth.

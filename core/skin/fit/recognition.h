@@ -18,6 +18,8 @@ struct SkinTest {
   /// The same for much blood that is all oxygenated, which a red dye passes for, but only roughly.
   float largest_red_misfit = 0;
   float most_blood = 1;
+  /// Blood shows if it is this many of its standard deviations, which few bands leave wide.
+  float least_blood_in_sds = 0;
   /// Melanin hides blood. Below this much of it, skin must show some.
   float see_through_melanin = 0;
   float least_gain = 0;
@@ -66,8 +68,8 @@ UNSCATTER_INLINE Mask<Real> is_implausible(const SkinTest& test, const Evidence<
   constexpr float kMuchSheen = 0.5F;
   constexpr float kAllSheen = 0.65F;
   constexpr float kOddSkinsCost = 26;  // About one measured face in a hundred costs more.
-  const Mask<Real> bloodless =
-      see_through && (blood < Real(0.6F * kLeastBlood) || blood < 1.5F * fit.blood_sd);
+  const Mask<Real> bloodless = see_through && (blood < Real(0.6F * kLeastBlood) ||
+                                               blood < test.least_blood_in_sds * fit.blood_sd);
   const Mask<Real> odd_light =
       fit.gain < Real(kDimGain) || Real(kBrightGain) < fit.gain || kMuchSheen * signal < fit.offset;
   const Mask<Real> dyed = Real(0.2F) < blood && Real(0.999F) < fit.skin.oxygen_saturation &&

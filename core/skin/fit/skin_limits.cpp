@@ -36,6 +36,7 @@ SkinTest limits_of_skin(const Model& model, const ForwardTables& window, double 
             .largest_misfit = misfit,
             .largest_red_misfit = misfit,
             .most_blood = is_short && has_epidermis(model.preset()) ? 0.3F : 1,
+            .least_blood_in_sds = is_short ? 1.2F : 1.5F,
             .see_through_melanin = 2,
             .least_gain = has_gain && !relative ? 0.1F : 0,
             .under_priors = true};

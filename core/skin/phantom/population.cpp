@@ -143,6 +143,7 @@ Measurements measure(const Population& population, std::span<const BandResponse>
   return measure_each(population, bands.size(), follow_the_model,
                       [&](const Subject& subject, Chance& chance) {
                         std::vector<double> spectrum;
+                        spectrum.reserve(instrument.samples.size());
                         for (const BandResponse& sample : instrument.samples) {
                           spectrum.push_back(subject.seen_at(sample.centre_nm()));
                         }

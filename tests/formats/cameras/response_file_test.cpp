@@ -122,6 +122,7 @@ TEST(ResponseFile, ABandSeesTheIntegralOfItsResponseUnderTheLamp) {
   const std::array bands = {responses.of_band(0, 550, {.low = 380, .high = 1000})};
   const ResponseMatrix matrix = sample_responses(bands, [](double /*nm*/) { return 4.0; });
   std::vector<double> samples;
+  samples.reserve(matrix.samples.size());
   for (const BandResponse& sample : matrix.samples) {
     samples.push_back(spectrum(sample.centre_nm()));
   }

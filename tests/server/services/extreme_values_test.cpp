@@ -308,6 +308,7 @@ TEST_P(ExtremeValues, GetAResultOrAClearStatusFromEveryRpc) {
                                    ->input_type()
                                    ->name();
       ASSERT_TRUE(good.contains(type)) << type;
+      const Requests& requests = good.try_emplace(method, good.at(type)).first->second;
       // Most changes to a mesh are refused, so some methods need more trials for their results.
       const int least_results = method == "CancelCall" ? 0 : 21;
       const int least_trials = trials != nullptr ? std::stoi(trials) : 250;
@@ -315,10 +316,7 @@ TEST_P(ExtremeValues, GetAResultOrAClearStatusFromEveryRpc) {
       int results = 0;
       for (int trial = 0; trial < (results < least_results ? 4 : 1) * least_trials && !HasFailure();
            ++trial) {
-        results += try_once(served, "/" + service.name + "/" + method,
-                            good.at(good.contains(method) ? method : type), mutator)
-                       ? 1
-                       : 0;
+        results += try_once(served, "/" + service.name + "/" + method, requests, mutator) ? 1 : 0;
       }
       std::cout << method << ": " << results << " results\n";
       EXPECT_GE(results, least_results) << method;

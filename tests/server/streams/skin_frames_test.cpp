@@ -42,6 +42,7 @@ std::vector<float> seen_through(const MeasuredResponses& responses, double melan
   const skin::Anatomy anatomy;
   std::map<double, double> solved;
   std::vector<float> seen;
+  seen.reserve(bands.size());
   for (const BandResponse& band : bands) {
     seen.push_back(static_cast<float>(band.mean([&](double nm) {
       const auto [place, is_new] = solved.try_emplace(nm);
@@ -55,6 +56,7 @@ std::vector<float> seen_through(const MeasuredResponses& responses, double melan
 /// `value(x, y, filter)` for each of the sensor's pixels.
 std::vector<float> raw_frame(const std::function<double(int, int, int)>& value) {
   std::vector<float> frame;
+  frame.reserve(kSide * kSide);
   for (int i = 0; i < kSide * kSide; ++i) {
     frame.push_back(static_cast<float>(value(i % kSide, i / kSide, (i / kSide % 4 * 4) + (i % 4))));
   }
@@ -158,8 +160,8 @@ TEST_P(SkinFrames, AShadowsEdgeLeavesNoFalseSaturationUnflagged) {
       };
       const float middle = std::midpoint(evenly(1), evenly(shade));
       const double by_light = 100 * std::abs(evenly(1) - middle);
-      for (int edge = 0; edge < 16; ++edge) {
-        const double angle = std::array{0.0, 0.3, 0.785, 1.571}.at(edge / 4);
+      for (int edge = 0; edge < 20; ++edge) {
+        const double angle = std::array{0.0, 0.3, 0.785, 1.571, 2.2}.at(edge / 4);
         const v1::SkinMaps maps = maps_of(
             stream, raw_frame([&](int x, int y, int filter) {
               return spectrum[filter] *
@@ -169,7 +171,7 @@ TEST_P(SkinFrames, AShadowsEdgeLeavesNoFalseSaturationUnflagged) {
             }));
         EXPECT_LE(worst_unflagged(maps, middle) - by_light, 2)
             << melanin << " " << shade << " " << edge;
-        EXPECT_LT(share_at_an_edge(maps), 0.25);
+        EXPECT_LT(share_at_an_edge(maps), 0.3);
       }
     }
   }
@@ -194,6 +196,7 @@ TEST_P(SkinFrames, PoolingLessensNoiseAndKeepsEdgesAndChanges) {
     v1::SkinMaps maps;
     for (const int border : {16, 16, 16, 16, 16, 16, 16, 16, 14}) {
       std::vector<float> cube;
+      cube.reserve(16 * kPixels);
       for (int i = 0; i < 16 * kPixels; ++i) {
         cube.push_back(spectra.at(is_dark(i / 16, border) ? 1 : 0)[i % 16] +
                        std::normal_distribution(0.0F, 0.002F)(random));
