@@ -141,7 +141,8 @@ void through_a_mosaic(const client::Client& client, const MeasuredResponses& res
     const Curve& curve = responses.bands[band];
     const double half = std::ranges::max(curve.values) / 2;
     double reach = 0;
-    for (; curve.at(nm - reach) + curve.at(nm + reach) > 2 * half; reach += 0.05) {
+    while (curve.at(nm - reach) + curve.at(nm + reach) > 2 * half) {
+      reach += 0.05;
     }
     as_gaussian.add_fwhm_nm(2 * reach);
     bands.push_back(responses.of_band(band++, nm, skin::kModelledNm));

@@ -42,8 +42,9 @@ void ScanStream::run(Listener& listener) {
                   .start = std::chrono::steady_clock::now()};
   for (bool again = true; again;) {
     again = false;
-    client::LineStream stream = first_stream_ ? *std::exchange(first_stream_, std::nullopt)
-                                              : connection_.client.open_lines(input_->setup);
+    std::optional<client::LineStream> first = std::exchange(first_stream_, std::nullopt);
+    client::LineStream stream =
+        first ? std::move(*first) : connection_.client.open_lines(input_->setup);
     if (references_) {
       stream.send_references(*references_);
     }
