@@ -10,13 +10,18 @@ target_link_libraries(
 unscatter_optimise_lightly(unscatter_commands)
 
 add_executable(unscatter main.cpp common/band_flags.cpp common/connection.cpp common/model_flags.cpp
-                         common/pump.cpp common/table_flags.cpp mcml/mcml.cpp)
-foreach(command droplet fit info invert ordinates phantom spectrum status superres)
+                         common/pump.cpp common/table_flags.cpp common/text_table.cpp mcml/mcml.cpp)
+foreach(command droplet fit info invert ordinates phantom regions scan spectrum status study superres view)
   unscatter_sources(unscatter ${command}/*.cpp)
 endforeach()
 unscatter_configure(unscatter)
 unscatter_optimise_lightly(unscatter)
-unscatter_embed(unscatter invert/live_view.html)
+
+# The viewer's page, with its libraries, is part of the executable.
+find_path(JAVASCRIPT_DIR leaflet/leaflet.min.js PATHS /usr/share/javascript REQUIRED)
+file(GLOB page CONFIGURE_DEPENDS view/page/*.css view/page/*.html view/page/*.js)
+unscatter_embed(unscatter page_files ${page} ${JAVASCRIPT_DIR}/chart.js/chart.min.js
+                ${JAVASCRIPT_DIR}/leaflet/leaflet.css ${JAVASCRIPT_DIR}/leaflet/leaflet.min.js)
 target_link_libraries(unscatter PRIVATE unscatter::client unscatter::commands unscatter::http
                                         unscatter::wire)
 

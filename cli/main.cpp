@@ -35,7 +35,9 @@ void prepare_process() {
 
 std::vector<Subcommand> subcommands() {
   return {
-      {"invert", "Turn a hyperspectral scan into skin maps", invert_command()},
+      {"invert", "Turn hyperspectral scans into skin maps", invert_command()},
+      {"regions", "Measure regions of maps, and plot their time courses", regions_command()},
+      {"view", "Explore maps in a browser", view_command()},
       {"fit", "Fit the spectra in a text file", fit_command()},
       {"spectrum", "Compute a skin's spectrum, as CSV", spectrum_command()},
       {"mcml", "Run an MCML input file", mcml_command()},

@@ -35,11 +35,17 @@ function(unscatter_library name)
   unscatter_configure(unscatter_${name})
 endfunction()
 
-# unscatter_embed(TARGET FILE) lets the target's sources include FILE.inc: the file as a string.
-function(unscatter_embed target file)
-  file(READ ${file} contents)
-  cmake_path(GET file FILENAME name)
-  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"embedded(@contents@)embedded\"\n" @ONLY)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# unscatter_embed(TARGET NAME FILE...) lets the target's sources include NAME.inc, which has
+# {"name", "contents"} for each file.
+function(unscatter_embed target name)
+  set(entries "")
+  foreach(file IN LISTS ARGN)
+    file(READ ${file} contents)
+    cmake_path(GET file FILENAME own)
+    string(APPEND entries "{\"${own}\", R\"embedded(${contents})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "@entries@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  # As a system header, since a long script passes the length that every compiler must take.
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

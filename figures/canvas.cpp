@@ -7,10 +7,8 @@
 #include <stdexcept>
 
 #include <cairo.h>
-#include <fmt/format.h>
 #include <zlib.h>
 
-#include "core/base/error.h"
 #include "core/base/version.h"
 
 namespace unscatter::figures {
@@ -85,6 +83,16 @@ void Canvas::line(const std::vector<Point>& points, Srgb colour, double width) {
   cairo_stroke(pen);
 }
 
+void Canvas::shade(const std::vector<Point>& outline, Srgb colour) {
+  cairo_t* pen = cairo_->pen.get();
+  cairo_set_source_rgba(pen, colour.red / 255.0, colour.green / 255.0, colour.blue / 255.0, 0.16);
+  cairo_new_path(pen);
+  for (const Point point : outline) {
+    cairo_line_to(pen, point.x, point.y);
+  }
+  cairo_fill(pen);
+}
+
 void Canvas::dot(Point at, double radius, Srgb colour) {
   cairo_t* pen = cairo_->pen.get();
   set_colour(pen, colour);
@@ -143,48 +151,6 @@ std::string Canvas::png(std::string_view subject) const {
   const std::vector<Bytef> bytes(chunk.begin(), chunk.end());
   return png.insert(kHeaderBytes,
                     word(chunk.size() - 4) + chunk + word(crc32(0, bytes.data(), bytes.size())));
-}
-
-std::vector<float> grey_of_png(std::string_view png, int width, int height) {
-  // The size is checked before any memory is taken for it.
-  if (!png.starts_with("\x89PNG") || png.size() < 24) {
-    throw InvalidInput("it is not a PNG file");
-  }
-  const auto number = [&](std::size_t at) {
-    std::int64_t value = 0;
-    for (const unsigned char byte : png.substr(at, 4)) {
-      value = 256 * value + byte;
-    }
-    return value;
-  };
-  if (number(16) != width || number(20) != height) {
-    throw InvalidInput(
-        fmt::format("it is {} x {}; expected {} x {}", number(16), number(20), width, height));
-  }
-  const auto take = [](void* from, unsigned char* bytes, unsigned count) {
-    auto& rest = *static_cast<std::string_view*>(from);
-    const std::size_t copied = rest.copy(reinterpret_cast<char*>(bytes), count);
-    rest.remove_prefix(copied);
-    return copied == count ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_READ_ERROR;
-  };
-  const Surface picture(cairo_image_surface_create_from_png_stream(take, &png),
-                        cairo_surface_destroy);
-  if (cairo_surface_status(picture.get()) != CAIRO_STATUS_SUCCESS) {
-    throw InvalidInput("the PNG file is damaged or cut short");
-  }
-  // Painting it on black gives one kind of pixel, whatever the file had.
-  std::vector<std::uint32_t> words(static_cast<std::size_t>(width) * height);
-  const Surface black = surface_over(words, width, height);
-  const Context pen(cairo_create(black.get()), cairo_destroy);
-  cairo_set_source_surface(pen.get(), picture.get(), 0, 0);
-  cairo_paint(pen.get());
-  cairo_surface_flush(black.get());
-  std::vector<float> grey(words.size());
-  std::ranges::transform(words, grey.begin(), [](std::uint32_t word) {
-    return static_cast<float>((word & 0xFFU) + ((word >> 8U) & 0xFFU) + ((word >> 16U) & 0xFFU)) /
-           3;
-  });
-  return grey;
 }
 
 std::vector<double> round_ticks(double low, double high, int most) {

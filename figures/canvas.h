@@ -52,6 +52,8 @@ class Canvas {
   /// Stretched to the box, without blurring its pixels.
   void draw(const Image<Srgb>& image, const Box& box);
   void line(const std::vector<Point>& points, Srgb colour, double width = 1);
+  /// Tints the inside of a closed outline.
+  void shade(const std::vector<Point>& outline, Srgb colour);
   void dot(Point at, double radius, Srgb colour);
   void frame(const Box& box, Srgb colour);
 
@@ -69,10 +71,6 @@ class Canvas {
   struct Cairo;
   std::unique_ptr<Cairo> cairo_;
 };
-
-/// From 0 to 255, row by row, and 0 where it is clear. Throws InvalidInput unless the bytes are a
-/// PNG file of this size.
-std::vector<float> grey_of_png(std::string_view png, int width, int height);
 
 /// At most about `most` round numbers from `low` to `high`, to mark on an axis.
 std::vector<double> round_ticks(double low, double high, int most);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -128,11 +129,28 @@ void Chart::line(std::span<const double> x, std::span<const double> y, Srgb colo
   }
 }
 
-void Chart::dots(std::span<const double> x, std::span<const double> y, Srgb colour) {
+void Chart::dots(std::span<const double> x, std::span<const double> y, Srgb colour, double radius) {
   for (std::size_t i = 0; i < x.size(); ++i) {
     if (const std::optional<Point> at = point(x[i], y[i])) {
-      canvas_->dot(*at, 1.8, colour);
+      canvas_->dot(*at, radius, colour);
     }
+  }
+}
+
+void Chart::band(std::span<const double> x, std::span<const double> low,
+                 std::span<const double> high, Srgb colour) {
+  std::vector<Point> lower;
+  std::vector<Point> upper;
+  for (std::size_t i = 0; i <= x.size(); ++i) {
+    const std::optional<Point> from = i < x.size() ? point(x[i], low[i]) : std::nullopt;
+    if (const std::optional<Point> to = from ? point(x[i], high[i]) : std::nullopt; from && to) {
+      lower.push_back(*from);
+      upper.push_back(*to);
+      continue;
+    }
+    lower.insert(lower.end(), upper.rbegin(), upper.rend());
+    canvas_->shade(std::exchange(lower, {}), colour);
+    upper.clear();
   }
 }
 

@@ -37,7 +37,10 @@ class Chart {
 
   /// The line breaks where a point lies outside the scales.
   void line(std::span<const double> x, std::span<const double> y, Srgb colour, double width = 1.8);
-  void dots(std::span<const double> x, std::span<const double> y, Srgb colour);
+  void dots(std::span<const double> x, std::span<const double> y, Srgb colour, double radius = 1.8);
+  /// Shades between two lines.
+  void band(std::span<const double> x, std::span<const double> low, std::span<const double> high,
+            Srgb colour);
 
   /// Fills the frame, and puts a colour bar to its right, for which the caller leaves 80 pixels.
   void map(const Image<float>& values, Palette palette, const Scale& colours);

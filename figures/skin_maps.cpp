@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/numerics/quantile.h"
 #include "figures/chart.h"
 
 namespace unscatter::figures {
@@ -14,41 +13,20 @@ constexpr double kHeading = 76;
 constexpr double kTitleHeight = 32;
 constexpr double kBarRoom = 88;
 
-Interval usual_range(const MapPanel& panel, const std::vector<bool>& doubtful) {
-  std::vector<float> values;
-  std::vector<float> sure;
-  for (std::size_t i = 0; i < panel.values.pixels.size(); ++i) {
-    if (const float value = panel.values.pixels[i]; std::isfinite(value)) {
-      values.push_back(value);
-      if (doubtful.empty() || !doubtful[i]) {
-        sure.push_back(value);
-      }
-    }
-  }
-  if (4 * sure.size() > values.size()) {
-    values = std::move(sure);
-  }
-  if (values.empty()) {
-    return {.low = 0, .high = 1};
-  }
-  const std::size_t tail = values.size() / 400;
-  const Interval range{.low = panel.scale * order_statistic(values, tail),
-                       .high = panel.scale * order_statistic(values, values.size() - 1 - tail)};
-  // A map of one value, such as a fixed parameter's, still needs a bar with a length.
-  const double least = std::max(0.02 * std::abs(range.high), 1e-6);
-  return range.high - range.low >= least ? range
-                                         : Interval{.low = range.low, .high = range.low + least};
-}
-
 void draw_map(Canvas& canvas, const MapPanel& panel, const Box& box,
               const std::vector<bool>& doubtful) {
+  const MapStyle& style = panel.style;
   Image<float> scaled = panel.values;
   for (float& value : scaled.pixels) {
-    value *= static_cast<float>(panel.scale);
+    value *= static_cast<float>(style.scale);
   }
-  draw_coloured(canvas, box, scaled, panel.palette,
-                {.label = panel.unit, .range = usual_range(panel, doubtful)},
-                panel.fades ? doubtful : std::vector<bool>());
+  const Interval range =
+      style.range
+          ? Interval{.low = style.scale * style.range->low, .high = style.scale * style.range->high}
+          : range_of(std::vector<double>(scaled.pixels.begin(), scaled.pixels.end()));
+  draw_coloured(canvas, box, scaled, style.palette,
+                {.label = style.unit, .range = range, .logarithmic = style.logarithmic},
+                style.fades ? doubtful : std::vector<bool>());
 }
 
 }  // namespace
@@ -73,7 +51,7 @@ std::string to_png(const MapFigure& figure) {
                   .top = kHeading + row * row_height + kTitleHeight,
                   .width = width,
                   .height = height};
-    canvas.text(i == 0 ? "Colour photograph" : figure.maps[i - 1].title,
+    canvas.text(i == 0 ? "Colour photograph" : figure.maps[i - 1].style.title,
                 {.x = box.left, .y = box.top - 9}, {.size = 16, .bold = true});
     if (i == 0) {
       canvas.draw(figure.photograph, box);

@@ -1,18 +1,27 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/base/check.h"
 #include "figures/canvas.h"
 
 namespace unscatter::figures {
 
-struct MapPanel {
+struct MapStyle {
+  std::string name;
   std::string title;
   std::string unit;
-  Palette palette;
-  double scale = 1;     ///< From the values to the unit.
-  bool fades = false;   ///< Where the figure is `doubtful`.
+  Palette palette = Palette::kSea;
+  double scale = 1;               ///< From the values to the unit.
+  bool fades = false;             ///< Where the figure is `doubtful`.
+  std::optional<Interval> range;  ///< Of the values. Without it, each picture spans its own.
+  bool logarithmic = false;
+};
+
+struct MapPanel {
+  MapStyle style;
   Image<float> values;  ///< NaN is drawn grey.
 };
 
@@ -26,8 +35,7 @@ struct MapFigure {
   std::vector<bool> doubtful;  ///< None, or one for each pixel.
 };
 
-/// The bytes of a PNG file. Each colour bar spans the middle 99.5% of its map's values, without
-/// the doubtful ones unless they are three in four.
+/// The bytes of a PNG file.
 std::string to_png(const MapFigure& figure);
 
 }  // namespace unscatter::figures

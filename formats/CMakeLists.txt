@@ -1,4 +1,6 @@
 find_package(ICU REQUIRED COMPONENTS i18n uc)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -12,6 +14,6 @@ unscatter_library(formats *.cpp)
 target_link_libraries(
   unscatter_formats
   PUBLIC unscatter::core
-  PRIVATE Eigen3::Eigen fmt::fmt ICU::i18n ICU::uc PkgConfig::ARRAYS tomlplusplus::tomlplusplus
-          ${NIFTI_LIBRARY} ZLIB::ZLIB)
+  PRIVATE Eigen3::Eigen fmt::fmt ICU::i18n ICU::uc nlohmann_json::nlohmann_json PkgConfig::ARRAYS
+          PNG::PNG tomlplusplus::tomlplusplus ${NIFTI_LIBRARY} ZLIB::ZLIB)
 target_include_directories(unscatter_formats SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})

@@ -9,7 +9,7 @@ target_link_libraries(unscatter_tokens PUBLIC unscatter::core PRIVATE fmt::fmt O
 file(GLOB top CONFIGURE_DEPENDS *.cpp)
 unscatter_library(server ${top} base/*.cpp monitoring/*.cpp runtime/*.cpp security/secrets.cpp
                   security/tls.cpp services/*.cpp streams/*.cpp)
-unscatter_embed(unscatter_server status_page.html)
+unscatter_embed(unscatter_server status_page status_page.html)
 target_link_libraries(
   unscatter_server
   PUBLIC unscatter::core unscatter::http unscatter::proto unscatter::wire

@@ -9,9 +9,9 @@
 namespace unscatter::server {
 namespace {
 
-constexpr const char* kStatusPage =
-#include "status_page.html.inc"
-    ;
+constexpr auto kStatusPage = std::to_array<EmbeddedFile>({
+#include "status_page.inc"
+});
 
 HttpReply verdict(State state, bool good) {
   constexpr std::array kWords = {"starting\n", "serving\n", "stopping\n", "the device is lost\n",
@@ -30,7 +30,7 @@ HttpServer::Access access_to_pages(const Options& options) {
 
 HttpServer::Routes pages_of(const Resources& resources) {
   using Query = HttpServer::Query;
-  return {{"/", [](const Query&) { return HttpReply::html(kStatusPage); }},
+  return {{"/", [](const Query&) { return HttpReply::file(kStatusPage[0]); }},
           {"/status.json",
            [&](const Query&) { return HttpReply::json(wire::to_json(status_of(resources))); }},
           {"/metrics",

@@ -52,10 +52,12 @@ std::unique_ptr<Command> invert_command();
 std::unique_ptr<Command> mcml_command();
 std::unique_ptr<Command> ordinates_command();
 std::unique_ptr<Command> phantom_command();
+std::unique_ptr<Command> regions_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> spectrum_command();
 std::unique_ptr<Command> status_command();
 std::unique_ptr<Command> superres_command();
+std::unique_ptr<Command> view_command();
 
 inline Flag setting_flag(const char* name, Flag::Target target, const char* placeholder,
                          const char* help) {

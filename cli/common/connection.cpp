@@ -87,4 +87,16 @@ Connection connect(const ConnectionFlags& flags) {
   return start_own_server(flags.device.empty() ? "auto" : flags.device);
 }
 
+LazyConnection::LazyConnection(ConnectionFlags flags) : flags_(std::move(flags)) {
+  flags_.server = flags_.address();
+}
+
+const client::Client& LazyConnection::client() {
+  const std::scoped_lock lock(mutex_);
+  if (!connection_) {
+    connection_ = connect(flags_);
+  }
+  return connection_->client;
+}
+
 }  // namespace unscatter::cli

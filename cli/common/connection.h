@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,20 @@ struct Connection {
 };
 
 Connection connect(const ConnectionFlags& flags);
+
+/// Connects when a client is first wanted, since starting a server takes time. Thread-safe.
+class LazyConnection {
+ public:
+  /// Throws InvalidInput if the flags contradict each other.
+  explicit LazyConnection(ConnectionFlags flags);
+
+  const client::Client& client();
+
+ private:
+  ConnectionFlags flags_;
+  std::mutex mutex_;
+  std::optional<Connection> connection_;
+};
 
 /// Shows a job's progress for as long as the options live, and cancels it once `interrupted`.
 client::JobOptions with_progress_bar(const std::string& unit);

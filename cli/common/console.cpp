@@ -38,7 +38,7 @@ void say(std::string_view message) {
 }
 
 void add_note(std::vector<std::string>& notes, std::string note) {
-  say("Note: " + note + ".");
+  say(as_note(note));
   notes.push_back(std::move(note));
 }
 
@@ -84,13 +84,13 @@ ProgressBar::~ProgressBar() {
   }
 }
 
-void ProgressBar::show(std::uint64_t done, std::uint64_t total) {
+void ProgressBar::show(std::uint64_t done, std::uint64_t total, double begun) {
   constexpr int kWidth = 30;
   const auto now = std::chrono::steady_clock::now();
   if (on_terminal_ && now >= next_) {
     next_ = now + std::chrono::milliseconds(100);
-    const double share =
-        static_cast<double>(done) / static_cast<double>(std::max({total, done, std::uint64_t{1}}));
+    const double share = (static_cast<double>(done) + begun) /
+                         static_cast<double>(std::max({total, done, std::uint64_t{1}}));
     const std::string bar(static_cast<std::size_t>(kWidth * share), '#');
     std::cerr << (total == 0 ? fmt::format("\r{} {}\033[K", done, unit_)
                              : fmt::format("\r[{:{}}] {} of {} {}\033[K", bar, kWidth, done, total,
@@ -125,6 +125,12 @@ void catch_interrupts(std::chrono::milliseconds patience) {
 
 bool interrupted() {
   return interrupt_came;
+}
+
+void stop_if_interrupted() {
+  if (interrupted()) {
+    throw std::runtime_error("interrupted");
+  }
 }
 
 void wait_for_interrupt() {

@@ -19,11 +19,14 @@ using Json = nlohmann::ordered_json;
 /// One line on standard error.
 void say(std::string_view message);
 
-/// Says each as "Note: ... ."
+inline std::string as_note(const std::string& clause) {
+  return "Note: " + clause + ".";
+}
+
 template <class Texts>
 void say_notes(const Texts& notes) {
   for (const std::string& note : notes) {
-    say("Note: " + note + ".");
+    say(as_note(note));
   }
 }
 
@@ -56,8 +59,8 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
-  /// A `total` of 0 is not known.
-  void show(std::uint64_t done, std::uint64_t total);
+  /// A `total` of 0 is not known. `begun` is the share of the next one that is done.
+  void show(std::uint64_t done, std::uint64_t total, double begun = 0);
 
  private:
   std::string unit_;
@@ -73,6 +76,8 @@ double peak_megabytes(const std::string& process = "self");
 /// three.
 void catch_interrupts(std::chrono::milliseconds patience = std::chrono::seconds(5));
 bool interrupted();
+/// Throws std::runtime_error.
+void stop_if_interrupted();
 void wait_for_interrupt();
 
 }  // namespace unscatter::cli

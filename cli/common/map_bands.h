@@ -45,12 +45,16 @@ inline std::vector<std::string> map_names(const v1::StreamOpened& opened) {
   return names;
 }
 
-/// These two read a line of maps.img.
+/// These read a line of maps.img.
 inline std::uint32_t flags_at(const LineView& maps, int pixel) {
   return static_cast<std::uint32_t>(maps(pixel, kFlagsBand));
 }
 inline bool is_fitted_skin(const LineView& maps, int pixel) {
   return !std::isnan(maps(pixel, 0)) && (flags_at(maps, pixel) & v1::PIXEL_FLAG_NOT_SKIN) == 0;
+}
+inline bool is_doubtful(const LineView& maps, int pixel) {
+  constexpr std::uint32_t kDoubts = v1::PIXEL_FLAG_MOSTLY_PRIOR | v1::PIXEL_FLAG_AT_AN_EDGE;
+  return (flags_at(maps, pixel) & kDoubts) != 0;
 }
 
 /// The names of the bits that are set, such as "too_few_bands".

@@ -8,7 +8,7 @@
 #include "core/base/check.h"
 #include "core/base/text.h"
 #include "core/imaging/white_check.h"
-#include "figures/canvas.h"
+#include "formats/pictures/png.h"
 
 namespace unscatter::cli {
 namespace {
@@ -69,7 +69,7 @@ std::vector<float> read_picture(const formats::Path& path, droplets::Mosaic size
   const std::string bytes = formats::read_bytes(path, 64 << 20);
   return in_context(path.string(), [&] {
     if (ending == ".png") {
-      return figures::grey_of_png(bytes, size.columns, size.rows);
+      return formats::png_greys(bytes, {.pixels = size.columns, .lines = size.rows});
     }
     return ending == ".u32" ? bare_picture<std::uint32_t>(bytes, size)
                             : bare_picture<float>(bytes, size);

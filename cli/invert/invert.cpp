@@ -1,105 +1,109 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/common/command.h"
-#include "cli/invert/scan_record.h"
+#include "cli/invert/study_run.h"
 
 namespace unscatter::cli {
 namespace {
 
+void print_run(const ScanRecord& record) {
+  const Json run = record.describe();
+  const int frames = run["frames"];
+  fmt::print("Inverted {}{} lines of {} pixels x {} bands in {:.3g} s, on {}.\n",
+             frames > 1 ? fmt::format("{} frames of ", frames) : "",
+             run["lines"].get<int>() / frames, run["pixels"].get<int>(), run["bands"].get<int>(),
+             run["seconds"].get<double>(), run["device"]["name"].get<std::string>());
+  for (const auto& [label, key] : {std::pair("Maps:", "maps"), std::pair("Picture:", "picture"),
+                                   std::pair("Report:", "report"), std::pair("TIFF:", "ome_tiff"),
+                                   std::pair("Dermis:", "dermal_absorption")}) {
+    if (!run[key].is_null()) {
+      fmt::print("  {:<10}{}\n", label, run[key].get<std::string>());
+    }
+  }
+  record.summary().print();
+  check_standard_output();
+}
+
 class Invert final : public Command {
  public:
   std::vector<Flag> flags() override {
-    std::vector<Flag> flags = {output_flag(folder_)};
+    std::vector<Flag> flags = {
+        {.names = "SCAN",
+         .target = &paths_,
+         .help =
+             "Cubes or videos as ENVI, .npy, TIFF, HDF5, .mat or TIVITA's .dat, cameras' capture "
+             "folders, or a folder of those; FILE:NAME takes one of a file's arrays",
+         .required = true},
+        output_flag(flags_.folder)};
     scan_.add_to(flags);
-    flags.insert(
-        flags.end(),
-        {{.names = "--ome-tiff",
-          .target = &ome_tiff_,
-          .help = "Also write the maps as OME-TIFF, for napari and Fiji"},
-         {.names = "--live",
-          .target = &live_,
-          .help = "Serve a page that shows the maps as they grow"},
-         {.names = "--live-port",
-          .target = &live_port_,
-          .help = "That page's port on 127.0.0.1; 0 takes any free one",
-          .placeholder = "PORT"},
-         {.names = "--line-period-ms",
-          .target = &line_period_ms_,
-          .help = "Send lines or frames at a camera's pace; 0 is as fast as they are answered",
-          .placeholder = "MS"},
-         {.names = "--reconnect-s",
-          .target = &reconnect_s_,
-          .help = "How long to wait for a server that goes away in mid-scan",
-          .placeholder = "S"},
-         {.names = "--truth",
-          .target = &truth_,
-          .help = "Known maps, such as a phantom's, to report the error against",
-          .placeholder = "TRUTH.hdr"},
-         json_flag(json_)});
-    connection_.add_to(flags);
+    flags_.add_to(flags);
     return flags;
   }
 
   void run() override {
-    check_within("--line-period-ms", line_period_ms_, {.low = 0, .high = 60'000});
-    check_within("--reconnect-s", reconnect_s_, {.low = 0, .high = 86'400});
-    check_within("--live-port", live_port_, {.low = 0, .high = 65'535});
-    const ScanInput input(scan_);
-    ScanRecord record(input, folder_, truth_, ome_tiff_);
-    catch_interrupts();
-    ScanStream stream(input, connection_,
-                      {.line_period = std::chrono::duration<double, std::milli>(line_period_ms_),
-                       .follow_timeout_s = scan_.follow_timeout_s,
-                       .reconnect_s = reconnect_s_});
-    say_notes(stream.opened().notes());
-    std::unique_ptr<LiveView> live;
-    if (live_ || live_port_ != 0) {
-      live = std::make_unique<LiveView>(input, stream.client(), stream.opened(), live_port_);
-      say(fmt::format("Live view: {}", live->address()));
+    const std::vector<formats::StudyScan> scans = find_scans();
+    if (scans.size() == 1) {
+      invert_one(scans[0].path);
+      return;
     }
-    record.record(stream, live.get());
-    report(record);
-    if (live) {
-      live->linger();
+    if (!flags_.truth.empty()) {
+      throw InvalidInput(fmt::format("--truth is for one scan, and there are {}", scans.size()));
     }
+    // Or else each scan would fail for it.
+    const skin::Model checked(scan_.model.settings());
+    Inversion inversion(flags_, flags_.folder);
+    invert_study(scans, scan_, inversion);
   }
 
  private:
-  void report(const ScanRecord& record) const {
-    const Json run = record.describe();
-    if (json_) {
-      print_json(run);
-    } else {
-      const int frames = run["frames"];
-      fmt::print("Inverted {}{} lines of {} pixels x {} bands in {:.3g} s, on {}.\n",
-                 frames > 1 ? fmt::format("{} frames of ", frames) : "",
-                 run["lines"].get<int>() / frames, run["pixels"].get<int>(),
-                 run["bands"].get<int>(), run["seconds"].get<double>(),
-                 run["device"]["name"].get<std::string>());
-      for (const auto& [label, key] :
-           {std::pair("Maps:", "maps"), std::pair("Picture:", "picture"),
-            std::pair("Report:", "report"), std::pair("TIFF:", "ome_tiff"),
-            std::pair("Dermis:", "dermal_absorption")}) {
-        if (!run[key].is_null()) {
-          fmt::print("  {:<10}{}\n", label, run[key].get<std::string>());
-        }
+  [[nodiscard]] std::vector<formats::StudyScan> find_scans() {
+    if (scan_.follow) {
+      if (paths_.size() > 1) {
+        throw InvalidInput(
+            fmt::format("--follow is for one scan, and there are {}", paths_.size()));
       }
-      record.summary().print();
-      check_standard_output();
+      return {{.path = paths_[0]}};
     }
+    formats::StudySearch search{
+        .passed_over = {flags_.folder, flags_.truth},
+        .folders_are_videos = scan_.camera.video || !scan_.camera.mosaic.empty()};
+    for (const std::string* path : scan_.paths()) {
+      search.passed_over.emplace_back(*path);
+    }
+    std::vector<std::string> notes;
+    std::vector<formats::StudyScan> scans =
+        formats::find_scans({paths_.begin(), paths_.end()}, search, notes);
+    if (!search.folders_are_videos || scans.size() > 1) {
+      say_notes(notes);
+    }
+    if (scans.empty()) {
+      throw InvalidInput("all of these files are references or results; expected a scan");
+    }
+    return scans;
   }
 
+  void invert_one(const formats::Path& path) {
+    scan_.scan = path.string();
+    const ScanInput input(scan_);
+    say_notes(input.notes);
+    const std::string name = input.scan.path.filename().string();
+    Inversion inversion(flags_, name);
+    auto bar = std::make_unique<ProgressBar>(fmt::format("{}s", input.unit()));
+    std::string status;
+    inversion.invert(
+        input, {.folder = flags_.folder, .name = name},
+        {.say = say, .show_progress = [&](int done, int all) { bar->show(done, all); }},
+        [&](const ScanRecord& record) {
+          bar.reset();
+          flags_.json ? print_json(record.describe()) : print_run(record);
+          status = fmt::format("Finished: {} {}s", record.answers(), input.unit());
+        });
+    inversion.finish(status);
+  }
+
+  std::vector<std::string> paths_;
   ScanFlags scan_;
-  std::string folder_;
-  std::string truth_;
-  bool ome_tiff_ = false;
-  bool live_ = false;
-  int live_port_ = 0;
-  double line_period_ms_ = 0;
-  double reconnect_s_ = 60;
-  bool json_ = false;
-  ConnectionFlags connection_;
+  InvertFlags flags_;
 };
 
 }  // namespace

@@ -97,7 +97,7 @@ LineView ScanOutputs::add(const v1::SkinMaps& maps, const ScanMask& mask) {
 }
 
 void ScanOutputs::write_ome_tiff(formats::ResultFolder& folder) const {
-  formats::write_ome_tiff(folder.open(kOmeTiff), maps_.draft());
+  formats::write_ome_tiff(folder.open(kOmeTiff), draft());
 }
 
 void ScanOutputs::finish(bool complete) {

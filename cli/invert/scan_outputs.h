@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "cli/invert/scan_mask.h"
+#include "cli/scan/scan_mask.h"
 #include "core/imaging/line.h"
 #include "formats/cubes/cube.h"
 #include "formats/cubes/envi_writer.h"
@@ -29,6 +29,9 @@ class ScanOutputs {
 
   /// The lines that are in every file.
   [[nodiscard]] int lines() const { return lines_; }
+
+  /// The maps' file, until the commit.
+  [[nodiscard]] formats::Cube draft() const { return maps_.draft(); }
 
   /// Unless the scan is `complete`, the headers say that it is not.
   void finish(bool complete);

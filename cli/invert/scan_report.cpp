@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/study/pictures.h"
 #include "core/base/text.h"
 #include "figures/html.h"
 
@@ -135,8 +136,6 @@ Json run_rows(const Json& run) {
           {"client's version", run["client_version"]}};
 }
 
-}  // namespace
-
 std::string report_page(const Json& run, std::string_view picture) {
   const std::string name =
       figures::html_text(std::filesystem::path(run["scan"].get<std::string>()).filename().string());
@@ -170,6 +169,29 @@ std::string report_page(const Json& run, std::string_view picture) {
 </html>
 )",
                      name, kStyle, warning, figures::data_address("image/png", picture), sections);
+}
+
+}  // namespace
+
+std::vector<formats::ResultFile> report_files(bool is_video) {
+  return {formats::text_file("run.json", "\"client_version\":"),
+          formats::picture_file(kPicture, "skin maps"),
+          formats::text_file(kReport, "<title>Skin maps of "),
+          formats::text_file(kThumbnail, kThumbnailSubject).only_if(!is_video)};
+}
+
+bool is_report_file(const std::string& name) {
+  return std::ranges::count(report_files(false), name, &formats::ResultFile::name) > 0;
+}
+
+void write_reports(formats::ResultFolder& folder, const MappedScan& scan, const Json& run) {
+  folder.write("run.json", run.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  const ScanPictures pictures = draw_pictures(scan, run);
+  folder.write(kPicture, pictures.maps);
+  folder.write(kReport, report_page(run, pictures.maps));
+  if (scan.facts().frames == 1) {
+    folder.write(kThumbnail, pictures.thumbnail);
+  }
 }
 
 }  // namespace unscatter::cli

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "cli/common/console.h"
-#include "cli/invert/scan_frames.h"
+#include "cli/scan/scan_frames.h"
 #include "core/base/error.h"
 
 namespace unscatter::cli {
@@ -15,21 +15,15 @@ using namespace std::chrono_literals;
 
 constexpr int kUnknown = std::numeric_limits<int>::max();
 
-void check_not_interrupted() {
-  if (interrupted()) {
-    throw std::runtime_error("interrupted");
-  }
-}
-
 }  // namespace
 
-ScanStream::ScanStream(const ScanInput& input, const ConnectionFlags& flags, const Options& options)
+ScanStream::ScanStream(const ScanInput& input, client::Client client, Options options)
     : input_(&input),
-      options_(options),
+      options_(std::move(options)),
       read_(input.frame ? whole_frames(input.raw_frames) : input.scan.reader()),
       references_(input.references),
-      connection_(connect(reconnecting(flags))),
-      first_stream_(connection_.client.open_lines(input.setup)),
+      client_(std::move(client)),
+      first_stream_(client_.open_lines(input.setup)),
       opened_(first_stream_->opened()),
       lines_(input.reading.growing ? kUnknown : input.scan.lines / input.rows_at_once()) {}
 
@@ -43,8 +37,7 @@ void ScanStream::run(Listener& listener) {
   for (bool again = true; again;) {
     again = false;
     std::optional<client::LineStream> first = std::exchange(first_stream_, std::nullopt);
-    client::LineStream stream =
-        first ? std::move(*first) : connection_.client.open_lines(input_->setup);
+    client::LineStream stream = first ? std::move(*first) : client_.open_lines(input_->setup);
     if (references_) {
       stream.send_references(*references_);
     }
@@ -60,13 +53,13 @@ void ScanStream::run(Listener& listener) {
           });
     } catch (const client::Error&) {
       if (answered_ < lines_) {
-        check_not_interrupted();
+        stop_if_interrupted();
         throw;
       }
     }
   }
   if (answered_ < lines_) {
-    check_not_interrupted();
+    stop_if_interrupted();
   }
   if (!is_calibrated()) {
     throw InvalidInput(fmt::format(
@@ -79,26 +72,22 @@ void ScanStream::run(Listener& listener) {
 void ScanStream::say_new(const google::protobuf::RepeatedPtrField<std::string>& notes) {
   for (const std::string& note : notes) {
     if (std::ranges::count(said_, note) == 0) {
-      add_note(said_, note);
+      options_.say(as_note(said_.emplace_back(note)));
     }
   }
 }
 
-ConnectionFlags ScanStream::reconnecting(ConnectionFlags flags) {
-  flags.options.reconnect = std::chrono::milliseconds(std::lround(1000 * options_.reconnect_s));
-  flags.options.on_outage = [this](const client::Error& error) {
-    is_in_outage_ = true;
-    say(fmt::format("At {} {}: {}. Trying again for up to {:g} s.", input_->unit(), answered_,
-                    error.what(), options_.reconnect_s));
-  };
-  return flags;
+void ScanStream::tell_of_outage(const client::Error& error, double patience_s) {
+  is_in_outage_ = true;
+  options_.say(fmt::format("At {} {}: {}. Trying again for up to {:g} s.", input_->unit(),
+                           answered_, error.what(), patience_s));
 }
 
 bool ScanStream::wait_for(int line, const std::stop_token& stop) {
   // A count in the header may be one that the camera keeps raising, so it is only a hint.
   const int promised = input_->scan.lines;
-  const double patience =
-      line == promised ? std::min(1.0, options_.follow_timeout_s) : options_.follow_timeout_s;
+  const double patience = line == promised ? std::min(1.0, input_->given.follow_timeout_s)
+                                           : input_->given.follow_timeout_s;
   for (const Stopwatch waited; line >= input_->scan.lines_present();
        std::this_thread::sleep_for(2ms)) {
     if (stop.stop_requested() || interrupted() || line == lines_) {
@@ -127,13 +116,14 @@ std::span<const std::byte> ScanStream::read(int line, const std::stop_token& sto
 bool ScanStream::take(const v1::LineResult& result, double round_trip_seconds, Listener& listener) {
   if (std::exchange(is_in_outage_, false)) {
     ++reconnections_;
-    say(fmt::format("The server is back. Going on from {} {}.", input_->unit(), result.index()));
+    options_.say(
+        fmt::format("The server is back. Going on from {} {}.", input_->unit(), result.index()));
   }
   if (result.has_panel() && references_) {
     v1::FoundPanel& panel = panel_.emplace(result.panel());
-    say(fmt::format("Found {} white panel in lines {} to {}, over pixels {} to {}.",
-                    is_calibrated() ? "a brighter" : "the", panel.first_line(), panel.last_line(),
-                    panel.first_pixel(), panel.last_pixel()));
+    options_.say(fmt::format("Found {} white panel in lines {} to {}, over pixels {} to {}.",
+                             is_calibrated() ? "a brighter" : "the", panel.first_line(),
+                             panel.last_line(), panel.first_pixel(), panel.last_pixel()));
     references_->set_allocated_white(panel.release_white());
     answered_ = 0;
     listener.begin(references_);

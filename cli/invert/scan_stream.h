@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "cli/common/connection.h"
 #include "cli/common/pump.h"
-#include "cli/invert/scan_input.h"
+#include "cli/scan/scan_input.h"
 #include "core/base/stopwatch.h"
+#include "unscatter/client.h"
 
 namespace unscatter::cli {
 
@@ -15,8 +15,7 @@ class ScanStream {
  public:
   struct Options {
     std::chrono::duration<double> line_period;
-    double follow_timeout_s;
-    double reconnect_s;  ///< How long to try for.
+    std::function<void(const std::string&)> say;
   };
 
   /// Is called on the thread of `run`.
@@ -29,10 +28,9 @@ class ScanStream {
   };
 
   /// Opens the first stream. `input` must outlive this.
-  ScanStream(const ScanInput& input, const ConnectionFlags& flags, const Options& options);
+  ScanStream(const ScanInput& input, client::Client client, Options options);
 
   [[nodiscard]] const v1::StreamOpened& opened() const { return opened_; }
-  [[nodiscard]] const client::Client& client() const { return connection_.client; }
   /// Without its white.
   [[nodiscard]] const std::optional<v1::FoundPanel>& panel() const { return panel_; }
   /// The one in use, which a clipped white lowers.
@@ -41,12 +39,14 @@ class ScanStream {
   /// Says those of the server's notes that it has not said yet.
   void say_new(const google::protobuf::RepeatedPtrField<std::string>& notes);
 
+  /// For the client's `on_outage`.
+  void tell_of_outage(const client::Error& error, double patience_s);
+
   /// Returns after the last line. Throws if that is never answered, or if no panel is found.
   void run(Listener& listener);
 
  private:
   [[nodiscard]] bool is_calibrated() const { return !references_ || references_->has_white(); }
-  ConnectionFlags reconnecting(ConnectionFlags flags);
   /// False if the scan has ended before this line, or nobody wants it any more.
   bool wait_for(int line, const std::stop_token& stop);
   std::span<const std::byte> read(int line, const std::stop_token& stop);
@@ -56,7 +56,7 @@ class ScanStream {
   Options options_;
   formats::Cube::Reader read_;
   std::optional<v1::References> references_;
-  Connection connection_;
+  client::Client client_;
   std::optional<client::LineStream> first_stream_;  ///< Until `run` takes it.
   v1::StreamOpened opened_;
 

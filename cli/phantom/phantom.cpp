@@ -1,52 +1,19 @@
-#include "core/skin/phantom/phantom.h"
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/common/command.h"
 #include "cli/common/console.h"
-#include "core/base/parallel.h"
-#include "core/skin/model/model.h"
+#include "cli/phantom/occlusion_study.h"
 #include "core/skin/phantom/mosaic_phantom.h"
-#include "formats/cubes/envi_writer.h"
 
 namespace unscatter::cli {
 namespace {
 
-template <class Sample>
-void append(formats::EnviWriter& writer, const std::vector<Sample>& line) {
-  writer.append(std::as_bytes(std::span(line)));
-}
-
-constexpr const char* kOrigin = "Synthetic skin by unscatter: ";
-
 constexpr const char* kResponses = "responses.csv";
-
-/// The members of Skin, then the gain and the material.
-constexpr int kTruthBands = skin::kMainMaps + 2;
-
-/// At the middle of every so many pixels.
-std::vector<float> truth_line(const skin::Phantom& phantom, int line, int every = 1) {
-  constexpr skin::Skin<double> kNone{kNaN, kNaN, kNaN, kNaN};
-  const LineFormat format{.pixels = phantom.format().pixels / every, .bands = kTruthBands};
-  std::vector<float> values(format.samples());
-  for (int pixel = 0; pixel < format.pixels; ++pixel) {
-    const skin::Spot spot =
-        phantom.scene().at({.line = line, .pixel = (pixel * every) + (every / 2)});
-    const auto [melanin, blood, oxygen, scattering] =
-        spot.material == skin::Material::kSkin ? spot.skin.value_or(kNone) : kNone;
-    int band = 0;
-    for (const double value : {melanin, blood, oxygen, scattering, phantom.gain(spot),
-                               static_cast<double>(spot.material)}) {
-      values[format.position(pixel, band++)] = static_cast<float>(value);
-    }
-  }
-  return values;
-}
 
 std::string responses_csv() {
   const std::vector<Curve> bands = skin::phantom_responses().bands;
-  std::string text = fmt::format("# {}the responses of its bands\nnm", kOrigin);
+  std::string text = fmt::format("# {}the responses of its bands\nnm", kPhantomMark);
   for (std::size_t band = 0; band < bands.size(); ++band) {
     text += fmt::format(",band{}", band);
   }
@@ -59,24 +26,18 @@ std::string responses_csv() {
   return text + '\n';
 }
 
-void stop_if_interrupted() {
-  if (interrupted()) {
-    throw std::runtime_error("interrupted; nothing was written");
-  }
-}
-
 class MakePhantom final : public Command {
  public:
   std::vector<Flag> flags() override {
     return {
         output_flag(folder_),
         {.names = "--pixels",
-         .target = &options_.scene.pixels,
-         .help = "The width of a line",
+         .target = &pixels_,
+         .help = "The width of a line (default: 1600, or 320 for an occlusion)",
          .placeholder = "N"},
         {.names = "--lines",
-         .target = &options_.scene.lines,
-         .help = "The length of the scan",
+         .target = &lines_,
+         .help = "The length of the scan (default: 480, or 96 for an occlusion)",
          .placeholder = "N"},
         {.names = "--bands",
          .target = &options_.bands,
@@ -93,8 +54,13 @@ class MakePhantom final : public Command {
          .placeholder = "PER_CM"},
         {.names = "--scene",
          .target = &scene_,
-         .help = "A forearm among other things, or a patch of flat skin alone",
-         .choices = {"forearm", "patch"}},
+         .help = "A forearm among other things, a patch of flat skin alone, or a study of the "
+                 "forearm under a cuff",
+         .choices = {"forearm", "patch", "occlusion"}},
+        {.names = "--scans",
+         .target = &scans_,
+         .help = "The scans of an occlusion (default: 20)",
+         .placeholder = "N"},
         {.names = "--panel-start",
          .target = &options_.scene.panel_start,
          .help = "The white panel's first line (default: a sixtieth of the forearm's lines)",
@@ -119,25 +85,70 @@ class MakePhantom final : public Command {
 
   void run() override {
     options_.scene.kind = named<skin::Scene::Kind>(skin::Scene::kKindNames, scene_);
+    const int scans = scans_of_a_study();
+    options_.scene.pixels = pixels_.value_or(scans > 0 ? 320 : options_.scene.pixels);
+    options_.scene.lines = lines_.value_or(scans > 0 ? 96 : options_.scene.lines);
     std::vector<formats::ResultFile> files;
-    for (const char* name : {"scan", "white", "dark", "truth"}) {
-      formats::add_envi_files(files, name, kOrigin);
+    for (const char* name : {"white", "dark", "truth"}) {
+      formats::add_envi_files(files, name, kPhantomMark);
     }
-    files.push_back(formats::text_file(kResponses, kOrigin).only_if(frames_.has_value()));
+    formats::add_envi_files(files, "scan", kPhantomMark, scans == 0);
+    files.push_back(formats::text_file(kResponses, kPhantomMark).only_if(frames_.has_value()));
+    add_occlusion_files(files, scans);
     formats::ResultFolder folder(folder_, files);
     catch_interrupts();
-    frames_ ? write_video(folder, *frames_) : write_scan(folder);
+    if (scans > 0) {
+      write_occlusion_study(folder, skin::Phantom(options_), scans);
+    } else {
+      frames_ ? write_video(folder, *frames_) : write_scan(folder);
+    }
     commit(folder);
+    json_ ? print_json(describe(scans)) : print(scans);
+  }
 
-    if (json_) {
-      Json paths = {{"scan", path("scan")},
-                    {"white", path("white")},
-                    {"dark", path("dark")},
-                    {"truth", path("truth")}};
-      if (frames_) {
-        paths["responses"] = (formats::Path(folder_) / kResponses).string();
+ private:
+  /// 0 unless it is one.
+  [[nodiscard]] int scans_of_a_study() const {
+    if (options_.scene.kind != skin::Scene::Kind::kOcclusion) {
+      if (scans_) {
+        throw InvalidInput("--scans belongs to a study; expected --scene occlusion");
       }
-      print_json(paths);
+      return 0;
+    }
+    if (frames_) {
+      throw InvalidInput("an occlusion is a study of line scans; expected no --mosaic-frames");
+    }
+    check_within("--scans", scans_.value_or(2), {.low = 2, .high = kMostPhantomScans});
+    return scans_.value_or(20);
+  }
+
+  [[nodiscard]] Json describe(int scans) const {
+    const formats::Path folder = folder_;
+    Json paths = {{"scan", path("scan")},
+                  {"white", path("white")},
+                  {"dark", path("dark")},
+                  {"truth", path("truth")}};
+    if (frames_) {
+      paths["responses"] = (folder / kResponses).string();
+    }
+    if (scans > 0) {
+      paths.erase("scan");
+      for (int scan = 0; scan < scans; ++scan) {
+        paths["scans"].push_back(path(occlusion_scan_name(scan)));
+      }
+      paths["regions"] = (folder / kPhantomRegions).string();
+      paths["true_course"] = (folder / kPhantomCourse).string();
+    }
+    return paths;
+  }
+
+  void print(int scans) const {
+    if (scans > 0) {
+      fmt::print(
+          "Wrote {} scans from {} on ({} lines of {} pixels x {} bands), with white.hdr, dark.hdr, "
+          "truth.hdr, {} and {}.\n",
+          scans, path(occlusion_scan_name(0)), options_.scene.lines, options_.scene.pixels,
+          options_.bands, kPhantomCourse, kPhantomRegions);
     } else if (frames_) {
       fmt::print(
           "Wrote {} ({} frames of {} x {} pixels), with white.hdr, dark.hdr, truth.hdr and {}.\n",
@@ -149,38 +160,21 @@ class MakePhantom final : public Command {
     }
   }
 
- private:
   [[nodiscard]] std::string path(const std::string& name) const {
     return (formats::Path(folder_) / (name + ".hdr")).string();
   }
 
-  /// The scan, the white, the dark and the truth.
-  static std::array<formats::EnviWriter, 4> open_files(formats::ResultFolder& folder,
-                                                       formats::EnviHeader counts,
-                                                       const formats::EnviHeader& truth) {
-    counts.type = formats::envi_type(formats::kEnviUint16);
-    const auto open = [&](const char* name, const char* content) {
-      counts.description = kOrigin + std::string(content);
-      return formats::EnviWriter(folder, name, counts);
-    };
-    return {open("scan", "raw counts"),
-            open("white", "white reference"),
-            open("dark", "dark reference"),
-            {folder, "truth", truth}};
-  }
-
   void write_scan(formats::ResultFolder& folder) const {
     const skin::Phantom phantom(options_);
-    auto files = open_files(folder,
-                            {.samples = options_.scene.pixels,
-                             .bands = options_.bands,
-                             .wavelengths_nm = phantom.wavelengths_nm()},
-                            truth_header(options_.scene.pixels, 0));
-    auto& [scan, white, dark, truth] = files;
-    append(white, phantom.white());
-    append(dark, phantom.dark());
-    write_lines(phantom, scan, truth);
-    std::ranges::for_each(files, &formats::EnviWriter::finish);
+    write_references(folder, phantom);
+    formats::EnviWriter scan =
+        open_counts(folder, "scan", line_camera_header(phantom), "raw counts");
+    formats::EnviWriter truth = open_truth(folder, options_.scene.pixels, 0);
+    ProgressBar bar("lines");
+    write_lines(phantom, {}, scan, truth,
+                [&](int lines) { bar.show(lines, options_.scene.lines); });
+    scan.finish();
+    truth.finish();
   }
 
   void write_video(formats::ResultFolder& folder, int frames) const {
@@ -189,8 +183,11 @@ class MakePhantom final : public Command {
     const skin::MosaicPhantom phantom(options_);
     const int columns = options_.scene.pixels;
     const int rows = options_.scene.lines;
-    auto files = open_files(folder, {.samples = columns, .bands = 1, .lines_per_frame = rows},
-                            truth_header(columns / kTile, rows / kTile));
+    const formats::EnviHeader raw{.samples = columns, .bands = 1, .lines_per_frame = rows};
+    std::array files = {open_counts(folder, "scan", raw, "raw counts"),
+                        open_counts(folder, "white", raw, "white reference"),
+                        open_counts(folder, "dark", raw, "dark reference"),
+                        open_truth(folder, columns / kTile, rows / kTile)};
     auto& [scan, white, dark, truth] = files;
     const auto append_frame = [&](formats::EnviWriter& writer,
                                   std::span<const std::uint16_t> frame) {
@@ -212,38 +209,12 @@ class MakePhantom final : public Command {
     std::ranges::for_each(files, &formats::EnviWriter::finish);
   }
 
-  static formats::EnviHeader truth_header(int pixels, int lines_per_frame) {
-    formats::EnviHeader header{.samples = pixels,
-                               .bands = kTruthBands,
-                               .lines_per_frame = lines_per_frame,
-                               .description = kOrigin + std::string("the true parameters")};
-    for (int band = 0; band < skin::kMainMaps; ++band) {
-      header.band_names.emplace_back(skin::Model()[static_cast<skin::Quantity>(band)].name);
-    }
-    header.band_names.insert(header.band_names.end(), {"gain", "material"});
-    return header;
-  }
-
-  void write_lines(const skin::Phantom& phantom, formats::EnviWriter& scan,
-                   formats::EnviWriter& truth) const {
-    ProgressBar bar("lines");
-    ThreadPool pool(available_cores());
-    const int lines = options_.scene.lines;
-    for (int first = 0; first < lines; first += 4 * pool.threads()) {
-      stop_if_interrupted();
-      std::vector<std::vector<std::uint16_t>> raw(std::min(4 * pool.threads(), lines - first));
-      pool.for_each(std::ssize(raw), [&](int i) { raw[i] = phantom.raw_line(first + i); });
-      for (int line = first; const std::vector<std::uint16_t>& samples : raw) {
-        append(scan, samples);
-        append(truth, truth_line(phantom, line));
-        bar.show(++line, lines);
-      }
-    }
-  }
-
   std::string folder_;
   std::string scene_ = "forearm";
   skin::Phantom::Options options_;
+  std::optional<int> pixels_;
+  std::optional<int> lines_;
+  std::optional<int> scans_;
   std::optional<int> frames_;
   bool json_ = false;
 };

@@ -32,7 +32,8 @@ class LruCache {
       }
     }
     std::shared_ptr<const Value> value = value_of(*entry);
-    value = value ? value : std::make_shared<const Value>(make());
+    // Unlike make_shared, this takes a value that cannot be moved.
+    value = value ? value : std::shared_ptr<const Value>(new Value(make()));
     keep(entry, value);
     return value;
   }

@@ -77,6 +77,24 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string shortened(std::string_view text, std::size_t most) {
+  if (text.size() <= most) {
+    return std::string(text);
+  }
+  const auto is_inside_a_letter = [&](std::size_t at) {
+    return at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80U;
+  };
+  std::size_t head = (most - 3) / 2;
+  std::size_t tail = text.size() - head;
+  while (head > 0 && is_inside_a_letter(head)) {
+    --head;
+  }
+  while (is_inside_a_letter(tail)) {
+    ++tail;
+  }
+  return std::string(text.substr(0, head)).append("...").append(text.substr(tail));
+}
+
 std::optional<double> parse_number(std::string_view text) {
   text = trim(text);
   if (text.starts_with('+') && !text.starts_with("+-")) {

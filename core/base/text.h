@@ -43,6 +43,9 @@ inline bool is_any_of(std::string_view text, std::initializer_list<std::string_v
 /// Without the control characters, which could steer a terminal.
 std::string printable(std::string_view text);
 
+/// At most so many bytes, with "..." for what is cut from its middle. UTF-8 stays whole.
+std::string shortened(std::string_view text, std::size_t most);
+
 /// A user's text as it may stand in a message or a log: in quotes, cut to a readable length, and
 /// with every byte outside printable ASCII escaped.
 std::string quote(std::string_view text);

@@ -24,4 +24,24 @@ Value quantile(std::vector<Value> values, double share) {
   return order_statistic(std::move(values), std::min(rank, last));
 }
 
+struct Quartiles {
+  double lower = std::numeric_limits<double>::quiet_NaN();
+  double median = lower;
+  double upper = lower;
+};
+
+/// Interpolated between neighbouring ranks, as NumPy does by default. `values` has no NaN.
+template <class Value>
+Quartiles quartiles(std::vector<Value> values) {
+  const auto at = [&](std::size_t quarters) {
+    const std::size_t rank = quarters * (values.size() - 1);
+    const auto below = values.begin() + (rank / 4);
+    std::ranges::nth_element(values, below);
+    const double low = *below;
+    const double high = rank % 4 == 0 ? low : *std::min_element(below + 1, values.end());
+    return low + ((high - low) * static_cast<double>(rank % 4) / 4);
+  };
+  return values.empty() ? Quartiles() : Quartiles{.lower = at(1), .median = at(2), .upper = at(3)};
+}
+
 }  // namespace unscatter

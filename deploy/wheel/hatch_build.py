@@ -32,6 +32,7 @@ def licences_of(files: list[Path]) -> dict[str, Path]:
     packages = {line.split(":")[0] for line in owners.splitlines()}
     # Headers whose code is compiled in.
     packages |= {"libcli11-dev", "libeigen3-dev", "librandom123-dev", "nlohmann-json3-dev"}
+    packages |= {"libjs-chart.js", "libjs-leaflet"}  # The viewer's scripts.
     found = {name: Path("/usr/share/doc", name, "copyright") for name in packages}
     found |= {f"common/{each.name}": each for each in Path("/usr/share/common-licenses").iterdir()}
     for pattern in ("cuda/EULA.txt", "../share/doc/cuda-cudart-*/copyright"):

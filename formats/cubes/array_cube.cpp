@@ -166,7 +166,7 @@ void check_frames_are_plain(const StoredArray& array, const std::vector<AxisRole
 }
 
 /// No compression shrinks a camera's data by more than this.
-void check_size(const StoredArray& array, const Path& path) {
+void check_array_size(const StoredArray& array, const Path& path) {
   double bytes = array.type.bytes;
   for (const std::int64_t length : array.shape) {
     check_within("the length of an axis", static_cast<double>(length), {.low = 1, .high = 1e9});
@@ -256,7 +256,7 @@ class ArrayLines {
 Cube open_array_cube(const Path& path, const std::string& variable, const CubeOptions& options) {
   const std::vector<StoredArray> arrays = arrays_in(path);
   const StoredArray& array = choose_array(arrays, variable, options);
-  check_size(array, path);
+  check_array_size(array, path);
   std::vector<double> wavelengths = listed_wavelengths(arrays, array);
   const std::string& axes = array.axes.empty() ? options.axes : array.axes;
   std::vector<AxisRole> roles =

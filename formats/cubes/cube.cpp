@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/check.h"
+#include "core/base/text.h"
 #include "formats/cubes/array_cube.h"
 #include "formats/cubes/envi_reader.h"
 #include "formats/kinds/file_kind.h"
@@ -37,12 +38,26 @@ std::vector<float> mean_picture(const Cube& cube, int rows, int first, int last)
 
 }  // namespace
 
-Cube open_cube(const Path& path, const CubeOptions& options) {
+Path file_named_by(const Path& path) {
   std::error_code ignored;
-  const std::size_t colon = path.string().rfind(':');
-  const bool has_name = colon != std::string::npos && !exists(path, ignored) &&
-                        exists(Path(path.string().substr(0, colon)), ignored);
-  const Path file = has_name ? Path(path.string().substr(0, colon)) : path;
+  const Path file = path.string().substr(0, path.string().rfind(':'));
+  return !exists(path, ignored) && exists(file, ignored) ? file : path;
+}
+
+std::vector<Path> cube_files_in(const Path& folder) {
+  std::vector<Path> files = files_in(folder);
+  std::erase_if(files, [](const Path& path) {
+    const std::string name = lower_case(path.filename().string());
+    return is_any_of(name, {".*", "*.toml"}) ||
+           (!name.ends_with(".hdr") && kind_of(path) != FileKind::kArrays);
+  });
+  std::ranges::stable_sort(files, {},
+                           [](const Path& each) { return natural_key(each.filename().string()); });
+  return files;
+}
+
+Cube open_cube(const Path& path, const CubeOptions& options) {
+  const Path file = file_named_by(path);
   // Bare data is told that it lacks its header.
   if (expect_kind(file, {FileKind::kCube, FileKind::kArrays, FileKind::kBinary}) !=
       FileKind::kArrays) {
@@ -52,7 +67,8 @@ Cube open_cube(const Path& path, const CubeOptions& options) {
     if (options.growing) {
       throw InvalidInput("only an ENVI file can be followed as it grows");
     }
-    return open_array_cube(file, has_name ? path.string().substr(colon + 1) : "", options);
+    return open_array_cube(file, file != path ? path.string().substr(file.string().size() + 1) : "",
+                           options);
   });
 }
 

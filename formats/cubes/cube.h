@@ -73,6 +73,13 @@ struct Cube {
 /// `path` may be FILE:NAME, for one of a file's arrays. Throws InvalidInput that names the file.
 Cube open_cube(const Path& path, const CubeOptions& options = {});
 
+/// Without any :NAME.
+Path file_named_by(const Path& path);
+
+/// The ENVI headers and the files of arrays in a folder, in the order of the numbers in their
+/// names.
+std::vector<Path> cube_files_in(const Path& folder);
+
 /// The mean of all lines, or of those from `first` to `last`, as float32 in BIL. A sample is
 /// +infinity if it is saturated in any line, since its mean would be too low. NaNs are left out.
 std::vector<float> mean_line(const Cube& cube, int first = 0, std::optional<int> last = {});

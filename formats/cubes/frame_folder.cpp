@@ -7,49 +7,27 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "formats/kinds/file_kind.h"
 
 namespace unscatter::formats {
 namespace {
 
-/// With each number padded to one length.
-std::string sorting_key(const Path& path) {
-  constexpr std::size_t kDigits = 24;
-  std::string key;
-  std::string number;
-  for (const char letter : path.filename().string() + ' ') {
-    if (is_digit(letter)) {
-      number += letter;
-    } else {
-      key += number.empty() ? "" : fmt::format("{:0>{}}", std::exchange(number, ""), kDigits);
-      key += letter;
-    }
-  }
-  return key;
-}
-
 std::vector<Path> frame_files(const Path& folder, const std::vector<Path>& references,
                               std::vector<std::string>& notes) {
-  std::vector<std::pair<std::string, Path>> sorted;
-  for (const Path& path : files_in(folder)) {
-    const std::string name = lower_case(path.filename().string());
+  std::vector<Path> files;
+  for (const Path& path : cube_files_in(folder)) {
     std::error_code ignored;
-    if (is_any_of(name, {".*", "*.toml"}) ||
-        (kind_of(path) != FileKind::kArrays && !name.ends_with(".hdr")) ||
-        std::ranges::any_of(references,
+    if (std::ranges::any_of(references,
                             [&](const Path& each) { return equivalent(each, path, ignored); })) {
       continue;
     }
-    if (is_any_of(name, {"white.*", "dark.*", "whiteref*", "darkref*", "*_white.*", "*_dark.*"})) {
+    if (is_any_of(lower_case(path.filename().string()),
+                  {"white.*", "dark.*", "whiteref*", "darkref*", "*_white.*", "*_dark.*"})) {
       notes.push_back(fmt::format("{} is named as a reference, and is not taken for a frame",
                                   quote(path.filename().string())));
     } else {
-      sorted.emplace_back(sorting_key(path), path);
+      files.push_back(path);
     }
   }
-  std::ranges::sort(sorted);
-  std::vector<Path> files(sorted.size());
-  std::ranges::transform(sorted, files.begin(), [](const auto& each) { return each.second; });
   return files;
 }
 

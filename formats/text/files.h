@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -16,6 +17,15 @@ std::ifstream open_input(const Path& path);
 
 /// The regular files in a folder, sorted. None if it cannot be read. An empty path is ".".
 std::vector<Path> files_in(const Path& folder);
+std::vector<Path> folders_in(const Path& folder);
+
+/// Sorts "scan9" before "scan10".
+std::string natural_key(std::string_view name);
+
+/// A checksum of a file's size and of three pieces of it, which tells one scan from another without
+/// reading them. Throws InvalidInput.
+std::uint32_t sampled_checksum(const Path& path);
+std::uint32_t crc_of(std::string_view bytes);
 
 /// Throws InvalidInput past `max_bytes`.
 std::string read_bytes(const Path& path, std::size_t max_bytes);

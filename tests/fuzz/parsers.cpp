@@ -10,6 +10,7 @@
 #include "core/base/check.h"
 #include "core/ordinates/body.h"
 #include "formats/cameras/response_file.h"
+#include "formats/cubes/acquisition_time.h"
 #include "formats/cubes/envi_header.h"
 #include "formats/droplets/diagram_file.h"
 #include "formats/droplets/movie.h"
@@ -19,6 +20,7 @@
 #include "formats/meshes/mesh_file.h"
 #include "formats/meshes/problem_file.h"
 #include "formats/nifti/nifti.h"
+#include "formats/regions/geojson.h"
 #include "formats/spectra/model_file.h"
 #include "formats/spectra/spectra_file.h"
 #include "formats/text/encoding.h"
@@ -176,6 +178,23 @@ void check_responses(std::string_view bytes) {
   require(std::isfinite(band.spread_nm()));
 }
 
+void check_geojson(std::string_view bytes) {
+  const std::vector<Region> regions = formats::parse_geojson(formats::decode_text(bytes)).regions;
+  require(formats::parse_geojson(formats::format_geojson(regions)).regions.size() ==
+          regions.size());
+  for (const Region& region : regions) {
+    require(region.cover({.pixels = 12, .lines = 10}).pixels() <= 120);
+  }
+}
+
+void check_time(std::string_view bytes) {
+  const auto time = formats::acquisition_time({{"acquisition time", std::string(bytes)}}, "");
+  if (!time) {
+    throw InvalidInput("it has none");
+  }
+  require(time->text().size() >= 19);
+}
+
 void check_range(std::string_view bytes) {
   require(parse_numbers("a flag", bytes, ':', 3, "MIN:MAX:STEP").size() == 3);
 }
@@ -191,6 +210,10 @@ const std::vector<Parser>& parsers() {
   const std::string layout =
       "ENVI\nsamples = 3\nlines = 2\nbands = 2\ndata type = 12\ninterleave = bil\n";
   static const std::vector<Parser> all = {
+      {"geojson",
+       {R"([{"type":"Feature","properties":{"name":"a"},"geometry":{"type":"MultiPolygon","coordinates":[[[[1,1],[9.5,2],[4,88]]]]}}])"},
+       check_geojson},
+      {"time", {"2024-03-01T00:05:09.25+01:30"}, check_time},
       {"envi",
        {layout + "wavelength = {400, 500}\nbbl = {1, 0}\nfwhm = {3}\ndescription = {a {b}\n",
         layout + "band names = {Band 1 (0.4 um), Band 2 (0.5 um)}\ndata gain values = {2,5; 3,5}\n",

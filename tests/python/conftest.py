@@ -21,6 +21,12 @@ def run(*arguments):
     return json.loads(done.stdout)
 
 
+def attempt(*arguments, **options):
+    """Runs a command that may fail."""
+    command = [UNSCATTER, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
 @pytest.fixture
 def start():
     """Starts commands, and ends those that the test leaves running."""
@@ -81,6 +87,17 @@ def ideal_phantom(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """Six scans of an occlusion, with the folder of their "maps"."""
+    folder = tmp_path_factory.mktemp("study")
+    size = ["--scans", 6, "--pixels", 120, "--lines", 36, "--bands", 80]
+    made = run("phantom", "--scene", "occlusion", *size, "-o", folder / "scans")
+    references = ["--white", made["white"], "--dark", made["dark"]]
+    run("invert", folder / "scans", *references, "-o", folder / "maps")
+    return made | {"maps": folder / "maps", "references": references}
+
+
+@pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright
 
@@ -95,7 +112,7 @@ def page(browser):
     faults = []
 
     def keep_local(route):
-        if route.request.url.startswith(("http://127.0.0.1:", "file:")):
+        if route.request.url.startswith(("http://127.0.0.1:", "blob:", "file:")):
             route.continue_()
         else:
             faults.append(route.request.url)

@@ -47,7 +47,7 @@ def test_a_cube_gives_the_command_lines_maps(server, scan, phantom, tmp_path, au
     np.testing.assert_array_equal(maps.to_xarray().dermal_absorption_per_cm, dermal)
     assert maps.is_skin.sum() == written["skin_pixels"]
     assert (maps.panel and maps.panel.last_line) == (5 if auto else None)
-    assert len(maps.plot().axes) == 10
+    assert len(maps.plot().axes) == 2 * 7  # With the gain, water and lipid, each with its bar.
 
 
 def test_further_maps_are_asked_for_by_name_and_the_mask_can_be_replaced(server, scan):
@@ -55,10 +55,11 @@ def test_further_maps_are_asked_for_by_name_and_the_mask_can_be_replaced(server,
         return server.invert(scan.cube[28:32], scan.nm, white=scan.white, dark=scan.dark, **options)
 
     usual = invert()
-    assert usual.others == {}
+    always = ["water_fraction", "water_fraction_sd", "lipid_fraction", "lipid_fraction_sd"]
+    assert list(usual.others) == always
     assert 0.3 < usual.is_skin.mean() < 0.9
     shifted = invert(maps="wavelength_offset_nm")
-    assert list(shifted.others) == ["wavelength_offset_nm", "wavelength_offset_nm_sd"]
+    assert list(shifted.others) == ["wavelength_offset_nm", "wavelength_offset_nm_sd", *always]
     np.testing.assert_array_equal(shifted.oxygen_saturation, usual.oxygen_saturation)
 
     assert not (invert(mask=False).flags & unscatter.Flag.NOT_SKIN).any()

@@ -1,33 +1,23 @@
 """The live view and the report of `invert`, in a real browser."""
 
-import http.client
 import json
 import re
 import shutil
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from conftest import run
 from playwright.sync_api import expect
+from viewing import cells, click, colour, drag, series
 
 LINE_BYTES = 200 * 80 * 2
-GREY = [150, 150, 150, 255]
 
 
 def live_address(process):
     return next(line.split()[-1] for line in process.stderr if line.startswith("Live view:"))
 
 
-def colour(page, panel, column, row):
-    canvas = page.locator(".picture canvas").nth(panel)
-    script = "(canvas, [x, y]) => [...canvas.getContext('2d').getImageData(x, y, 1, 1).data]"
-    return canvas.evaluate(script, [column, row])
-
-
-def click(page, across, down):
-    picture = page.locator(".picture").first
-    box = picture.bounding_box()
-    picture.click(position={"x": across * box["width"], "y": down * box["height"]})
+def is_grey(rgba):
+    return rgba[0] == rgba[1] == rgba[2] and rgba[3] == 255
 
 
 def test_the_live_view_grows_with_the_scan_and_shows_a_pixels_fit(
@@ -49,34 +39,39 @@ def test_the_live_view_grows_with_the_scan_and_shows_a_pixels_fit(
         camera.write(raw[3 * LINE_BYTES : 40 * LINE_BYTES])
     expect(page.get_by_role("status")).to_have_text("Line 40 of 60")
     expect(page.locator("#latency")).to_contain_text(re.compile(r"median [\d.]+ ms"))
-    red, green, blue, _ = colour(page, 0, 120, 30)
-    assert red > green > blue
-    assert colour(page, 1, 120, 30) != GREY
-    assert colour(page, 1, 5, 30) == GREY  # The sleeve.
-    assert colour(page, 1, 120, 50)[3] == 0  # Not scanned yet.
-    low, _, high = map(float, page.locator(".ticks").nth(1).locator("span").all_inner_texts())
-    assert 2 < low < 3 < high < 9
+    expect(page.locator("figure").first).to_have_attribute("aria-busy", "false")
+    assert not is_grey(colour(page, 120, 30))
+    assert is_grey(colour(page, 5, 30))  # The sleeve.
+    assert colour(page, 120, 50)[3] == 0  # Not scanned yet.
 
-    click(page, 120.5 / 200, 30.5 / 60)
-    expect(page.locator("#place")).to_have_text("Line 30, pixel 120")
-    expect(page.locator("#chart circle")).to_have_count(80)
-    dots = page.locator("#chart circle").evaluate_all("all => all.map(dot => dot.cy.baseVal.value)")
-    curve = page.locator("#chart polyline").get_attribute("points").split()
-    # The chart has 300 units to a reflectance of 1, and the noise is about 0.002.
-    assert all(abs(float(curve[band].split(",")[1]) - dots[band]) < 4 for band in range(8, 53))
-    click(page, 5.5 / 200, 30.5 / 60)
+    click(page, (200, 60), 120, 30)
+    expect(page.locator("#place")).to_contain_text("Line 30, pixel 120")
+    fitted, measured = series(page, "#pixel")
+    assert len(measured) == 80
+    # The noise is about 0.002.
+    assert all(abs(fitted[band]["y"] - measured[band]["y"]) < 0.013 for band in range(8, 53))
+    click(page, (200, 60), 5, 30)
     expect(page.locator("#values")).to_contain_text("not_skin")
 
+    page.keyboard.press("r")
+    drag(page, (200, 60), (110, 36), (129, 45))
+    expect(cells(page).first).to_have_text("80")
+    expect(page.locator("#region-table")).to_contain_text("not all its lines have come")
     with data.open("ab") as camera:
         camera.write(raw[40 * LINE_BYTES :])
+    expect(cells(page).first).to_have_text("200")
+    page.keyboard.press("Escape")
     expect(page.get_by_role("status")).to_have_text("Finished: 60 lines")
-    click(page, 120.5 / 200, 45.5 / 60)
-    expect(page.locator("#values")).to_contain_text(re.compile(r"Oxygen saturation[\d.]+ %"))
+    click(page, (200, 60), 120, 45)
+    expect(page.locator("#values")).to_contain_text(
+        re.compile(r"Oxygen saturation[\d.]+ ± [\d.]+ %")
+    )
+    page.get_by_label("Delete the region").click()
     page.goto("about:blank")
     assert invert.wait(timeout=30) == 0
 
 
-def test_a_long_scan_of_unknown_length_is_thinned(page, start, tmp_path):
+def test_a_long_scan_of_unknown_length_stays_in_view(page, start, tmp_path):
     scan = run("phantom", "-o", tmp_path, "--pixels", 8, "--bands", 12, "--lines", 1300)
     raw = (tmp_path / "scan.img").read_bytes()
     (tmp_path / "scan.img").write_bytes(raw[: len(raw) // 13])
@@ -88,10 +83,9 @@ def test_a_long_scan_of_unknown_length_is_thinned(page, start, tmp_path):
     with (tmp_path / "scan.img").open("ab") as camera:
         camera.write(raw[len(raw) // 13 :])
     expect(page.get_by_role("status")).to_have_text("Line 1300", timeout=30_000)
-    # Every fourth line is left, in room for 400 rows. The panel is lines 21 to 101.
-    assert [colour(page, 0, 4, row)[0] > 240 for row in (4, 8, 24, 27)] == [0, 1, 1, 0]
-    click(page, 0.5, 300.5 / 400)
-    expect(page.locator("#place")).to_contain_text(re.compile("Line (1196|1200|1204),"))
+    expect(page.locator("figure").first).to_have_attribute("aria-busy", "false")
+    click(page, (8, 1300), 4, 1200)
+    expect(page.locator("#place")).to_contain_text(re.compile(r"Line (119[7-9]|120[0-3]),"))
 
 
 def test_the_live_view_plays_a_video(page, start, tmp_path):
@@ -100,28 +94,28 @@ def test_the_live_view_plays_a_video(page, start, tmp_path):
     flags += ["--mosaic", "4x4", "--live", "--line-period-ms", 400, "-o", tmp_path / "maps"]
     page.goto(live_address(start("invert", video["scan"], *flags)))
     expect(page.get_by_role("status")).to_contain_text(re.compile(r"Frame [1-9]\d? of 20"))
-    before = [colour(page, 0, 32, row) for row in range(0, 40, 3)]
+    expect(page.locator("figcaption").first).to_contain_text("frame")
+    page.keyboard.press("r")
+    drag(page, (64, 40), (30, 10), (40, 20))
     expect(page.get_by_role("status")).to_have_text("Finished: 20 frames", timeout=60_000)
-    after = [colour(page, 0, 32, row) for row in range(0, 40, 3)]
-    assert before != after and all(each[3] == 255 for each in before + after)
-    click(page, 0.6, 0.1)
-    expect(page.locator("#chart circle")).to_have_count(16)
-    expect(page.locator("#chart polyline")).to_have_attribute("points", re.compile(","))
+    expect(page.locator("figcaption").first).to_contain_text("frame 19")
+    expect(page.locator("#course")).to_have_attribute("aria-busy", "false")
+    medians = [point["y"] for point in series(page, "#course")[0]]
+    assert len(medians) == 20 and len(set(medians)) > 10
+    page.keyboard.press("i")
+    click(page, (64, 40), 38, 4)
+    expect(page.locator("#place")).to_contain_text("frame 19")
+    assert [len(each) for each in series(page, "#pixel")] == [16, 16]
 
 
-def test_the_live_view_refuses_other_hosts_and_bad_places(start, phantom, tmp_path):
-    flags = ["--white", phantom["white"], "--line-period-ms", 60_000, "--live"]
-    address = urlsplit(live_address(start("invert", phantom["scan"], "-o", tmp_path, *flags)))
-
-    def status(path, host=address.netloc):
-        connection = http.client.HTTPConnection(address.netloc)
-        connection.request("GET", path, headers={"Host": host})
-        return connection.getresponse().status
-
-    assert status("/progress") == 200
-    assert status("/progress", host="rebound.example") == 403
-    assert status("/spectrum?line=59&pixel=0") == 400
-    assert status("/rows?from=-1") == 400
+def test_the_live_view_gains_each_scan_of_a_study(page, start, study, tmp_path):
+    flags = ["--white", study["white"], "--dark", study["dark"], "--line-period-ms", 20, "--live"]
+    page.goto(live_address(start("invert", *study["scans"][:3], "-o", tmp_path, *flags)))
+    expect(page.get_by_role("status")).to_have_text("Finished: 3 of 3 scans", timeout=60_000)
+    expect(page.locator("figcaption").first).to_contain_text("scan_002, at 152 s")
+    page.keyboard.press("[")
+    click(page, (120, 36), 70, 25)
+    expect(page.locator("#place")).to_have_text("Line 25, pixel 70 of scan_001")
 
 
 def test_the_report_stands_alone(page, phantom, tmp_path):

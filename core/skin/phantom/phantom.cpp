@@ -82,7 +82,7 @@ Phantom::Phantom(const Options& options)
       white_.push_back(static_cast<std::uint16_t>(offset + light));
     }
   }
-  if (options.scene.kind == Scene::Kind::kForearm) {
+  if (options.scene.kind != Scene::Kind::kPatch) {
     add_faults();
   }
 }
@@ -120,16 +120,17 @@ double Phantom::reflectance(const Spot& spot, int band) const {
   return (gain(spot) * own) + spot.gloss;
 }
 
-std::vector<std::uint16_t> Phantom::raw_line(int line) const {
+std::vector<std::uint16_t> Phantom::raw_line(int line, const Occlusion& stage) const {
   // Together they leave a noise of about 0.002 in the reflectance of light skin.
   constexpr double kCountsPerElectron = 0.3;
   constexpr double kReadNoise = 12;
 
   const LineFormat shape = format();
-  const std::vector<float> noise = normal_noise(options_.seed, line, shape.samples());
+  const std::vector<float> noise =
+      normal_noise(options_.seed, (stage.scan * scene_.lines()) + line, shape.samples());
   std::vector<Spot> spots(shape.pixels);
   for (int pixel = 0; pixel < shape.pixels; ++pixel) {
-    spots[pixel] = scene_.at({.line = line, .pixel = pixel});
+    spots[pixel] = stage.changed(scene_.at({.line = line, .pixel = pixel}));
   }
   std::vector<std::uint16_t> counts(shape.samples());
   for (int band = 0; band < shape.bands; ++band) {

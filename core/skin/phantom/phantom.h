@@ -6,7 +6,7 @@
 
 #include "core/imaging/line.h"
 #include "core/skin/phantom/direct_spectra.h"
-#include "core/skin/phantom/scene.h"
+#include "core/skin/phantom/occlusion.h"
 
 namespace unscatter::skin {
 
@@ -43,7 +43,7 @@ class Phantom {
   [[nodiscard]] double gain(const Spot& spot) const;
   /// Without noise.
   [[nodiscard]] double reflectance(const Spot& spot, int band) const;
-  [[nodiscard]] std::vector<std::uint16_t> raw_line(int line) const;
+  [[nodiscard]] std::vector<std::uint16_t> raw_line(int line, const Occlusion& stage = {}) const;
 
   /// The references, of a panel that reflects everything. They have no noise, as if averaged.
   [[nodiscard]] const std::vector<std::uint16_t>& white() const { return white_; }

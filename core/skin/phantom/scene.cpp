@@ -146,8 +146,8 @@ Spot Scene::at(Place place) const {
                        std::abs(place.pixel - small_mole().pixel) <= 1;
   skin.melanin_per_cm =
       options_.melanin_per_cm * (in_mole ? kDarkest : std::min(skin.melanin_per_cm, kDarkest));
-  return options_.kind == Kind::kForearm ? forearm_at(point, skin)
-                                         : Spot{.material = Material::kSkin, .skin = skin};
+  return options_.kind != Kind::kPatch ? forearm_at(point, skin)
+                                       : Spot{.material = Material::kSkin, .skin = skin};
 }
 
 Spot Scene::on_panel(Place place) const {

@@ -42,9 +42,10 @@ class Scene {
     /// A dirty white panel, and then a curved forearm on a dark table. It has a striped sleeve that
     /// casts a shadow, and beads of sweat that glare.
     kForearm,
-    kPatch,  ///< Flat skin, and nothing else.
+    kPatch,      ///< Flat skin, and nothing else.
+    kOcclusion,  ///< The forearm without the panel.
   };
-  static constexpr std::array<std::string_view, 2> kKindNames = {"forearm", "patch"};
+  static constexpr std::array<std::string_view, 3> kKindNames = {"forearm", "patch", "occlusion"};
 
   struct Options {
     Kind kind = Kind::kForearm;
@@ -64,6 +65,7 @@ class Scene {
   /// Throws InvalidInput.
   explicit Scene(const Options& options);
 
+  [[nodiscard]] int lines() const { return options_.lines; }
   [[nodiscard]] Spot at(Place place) const;
   /// No skin in the scene lies outside these.
   [[nodiscard]] Skin<Interval> skins() const;

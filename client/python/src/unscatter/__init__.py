@@ -22,6 +22,7 @@ from unscatter.model import Chromophore, Fitted, Model, Probe, Unmixing
 from unscatter.monte_carlo import Beam, Fibre, Grid, Layer, Run, Simulation
 from unscatter.optics import Colour, Optics, PixelMaps, Sensor, Surface
 from unscatter.ordinates import Light, PointSource, Region
+from unscatter.regions import measure_regions
 from unscatter.responses import Responses
 from unscatter.server import Server
 from unscatter.spectra import LayerOptics, Spectrum, Unmixed
@@ -82,4 +83,5 @@ __all__ = [
     "UnscatterError",
     "connect",
     "local",
+    "measure_regions",
 ]

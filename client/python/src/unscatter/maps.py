@@ -5,7 +5,9 @@ import operator
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,9 @@ from numpy.typing import NDArray
 from unscatter import _optional
 from unscatter.errors import InvalidInput
 from unscatter.result import Result
+
+if TYPE_CHECKING:
+    from unscatter.regions import Regions
 
 Floats = NDArray[np.float32]
 
@@ -22,6 +27,17 @@ _PICTURES = {
     "oxygen_saturation": "plasma",
     "reduced_scattering_per_cm": "viridis",
 }
+# The command line's, which docs/studies.md states.
+_RANGES = {
+    "melanin_per_cm": (1.0, 60.0),
+    "blood_fraction": (0.0, 0.05),
+    "oxygen_saturation": (0.0, 1.0),
+    "reduced_scattering_per_cm": (20.0, 70.0),
+    "water_fraction": (0.0, 1.0),
+    "lipid_fraction": (0.0, 1.0),
+    "gain": (0.0, 2.0),
+}
+_ORGAN_RANGES = {"blood_fraction": (0.0, 0.3), "reduced_scattering_per_cm": (0.0, 40.0)}
 _FADING = ("blood_fraction", "oxygen_saturation")
 NAMES = (*_PICTURES, *(f"{name}_sd" for name in _PICTURES), "residual_rms", "flags")
 
@@ -87,6 +103,32 @@ class Maps(Result):
     panel: Panel | None = None
     notes: tuple[str, ...] = ()
     """What the server had to assume, and its advice on the white and on the lines so far."""
+    time: datetime | None = None
+    """Of the scan's acquisition, if the maps were loaded and their files state it."""
+    provenance: Mapping[str, str] = field(default_factory=dict)
+    """What loaded maps' header says of their place and time, such as `map info`."""
+
+    @staticmethod
+    def load(folder: str | PathLike[str]) -> "Maps":
+        """Reads what `save` or `unscatter invert` wrote. A video gets a first axis of frames."""
+        from unscatter._map_files import load_maps
+
+        return load_maps(folder)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Writes maps.hdr and run.json, for `load`, `unscatter regions` and `unscatter view`.
+
+        It replaces only what it wrote itself.
+        """
+        from unscatter._map_files import save_maps
+
+        save_maps(self, folder)
+
+    def regions(self, regions: "Regions", *, name: str = "scan", **options: Any) -> Any:
+        """The table of `unscatter regions`, as a DataFrame. See `measure_regions`."""
+        from unscatter.regions import measure_regions
+
+        return measure_regions({name: self}, regions, **options)
 
     @property
     def is_skin(self) -> NDArray[np.bool_]:
@@ -108,9 +150,10 @@ class Maps(Result):
                 variables[name] = ((*self.dims, "wavelength_nm"), values)
         return self._dataset(variables, {"wavelength_nm": self.wavelengths_nm})
 
-    def plot(self) -> Any:
+    def plot(self, *, ranges: Mapping[str, tuple[float, float]] | None = None) -> Any:
         """Draws the skin's maps, or curves for a line, and returns the figure.
 
+        The colour scales are the same for all scans, and `ranges` changes them by the map's name.
         Blood and saturation are faded where they are mostly the prior's, or at a mosaic's edge.
         """
         if len(self.dims) not in (1, 2):
@@ -119,9 +162,9 @@ class Maps(Result):
         rows = (len(pictures) + 1) // 2
         figure = _optional.pyplot().figure(figsize=(11, 3.5 * rows), layout="constrained")
         doubtful = self.flags & (Flag.MOSTLY_PRIOR | Flag.AT_AN_EDGE) != 0
-        sure = self.is_skin & ~doubtful
-        # Doubtful pixels would stretch the colour scale, so they count only if few others are left.
-        scaled = sure if 4 * sure.sum() > self.is_skin.sum() else self.is_skin
+        scales = self._usual_ranges() | dict(ranges or {})
+        if unknown := set(ranges or ()) - set(pictures):
+            raise InvalidInput(f"ranges names {unknown.pop()!r}; expected {', '.join(pictures)}")
         for index, (name, colours) in enumerate(pictures.items()):
             ax = figure.add_subplot(rows, 2, index + 1)
             values = np.where(self.is_skin, self.to_dict()[name], np.nan)
@@ -129,10 +172,13 @@ class Maps(Result):
             if values.ndim == 1:
                 ax.plot(values)
                 continue
-            low, high = np.nanpercentile(values[scaled], [0.25, 99.75]) if scaled.any() else (0, 1)
+            low, high = scales.get(name, (None, None))
+            norm = "log" if name == "melanin_per_cm" and (low or 0) > 0 else "linear"
             ax.set(ylabel=self.dims[0], facecolor="0.6")
             alpha = np.where(doubtful & (name in _FADING), 1 / 3, 1.0)
-            image = ax.imshow(values, colours, vmin=low, vmax=high, aspect="auto", alpha=alpha)
+            image = ax.imshow(
+                values, colours, norm, vmin=low, vmax=high, aspect="auto", alpha=alpha
+            )
             figure.colorbar(image, ax=ax)
         return figure
 
@@ -143,6 +189,13 @@ class Maps(Result):
             f"{name}={np.median(getattr(self, name)[skin]):.3g}" for name in _PICTURES if skin.any()
         ]
         return f"<{type(self).__name__} ({shape}), {skin.sum()} skin, medians: {' '.join(medians)}>"
+
+    def _usual_ranges(self) -> dict[str, tuple[float, float]]:
+        model = self.settings.get("model", {})
+        fitted = {name: each.get("fitted") for name, each in model.get("parameters", {}).items()}
+        bounds = {name: (each["min"], each["max"]) for name, each in fitted.items() if each}
+        is_organ = model.get("preset") == "SKIN_PRESET_ORGAN"
+        return bounds | _RANGES | (_ORGAN_RANGES if is_organ else {})
 
     def _spectra(self) -> dict[str, Floats | None]:
         return {"dermal_absorption_per_cm": self.dermal_absorption_per_cm}
@@ -173,13 +226,19 @@ class Fit(Maps):
     correlations: Floats | None
     """Between the fitted parameters, on the last two axes."""
 
-    def plot(self, ax: Any = None, *, most: int = 8) -> Any:
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        most: int = 8,
+        ranges: Mapping[str, tuple[float, float]] | None = None,
+    ) -> Any:
         """Draws the first spectra as dots and their fits as lines, and returns the figure.
 
         Spectra along two axes are drawn as maps instead, unless `ax` is given.
         """
         if ax is None and len(self.dims) == 2:
-            return super().plot()
+            return super().plot(ranges=ranges)
         ax = _optional.axes_or_new(ax)
         model = self.settings["model"]
         ax.axvspan(model["window_min_nm"], model["window_max_nm"], color="0.94")

@@ -1,0 +1,193 @@
+#include "formats/cubes/study_folder.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "formats/cubes/capture_folder.h"
+#include "formats/cubes/cube.h"
+#include "formats/kinds/file_kind.h"
+
+namespace unscatter::formats {
+namespace {
+
+/// As in study/subject/visit/scan.
+constexpr int kDeepestFolder = 3;
+
+/// An ENVI cube may be named by its header or by its data.
+Path cube_itself(const Path& path) {
+  const bool is_envi = lower_case(path.extension().string()) != ".toml" && !is_directory(path) &&
+                       kind_of(path) == FileKind::kCube;
+  return is_envi ? header_for(path).value_or(path) : path;
+}
+
+class ScanFinder {
+ public:
+  ScanFinder(const StudySearch& search, std::vector<std::string>& notes)
+      : search_(&search), notes_(&notes) {}
+
+  /// False for references and results.
+  [[nodiscard]] bool may_be_a_scan(const Path& path) const {
+    const std::string name = lower_case(path.filename().string());
+    std::error_code ignored;
+    if (is_any_of(name, {"._*", "whiteref*", "darkref*", "whitedarkref*"}) ||
+        std::ranges::any_of(search_->passed_over, [&](const Path& each) {
+          return equivalent(cube_itself(file_named_by(each)), cube_itself(path), ignored);
+        })) {
+      return false;
+    }
+    if (is_any_of(name, {"white.*", "dark.*", "truth.*", "maps.*", "dermal_absorption.*",
+                         "panel_white.*"})) {
+      notes_->push_back(
+          fmt::format("{} is not taken for a scan, because of its name", printable(path.string())));
+      return false;
+    }
+    return true;
+  }
+
+  /// Each is named by the way to it from `folder`. A scan that has a folder to itself goes by that.
+  // NOLINTNEXTLINE(misc-no-recursion): no deeper than kDeepestFolder.
+  [[nodiscard]] std::vector<StudyScan> within(const Path& folder, int depth) const {
+    if (holds_one_scan(folder)) {
+      return {{.path = folder}};
+    }
+    std::vector<StudyScan> scans;
+    for (const Path& file : cube_files_in(folder)) {
+      if (may_be_a_scan(file)) {
+        scans.push_back({.path = file, .name = file.stem().string()});
+      }
+    }
+    for (const Path& inner : depth < kDeepestFolder ? folders_in(folder) : std::vector<Path>()) {
+      if (inner.filename().string().starts_with('.') || holds_only_results(inner) ||
+          !may_be_a_scan(inner)) {
+        continue;
+      }
+      const std::vector<StudyScan> theirs = within(inner, depth + 1);
+      for (const StudyScan& scan : theirs) {
+        scans.push_back(
+            {.path = scan.path,
+             .name = inner.filename().string() + (theirs.size() > 1 ? "_" + scan.name : "")});
+      }
+    }
+    std::ranges::stable_sort(scans, {},
+                             [](const StudyScan& each) { return natural_key(each.name); });
+    return scans;
+  }
+
+ private:
+  /// A camera's capture folder, or a video.
+  [[nodiscard]] bool holds_one_scan(const Path& folder) const {
+    const std::vector<Path> cubes = cube_files_in(folder);
+    if (search_->folders_are_videos) {
+      return std::ranges::any_of(cubes, [&](const Path& each) { return may_be_a_scan(each); });
+    }
+    const auto is_capture = [](const Path& each) {
+      return !cube_files_in(each / "capture").empty();
+    };
+    try {
+      // A lone scan among capture folders is one of a study.
+      return is_capture(folder) || (may_be_a_scan(scan_at(folder)) &&
+                                    std::ranges::none_of(folders_in(folder), is_capture));
+    } catch (const InvalidInput&) {
+      return false;
+    }
+  }
+
+  static bool holds_only_results(const Path& folder) {
+    const std::vector<Path> cubes = cube_files_in(folder);
+    return exists(folder / "study.csv") ||
+           (exists(folder / "run.json") && std::ranges::all_of(cubes, [](const Path& each) {
+              return is_any_of(each.filename().string(),
+                               {"maps.*", "dermal_absorption.*", "panel_white.*"});
+            }));
+  }
+
+  const StudySearch* search_;
+  std::vector<std::string>* notes_;
+};
+
+Path full_path(const Path& path) {
+  const Path whole = absolute(path).lexically_normal();
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
+/// FILE:NAME keeps its NAME.
+std::string own_name(const Path& path) {
+  const Path file = file_named_by(path);
+  std::string array = path.string().substr(file.string().size());
+  std::ranges::replace_if(array, [](char letter) { return letter == ':' || letter == '/'; }, '_');
+  return (is_directory(file) ? full_path(file).filename() : file.stem()).string() + array;
+}
+
+/// Scans that share a name get their folders' names before it, or else their endings after it.
+void tell_names_apart(std::vector<StudyScan>& scans) {
+  std::map<std::string, std::vector<StudyScan*>> by_name;
+  for (StudyScan& scan : scans) {
+    by_name[scan.name].push_back(&scan);
+  }
+  for (const auto& [name, sharing] : by_name) {
+    Path common = full_path(sharing[0]->path).parent_path();
+    for (const StudyScan* scan : sharing) {
+      while (*full_path(scan->path).lexically_relative(common).begin() == "..") {
+        common = common.parent_path();
+      }
+    }
+    for (StudyScan* scan : sharing.size() > 1 ? sharing : std::vector<StudyScan*>()) {
+      std::string way = full_path(scan->path).lexically_relative(common).parent_path().string();
+      std::ranges::replace(way, '/', '_');
+      scan->name = way.empty() ? name + file_named_by(scan->path).extension().string()
+                               : fmt::format("{}_{}", way, name);
+    }
+  }
+  std::set<std::string> taken = {"", ".", "..", "study.csv"};
+  for (StudyScan& scan : scans) {
+    while (!taken.insert(scan.name).second) {
+      scan.name += '_';
+    }
+  }
+}
+
+}  // namespace
+
+void name_scans(std::vector<StudyScan>& scans) {
+  for (StudyScan& scan : scans) {
+    scan.name = scan.name.empty() ? own_name(scan.path) : scan.name;
+  }
+  tell_names_apart(scans);
+}
+
+std::vector<StudyScan> find_scans(const std::vector<Path>& paths, const StudySearch& search,
+                                  std::vector<std::string>& notes) {
+  const ScanFinder finder(search, notes);
+  std::vector<StudyScan> scans;
+  std::set<Path> seen;
+  const auto add = [&](const Path& path, std::string name) {
+    if (seen.insert(full_path(cube_itself(path))).second) {
+      scans.push_back({.path = path, .name = std::move(name)});
+    }
+  };
+  for (const Path& path : paths) {
+    if (paths.size() > 1 && !finder.may_be_a_scan(path)) {
+      continue;
+    }
+    const std::vector<StudyScan> inside =
+        is_directory(path) ? finder.within(path, 1) : std::vector<StudyScan>();
+    if (inside.size() <= 1) {
+      add(inside.empty() ? path : inside[0].path, own_name(path));
+      continue;
+    }
+    for (const StudyScan& scan : inside) {
+      add(scan.path, paths.size() > 1 ? own_name(path) + "_" + scan.name : scan.name);
+    }
+  }
+  tell_names_apart(scans);
+  std::ranges::sort(notes);
+  notes.erase(std::ranges::unique(notes).begin(), notes.end());
+  return scans;
+}
+
+}  // namespace unscatter::formats
