@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/invert/study_run.h"
+#include "cli/study/study_list.h"
 
 namespace unscatter::cli {
 namespace {
@@ -42,12 +43,12 @@ class Invert final : public Command {
 
   void run() override {
     const std::vector<formats::StudyScan> scans = find_scans();
-    if (scans.size() == 1) {
+    if (scans.size() == 1 && !is_study(flags_.folder)) {
       invert_one(scans[0].path);
       return;
     }
     if (!flags_.truth.empty()) {
-      throw InvalidInput(fmt::format("--truth is for one scan, and there are {}", scans.size()));
+      throw InvalidInput("--truth is for one scan in a folder of its own, and not for a study");
     }
     // Or else each scan would fail for it.
     const skin::Model checked(scan_.model.settings());
@@ -62,7 +63,9 @@ class Invert final : public Command {
         throw InvalidInput(
             fmt::format("--follow is for one scan, and there are {}", paths_.size()));
       }
-      return {{.path = paths_[0]}};
+      std::vector<formats::StudyScan> scans = {{.path = paths_[0]}};
+      formats::name_scans(scans);
+      return scans;
     }
     formats::StudySearch search{
         .passed_over = {flags_.folder, flags_.truth},

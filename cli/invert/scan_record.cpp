@@ -132,7 +132,7 @@ void ScanRecord::begin(const std::optional<v1::References>& references) {
   if (references && references->find_panel()) {
     write_panel_white(folder_, scan, *references);
   }
-  const auto spectra = std::make_shared<const ScanReflectance>(
+  auto spectra = std::make_shared<const ScanReflectance>(
       *input_, ScanReflectance::Settled{.references = references,
                                         .saturation_level = scan.saturation_level,
                                         .ignored_bands = {opened.ignored_bands().begin(),

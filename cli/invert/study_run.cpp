@@ -9,33 +9,11 @@
 #include "cli/common/text_table.h"
 #include "cli/invert/scan_report.h"
 #include "cli/scan/scan_source.h"
+#include "cli/study/study_list.h"
 #include "core/base/text.h"
-#include "core/skin/model/quantity.h"
-#include "formats/tables/cells.h"
 
 namespace unscatter::cli {
 namespace {
-
-constexpr const char* kStudyColumns = "scan,file,outcome,time,skin_pixels";
-
-struct StudyRow {
-  std::string name;
-  std::string file;
-  std::string outcome = "not done";  ///< Or "inverted", "redrawn", "up to date" or "failed".
-  std::string time;
-  std::optional<std::int64_t> skin_pixels;
-  std::array<double, skin::kMainMaps> medians{kNaN, kNaN, kNaN, kNaN};
-  std::string problem;
-
-  void take(const StoredMaps& stored) {
-    time = stored.facts.time ? stored.facts.time->text() : "";
-    skin_pixels = stored.run->at("skin_pixels");
-    for (int band = 0; band < skin::kMainMaps; ++band) {
-      const Json& median = stored.run->at("median").at(kMapBands[band].name);
-      medians[band] = median.is_number() ? median.get<double>() : kNaN;
-    }
-  }
-};
 
 /// The maps in this folder, if they are whole and were made as they would be now.
 std::optional<StoredMaps> current_maps(const ScanInput& input, const ScanRecord::Place& place,
@@ -76,42 +54,6 @@ bool redraw_if_needed(const StoredMaps& stored, const Ranges& ranges) {
   return true;
 }
 
-std::string study_csv(const std::vector<StudyRow>& rows) {
-  std::string csv = kStudyColumns;
-  for (int band = 0; band < skin::kMainMaps; ++band) {
-    csv += fmt::format(",{}", kMapBands[band].name);
-  }
-  csv += ",problem\n";
-  for (const StudyRow& row : rows) {
-    csv +=
-        fmt::format("{},{},{},{},{}", formats::csv_text(row.name), formats::csv_text(row.file),
-                    row.outcome, row.time, row.skin_pixels ? std::to_string(*row.skin_pixels) : "");
-    for (const double median : row.medians) {
-      csv += ',' + shown(median, "{:.4g}");
-    }
-    csv += fmt::format(",{}\n", row.problem.empty() ? "" : formats::csv_text(row.problem));
-  }
-  return csv;
-}
-
-Json describe_rows(const std::vector<StudyRow>& rows, const formats::Path& folder) {
-  Json scans = Json::array();
-  for (const StudyRow& row : rows) {
-    Json& entry = scans.emplace_back(
-        Json{{"scan", row.name},
-             {"file", row.file},
-             {"outcome", row.outcome},
-             {"maps", row.skin_pixels ? Json((folder / row.name / "maps.hdr").string()) : Json()},
-             {"time", row.time.empty() ? Json() : Json(row.time)},
-             {"skin_pixels", row.skin_pixels ? Json(*row.skin_pixels) : Json()},
-             {"problem", row.problem.empty() ? Json() : Json(row.problem)}});
-    for (int band = 0; band < skin::kMainMaps; ++band) {
-      entry["median"][kMapBands[band].name] = row.medians[band];
-    }
-  }
-  return {{"table", (folder / kStudyTable).string()}, {"scans", scans}};
-}
-
 void print_rows(const std::vector<StudyRow>& rows) {
   TextTable table({"scan", "outcome", "time"},
                   {"skin pixels", "median melanin, 1/cm", "blood, %", "saturation, %"});
@@ -126,8 +68,8 @@ void print_rows(const std::vector<StudyRow>& rows) {
 
 class StudyRun {
  public:
-  StudyRun(const ScanFlags& flags, Inversion& inversion, std::size_t scans)
-      : flags_(flags), inversion_(&inversion), scans_(scans) {}
+  StudyRun(ScanFlags flags, Inversion& inversion, std::size_t scans)
+      : flags_(std::move(flags)), inversion_(&inversion), scans_(scans) {}
 
   /// Throws only for what is not the scan's fault.
   void run(StudyRow& row) {
@@ -137,13 +79,10 @@ class StudyRun {
     const auto fail = [&](const std::exception& error) {
       row.outcome = "failed";
       row.problem = error.what();
-      if (exists(place.folder / "maps.hdr")) {
-        row.problem += "; the maps in its folder are from an earlier run, or incomplete";
-      }
       inversion_->study().remove(row.name);
     };
     try {
-      flags_.scan = row.file;
+      flags_.scan = row.file.string();
       row.outcome = bring_up_to_date(ScanInput(flags_), place);
       const StoredMaps stored(place.folder, place.name);
       row.take(stored);
@@ -207,21 +146,33 @@ class StudyRun {
 void invert_study(const std::vector<formats::StudyScan>& scans, const ScanFlags& flags,
                   Inversion& inversion) {
   const formats::Path place = inversion.flags().folder;
-  formats::ResultFolder folder(place, {formats::text_file(kStudyTable, kStudyColumns)});
-  std::vector<StudyRow> rows(scans.size());
-  std::ranges::transform(scans, rows.begin(), [](const formats::StudyScan& scan) {
-    return StudyRow{.name = scan.name, .file = scan.path.string()};
+  std::vector<StudyRow> others = read_study_list(place);
+  const bool was_a_study = is_study(place);
+  formats::ResultFolder folder(place, study_files());
+  std::vector<StudyRow> rows = join_study(place, scans, others);
+  std::erase_if(others, [](const StudyRow& row) {
+    const bool has_gone = !exists(formats::file_named_by(row.file));
+    if (has_gone) {
+      say(as_note(printable(fmt::format("{} has gone, so {} leaves the study; its folder stays",
+                                        row.file.string(), row.name))));
+    }
+    return has_gone;
   });
-  const auto has_any_maps = [&] {
-    return std::ranges::any_of(rows,
-                               [](const StudyRow& row) { return row.skin_pixels.has_value(); });
+  const auto is_worth_a_list = [&] {
+    return was_a_study || std::ranges::any_of(rows, [](const StudyRow& row) {
+             return row.skin_pixels.has_value();
+           });
   };
   const auto report = [&] {
-    inversion.flags().json ? print_json(describe_rows(rows, place)) : print_rows(rows);
-    if (has_any_maps()) {
-      folder.write(kStudyTable, study_csv(rows));
+    if (is_worth_a_list()) {
+      others.insert(others.end(), rows.begin(), rows.end());
+      write_study_files(folder, place, others);
       commit(folder);
-      say(fmt::format("Wrote {}, beside a folder for each scan.", (place / kStudyTable).string()));
+    }
+    inversion.flags().json ? print_json(describe_rows(rows)) : print_rows(rows);
+    if (is_worth_a_list()) {
+      say(fmt::format("The study's {} scans are listed in {}.", others.size(),
+                      (place / "study.csv").string()));
     }
   };
   catch_interrupts();
@@ -232,7 +183,7 @@ void invert_study(const std::vector<formats::StudyScan>& scans, const ScanFlags&
       study.run(row);
     }
   } catch (const std::exception&) {
-    if (has_any_maps()) {
+    if (is_worth_a_list()) {
       report();
     }
     throw;

@@ -202,7 +202,7 @@ class MakePhantom final : public Command {
       stop_if_interrupted();
       append_frame(scan, phantom.raw_frame(frame));
       for (int row = kTile / 2; row < rows; row += kTile) {
-        append(truth, truth_line(phantom.still(), phantom.line_at(frame, row), kTile));
+        append_line(truth, truth_line(phantom.still(), phantom.line_at(frame, row), kTile));
       }
     }
     folder.write(kResponses, responses_csv());

@@ -41,8 +41,8 @@ void write_references(formats::ResultFolder& folder, const skin::Phantom& phanto
   const formats::EnviHeader header = line_camera_header(phantom);
   formats::EnviWriter white = open_counts(folder, "white", header, "white reference");
   formats::EnviWriter dark = open_counts(folder, "dark", header, "dark reference");
-  append(white, phantom.white());
-  append(dark, phantom.dark());
+  append_line(white, phantom.white());
+  append_line(dark, phantom.dark());
   white.finish();
   dark.finish();
 }
@@ -76,8 +76,8 @@ void write_lines(const skin::Phantom& phantom, const skin::Occlusion& stage,
     std::vector<std::vector<std::uint16_t>> raw(std::min(4 * pool.threads(), lines - first));
     pool.for_each(std::ssize(raw), [&](int i) { raw[i] = phantom.raw_line(first + i, stage); });
     for (int line = first; const std::vector<std::uint16_t>& samples : raw) {
-      append(scan, samples);
-      append(truth, truth_line(phantom, line, 1, stage));
+      append_line(scan, samples);
+      append_line(truth, truth_line(phantom, line, 1, stage));
       progress(++line);
     }
   }

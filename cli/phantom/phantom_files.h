@@ -12,7 +12,7 @@ namespace unscatter::cli {
 inline constexpr const char* kPhantomMark = "Synthetic skin by unscatter: ";
 
 template <class Sample>
-void append(formats::EnviWriter& writer, const std::vector<Sample>& line) {
+void append_line(formats::EnviWriter& writer, const std::vector<Sample>& line) {
   writer.append(std::as_bytes(std::span(line)));
 }
 

@@ -79,7 +79,7 @@ class MeasureRegions final : public Command {
   void run() override {
     const std::vector<Region> regions = read_regions();
     Study study;
-    const bool has_all_scans = study_.read_into(study);
+    const bool has_all_scans = study_.read_into(study).problems.empty();
     RegionTable table{.scans = study.scans()};
     table.moments = moments_of(table.scans, study_.interval_s);
     table.baseline = find_baseline(study_.baseline, table.scans, table.moments);
@@ -110,7 +110,7 @@ class MeasureRegions final : public Command {
                                      misplaced, regions.size()));
     }
     if (!has_all_scans) {
-      throw InvalidInput("not every folder could be read; the others were measured");
+      throw InvalidInput("some scans were left out; the others were measured");
     }
   }
 

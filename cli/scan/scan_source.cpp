@@ -44,14 +44,6 @@ void set_flag(const Flag& flag, const Json& value) {
       flag.target);
 }
 
-/// A link keeps its own name, beside which its references lie.
-fs::path seen_from(const fs::path& folder, const fs::path& path) {
-  const fs::path whole = is_directory(path)
-                             ? canonical(path)
-                             : weakly_canonical(absolute(path).parent_path()) / path.filename();
-  return whole.lexically_relative(folder);
-}
-
 std::uint32_t checksum_of_data(const ScanInput& input) {
   std::string sums;
   for (const fs::path& file : data_files(input)) {
@@ -63,6 +55,7 @@ std::uint32_t checksum_of_data(const ScanInput& input) {
 std::string times_of_files(const ScanInput& input) {
   std::vector<fs::path> files = data_files(input);
   ScanFlags flags = input.given;
+  flags.scan.clear();
   for (const std::string* text : flags.paths()) {
     if (const fs::path file = formats::file_named_by(*text); !is_directory(file)) {
       files.push_back(file);
@@ -96,6 +89,19 @@ ScanFlags restored_flags(const Json& source, const fs::path& folder) {
 
 }  // namespace
 
+Json read_json_object(const formats::Path& path) {
+  constexpr int kDeepest = 32;
+  Json value = Json::parse(
+      formats::read_text(path, 16 << 20),
+      [](int depth, Json::parse_event_t, Json&) { return depth < kDeepest; },
+      /*allow_exceptions=*/false);
+  if (!value.is_object()) {
+    throw InvalidInput(
+        fmt::format("{} is damaged; expected JSON as invert writes it", path.string()));
+  }
+  return value;
+}
+
 std::vector<formats::Path> data_files(const ScanInput& input) {
   const formats::ReferenceFiles& references = input.reference_files;
   std::vector<formats::Path> files = input.scan.files;
@@ -111,6 +117,10 @@ std::vector<formats::Path> data_files(const ScanInput& input) {
 Json describe_source(const ScanInput& input, const formats::Path& folder) {
   const fs::path base = weakly_canonical(absolute(folder));
   ScanFlags flags = input.given;
+  // The same scan may have been named by its data, or by its folder.
+  if (formats::header_for(input.scan.path) == input.scan.path) {
+    flags.scan = input.scan.path.string();
+  }
   ScanFlags defaults;
   const std::vector<std::string*> paths = flags.paths();
   const std::vector<Flag> usual = all_flags_of(defaults);
@@ -118,7 +128,7 @@ Json describe_source(const ScanInput& input, const formats::Path& folder) {
   for (std::size_t i = 0; const Flag& flag : all_flags_of(flags)) {
     std::string* const* text = std::get_if<std::string*>(&flag.target);
     if (text != nullptr && std::ranges::count(paths, *text) > 0) {
-      source["files"][flag.key()] = seen_from(base, **text).string();
+      source["files"][flag.key()] = formats::seen_from(base, **text).string();
     } else if (flag_value(flag) != flag_value(usual[i])) {
       source["flags"][flag.key()] = flag_value(flag);
     }
@@ -131,6 +141,16 @@ Json describe_source(const ScanInput& input, const formats::Path& folder) {
       formats::crc_of(to_text(source) + times_of_files(input) + setup + version());
   source["folder"] = base.string();
   return source;
+}
+
+formats::Path source_of(const formats::Path& folder) {
+  try {
+    return restored_flags(read_json_object(folder / "run.json").at("source"), folder).scan;
+  } catch (const InvalidInput&) {
+    return {};
+  } catch (const Json::exception&) {
+    return {};
+  }
 }
 
 std::shared_ptr<const ScanReflectance> reopen_scan(const Json& run, const formats::Path& folder) {

@@ -9,20 +9,14 @@
 namespace unscatter::cli {
 namespace {
 
-Json read_run(const formats::Path& path) {
-  if (!exists(path)) {
-    return Json::object();
+std::string comparable_settings(const Json& run) {
+  std::string text;
+  for (const char* key : {"model", "solver", "fwhm_nm"}) {
+    const Json::json_pointer place = Json::json_pointer("/settings") / key;
+    text += run.contains(place) ? to_text(run[place]) : "";
   }
-  constexpr int kDeepest = 32;
-  const Json run = Json::parse(
-      formats::read_text(path, 16 << 20),
-      [](int depth, Json::parse_event_t, Json&) { return depth < kDeepest; },
-      /*allow_exceptions=*/false);
-  if (!run.is_object()) {
-    throw InvalidInput(
-        fmt::format("{} is damaged; expected JSON as invert writes it", path.string()));
-  }
-  return run;
+  // Python writes the same settings in another form.
+  return text.empty() || run.contains("saved_by") ? "" : std::to_string(formats::crc_of(text));
 }
 
 bool has_skin_maps(const formats::Cube& cube) {
@@ -63,12 +57,16 @@ const ScanReflectance* MappedScan::spectra() const {
 
 StoredMaps::StoredMaps(const formats::Path& folder, std::string name)
     : cube(formats::open_cube(folder / "maps.hdr")),
-      run(std::make_shared<const Json>(read_run(folder / "run.json"))),
+      run(std::make_shared<const Json>(
+          exists(folder / "run.json") ? read_json_object(folder / "run.json") : Json::object())),
       facts{.name = std::move(name),
             .folder = folder,
             .size = {.pixels = cube.format.pixels, .lines = cube.frame_lines()},
             .frames = cube.frames,
-            .maps = cube.band_names} {
+            .maps = cube.band_names,
+            .settings = comparable_settings(*run),
+            .is_complete = run->value("complete", Json()) != false,
+            .written = last_write_time(cube.path)} {
   if (!has_skin_maps(cube)) {
     throw InvalidInput(fmt::format("{} has other bands than skin maps; expected what invert writes",
                                    cube.path.string()));

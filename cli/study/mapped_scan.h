@@ -22,6 +22,10 @@ struct ScanFacts {
   int frames = 1;
   std::vector<std::string> maps;  ///< The names of all bands.
   std::optional<formats::AcquisitionTime> time;
+  std::string
+      settings;  ///< What two scans must share for their maps to be compared, if it is known.
+  bool is_complete = true;
+  std::filesystem::file_time_type written;
 };
 
 /// The maps of a scan or a video, stored or still growing, and its spectra where they are at hand.

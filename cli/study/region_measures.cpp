@@ -172,6 +172,7 @@ void measure_together(const MappedScan& scan, int first_line, std::vector<Tallie
     }
     if (measure.pixels > 0 && spectra != nullptr) {
       fit_mean(*spectra, tally.spectrum.mean(), fit, measure);
+      measure.spectrum.settings = scan.facts().settings;
     }
   }
 }
@@ -229,7 +230,11 @@ std::vector<RegionMeasure> measure_regions(const MappedScan& scan, int frame,
   }
   const bool is_whole = scan.lines_present() >= first_line + scan.size().lines;
   for (RegionMeasure& measure : measures) {
-    if (measure.is_placed && measure.pixels == 0 && (is_whole || measure.remark.empty())) {
+    if (!scan.facts().is_complete) {
+      measure.remark =
+          joined("the scan is incomplete" + std::string(measure.remark.empty() ? "" : ", and"),
+                 measure.remark);
+    } else if (measure.is_placed && measure.pixels == 0 && (is_whole || measure.remark.empty())) {
       measure.remark = "none of its pixels is fitted skin";
     }
   }
@@ -247,7 +252,8 @@ void compare_regions(std::vector<RegionMeasure>& measures,
       map.fit_change = map.fit - before.map(map.name).fit;
     }
     const RegionMeasure::Spectrum own = std::exchange(measure.spectrum, {});
-    if (!own.mean.empty() && own.wavelengths_nm == before.spectrum.wavelengths_nm) {
+    if (!own.mean.empty() && own.settings == before.spectrum.settings &&
+        own.wavelengths_nm == before.spectrum.wavelengths_nm) {
       const v1::FitRequest pair =
           scan.spectra()->fit_request(without_misfit(before.spectrum, own.mean), measure.pixels);
       for_each_fitted(fit(pair), measure, [](auto& map, const auto& values) {

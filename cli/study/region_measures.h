@@ -18,6 +18,7 @@ struct RegionMeasure {
   };
 
   struct Spectrum {
+    std::string settings;  ///< As in ScanFacts.
     std::vector<double> wavelengths_nm;
     std::vector<float> mean;
     std::vector<float> fitted;  ///< NaN outside the fit's window.

@@ -6,9 +6,6 @@
 
 namespace unscatter::cli {
 
-/// The table that `invert` writes beside the folders of a study.
-inline constexpr const char* kStudyTable = "study.csv";
-
 /// The maps of many scans, of which only a few are open at a time. Thread-safe.
 class Study {
  public:
@@ -21,9 +18,15 @@ class Study {
   /// `ranges` override the scales that the results state.
   explicit Study(Ranges ranges = {}) : ranges_(std::move(ranges)) {}
 
-  /// Adds the results in these folders, or in their subfolders, which are then put in the order of
-  /// their times. Returns a message for each that cannot be read.
-  std::vector<std::string> add_folders(const std::vector<std::string>& folders);
+  struct Findings {
+    std::vector<std::string> problems;  ///< For each scan that is left out.
+    std::vector<std::string> notes;
+  };
+
+  /// Adds the results in these folders. Those of one study are put in the order of their times.
+  Findings add_folders(const std::vector<std::string>& folders);
+  /// Takes up the maps that have been made anew since they were added.
+  void refresh();
 
   /// These take the place of a scan of the same name.
   void put(const StoredMaps& stored);
@@ -51,14 +54,13 @@ class Study {
 /// The flags of the commands that read a study.
 struct StudyFlags {
   std::vector<std::string> folders;
-  std::string baseline = "0";
+  std::string baseline;
   std::optional<double> interval_s;
 
   void add_to(std::vector<Flag>& flags);
 
-  /// Tells the user of each folder that cannot be read, and returns whether all could. Throws
-  /// InvalidInput if none can.
-  bool read_into(Study& study) const;
+  /// Tells the user what it finds. Throws InvalidInput if no folder can be read.
+  Study::Findings read_into(Study& study) const;
 };
 
 /// One picture of a study: a scan, or a frame of a video.
@@ -68,11 +70,12 @@ struct Moment {
   double seconds;  ///< After the first. It is NaN in all of them unless it is known in all.
 };
 
-/// In the study's order. `interval_s` lies between any two, whatever their files say.
+/// In the study's order. `interval_s` lies between any two, but for videos that state their starts.
 std::vector<Moment> moments_of(const std::vector<Study::Scan>& scans,
                                std::optional<double> interval_s);
 
-/// By its place among the moments, or else by a scan's name. Throws InvalidInput.
+/// By a scan's name, or else by its place among the moments. Unless given, it is the first. Throws
+/// InvalidInput.
 std::size_t find_baseline(const std::string& flag, const std::vector<Study::Scan>& scans,
                           const std::vector<Moment>& moments);
 

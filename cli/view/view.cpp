@@ -27,7 +27,9 @@ class View final : public Command {
     check_within("--port", port_, {.low = 0, .high = 65'535});
     const Ranges ranges = parse_ranges(ranges_);
     Study study(ranges);
-    study_.read_into(study);
+    const Study::Findings findings = study_.read_into(study);
+    std::vector<std::string> notes = findings.problems;
+    std::ranges::copy(findings.notes, std::back_inserter(notes));
     std::vector<std::string> maps;
     std::ranges::transform(study.styles(), std::back_inserter(maps), &figures::MapStyle::name);
     check_ranges_name_maps(ranges, maps);
@@ -40,6 +42,7 @@ class View final : public Command {
         {.port = port_,
          .title =
              study_.folders.size() == 1 ? study_.folders[0] : fmt::format("{} scans", scans.size()),
+         .notes = notes,
          .regions = regions_.read(),
          .baseline = find_baseline(study_.baseline, scans, moments_of(scans, study_.interval_s)),
          .interval_s = study_.interval_s});

@@ -53,7 +53,7 @@ HttpReply tidy_geojson(const std::string& bytes) {
 
 }  // namespace
 
-Viewer::Viewer(const Study& study, LazyConnection& connection, Options options)
+Viewer::Viewer(Study& study, LazyConnection& connection, Options options)
     : study_(&study),
       connection_(&connection),
       options_(std::move(options)),
@@ -140,6 +140,7 @@ HttpReply Viewer::describe_study() {
   std::unique_lock lock(mutex_);
   progress_.since_request.emplace();
   Json study = {{"title", options_.title},
+                {"notes", options_.notes},
                 {"live", progress_.is_live},
                 {"status", progress_.status},
                 {"median_ms", 1e3 * progress_.round_trip.median()},
@@ -149,6 +150,7 @@ HttpReply Viewer::describe_study() {
                 {"interval_s", or_null(options_.interval_s)},
                 {"scans", Json::array()}};
   lock.unlock();
+  study_->refresh();
   const std::vector<Study::Scan> scans = study_->scans();
   for (const Moment& moment : moments_of(scans, options_.interval_s)) {
     if (const auto& [facts, edition, growing] = scans[moment.scan]; moment.frame == 0) {
@@ -213,8 +215,8 @@ HttpReply Viewer::table(const Query& query, const std::string& geojson) {
   take_regions(geojson);
   RegionTable table{.scans = study_->scans()};
   table.moments = moments_of(table.scans, options_.interval_s);
-  table.baseline =
-      find_baseline(std::to_string(whole_parameter(query, "baseline")), table.scans, table.moments);
+  table.baseline = whole_number("the baseline", whole_parameter(query, "baseline"),
+                                {.low = 0, .high = static_cast<double>(table.moments.size()) - 1});
   std::ranges::transform(measured_.regions, std::back_inserter(table.regions), &Region::name);
   const auto picture_of = [&](const Moment& moment) {
     return Picture{.edition = table.scans[moment.scan].edition, .frame = moment.frame};

@@ -17,6 +17,7 @@ class Viewer {
   struct Options {
     int port = 0;  ///< 0 takes any free one.
     std::string title;
+    std::vector<std::string> notes;
     std::vector<Region> regions;
     std::size_t baseline = 0;
     std::optional<double> interval_s;
@@ -24,7 +25,7 @@ class Viewer {
   };
 
   /// `study` and `connection` must outlive this.
-  Viewer(const Study& study, LazyConnection& connection, Options options);
+  Viewer(Study& study, LazyConnection& connection, Options options);
 
   [[nodiscard]] std::string address() const;
 
@@ -76,7 +77,7 @@ class Viewer {
   std::vector<RegionMeasure> measures_of(Picture picture);
   std::vector<RegionMeasure> compared(Picture picture, Picture baseline);
 
-  const Study* study_;
+  Study* study_;
   LazyConnection* connection_;
   Options options_;
   mutable std::mutex mutex_;

@@ -15,8 +15,7 @@
 namespace unscatter::formats {
 namespace {
 
-/// As in study/subject/visit/scan.
-constexpr int kDeepestFolder = 3;
+constexpr int kDeepestFolder = 6;
 
 /// An ENVI cube may be named by its header or by its data.
 Path cube_itself(const Path& path) {
@@ -52,8 +51,13 @@ class ScanFinder {
   /// Each is named by the way to it from `folder`. A scan that has a folder to itself goes by that.
   // NOLINTNEXTLINE(misc-no-recursion): no deeper than kDeepestFolder.
   [[nodiscard]] std::vector<StudyScan> within(const Path& folder, int depth) const {
-    if (holds_one_scan(folder)) {
+    if (is_capture_or_video(folder)) {
       return {{.path = folder}};
+    }
+    if (depth > kDeepestFolder) {
+      notes_->push_back(
+          fmt::format("{} lies too deep to be searched for scans", printable(folder.string())));
+      return {};
     }
     std::vector<StudyScan> scans;
     for (const Path& file : cube_files_in(folder)) {
@@ -61,7 +65,8 @@ class ScanFinder {
         scans.push_back({.path = file, .name = file.stem().string()});
       }
     }
-    for (const Path& inner : depth < kDeepestFolder ? folders_in(folder) : std::vector<Path>()) {
+    const std::size_t own = scans.size();
+    for (const Path& inner : folders_in(folder)) {
       if (inner.filename().string().starts_with('.') || holds_only_results(inner) ||
           !may_be_a_scan(inner)) {
         continue;
@@ -73,33 +78,42 @@ class ScanFinder {
              .name = inner.filename().string() + (theirs.size() > 1 ? "_" + scan.name : "")});
       }
     }
+    // A camera leaves previews and processed copies beside its one ENVI file.
+    if (const std::optional<Path> scan = lone_envi_scan(folder);
+        scan && (scans.size() == own || has_a_white_beside(*scan))) {
+      if (scans.size() > 1) {
+        notes_->push_back(
+            fmt::format("{} is taken as the one scan of its folder; name the other cubes there to "
+                        "invert them too",
+                        printable(scan->string())));
+      }
+      return {{.path = folder}};
+    }
     std::ranges::stable_sort(scans, {},
                              [](const StudyScan& each) { return natural_key(each.name); });
     return scans;
   }
 
  private:
-  /// A camera's capture folder, or a video.
-  [[nodiscard]] bool holds_one_scan(const Path& folder) const {
-    const std::vector<Path> cubes = cube_files_in(folder);
-    if (search_->folders_are_videos) {
-      return std::ranges::any_of(cubes, [&](const Path& each) { return may_be_a_scan(each); });
-    }
-    const auto is_capture = [](const Path& each) {
-      return !cube_files_in(each / "capture").empty();
-    };
+  [[nodiscard]] bool is_capture_or_video(const Path& folder) const {
+    return search_->folders_are_videos
+               ? std::ranges::any_of(cube_files_in(folder),
+                                     [&](const Path& each) { return may_be_a_scan(each); })
+               : !cube_files_in(folder / "capture").empty();
+  }
+
+  [[nodiscard]] std::optional<Path> lone_envi_scan(const Path& folder) const {
     try {
-      // A lone scan among capture folders is one of a study.
-      return is_capture(folder) || (may_be_a_scan(scan_at(folder)) &&
-                                    std::ranges::none_of(folders_in(folder), is_capture));
+      const Path scan = scan_at(folder);
+      return may_be_a_scan(scan) ? std::optional(scan) : std::nullopt;
     } catch (const InvalidInput&) {
-      return false;
+      return std::nullopt;
     }
   }
 
   static bool holds_only_results(const Path& folder) {
     const std::vector<Path> cubes = cube_files_in(folder);
-    return exists(folder / "study.csv") ||
+    return (exists(folder / "study.json") && exists(folder / "study.csv") && cubes.empty()) ||
            (exists(folder / "run.json") && std::ranges::all_of(cubes, [](const Path& each) {
               return is_any_of(each.filename().string(),
                                {"maps.*", "dermal_absorption.*", "panel_white.*"});
@@ -143,15 +157,27 @@ void tell_names_apart(std::vector<StudyScan>& scans) {
                                : fmt::format("{}_{}", way, name);
     }
   }
-  std::set<std::string> taken = {"", ".", "..", "study.csv"};
+  std::set<std::string> taken;
   for (StudyScan& scan : scans) {
-    while (!taken.insert(scan.name).second) {
+    while (!can_name_a_scan(scan.name) || !taken.insert(scan.name).second) {
       scan.name += '_';
     }
   }
 }
 
 }  // namespace
+
+Path identity_of_scan(const Path& path) {
+  try {
+    return weakly_canonical(absolute(cube_itself(scan_at(path))));
+  } catch (const InvalidInput&) {
+    return weakly_canonical(absolute(path));  // A folder of frames.
+  }
+}
+
+bool can_name_a_scan(const std::string& name) {
+  return !is_any_of(name, {"", ".", "..", "study.csv", "study.json", "*/*"});
+}
 
 void name_scans(std::vector<StudyScan>& scans) {
   for (StudyScan& scan : scans) {

@@ -21,6 +21,11 @@ struct StudySearch {
 std::vector<StudyScan> find_scans(const std::vector<Path>& paths, const StudySearch& search,
                                   std::vector<std::string>& notes);
 
+/// The same for all ways to name one scan: its header, its data, its folder, or a link to them.
+Path identity_of_scan(const Path& path);
+
+bool can_name_a_scan(const std::string& name);
+
 /// Names those that have no name by their files, and then makes all names distinct.
 void name_scans(std::vector<StudyScan>& scans);
 

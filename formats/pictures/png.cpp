@@ -84,7 +84,8 @@ PngLabels labels_of_colours(const std::vector<Rgba>& colours) {
                    })};
   std::ranges::transform(colours, labels.values.begin(), [&](Rgba each) -> std::uint32_t {
     const int colour = (((each.red * 256) + each.green) * 256) + each.blue;
-    return each.opacity == 0 ? 0 : (labels.are_colours ? colour : each.red);
+    const int label = labels.are_colours ? colour : each.red;
+    return each.opacity > 0 ? label : 0;
   });
   return labels;
 }

@@ -20,12 +20,12 @@ const GeoJson& member_of(const GeoJson& object, const char* key) {
   return object.contains(key) ? object[key] : kNone;
 }
 
-const GeoJson& as_list(const GeoJson& value, const char* what) {
+const GeoJson::array_t& as_list(const GeoJson& value, const char* what) {
   if (!value.is_array()) {
     throw InvalidInput(
         fmt::format("expected {} as a list, and not as {}", what, value.type_name()));
   }
-  return value;
+  return value.get_ref<const GeoJson::array_t&>();
 }
 
 Polygon polygon_from(const GeoJson& rings) {
@@ -73,9 +73,14 @@ std::string feature_name(const GeoJson& feature, std::size_t number) {
   const GeoJson& properties = member_of(feature, "properties");
   for (const GeoJson* holder : {&properties, &member_of(properties, "classification")}) {
     const GeoJson& name = member_of(*holder, "name");
-    if (name.is_number() || (name.is_string() && name != "")) {
+    if (name.is_number() || (name.is_string() && !name.get<std::string>().empty())) {
       return name.is_number() ? name.dump() : name.get<std::string>();
     }
+  }
+  // QuPath's derived classes.
+  const GeoJson& names = member_of(member_of(properties, "classification"), "names");
+  if (names.is_array() && !names.empty() && std::ranges::all_of(names, &GeoJson::is_string)) {
+    return fmt::format("{}", fmt::join(names.get<std::vector<std::string>>(), ": "));
   }
   return fmt::format("region {}", number);
 }
@@ -105,7 +110,7 @@ GeoJsonRegions parse_geojson(std::string_view text) {
     });
   };
   if (root.is_array() || root.contains("features")) {
-    std::ranges::for_each(root.is_array() ? root : as_list(root["features"], "the features"), add);
+    std::ranges::for_each(as_list(root.is_array() ? root : root["features"], "the features"), add);
   } else {
     add(root);
   }

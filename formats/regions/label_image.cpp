@@ -84,7 +84,9 @@ std::vector<Region> read_label_image(const Path& path) {
     return in_context(path.string(), [&] { return regions_in_png(png); });
   }
   // The largest value of its type is a label like any other.
-  const Cube cube = open_cube(path, {.saturation_level = 1e30, .as_stored = true, .bands = 1});
+  const Cube cube = in_context(
+      "a label image must be a PNG file, or one band of whole numbers",
+      [&] { return open_cube(path, {.saturation_level = 1e30, .as_stored = true, .bands = 1}); });
   return in_context(path.string(), [&] { return regions_in_cube(cube); });
 }
 

@@ -25,6 +25,7 @@ class RowReader {
     }
     first_ = std::ranges::find(roles_, Role::kValue) - roles_.begin();
     std::vector<Heading> headings;
+    headings.reserve(roles_.size());
     for (std::size_t column = 0; column < roles_.size(); ++column) {
       headings.push_back({.name = cells_->text(top, column)});
     }

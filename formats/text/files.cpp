@@ -57,6 +57,13 @@ std::vector<Path> folders_in(const Path& folder) {
   return entries_in(folder, std::filesystem::file_type::directory);
 }
 
+Path seen_from(const Path& folder, const Path& path) {
+  const Path whole = is_directory(path)
+                         ? canonical(path)
+                         : weakly_canonical(absolute(path).parent_path()) / path.filename();
+  return whole.lexically_relative(weakly_canonical(absolute(folder)));
+}
+
 std::string natural_key(std::string_view name) {
   constexpr std::size_t kDigits = 24;
   std::string key;

@@ -19,6 +19,9 @@ std::ifstream open_input(const Path& path);
 std::vector<Path> files_in(const Path& folder);
 std::vector<Path> folders_in(const Path& folder);
 
+/// The way to `path` from a folder, which need not exist yet. A link keeps its own name.
+Path seen_from(const Path& folder, const Path& path);
+
 /// Sorts "scan9" before "scan10".
 std::string natural_key(std::string_view name);
 

@@ -216,6 +216,10 @@ def test_a_video_is_measured_frame_by_frame(tmp_path):
     rows = run("regions", tmp_path / "maps", "--region", "arm=14,6,10,8", "--interval-s", 0.5)
     assert [(row["frame"], row["seconds"]) for row in rows] == [(0, 0), (1, 0.5), (2, 1)]
     assert all(row["fit"]["oxygen_saturation_sd"] < row["oxygen_saturation_sd"] for row in rows)
+    later = shutil.copytree(tmp_path / "maps", tmp_path / "2025_01_01_12_03_48")
+    early = shutil.copytree(tmp_path / "maps", tmp_path / "2025_01_01_12_00_00")
+    both = run("regions", early, later, "--region", "a=14,6,10,8", "--interval-s", 0.5, "--no-fit")
+    assert [row["seconds"] for row in both] == [0, 0.5, 1, 228, 228.5, 229]
     table = unscatter.Maps.load(tmp_path / "maps").regions({"arm": (14, 6, 10, 8)})
     medians = table.query("map == 'blood_fraction'")["median"]
     np.testing.assert_allclose(medians, [row["blood_fraction"] for row in rows], rtol=1e-12)

@@ -98,13 +98,45 @@ def test_a_changed_reference_or_model_file_outdates_the_maps(study, tmp_path):
 
 
 def test_scans_are_found_in_patterns_and_nested_folders_and_keep_distinct_names(study, tmp_path):
-    for place in ("ann/day1/capture/x", "ann/day2/capture/x", "bob/scan"):
+    for place in ("ann/day1/capture/x", "ann/day2/capture/x", "bob/scan", "bob/left/x"):
         copy_scan(study["scans"][0], tmp_path / "in" / place)
     found = run("invert", tmp_path / "in", *study["references"], "-o", tmp_path / "a")
-    assert list(outcomes(found)) == ["ann_day1", "ann_day2", "bob"]
+    assert list(outcomes(found)) == ["ann_day1", "ann_day2", "bob_left", "bob_scan"]
     headers = sorted(tmp_path.glob("in/ann/*/capture/x.*"))
     found = run("invert", *headers, study["white"], *study["references"], "-o", tmp_path / "b")
     assert list(outcomes(found)) == ["day1_capture_x", "day2_capture_x"]
+
+
+def test_a_study_grows_and_holds_only_what_is_current(study, tmp_path):
+    for name, header in zip(["a/1", "a/2", "a/3", "a/4", "b/1"], study["scans"], strict=False):
+        copy_scan(header, tmp_path / name)
+    invert = ["invert", *study["references"], "-o", tmp_path / "maps"]
+    regions = ["regions", tmp_path / "maps", "--region", "arm=70,23,15,5", "--json"]
+    run(*invert, tmp_path / "a")
+    assert outcomes(run(*invert, tmp_path / "b/1.hdr")) == {"1_2": "inverted"}
+    assert outcomes(run(*invert, tmp_path / "b")) == {"1_2": "up to date"}
+    rows = json.loads(attempt(*regions, "--baseline", 2).stdout)
+    assert [row["scan"] for row in rows] == ["1", "2", "3", "4", "1_2"]
+    assert rows[1]["change"]["oxygen_saturation"] == 0
+
+    (tmp_path / "a/1.hdr").unlink()
+    os.truncate(tmp_path / "a/3.img", 9)
+    assert "1 leaves the study" in attempt(*invert, tmp_path / "a").stderr
+    run(*invert, tmp_path / "a/4.hdr", "--priors", "none")
+    done = attempt(*regions)
+    assert done.returncode == 2
+    assert [row["scan"] for row in json.loads(done.stdout)] == ["2", "4", "1_2"]
+    for message in (
+        "1 is no part of the study",
+        "has 3 as failed",
+        "4 was fitted with other settings",
+    ):
+        assert message in done.stderr
+    with pytest.warns(UserWarning) as warned:
+        table = unscatter.measure_regions(tmp_path / "maps", {"arm": (70, 23, 15, 5)})
+    assert list(table["scan"].unique()) == ["2", "4", "1_2"] and len(warned) == 2
+    copy_scan(study["scans"][5], tmp_path / "c/1")
+    assert outcomes(run(*invert, tmp_path / "c/1.hdr")) == {"1_3": "inverted"}
 
 
 def test_a_server_that_is_gone_stops_a_study_at_its_first_scan(serve, study, tmp_path):

@@ -64,7 +64,10 @@ def test_regions_that_are_drawn_give_the_numbers_of_the_command(page, view, stud
     assert fit_change == f"{percent(arm[4]['fit_change']):+.1f}"
     assert series(page, "#course")[0] == [{"x": row["seconds"], "y": percent(row)} for row in arm]
 
+    page.get_by_label("Delete the region").first.click()
+    page.get_by_role("button", name="Undo").click()
     page.reload()
+    expect(page.locator("#baseline")).to_have_text("scan_003")
     expect(page.get_by_label("Region's name")).to_have_count(3)
 
 
@@ -148,6 +151,15 @@ def test_maps_without_their_scan_keep_their_photograph(page, view, study, tmp_pa
     expect(page.get_by_role("alert")).to_contain_text("bad.geojson: it is not JSON")
     page.locator("#region-file").set_input_files(study["regions"])
     expect(page.get_by_label("Region's name").last).to_have_value("bruise (2)")
+
+
+def test_maps_that_are_made_anew_replace_the_old_ones(page, view, study, tmp_path):
+    invert = ["invert", study["scans"][0], *study["references"], "-o", tmp_path]
+    run(*invert)
+    page.goto(view(tmp_path, "--region", "arm=70,23,15,5"))
+    expect(cells(page).nth(1)).to_contain_text("(")
+    run(*invert, "--set", "oxygen_saturation=0.25")
+    expect(cells(page).nth(1)).to_contain_text("25.0 (")
 
 
 def test_it_refuses_other_hosts_other_sites_and_bad_places(view, study):

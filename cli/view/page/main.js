@@ -31,6 +31,7 @@ const shownPanes = () => panes.filter(({ element }) => !element.hidden);
 const shownIndices = () => shownPanes().map(({ index }) => index);
 const currentScale = () => scales.get(byId("map").value);
 const baselineMoment = () => study.moments[baseline] ?? study.moments.at(-1);
+const baselineKey = () => `baseline ${study.description.baseline} of ${document.title}`;
 const measures = new Measures(study, regions, shownIndices, baselineMoment);
 
 function show() {
@@ -45,6 +46,7 @@ function show() {
       (inspected.pane.element.hidden ? panes[0] : inspected.pane).moment,
       inspected.place,
       scales,
+      display.scale,
     );
   }
   measures.update();
@@ -134,6 +136,7 @@ function listen() {
   on("whole", "click", () => panes[0].showAll());
   on("set-baseline", "click", () => {
     baseline = panes[0].index;
+    sessionStorage.setItem(baselineKey(), baseline);
     show();
   });
   on("open-regions", "click", () => byId("region-file").click());
@@ -146,6 +149,7 @@ function listen() {
       ).join(" "),
     );
   });
+  on("restore", "click", () => regions.restore());
   on("save-regions", "click", () => regions.save());
   on("export-table", "click", async () => {
     download("regions.csv", await (await ask("table", { baseline }, regions.geojson)).blob());
@@ -191,14 +195,13 @@ link(...panes);
 listen();
 const palettes = await askJson("palettes");
 await refresh(palettes);
-baseline = study.description.baseline;
+baseline = Number(sessionStorage.getItem(baselineKey()) ?? study.description.baseline);
+tell(study.description.notes.map((note) => `Note: ${note}.`).join(" "));
 await regions.start();
-try {
-  // Asking also tells `invert --live` that the page is still open.
-  while (true) {
-    await new Promise((resolve) => setTimeout(resolve, study.description.live ? 80 : 1000));
-    await refresh(palettes);
-  }
-} catch {
-  byId("status").textContent += " (unscatter has ended)";
+// Asking also tells `invert --live` that the page is still open.
+for (let failures = 0; failures < 3;) {
+  const isQuick = study.description.live && failures === 0;
+  await new Promise((resolve) => setTimeout(resolve, isQuick ? 80 : 1000));
+  failures = await refresh(palettes).then(() => 0, () => failures + 1);
 }
+byId("status").textContent += " (unscatter has ended)";

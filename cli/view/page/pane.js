@@ -140,7 +140,7 @@ export class Pane extends EventTarget {
     const { moment } = this;
     const { scale } = this.#display;
     const crop = cropOf(moment, this.map.getBounds().pad(0.25), 2 ** this.map.getZoom());
-    if (!crop) return this.#overlay.setBounds(L.latLngBounds([0, 0], [0, 0]));
+    if (!crop) return this.#clear();
     const key = `${keyOf(moment)} ${JSON.stringify(crop)}`;
     const known = this.raster?.key === key ? this.raster : {};
     const raster = { key, crop, scale, photograph: known.photograph ?? new Uint8Array() };
@@ -148,13 +148,23 @@ export class Pane extends EventTarget {
     // The maps are worth showing without it.
     const photograph = known.photograph ??
       fetchPhotograph(crop).then((bytes) => raster.photograph = bytes, () => {});
-    raster.map = known.scale === scale ? known.map : await fetchMap(crop, scale.style.name);
+    try {
+      raster.map = known.scale === scale ? known.map : await fetchMap(crop, scale.style.name);
+    } catch (error) {
+      this.#clear(); // Or another scan's picture would stand under this one's name.
+      throw error;
+    }
     const impatience = setTimeout(() => this.#paint(raster), PHOTOGRAPH_PATIENCE_MS);
     await photograph;
     clearTimeout(impatience);
     this.#paint(raster);
     this.element.ariaBusy = String(isOutdated());
   });
+
+  #clear() {
+    this.raster = null;
+    this.#overlay.setBounds(L.latLngBounds([0, 0], [0, 0]));
+  }
 
   #paint(raster) {
     const { left, top, width, height } = raster.crop;

@@ -88,7 +88,7 @@ export async function exportPicture(panes, regions, scale) {
   panes.forEach((pane, i) => {
     pen.fillStyle = "#202024";
     pen.fillText(captionOf(pane.moment), 0, -10, widths[i]);
-    drawPane(pen, pane, parts[i], regions);
+    if (pane.raster) drawPane(pen, pane, parts[i], regions);
     pen.translate(widths[i] + MARGIN, 0);
   });
   pen.restore();

@@ -10,28 +10,32 @@ export class PixelPanel {
     plugins: { legend: { labels: { boxHeight: 2, boxWidth: 18 } } },
   });
   #wanted = null;
-  #shown = "";
+  #shown = {};
 
-  /** `scales` are by the maps' names. */
-  show(moment, place, scales) {
-    this.#wanted = { moment, place, scales };
+  /** `scales` are by the maps' names, and `current` is that of the map that is shown. */
+  show(moment, place, scales, current) {
+    this.#wanted = { moment, place, scales, current };
     this.#load();
   }
 
   #load = coalesced(async () => {
-    const { moment, place, scales } = this.#wanted;
+    const { moment, place, scales, current } = this.#wanted;
     const query = { ...moment.query, ...place };
     const isInside = place.pixel < moment.pixels && place.line < moment.linesPresent;
     const key = JSON.stringify([query, isInside]);
-    if (key === this.#shown) return;
-    const pixel = isInside
-      ? await askJson("pixel", query)
-      : { remark: "This scan has no such pixel." };
-    this.#shown = key;
+    if (key !== this.#shown.key) {
+      const outside = { remark: "This scan has no such pixel." };
+      this.#shown = { key, pixel: isInside ? await askJson("pixel", query) : outside };
+      this.#drawSpectrum(this.#shown.pixel);
+    }
+    const { pixel } = this.#shown;
+    const value = pixel.is_skin ? valueText(pixel.values, current) : "not skin";
+    byId("readout").textContent = isInside
+      ? `Line ${place.line}, pixel ${place.pixel}: ${value}`
+      : "";
     byId("place").textContent = `Line ${place.line}, pixel ${place.pixel} of ${moment.name}`;
     byId("remark").textContent = pixel.remark ??
       (pixel.is_skin ? "" : "This pixel is not fitted skin.");
-    this.#drawSpectrum(pixel);
     listValues(pixel, scales);
   });
 
@@ -65,6 +69,11 @@ export class PixelPanel {
   }
 }
 
+function valueText(values, scale) {
+  const { name, unit } = scale.style;
+  return `${scale.textWithin(values[name] ?? null, values[`${name}_sd`])} ${unit}`;
+}
+
 function listValues({ values, flags, is_skin: isSkin }, scales) {
   const table = byId("values");
   const row = (name, text) =>
@@ -73,10 +82,7 @@ function listValues({ values, flags, is_skin: isSkin }, scales) {
   if (!values) return;
   for (const [name, scale] of scales) {
     if (isSkin && name in values && !name.endsWith("_sd")) {
-      row(
-        scale.style.title,
-        `${scale.textWithin(values[name], values[`${name}_sd`])} ${scale.style.unit}`,
-      );
+      row(scale.style.title, valueText(values, scale));
     }
   }
   row("Flags", flags.join(", ") || "none");

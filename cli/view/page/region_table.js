@@ -34,6 +34,7 @@ export class RegionTable {
     this.#table.tHead.rows[0].cells[2].textContent = `Median${
       scale.style.unit && ", "
     }${scale.style.unit} (quartiles)`;
+    byId("restore").hidden = this.#regions.removed.length === 0;
     byId("no-regions").hidden = list.length > 0;
     byId("save-regions").disabled = byId("export-table").disabled = list.length === 0;
   }
@@ -51,7 +52,7 @@ export class RegionTable {
       this.#regions.rename(region, name.value);
       name.value = region.name;
     });
-    add(right, "td", { className: "faint", textContent: "right picture" });
+    add(right, "td", { className: "faint", textContent: "second picture" });
     const lines = [left, right].map((row) =>
       [0, 1, 2, 3, 4].map(() => add(row, "td", { className: "figure" }))
     );

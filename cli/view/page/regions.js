@@ -12,12 +12,14 @@ export class Regions extends EventTarget {
   /** All of them, as the server takes them. */
   geojson = "";
   isSaved = true;
+  /** The latest last. */
+  removed = [];
   #storageKey = "";
 
   /** Takes those of the command line, unless the page was only reloaded. */
   async start() {
     const given = await askJson("regions");
-    this.#storageKey = `${document.title} ${JSON.stringify(given).length}`;
+    this.#storageKey = `${document.title} ${JSON.stringify(given)}`;
     const kept = JSON.parse(sessionStorage.getItem(this.#storageKey));
     this.#addAll(kept?.regions ?? given);
     this.#changed(kept?.isSaved ?? true);
@@ -38,6 +40,13 @@ export class Regions extends EventTarget {
 
   remove(region) {
     this.list = this.list.filter((each) => each !== region);
+    this.removed.push(region);
+    this.#changed();
+  }
+
+  restore() {
+    const { name, polygons } = this.removed.pop();
+    this.#add(name, polygons);
     this.#changed();
   }
 

@@ -8,7 +8,7 @@ const { L } = globalThis;
 const HINTS = {
   inspect: "Drag to pan, and scroll or pinch to zoom.",
   rectangle: "Drag, or click two corners. Escape cancels.",
-  outline: "Drag around it, or click its corners and then the last one again.",
+  outline: "Drag around it, or click its corners and the last one twice.",
 };
 /** On the screen. A shorter move is a click, and a nearer click is at the same place. */
 const SLACK_PX = 6;
@@ -33,6 +33,7 @@ export class Tools {
     for (const button of byId("tools").children) {
       button.addEventListener("click", () => this.choose(button.dataset.tool));
     }
+    byId("finish").addEventListener("click", () => this.#finish(this.#points));
     panes.forEach((pane) => this.#listenTo(pane));
     this.choose("inspect");
   }
@@ -41,6 +42,7 @@ export class Tools {
     this.#tool = tool;
     this.#points = [];
     this.#sketch.remove();
+    byId("finish").hidden = tool !== "outline";
     byId("hint").textContent = HINTS[tool];
     for (const button of byId("tools").children) {
       button.ariaPressed = String(button.dataset.tool === tool);
@@ -107,7 +109,7 @@ export class Tools {
     if (this.#tool === "inspect") {
       this.#actions.inspect(pane, { pixel: Math.floor(point[0]), line: Math.floor(point[1]) });
     } else if (this.#tool === "rectangle" && points.length === 1) {
-      this.#finish([points[0], point]);
+      if (!isNear(pane, points[0], point)) this.#finish([points[0], point]);
     } else if (
       points.length > 2 && (isNear(pane, points[0], point) || isNear(pane, points.at(-1), point))
     ) {

@@ -72,14 +72,16 @@ def _read_run(folder: Path) -> dict[str, Any]:
     return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
 
 
-def stored_time(folder: Path) -> datetime | None:
-    stated = _read_run(folder).get("time") or _read_header(folder / "maps.hdr").get(
-        "acquisition time"
-    )
+def stated_time(text: object) -> datetime | None:
     try:
-        return datetime.fromisoformat((stated or "").replace("Z", "+00:00"))
+        return datetime.fromisoformat(str(text).replace("Z", "+00:00"))
     except ValueError:
         return None
+
+
+def stored_time(folder: Path) -> datetime | None:
+    header = _read_header(folder / "maps.hdr") if (folder / "maps.hdr").exists() else {}
+    return stated_time(_read_run(folder).get("time") or header.get("acquisition time"))
 
 
 def _load(folder: Path) -> Maps:

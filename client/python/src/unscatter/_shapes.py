@@ -85,6 +85,7 @@ def _in_geojson(root: Any) -> dict[str, Shape]:
         own = feature.get("properties") or {}
         holders = [each for each in (own, own.get("classification")) if isinstance(each, dict)]
         names = [each["name"] for each in holders if each.get("name") not in (None, "")]
+        names += [": ".join(each["names"]) for each in holders[1:] if each.get("names")]
         polygons = [
             [np.array(ring, float)[:, :2] for ring in rings if ring]
             for rings in _polygons(feature.get("geometry", feature))
@@ -126,7 +127,9 @@ def shapes_of(regions: Any) -> dict[str, Shape]:
             is_read = isinstance(regions, Mapping)
             return _in_geojson(regions if is_read else json.loads(Path(str(regions)).read_bytes()))
         except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
-            raise InvalidInput(f"the regions are not GeoJSON: {error!r}") from None
+            raise InvalidInput(
+                f"the regions are not GeoJSON ({error}); give a label image as an array"
+            ) from None
     image = np.asarray(regions)
     if image.ndim != 2 or image.dtype.kind not in "biu":
         raise InvalidInput(

@@ -104,7 +104,7 @@ class Maps(Result):
     notes: tuple[str, ...] = ()
     """What the server had to assume, and its advice on the white and on the lines so far."""
     time: datetime | None = None
-    """Of the scan's acquisition, if the maps were loaded and their files state it."""
+    """Of the scan's acquisition, if its ENVI header or the loaded files state it."""
     provenance: Mapping[str, str] = field(default_factory=dict)
     """What loaded maps' header says of their place and time, such as `map info`."""
 

@@ -1,9 +1,10 @@
 """Statistics of regions over the scans of a study."""
 
+import json
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from os import PathLike
@@ -29,22 +30,32 @@ _COLUMNS = (
 ).split()
 
 
-def _named(scans: Scans) -> Iterator[tuple[str, Maps]]:
-    """A folder's are loaded one at a time."""
-    if isinstance(scans, str | PathLike):
-        place = Path(scans)
-        is_one = (place / "maps.hdr").exists() and not (place / "study.csv").exists()
-        folders = [] if is_one else [each.parent for each in place.glob("*/maps.hdr")]
-        folders.sort(key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(24), each.name))
-        times = {each: time for each in folders if (time := stored_time(each))}
-        if len(times) == len(folders):
-            folders.sort(key=lambda each: _seconds(times[each]))
-        for folder in folders or [place]:
-            yield folder.absolute().name, Maps.load(folder)
-    elif isinstance(scans, Mapping):
-        yield from scans.items()
+def _folders_in(place: Path) -> list[Path]:
+    """As `unscatter regions` finds them."""
+    listed = place / "study.json"
+    if listed.exists():
+        rows = json.loads(listed.read_text(encoding="utf-8"))["scans"]
+        for row in [each for each in rows if each["skin_pixels"] is None]:
+            warnings.warn(f"{row['scan']} is left out, as {row['outcome']}", stacklevel=5)
+        folders = [place / row["scan"] for row in rows if row["skin_pixels"] is not None]
+    elif (place / "maps.hdr").exists():
+        folders = [place]
     else:
-        yield from ((str(index), maps) for index, maps in enumerate(scans))
+        folders = [each.parent for each in place.glob("*/maps.hdr")] or [place]
+    folders.sort(key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(24), each.name))
+    times = {each: _seconds(stored_time(each)) for each in folders}
+    return folders if np.isnan([*times.values()]).any() else sorted(folders, key=times.__getitem__)
+
+
+def _named(scans: Scans) -> Iterator[tuple[Any, Maps]]:
+    """Folders are loaded one at a time."""
+    given: Iterable[tuple[Any, Any]]
+    if isinstance(scans, str | PathLike):
+        given = [(folder.absolute().name, folder) for folder in _folders_in(Path(scans))]
+    else:
+        given = scans.items() if isinstance(scans, Mapping) else enumerate(scans)
+    for name, maps in given:
+        yield name, maps if isinstance(maps, Maps) else Maps.load(maps)
 
 
 def _seconds(time: datetime | None) -> float:
@@ -119,10 +130,15 @@ def _quartiles(values: NDArray[Any]) -> Sequence[float]:
 def _pictures(
     scans: Scans,
     shapes: Mapping[str, Shape],
-    reflectance: Mapping[str, ArrayLike],
+    reflectance: Mapping[Any, ArrayLike],
     fit: FitSpectra | None,
 ) -> Iterator[list[_Measure]]:
+    models = []
     for scan, maps in _named(scans):
+        if (model := maps.settings.get("model")) and model not in models:
+            models.append(model)
+            if len(models) > 1:
+                warnings.warn(f"{scan} was fitted with other settings than the first", stacklevel=3)
         if len(maps.dims) not in (2, 3):
             raise InvalidInput(f"{scan} has the axes {maps.dims}; expected a picture or a video")
         is_skin = maps.is_skin
@@ -163,9 +179,9 @@ def measure_regions(
     scans: Scans,
     regions: Regions,
     *,
-    baseline: int | str = 0,
+    baseline: int | str | None = None,
     seconds: Sequence[float] | None = None,
-    reflectance: Mapping[str, ArrayLike] | None = None,
+    reflectance: Mapping[str, ArrayLike] | Sequence[ArrayLike] | None = None,
     fit: FitSpectra | None = None,
 ) -> Any:
     """The table of `unscatter regions`, as a DataFrame with a row for each scan, region and map.
@@ -180,11 +196,15 @@ def measure_regions(
     if (reflectance is None) != (fit is None):
         raise InvalidInput("only one of reflectance and fit is given; expected both, or neither")
     shapes = shapes_of(regions)
-    pictures = list(_pictures(scans, shapes, reflectance or {}, fit))
+    cubes = dict(enumerate(reflectance)) if isinstance(reflectance, Sequence) else reflectance or {}
+    pictures = list(_pictures(scans, shapes, cubes, fit))
     if not shapes or not pictures:
         raise InvalidInput(f"there is no {'scan' if shapes else 'region'}; expected at least one")
     names = [each[0].facts["scan"] for each in pictures]
-    if baseline not in names and baseline not in range(len(names)):
+    if unknown := set(cubes) - set(names):
+        raise InvalidInput(f"reflectance has {unknown.pop()!r}; expected the names of the scans")
+    place = names.index(baseline) if baseline in names else baseline or 0
+    if not isinstance(place, int) or place not in range(len(names)):
         raise InvalidInput(
             f"baseline is {baseline!r}; expected a number from 0 to {len(names) - 1}, or a "
             "scan's name"
@@ -197,7 +217,7 @@ def measure_regions(
     if len(seconds) != len(names):
         raise InvalidInput(f"seconds has {len(seconds)} times; expected {len(names)}")
 
-    first = pictures[names.index(baseline) if isinstance(baseline, str) else baseline]
+    first = pictures[place]
     rows = [
         row | {"seconds": time}
         for measures, time in zip(pictures, seconds, strict=True)

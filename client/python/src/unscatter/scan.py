@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from unscatter._arrays import Axes, arranged, axes_of, names_in, numbers, unmasked
 from unscatter._link import Link
+from unscatter._map_files import stated_time
 from unscatter._wire import Fields
 from unscatter.errors import InvalidInput
 from unscatter.lines import References, invert_lines
@@ -149,4 +150,7 @@ def invert_cube(
         else:
             if mask is not None:
                 maps.flags[np.nan_to_num(mask) == 0] |= np.uint32(Flag.NOT_SKIN)
-            return dataclasses.replace(maps, notes=line.notes + ((_BY_PIXEL,) if own_white else ()))
+            notes = line.notes + ((_BY_PIXEL,) if own_white else ())
+            # Spectral Python keeps the ENVI header there.
+            time = stated_time(getattr(cube, "metadata", {}).get("acquisition time"))
+            return dataclasses.replace(maps, notes=notes, time=time)
