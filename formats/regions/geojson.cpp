@@ -64,6 +64,10 @@ std::vector<Polygon> polygons_from(const GeoJson& geometry) {
       for (const GeoJson& part : as_list(member_of(each, "geometries"), "the geometries")) {
         waiting.push_back(&part);
       }
+    } else if (type.is_string() &&
+               !is_any_of(type.get<std::string>(), {"*Point", "*LineString", "Feature"})) {
+      throw InvalidInput(fmt::format("its type is {}; expected \"Polygon\" or \"MultiPolygon\"",
+                                     quote(type.get<std::string>())));
     }
   }
   return polygons;

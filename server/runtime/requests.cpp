@@ -141,8 +141,10 @@ void parse_request(grpc::ByteBuffer& bytes, std::uint64_t most_bytes, const Clai
   claim(bytes.Length() + with_plain_bytes(bytes, [&](Bytes& plain) {
           return ParsingCost(plain, most_bytes).of(*request.GetDescriptor());
         }));
-  if (!with_plain_bytes(bytes,
-                        [&](Bytes& plain) { return request.ParseFromZeroCopyStream(&plain); })) {
+  if (!with_plain_bytes(bytes, [&](Bytes& plain) {
+        pb::io::CodedInputStream coded(&plain);
+        return request.MergeFromCodedStream(&coded) && coded.ConsumedEntireMessage();
+      })) {
     throw InvalidInput("a request is no " + request.GetDescriptor()->name() +
                        "; expected unscatter.v1's message");
   }

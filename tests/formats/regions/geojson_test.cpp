@@ -45,6 +45,7 @@ TEST(GeoJson, FaultsAreNamed) {
     return [=] { formats::parse_geojson(text); };
   };
   EXPECT_THAT(parsing("{\n\"type\""), refuses("not JSON", "line 2"));
+  EXPECT_THAT(parsing(replaced(kSquareGeometry, "Polygon", "polygon")), refuses("its type is"));
   EXPECT_THAT(parsing(R"({"scan": 1})"), refuses("no \"type\""));
   EXPECT_THAT(parsing(replaced(feature_with(R"({"name": "a"})"), "[4, 1]", "[4]")),
               refuses("\"a\"", "[x, y]"));
