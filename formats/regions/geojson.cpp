@@ -66,7 +66,7 @@ std::vector<Polygon> polygons_from(const GeoJson& geometry) {
       }
     } else if (type.is_string() &&
                !is_any_of(type.get<std::string>(), {"*Point", "*LineString", "Feature"})) {
-      throw InvalidInput(fmt::format("its type is {}; expected \"Polygon\" or \"MultiPolygon\"",
+      throw InvalidInput(fmt::format(R"(its type is {}; expected "Polygon" or "MultiPolygon")",
                                      quote(type.get<std::string>())));
     }
   }

@@ -137,7 +137,8 @@ def test_a_folder_or_a_hyperstack_is_a_video_and_tifffile_reads_its_maps(skins, 
     stack = video.transpose(0, 3, 1, 2)
     tifffile.imwrite(tmp_path / "fiji.tif", stack, imagej=True, metadata={"axes": "TCYX"})
     tifffile.imwrite(tmp_path / "a.ome.tif", stack, metadata={"axes": "TCYX"})
-    assert "--video" in refusal(tmp_path / "frames", *WAVELENGTHS, folder=tmp_path)
+    study = run("invert", tmp_path / "frames", *WAVELENGTHS, "-o", tmp_path / "study")
+    assert [each["scan"] for each in study["scans"]] == ["frame2", "frame9", "frame10"]
     for name in ["frames", "fiji.tif", "a.ome.tif"]:
         found = invert(tmp_path / name, tmp_path, *WAVELENGTHS, "--video", "--ome-tiff")
         np.testing.assert_array_equal(found, np.concatenate(alone), name)

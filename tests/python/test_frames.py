@@ -158,3 +158,23 @@ def test_the_mosaic_example_prints_each_frame(video):
     assert saturations == pytest.approx(
         [np.nanmedian(load(video.files["truth"])[..., 2])] * 3, 0.15
     )
+
+
+def test_large_frames_that_share_a_buffer_keep_their_own_values(server):
+    nm = np.linspace(450, 800, 100)
+    saturations = [0.3, 0.9, 0.6]
+
+    def frames():
+        for row, saturation in enumerate(saturations):
+            frame = np.full((180, 256, 100), np.nan, "f4")
+            frame[row] = server.spectrum(nm, oxygen_saturation=saturation).reflectance
+            yield frame
+
+    answers = list(server.invert_frames(frames(), nm, priors="none"))
+    assert [np.flatnonzero(each.is_skin.any(axis=1)).tolist() for each in answers] == [
+        [0],
+        [1],
+        [2],
+    ]
+    found = [np.nanmedian(each.oxygen_saturation) for each in answers]
+    np.testing.assert_allclose(found, saturations, atol=0.005)
