@@ -317,7 +317,7 @@ def test_a_local_server_is_private_and_never_outlives_its_user():
 
 def test_the_package_keeps_up_with_the_api(server):
     assert unscatter.__version__ == server.status().version
-    flags = _wire.POOL.FindEnumTypeByName("unscatter.v1.PixelFlag").values[1:]
+    _, *flags = _wire.POOL.FindEnumTypeByName("unscatter.v1.PixelFlag").values
     assert {f"PIXEL_FLAG_{f.name}": f for f in unscatter.Flag} == {f.name: f.number for f in flags}
     package = Path(unscatter.__file__).parent
     assert os.path.exists(package / "py.typed")

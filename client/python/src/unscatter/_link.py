@@ -14,7 +14,7 @@ import grpc
 
 from unscatter import errors
 from unscatter._servers import Servers
-from unscatter._wire import POOL, Message, message_type
+from unscatter._wire import METHODS, Message, message_type
 
 File: TypeAlias = str | os.PathLike[str] | None
 Progress: TypeAlias = bool | Callable[[int, int], object] | None
@@ -96,14 +96,13 @@ def reporter(progress: Progress, unit: str) -> Iterator[Callable[[int, int], obj
 
 
 def _method(channel: Any, name: str) -> Any:
-    service, method = name.split("/")
-    found = POOL.FindServiceByName(f"unscatter.v1.{service}").methods_by_name[method]
+    found = METHODS[name]
     sides = (found.client_streaming, found.server_streaming)
     kind = "_".join("stream" if streams else "unary" for streams in sides)
     return getattr(channel, kind)(
         f"/unscatter.v1.{name}",
-        message_type(found.input_type.name).SerializeToString,
-        message_type(found.output_type.name).FromString,
+        message_type(found.input_type.rpartition(".")[2]).SerializeToString,
+        message_type(found.output_type.rpartition(".")[2]).FromString,
     )
 
 

@@ -1,6 +1,6 @@
 """The API's messages, built from the descriptors in the package."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from typing import Any, TypeAlias
 
@@ -15,16 +15,40 @@ Fields: TypeAlias = dict[str, Any]
 
 # A pool of its own, so that a user's generated modules of the same API can be loaded beside it.
 POOL = descriptor_pool.DescriptorPool()
-for _file in descriptor_pb2.FileDescriptorSet.FromString(
+_API = descriptor_pb2.FileDescriptorSet.FromString(
     files("unscatter").joinpath("api.binpb").read_bytes()
-).file:
+)
+for _file in _API.file:
     POOL.Add(_file)
+
+# The descriptors of protobuf 4.22 do not say which sides of a method stream.
+METHODS = {
+    f"{service.name}/{method.name}": method
+    for file in _API.file
+    for service in file.service
+    for method in service.method
+}
 
 _ELEMENT_TYPES = {1: "<f4", 2: "<f8", 3: "<u4"}
 
 
+def _classes(descriptors: Iterable[Any]) -> Iterator[tuple[str, Any]]:
+    for each in descriptors:
+        yield from _classes(each.nested_types)
+        yield each.full_name, message_factory.GetMessageClass(each)
+
+
+def _all_classes() -> dict[str, Any]:
+    """Protobuf 4.22 keeps no class alive, and crashes on a field whose class has been collected."""
+    found = [POOL.FindFileByName(file.name) for file in _API.file]
+    return dict(_classes(each for file in found for each in file.message_types_by_name.values()))
+
+
+_CLASSES = _all_classes()
+
+
 def message_type(name: str) -> Any:
-    return message_factory.GetMessageClass(POOL.FindMessageTypeByName(f"unscatter.v1.{name}"))
+    return _CLASSES[f"unscatter.v1.{name}"]
 
 
 def message(name: str, /, **fields: Any) -> Message:
