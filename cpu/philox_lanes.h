@@ -13,7 +13,7 @@ namespace unscatter::cpu::UNSCATTER_SIMD {
 using WideLanes = std::array<std::uint64_t, kLanes>;
 
 /// The four words of each lane's draw. Their high halves mean nothing.
-inline std::array<WideLanes, 4> philox(mcml::RandomStream random, const WideLanes& photons,
+inline std::array<WideLanes, 4> philox(const mcml::RandomStream& random, const WideLanes& photons,
                                        const WideLanes& numbers) {
   const hn::ScalableTag<std::uint64_t> wide;
   const hn::ScalableTag<std::uint32_t> narrow;
@@ -30,11 +30,10 @@ inline std::array<WideLanes, 4> philox(mcml::RandomStream random, const WideLane
     std::array words{photon, hn::ShiftRight<32>(photon), hn::LoadU(wide, &numbers[lane]),
                      hn::Set(wide, random.stream)};
     UNSCATTER_UNROLL
-    for (std::uint64_t round = 0; round < mcml::kRounds; ++round) {
+    for (const philox4x32_key_t& key : random.keys) {
       const auto first = times(words[0], PHILOX_M4x32_0);
       const auto second = times(words[2], PHILOX_M4x32_1);
-      words = {mixed(second, words[1], random.seed + (round * PHILOX_W32_0)), second,
-               mixed(first, words[3], (random.seed >> 32U) + (round * PHILOX_W32_1)), first};
+      words = {mixed(second, words[1], key.v[0]), second, mixed(first, words[3], key.v[1]), first};
     }
     UNSCATTER_UNROLL
     for (std::size_t i = 0; i < words.size(); ++i) {

@@ -29,6 +29,8 @@ struct Tally {
 
   void add_wide(std::uint32_t word, std::uint64_t units) const { atomic_add(words[word], units); }
 
+  [[nodiscard]] const Tally& busiest() const { return *this; }
+
   void flush(std::size_t count) const {
     for (std::size_t word = 0; word < count && word < window.size(); ++word) {
       if (window[word] != 0) {
@@ -170,10 +172,15 @@ class SimdBatch {
     for_each_lane(began && due, [&](int lane) {
       mcml::FlightState<float> flight = lane_of(flights_, lane);
       flight.packet.photon.weight = reviewed[lane];
-      const bool goes_on =
-          tracker_.review(flight, lane_of(paths_, lane), walker_->states[lane], scratch_of(lane),
-                          lane_of(windows, lane), mcml::spare_variate(spare_bits_[lane]));
-      if (goes_on) {
+      mcml::PhotonState& state = walker_->states[lane];
+      const mcml::Scratch scratch = scratch_of(lane);
+      const float uniform = mcml::spare_variate(spare_bits_[lane]);
+      tracker_.review(flight.packet, state, scratch, lane_of(windows, lane), uniform);
+      if (flight.packet.photon.weight == 0) {
+        tracker_.score_packet(flight, lane_of(paths_, lane), state, scratch, uniform);
+        tracker_.follow_up(flight, state, scratch, uniform);
+      }
+      if (flight.packet.photon.weight > 0) {
         set_lane(flights_, lane, flight);
       }
     });

@@ -51,7 +51,9 @@ std::vector<std::pair<double, std::string>> Scale::ticks() const {
   std::vector<std::pair<double, std::string>> marks;
   marks.reserve(values.size());
   for (const double value : values) {
-    marks.emplace_back(value, fmt::format("{:.5g}", value));
+    if (!counts || std::abs(value - std::round(value)) < 1e-9) {
+      marks.emplace_back(value, fmt::format("{:.5g}", value));
+    }
   }
   return marks;
 }

@@ -13,6 +13,7 @@ struct Scale {
   std::string label;
   Interval range{.low = 0, .high = 1};  ///< A linear one may run backward.
   bool logarithmic = false;
+  bool counts = false;  ///< Only whole numbers are marked.
 
   /// From 0 at the range's low end to 1 at its high end.
   [[nodiscard]] double position(double value) const;

@@ -106,9 +106,8 @@ Curves curves_of(const mcml::Result& result, mcml::Detail detail) {
   return curves;
 }
 
-void draw_curves(Canvas& canvas, const Box& area, const std::string& title,
-                 const std::string& x_label, const std::vector<double>& x, Scale y,
-                 const Curves& curves) {
+void draw_curves(Canvas& canvas, const Box& area, const std::string& title, Scale along,
+                 const std::vector<double>& x, Scale y, const Curves& curves) {
   constexpr std::size_t kMostInTheKey = 8;
   const bool has_dots = x.size() <= 40 || !std::ranges::is_sorted(x);
   const bool has_bars = has_dots && !y.logarithmic;
@@ -120,7 +119,8 @@ void draw_curves(Canvas& canvas, const Box& area, const std::string& title,
     }
   }
   y.range = range_of(all, y.logarithmic);
-  Chart chart(canvas, area, title, {.label = x_label, .range = range_of(x)}, std::move(y));
+  along.range = range_of(x);
+  Chart chart(canvas, area, title, std::move(along), std::move(y));
   const bool rises = curves[0].values.back() > curves[0].values.front() && has_bars;
   for (std::size_t number = 0; const Curve& curve : curves) {
     const Srgb colour = series_colour(number);
@@ -166,11 +166,11 @@ using Panel = std::function<void(Canvas&, const Box&)>;
 /// For the outputs that only some runs have.
 std::vector<Panel> further_panels(const mcml::Run& run, const mcml::Result& result) {
   std::vector<Panel> panels;
-  const auto add_curves = [&](mcml::Detail detail, const char* title, const char* x_label,
+  const auto add_curves = [&](mcml::Detail detail, const char* title, const Scale& along,
                               const std::vector<double>& x, const Scale& y) {
     if (const Curves curves = curves_of(result, detail); !curves.empty()) {
       panels.emplace_back([=](Canvas& canvas, const Box& area) {
-        draw_curves(canvas, area, title, x_label, x, y, curves);
+        draw_curves(canvas, area, title, along, x, y, curves);
       });
     }
   };
@@ -179,19 +179,19 @@ std::vector<Panel> further_panels(const mcml::Run& run, const mcml::Result& resu
     std::ranges::generate(values, [&, i = 0]() mutable { return first + step * i++; });
     return values;
   };
-  add_curves(mcml::Detail::kMeanPath, "Mean path", "layer", steps(1, 1, run.layers.size()),
-             {.label = "cm"});
+  add_curves(mcml::Detail::kMeanPath, "Mean path", {.label = "layer", .counts = true},
+             steps(1, 1, run.layers.size()), {.label = "cm"});
   if (const std::optional<mcml::TimeBins>& time = run.details.time) {
-    add_curves(mcml::Detail::kTimeOfFlight, "Time of flight", "time, ps",
+    add_curves(mcml::Detail::kTimeOfFlight, "Time of flight", {.label = "time, ps"},
                steps(time->start_ps + time->step_ps / 2, time->step_ps, time->count),
                {.label = "share in each bin", .logarithmic = true});
   }
   const std::vector<double>& frequencies = run.details.spatial_frequencies_per_cm;
-  add_curves(mcml::Detail::kAmplitude, "Amplitude by spatial frequency", "cycles/cm", frequencies,
-             {.label = "share"});
+  add_curves(mcml::Detail::kAmplitude, "Amplitude by spatial frequency", {.label = "cycles/cm"},
+             frequencies, {.label = "share"});
   if (run.beam.is_oblique()) {
-    add_curves(mcml::Detail::kPhase, "Phase by spatial frequency", "cycles/cm", frequencies,
-               {.label = "rad"});
+    add_curves(mcml::Detail::kPhase, "Phase by spatial frequency", {.label = "cycles/cm"},
+               frequencies, {.label = "rad"});
   }
   for (const auto& each : {std::pair(Profile::kReflectanceXy, "Diffuse reflectance"),
                            std::pair(Profile::kTransmittanceXy, "Transmittance")}) {

@@ -6,58 +6,18 @@
 #include "core/mcml/walk.h"
 #include "core/numerics/atomic.h"
 #include "gpu/walk_kernel.h"
-#include "gpu/warp.cuh"
+#include "gpu/walk_tally.cuh"
 
 namespace unscatter::gpu {
 namespace {
 
 /// A block's shared memory for paths and tallies, within the 48 kB that every card allows.
 constexpr std::uint32_t kSharedWords = 12'000;
-/// How many photons a warp reserves at a time: few, so that a run's last ones are shared evenly.
-constexpr std::uint32_t kReservation = 64;
+
 /// How many of a run's first tally words a block keeps.
 __host__ __device__ std::uint32_t window_words(const WalkWork& work) {
-  return std::min(work.words, kSharedWords - kWarp - (work.path_layers * kWalkThreads));
+  return std::min(work.words, kSharedWords - Tally::kOwnWords - (work.path_layers * kWalkThreads));
 }
-
-/// Only 32-bit additions are native in shared memory, so the window holds each word's low half and
-/// carries into global memory.
-struct Tally {
-  std::uint32_t* window;
-  std::uint32_t size;
-  std::uint64_t* words;
-  /// The window's address in shared memory, by way of a shuffle. Otherwise the compiler works it
-  /// out anew at each use, and merges a warp's additions to one word with a scan, which costs more
-  /// than the few threads that take part.
-  std::uint32_t address =
-      __shfl_sync(kAllLanes, static_cast<std::uint32_t>(__cvta_generic_to_shared(window)), lane());
-  std::uint32_t spare = __shfl_sync(kAllLanes, size + lane(), lane());
-
-  __device__ void add(std::uint32_t word, std::uint32_t units) const {
-    // Without a branch: a word beyond the window goes to this lane's spare word too.
-    std::uint32_t before;
-    asm volatile("atom.shared.add.u32 %0, [%1], %2;"
-                 : "=r"(before)
-                 : "r"(address + (4 * ::min(word, spare))), "r"(units));
-    if (word >= size || before > ~units) [[unlikely]] {
-      atomic_add(words[word], word < size ? std::uint64_t{1} << 32U : units);
-    }
-  }
-
-  __device__ void add_wide(std::uint32_t word, std::uint64_t units) const {
-    atomic_add(words[word], units);
-  }
-
-  /// By the whole block, between barriers.
-  __device__ void flush(std::uint32_t count) const {
-    for (std::uint32_t word = threadIdx.x; word < count && word < size; word += blockDim.x) {
-      if (window[word] != 0) {
-        atomic_add(words[word], window[word]);
-        window[word] = 0;
-      }
-    }
-  }
-};
 
 struct Deadline {
   std::uint32_t start;
@@ -101,14 +61,16 @@ __device__ int pick_run(const WalkWork& work) {
 /// Reserves more of a run's photons for the warp. It gets none if the run has none left.
 __device__ void reserve(const WalkWork& work, int run, Walker& walker) {
   const mcml::Assignment& assignment = work.assignments[run];
+  // Many at first, since all warps queue for one counter. Then few, so that they end together.
+  const std::uint64_t left = assignment.end - std::max(assignment.first, walker.next_number);
+  const std::uint64_t wanted = std::clamp<std::uint64_t>(left >> 16U, 64, 1024);
   std::uint64_t taken = 0;
   if (lane() == 0) {
-    taken = atomic_add(work.reserved[run], kReservation);
+    taken = atomic_add(work.reserved[run], wanted);
   }
   walker.next_number = assignment.first + __shfl_sync(kAllLanes, taken, 0);
   if (walker.next_number < assignment.end) {
-    walker.numbers_left =
-        std::min<std::uint64_t>(assignment.end - walker.next_number, +kReservation);
+    walker.numbers_left = std::min(assignment.end - walker.next_number, wanted);
     if (lane() == 0) {
       atomic_add(work.status->reserved, walker.numbers_left);
     }
@@ -144,11 +106,18 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Tracker<Need
       walker.numbers_left -= used;
     }
 
-    if (photon.weight > 0) {
-      std::uint32_t spare_bits;
+    // Lanes without weight stay in the loop. If they left it, they would be slow to join the rest.
+    const bool walking = photon.weight > 0;
+    std::uint32_t spare_bits;
+    int draws = draws_per_review;
 #pragma unroll 1
-      for (int i = 0; i < draws_per_review && photon.weight > 0; ++i) {
-        const mcml::Draw draw = tracker.random().draw(walker.state.number, ++walker.state.draws);
+    do {
+      const bool has_weight = photon.weight > 0;
+      // A lane that has ended repeats its last draw, which its review uses.
+      walker.state.draws += has_weight;
+      const mcml::Draw draw = tracker.random().draw(walker.state.number, walker.state.draws);
+      spare_bits = draw.spare_bits;
+      if (has_weight) {
         const float layer_before = photon.layer;
         tracker.advance(walker.flight, paths, true, draw.steps,
                         [&](const mcml::Collision<float>& collision, bool) {
@@ -158,10 +127,21 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Tracker<Need
         if (watches_crossings && (!Needs.bins || photon.layer != layer_before)) {
           tracker.cross(layer_before, walker.flight.packet.history, walker.state, scratch);
         }
-        spare_bits = draw.spare_bits;
       }
-      tracker.review(walker.flight, paths, walker.state, scratch, tracker.window_of(photon),
-                     mcml::spare_variate(spare_bits));
+    } while (--draws > 0);
+
+    const float uniform = mcml::spare_variate(spare_bits);
+    if (walking) {
+      tracker.review(walker.flight.packet, walker.state, scratch, tracker.window_of(photon),
+                     uniform);
+    }
+    const bool ended = walking && photon.weight == 0;
+    if (ended) {
+      tracker.score_packet(walker.flight, paths, walker.state, scratch, uniform);
+    }
+    __syncwarp();  // Those that were scored would go on apart from the others.
+    if (ended) {
+      tracker.follow_up(walker.flight, walker.state, scratch, uniform);
     }
   } while (!__any_sync(kAllLanes, deadline.passed()));
   return false;
@@ -174,8 +154,11 @@ __device__ Walker without_unused(Walker walker) {
   if constexpr (!Needs.radial) {
     packet.photon.x_cm = packet.photon.y_cm = packet.photon.ux = packet.photon.uy = 0;
   }
-  if constexpr (!Needs.history) {
-    packet.history = {};
+  if constexpr (!Needs.paths) {
+    packet.history.path_cm = packet.history.deepest_cm = 0;
+  }
+  if constexpr (!Needs.time) {
+    packet.history.optical_path_cm = 0;
   }
   return walker;
 }
@@ -188,9 +171,10 @@ __device__ bool resume_run(const WalkWork& work, int run, const mcml::RunParamet
   const int thread = (blockIdx.x * kWalkThreads) + threadIdx.x;
   const mcml::Strided kept{.first = work.scratch + thread,
                            .stride = static_cast<int>(gridDim.x) * kWalkThreads};
-  const mcml::Scratch scratch{
-      .paths_cm = {.first = shared_paths + threadIdx.x, .stride = kWalkThreads},
-      .store = kept + work.path_layers};
+  const mcml::Scratch scratch{.paths_cm = {.first = static_cast<float*>(__cvta_shared_to_generic(
+                                               held_address(shared_paths + threadIdx.x))),
+                                           .stride = kWalkThreads},
+                              .store = kept + work.path_layers};
   Walker walker{};
   mcml::PathsByDepth<float> paths{};
   if (was_suspended) {
@@ -198,7 +182,7 @@ __device__ bool resume_run(const WalkWork& work, int run, const mcml::RunParamet
     if constexpr (Needs.reweighted) {
       paths = work.paths[thread];
     }
-    for (int layer = 0; Needs.history && layer < work.path_layers; ++layer) {
+    for (int layer = 0; Needs.paths && layer < work.path_layers; ++layer) {
       scratch.paths_cm[layer] = kept[layer];
     }
   }
@@ -210,7 +194,7 @@ __device__ bool resume_run(const WalkWork& work, int run, const mcml::RunParamet
     if constexpr (Needs.reweighted) {
       work.paths[thread] = paths;
     }
-    for (int layer = 0; Needs.history && layer < work.path_layers; ++layer) {
+    for (int layer = 0; Needs.paths && layer < work.path_layers; ++layer) {
       kept[layer] = scratch.paths_cm[layer];
     }
   }
@@ -225,7 +209,7 @@ __global__ void __launch_bounds__(kWalkThreads, 4)
   __shared__ mcml::RunParameters parameters;
   const Deadline deadline{.start = Deadline::now(), .cycles = work.cycles};
   const std::uint32_t size = window_words(work);
-  for (std::uint32_t word = threadIdx.x; word < size; word += blockDim.x) {
+  for (std::uint32_t word = threadIdx.x; word < size + Tally::kOwnWords; word += blockDim.x) {
     window[word] = 0;
   }
 
@@ -245,9 +229,9 @@ __global__ void __launch_bounds__(kWalkThreads, 4)
 
     const Tally tally{
         .window = window, .size = size, .words = work.tallies + parameters.first_word};
-    const bool finished = resume_run<kNeeds>(work, run, parameters, tally,
-                                             reinterpret_cast<float*>(window + size + kWarp),
-                                             deadline, was_suspended);
+    const bool finished = resume_run<kNeeds>(
+        work, run, parameters, tally, reinterpret_cast<float*>(window + size + Tally::kOwnWords),
+        deadline, was_suspended);
     tally.flush(parameters.words);
     run = finished ? -1 : run;
   } while (run < 0 && !__syncthreads_or(deadline.passed()));
@@ -280,7 +264,8 @@ int load_walk_kernels() {
 }
 
 void launch_walk(Timeline& timeline, const WalkWork& work, int blocks) {
-  const std::size_t shared_words = window_words(work) + kWarp + (work.path_layers * kWalkThreads);
+  const std::size_t shared_words =
+      window_words(work) + Tally::kOwnWords + (work.path_layers * kWalkThreads);
   timeline.launch(mcml::Walk::kName, kWalkKernels[work.walk],
                   {.blocks = blocks,
                    .threads = kWalkThreads,

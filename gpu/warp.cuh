@@ -16,6 +16,16 @@ __device__ inline unsigned lanes_before() {
   return (1U << lane()) - 1;
 }
 
+/// `value`, by way of a shuffle, so that it is kept in a register. By the whole warp.
+__device__ inline std::uint32_t held(std::uint32_t value) {
+  return __shfl_sync(kAllLanes, value, lane());
+}
+
+/// An address in shared memory, which the compiler would otherwise work out anew at each use.
+__device__ inline std::uint32_t held_address(const void* shared) {
+  return held(static_cast<std::uint32_t>(__cvta_generic_to_shared(shared)));
+}
+
 /// The sum over each run of `Lanes` lanes, bit-identical in all of them.
 template <int Lanes = kWarp, class Number>
 __device__ inline Number warp_total(Number value) {

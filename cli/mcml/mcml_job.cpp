@@ -43,7 +43,7 @@ mcml::Fibre parse_fibre(std::string_view text) {
 mcml::TimeBins parse_time_bins(const std::string& text) {
   const std::vector<double> numbers =
       parse_numbers("--time-ps", text, ':', 3, "MIN:MAX:STEP, such as 0:1000:10");
-  check_within("the step of --time-ps", numbers[2], {.low = 1e-9, .high = 1e12});
+  check_within("the step of --time-ps", numbers[2], mcml::TimeBins::kStepPs);
   check_within("MAX of --time-ps", numbers[1], {.low = numbers[0], .high = HUGE_VAL});
   // The last bin ends at MAX, or as little past it as it can.
   const double count = std::ceil((numbers[1] - numbers[0]) / numbers[2] - 1e-9);

@@ -213,22 +213,25 @@ void McmlReport::restore(std::string_view saved, std::span<const formats::MciRun
   if (!runs_.is_array() || runs_.size() != inputs.size()) {
     throw InvalidInput("the finished runs' results are damaged");
   }
-  const auto expect_file = [&](Json& place, const std::string& name) {
+  const auto expect_file = [&](const std::string& name) {
     const formats::Path path = formats::Path(flags_.output) / name;
     if (!exists(path)) {
       throw InvalidInput(fmt::format(
           "{} was finished, but is not there; expected the output folder as it was left",
           path.string()));
     }
-    place = path.string();
+    return path.string();
   };
   for (std::size_t run = 0; run < inputs.size(); ++run) {
     runs_[run]["name"] = inputs[run].output_name;
     if (!flags_.totals_only) {
-      expect_file(runs_[run]["output"], inputs[run].output_name);
+      runs_[run]["output"] = expect_file(inputs[run].output_name);
     }
     if (flags_.plot) {
-      expect_file(runs_[run]["plot"], picture_name(inputs[run].output_name));
+      runs_[run]["plot"] = expect_file(picture_name(inputs[run].output_name));
+    }
+    if (has_further_results(flags_)) {
+      expect_file(further_name(inputs[run].output_name));
     }
   }
 }

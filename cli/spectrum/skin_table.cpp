@@ -28,6 +28,11 @@ formats::NumberTable read_skins(const formats::Path& path) {
       table.columns.erase(table.columns.begin());
     }
     for (std::set<std::string> seen; std::string & heading : table.headings) {
+      // "3," alone may be a number with a decimal comma, which leaves the names in one cell.
+      if (heading.find(',') != std::string::npos) {
+        throw InvalidInput(fmt::format(
+            "one column stands under {}; expected a number under each name", quote(heading)));
+      }
       heading = lower_case(heading);
       if (!seen.insert(heading).second) {
         throw InvalidInput(

@@ -117,6 +117,7 @@ Batch::Batch(std::vector<Run> asked, std::uint64_t given_seed, int specular_laye
       own.push_back(phases.of(layer));
     }
     plans[i] = plan_run(runs[i], own, specular_layers);
+    plans[i].parameters.random = RandomStream::of(seed, runs[i].stream);
   });
   residuals.reserve(std::transform_reduce(plans.begin(), plans.end(), std::size_t{0}, std::plus(),
                                           [](const Plan& plan) { return plan.residuals.size(); }));

@@ -20,8 +20,7 @@ struct Batch {
   static std::uint64_t check_and_measure(std::span<const Run> runs);
 
   [[nodiscard]] Tables tables() const {
-    return {.seed = seed,
-            .run_parameters = run_parameters.data(),
+    return {.run_parameters = run_parameters.data(),
             .media = media.data(),
             .quantiles = quantiles.data(),
             .fibres = fibres.data(),

@@ -45,7 +45,11 @@ void lay_out_tallies(const Run& run, RunParameters& parameters) {
   for (Histogram* histogram : histograms) {
     place(*histogram);
   }
-  parameters.absorption_bins = parameters.bins(Tallied::kAbsorption).bins();
+  const auto volume_bins = [&](Tallied tallied) {
+    return VolumeBins::of(parameters.bins(tallied), run.grid.dr_cm, run.grid.dz_cm);
+  };
+  parameters.absorption_bins = volume_bins(Tallied::kAbsorption);
+  parameters.fluence_bins = volume_bins(Tallied::kFluence);
 }
 
 Features features_of(const Run& run, const Plan& plan) {
@@ -62,7 +66,8 @@ Features features_of(const Run& run, const Plan& plan) {
                 std::ranges::max(parameters.histograms, {}, &Histogram::rings).rings > 1,
       .bins = wants(Tallied::kByLayer) || wants(Tallied::kAbsorption) || wants(Tallied::kFluence),
       .any_bins = wants(Tallied::kFluence) || wants(Tallied::kByLayer),
-      .history = run.details.paths || run.details.time,
+      .paths = run.details.paths,
+      .time = run.details.time.has_value(),
       .tabulated = any_medium([](const auto& medium) { return medium.first_quantile >= 0; }),
       .careful = plan.windows.empty() || any_medium([](const auto& medium) {
                    return medium.absorbed_share > 0 && medium.absorbed_share < kNearlyWhite;
@@ -116,20 +121,34 @@ std::vector<Medium<float>> media_of(const Slab& slab, std::span<const Layer> wal
     const Layer& layer = walked[i];
     const double path = free_path_cm(layer);
     const bool collides = layer.thickness_cm > 0 && !layer.clear();
-    media.push_back({.thickness_cm = narrow(layer.thickness_cm),
+    media.push_back({.thickness_cm = std::abs(narrow(layer.thickness_cm)),
                      .median_path_cm = narrow(std::numbers::ln2 * path),
                      .absorbed_share = narrow(layer.mua_per_cm * path),
                      .anisotropy = narrow(layer.anisotropy),
                      .index_over_above = narrow(layer.refractive_index / slab.index_of(i - 1)),
                      .index_over_below = narrow(layer.refractive_index / slab.index_of(i + 1)),
                      .top_cm = narrow(top),
-                     .fluence_share = collides ? narrow(path / fluence_unit) : 0,
                      .refractive_index = narrow(layer.refractive_index),
+                     .fluence_share = collides ? narrow(path / fluence_unit) : 0,
                      .first_quantile = layer.phase ? narrow(phases[i].first_quantile) : -1});
     top += layer.thickness_cm;
   }
   media.push_back(kOutside);
   return media;
+}
+
+/// The best is about the root of a photon's steps. It leaves the layers after a few times the
+/// collisions across them, unless the roulette ends it first.
+int draws_per_plain_review(const Slab& slab) {
+  double collisions = 1;
+  double absorbed = 0;
+  for (const Layer& layer : slab.layers) {
+    const double depth_cm = std::min(layer.thickness_cm, 100 * free_path_cm(layer));
+    collisions += depth_cm / free_path_cm(layer);
+    absorbed += depth_cm * layer.mua_per_cm;
+  }
+  const double steps = collisions * std::min(4.0, -std::log(kMcmlRoulette.threshold) / absorbed);
+  return static_cast<int>(std::clamp(std::sqrt(steps), 2.0, 12.0));
 }
 
 }  // namespace
@@ -142,7 +161,6 @@ Plan plan_run(Run run, std::span<const LayerPhase> phases, int specular_layers) 
   }
   const int clear_layers = specular_layers_of(run.beam, slab_of(run), specular_layers);
   plan.parameters = {
-      .stream = run.stream,
       .max_draws = static_cast<std::uint32_t>((run.max_steps + kStepsPerDraw - 1) / kStepsPerDraw),
       .source = source_of(run.beam, slab_of(run)),
       .oblique = run.beam.is_oblique(),
@@ -151,7 +169,6 @@ Plan plan_run(Run run, std::span<const LayerPhase> phases, int specular_layers) 
       .fibres = static_cast<int>(run.fibres.size()),
       .has_profiles = !run.profiles.empty(),
       .rings_per_cm = per(run.grid.dr_cm),
-      .depths_per_cm = per(run.grid.dz_cm),
       .angles_per_radian = narrow(static_cast<double>(run.grid.angles) * 2 / std::numbers::pi),
       .pixels_per_cm = per(run.grid.pixel_cm)};
   lay_out_tallies(run, plan.parameters);
@@ -175,6 +192,8 @@ Plan plan_run(Run run, std::span<const LayerPhase> phases, int specular_layers) 
   }
   if (!run.mcml_roulette && !run.reweighting) {
     reduce_variance(run, phases, plan);
+  } else if (!run.reweighting) {
+    plan.parameters.draws_per_review = draws_per_plain_review(slab);
   }
   for (const Quantity& detector : std::span(plan.facts.quantities).first(2 + run.fibres.size())) {
     plan.numbers.push_back(narrow(1 / detector.unit()));

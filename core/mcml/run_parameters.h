@@ -23,7 +23,9 @@ enum Word : std::uint8_t {
   kBinnedReflected = 3 * Scores::kSignedWords,
   kBinnedTransmitted,
   kBinnedAbsorbed,
-  kUnfinished,
+  /// Nearly every photon adds to the words before this one.
+  kBusiestWords,
+  kUnfinished = kBusiestWords,
   /// The squares of the reflected weights in each octave, each weight scaled up to [1/2, 1).
   kFirstOctave,
   /// Scores.
@@ -43,7 +45,7 @@ struct Control {
 
 struct RunParameters {
   int walk;  ///< In kWalks.
-  std::uint32_t stream;
+  RandomStream random;
   std::uint32_t max_draws;
   Source source;
   bool oblique;
@@ -59,20 +61,21 @@ struct RunParameters {
   WindowGrid windows;
   /// A review costs about as much as a draw, but lanes whose walks have ended are idle until it.
   int draws_per_review = 5;
-  /// Makes up for the weight that a packet loses between falling below a threshold and its review.
-  float roulette_lag = 1;
-  int bank_size;  ///< The most split packets that wait at a time.
+  float threshold_scale = 1;  ///< Of a round's threshold, where it caps the windows.
+  int bank_size;              ///< The most split packets that wait at a time.
+  /// A photon's packets are walked by one thread, so after this many draws they split no more.
+  std::uint32_t last_splitting_draw;
   Control control;
 
   std::uint64_t first_word;  ///< Among the batch's tallies. The detectors count from here.
   std::uint32_t words;
   bool has_profiles;
   float rings_per_cm;
-  float depths_per_cm;
   float angles_per_radian;
   float pixels_per_cm;
   std::array<Histogram, kTalliedKinds> histograms;
-  Histogram::Bins absorption_bins;  ///< Worked out once, since each collision reads them.
+  VolumeBins absorption_bins;
+  VolumeBins fluence_bins;
   DetailDetectors details;
   Histogram reweighted;
   Reweighting reweighting;
@@ -84,7 +87,6 @@ struct RunParameters {
 
 /// Views of all that a batch's walks read.
 struct Tables {
-  std::uint64_t seed;
   const RunParameters* run_parameters;
   const Medium<float>* media;
   const QuantilePiece<float>* quantiles;

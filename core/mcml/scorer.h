@@ -20,24 +20,20 @@ class Scorer {
         is_pilot_(is_pilot),
         tally_(tally),
         absorption_(run.absorption_bins),
-        has_absorption_(run.bins(Tallied::kAbsorption).wanted()),
         has_layers_(run.bins(Tallied::kByLayer).wanted()),
-        has_fluence_(run.bins(Tallied::kFluence).wanted()),
-        rings_per_cm_(run.rings_per_cm),
-        depths_per_cm_(run.depths_per_cm) {}
+        has_fluence_(run.fluence_bins.wanted()) {}
 
   UNSCATTER_INLINE void score_collision(PhotonState& state,
                                         const Collision<float>& collision) const {
     const std::uint32_t units = to_units(collision.absorbed, collision.dither);
     state.absorbed += units;
     if constexpr (Needs.bins) {
-      const float ring = ring_of(collision);
-      const float depth = collision.z_cm * depths_per_cm_;
-      if (!Needs.any_bins || has_absorption_) {
-        tally_.add(absorption_.word(ring, depth), units);
+      const float radius_cm = radius_at(collision);
+      if (!Needs.any_bins || absorption_.wanted()) {
+        tally_.add(absorption_.word(radius_cm, collision.z_cm), units);
       }
       if (Needs.any_bins && has_fluence_) {
-        tally_.add(run_->bins(Tallied::kFluence).word(ring, depth),
+        tally_.add(run_->fluence_bins.word(radius_cm, collision.z_cm),
                    to_units(collision.fluence, collision.dither));
       }
     }
@@ -105,15 +101,15 @@ class Scorer {
       totals.absorbed = static_cast<float>(state.absorbed) / kUnitsPerPhoton;
     }
     if (run_->has_profiles) {
-      tally_.add(kBinnedAbsorbed,
-                 kCountsUnits ? state.absorbed : to_units(totals.absorbed, dither));
+      tally_.busiest().add(kBinnedAbsorbed,
+                           kCountsUnits ? state.absorbed : to_units(totals.absorbed, dither));
     }
     const Control& control = run_->control;
     const float reflected = control.reflected + totals.reflected;
     const float transmitted = control.transmitted + totals.transmitted;
-    Scores::add(tally_, kReflected, reflected, dither);
-    Scores::add(tally_, kTransmitted, transmitted, dither);
-    Scores::add(tally_, kAbsorbed,
+    Scores::add(tally_.busiest(), kReflected, reflected, dither);
+    Scores::add(tally_.busiest(), kTransmitted, transmitted, dither);
+    Scores::add(tally_.busiest(), kAbsorbed,
                 control.balance > 0 ? control.balance - reflected - transmitted : totals.absorbed,
                 dither);
     if (Needs.radial && state.has_fibre_sums != 0) {
@@ -126,8 +122,8 @@ class Scorer {
 
  private:
   template <class Place>
-  [[nodiscard]] UNSCATTER_INLINE float ring_of(const Place& place) const {
-    return Needs.radial ? radius_of(place.x_cm, place.y_cm) * rings_per_cm_ : 0;
+  [[nodiscard]] static UNSCATTER_INLINE float radius_at(const Place& place) {
+    return Needs.radial ? radius_of(place.x_cm, place.y_cm) : 0;
   }
 
   [[nodiscard]] UNSCATTER_INLINE Arrival arrival(int detector, float weight,
@@ -141,11 +137,12 @@ class Scorer {
   UNSCATTER_INLINE void add_to_profiles(const Photon<float>& photon, float dither) const {
     const bool below = photon.uz > 0;
     const std::uint32_t units = to_units(photon.escaped, dither);
-    tally_.add(below ? kBinnedTransmitted : kBinnedReflected, units);
+    tally_.busiest().add(below ? kBinnedTransmitted : kBinnedReflected, units);
     if (const Histogram& bins = run_->bins(below ? Tallied::kTransmittance : Tallied::kReflectance);
         bins.wanted()) {
       const float angle = std::acos(min(abs(photon.uz), 1.0F));
-      tally_.add(bins.word(ring_of(photon), angle * run_->angles_per_radian), units);
+      tally_.add(bins.word(radius_at(photon) * run_->rings_per_cm, angle * run_->angles_per_radian),
+                 units);
     }
     if (const Histogram& map =
             run_->bins(below ? Tallied::kTransmittanceMap : Tallied::kReflectanceMap);
@@ -166,13 +163,13 @@ class Scorer {
   UNSCATTER_INLINE void add_history(int detector, float weight, const FlightState<float>& flight,
                                     const PhotonState& state, const Scratch& scratch,
                                     float dither) const {
-    if constexpr (Needs.history) {
+    if constexpr (Needs.paths || Needs.time) {
       const History<float>& history = flight.packet.history;
       const Arrival arrived = arrival(detector, weight, state, dither);
-      if (const PathDetector& paths = run_->details.paths; paths.sums.wanted()) {
+      if (const PathDetector& paths = run_->details.paths; Needs.paths && paths.sums.wanted()) {
         paths.add(tally_, arrived, history.deepest_cm, scratch.paths_cm);
       }
-      if (const TimeDetector& time = run_->details.time; time.sums.wanted()) {
+      if (const TimeDetector& time = run_->details.time; Needs.time && time.sums.wanted()) {
         time.add(tally_, arrived, history.optical_path_cm);
       }
     }
@@ -207,12 +204,9 @@ class Scorer {
   bool is_pilot_;
   Tally tally_;
   // Copies of what each collision reads, which a GPU then keeps in registers.
-  Histogram::Bins absorption_;
-  bool has_absorption_;
+  VolumeBins absorption_;
   bool has_layers_;
   bool has_fluence_;
-  float rings_per_cm_;
-  float depths_per_cm_;
 };
 
 }  // namespace unscatter::mcml

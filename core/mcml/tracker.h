@@ -3,7 +3,9 @@
 //   tracker.launch(...);
 //   do {
 //     draws_per_review times: tracker.advance(...), and tracker.cross(...) if the layer has changed
-//   } while (tracker.review(...));
+//     tracker.review(...);
+//     if the packet has no weight: tracker.score_packet(...), and tracker.follow_up(...)
+//   } while (the packet has weight);
 //
 // So a photon's walk depends on its number alone, and not on the thread or lane that takes it.
 #pragma once
@@ -19,14 +21,14 @@ class Tracker {
                            const Assignment& assignment, Tally tally)
       : run_(&run),
         tables_(&tables),
-        random_{.seed = tables.seed, .stream = run.stream},
+        random_(run.random),
         stack_{.media = tables.media + run.first_medium,
                .quantiles = tables.quantiles,
                .layers = static_cast<float>(run.layers)},
         residuals_(run.control.wanted() ? tables.residuals + run.control.first_piece : nullptr),
         roulette_(has_windows() ? Roulette{.threshold = 0, .boost = 1} : assignment.roulette),
         highest_threshold_(
-            min(run.roulette_lag * assignment.roulette.threshold, +kHighestThreshold)),
+            min(run.threshold_scale * assignment.roulette.threshold, +kHighestThreshold)),
         path_layers_(run.details.paths.layers()),
         scorer_(tables, run, assignment.is_pilot, tally) {}
 
@@ -97,14 +99,11 @@ class Tracker {
     return state.draws - state.first_draw >= run_->max_draws;
   }
 
-  /// Brings the packet's weight into its window. If its walk has ended, scores it and takes up the
-  /// next. Returns false once the photon has none left, and the weight is then 0.
-  ///
-  /// It does nothing to a packet that has weight, lies within its window and is not too old.
-  UNSCATTER_INLINE bool review(FlightState<float>& flight, const PathsByDepth<float>& paths,
-                               PhotonState& state, const Scratch& scratch, Window<float> window,
-                               float uniform) const {
-    Photon<float>& photon = flight.packet.photon;
+  /// Brings the packet's weight into its window. It does nothing to a packet that has weight, lies
+  /// within its window and is not too old.
+  UNSCATTER_INLINE void review(Packet<float>& packet, PhotonState& state, const Scratch& scratch,
+                               Window<float> window, float uniform) const {
+    Photon<float>& photon = packet.photon;
     if (photon.weight > 0 && is_too_old(state)) {
       scorer_.score_unfinished(photon.weight, uniform);
       photon.weight = 0;
@@ -112,14 +111,15 @@ class Tracker {
       const float raised = 2 * window.lowest;
       photon.weight = uniform * raised < photon.weight ? raised : 0;
     } else if (photon.weight > window.highest) {
-      split(flight.packet, state, scratch, window.highest);
+      split(packet, state, scratch, window.highest);
     }
-    if (photon.weight > 0) {
-      return true;
-    }
+  }
 
-    // The roulette has used the variate's leading digits.
-    const float dither = 256 * uniform - round_down(256 * uniform);
+  /// Once a review has left the packet without weight. `uniform` is the review's, here and below.
+  UNSCATTER_INLINE void score_packet(FlightState<float>& flight, const PathsByDepth<float>& paths,
+                                     PhotonState& state, const Scratch& scratch,
+                                     float uniform) const {
+    const Photon<float>& photon = flight.packet.photon;
     if (photon.escaped == 0) {
       scorer_.settle_layer(state, photon.layer);
     } else if constexpr (Needs.reweighted) {
@@ -127,12 +127,18 @@ class Tracker {
     } else {
       scorer_.score_escape(flight, state, scratch, uniform);
     }
+  }
+
+  /// Takes up the photon's next packet. If it has none, scores the photon, and the weight stays 0.
+  UNSCATTER_INLINE void follow_up(FlightState<float>& flight, PhotonState& state,
+                                  const Scratch& scratch, float uniform) const {
     if (state.banked > 0) {
       take_from_bank(flight.packet, state, scratch);
-      return true;
+    } else {
+      // The roulette has used the variate's leading digits.
+      scorer_.score_photon(flight.totals, state, scratch,
+                           256 * uniform - round_down(256 * uniform));
     }
-    scorer_.score_photon(flight.totals, state, scratch, dither);
-    return false;
   }
 
  private:
@@ -146,12 +152,14 @@ class Tracker {
     EachCollision& each_collision;
 
     UNSCATTER_INLINE void operator()(const Flight<Real>& flight) const {
-      if constexpr (Needs.history) {
-        History<Real>& history = state.packet.history;
+      History<Real>& history = state.packet.history;
+      if constexpr (Needs.paths) {
         history.path_cm = history.path_cm + flight.length_cm;
+        history.deepest_cm = max(history.deepest_cm, flight.to_z_cm);
+      }
+      if constexpr (Needs.time) {
         history.optical_path_cm =
             history.optical_path_cm + flight.refractive_index * flight.length_cm;
-        history.deepest_cm = max(history.deepest_cm, flight.to_z_cm);
       }
       if constexpr (Needs.reweighted) {
         record(paths, tracker.run_->reweighting, flight);
@@ -178,9 +186,7 @@ class Tracker {
     return !Needs.careful || run_->windows.rings > 0;
   }
 
-  [[nodiscard]] UNSCATTER_INLINE int path_layers() const {
-    return Needs.history ? path_layers_ : 0;
-  }
+  [[nodiscard]] UNSCATTER_INLINE int path_layers() const { return Needs.paths ? path_layers_ : 0; }
 
   [[nodiscard]] UNSCATTER_INLINE Strided bank_entry(const Scratch& scratch, int place) const {
     return scratch.store + (run_->fibres + (place * (Banked::kFloats + path_layers())));
@@ -188,10 +194,9 @@ class Tracker {
 
   UNSCATTER_INLINE void split(Packet<float>& packet, PhotonState& state, const Scratch& scratch,
                               float highest) const {
-    // Where the windows misjudge the light, these keep a photon's descendants within bounds.
+    // Where the windows misjudge the light, these limits keep a photon's descendants within bounds.
     constexpr float kMostCopies = 32;
-    constexpr std::uint32_t kMostDraws = 1U << 16U;
-    if (state.banked == run_->bank_size || state.draws > kMostDraws) {
+    if (state.banked == run_->bank_size || state.draws > run_->last_splitting_draw) {
       return;
     }
     const float copies = round_down(min(2 * packet.photon.weight / highest, kMostCopies));

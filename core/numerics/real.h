@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <cstdint>
 #include <limits>
 #include <utility>
 
@@ -124,6 +125,28 @@ UNSCATTER_INLINE float round_down(float x) {
   return __fadd_rz(x, 0x1p23F) - 0x1p23F;
 #else
   return static_cast<float>(static_cast<int>(x));
+#endif
+}
+
+/// `count` times `share`, rounded down. `count` is below 2^24, and a share above 1 counts as 1.
+UNSCATTER_INLINE std::uint32_t share_of(std::uint32_t count, float share) {
+#ifdef __CUDA_ARCH__
+  // Such a count has the bits of a subnormal float, so the product needs no conversion.
+  float product;
+  asm("mul.rz.f32 %0, %1, %2;" : "=f"(product) : "f"(__uint_as_float(count)), "f"(saturate(share)));
+  return __float_as_uint(product);
+#else
+  return static_cast<std::uint32_t>(static_cast<float>(count) * min(1.0F, share));
+#endif
+}
+
+/// 0 <= x <= top, where neither is NaN or -0.
+template <class Real>
+UNSCATTER_INLINE Mask<Real> is_up_to(Real x, Real top) {
+#ifdef __CUDA_ARCH__
+  return __float_as_uint(x) <= __float_as_uint(top);
+#else
+  return !(x < Real(0)) && !(top < x);
 #endif
 }
 

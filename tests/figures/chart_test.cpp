@@ -37,6 +37,12 @@ TEST(Ticks, SpreadOverALogarithmicScaleOfUnderTwoDecades) {
       testing::ElementsAre(Pair(_, "0.05"), Pair(_, "0.1"), Pair(_, "0.2"), Pair(_, "0.5")));
 }
 
+TEST(Ticks, OfACountAreWhole) {
+  using testing::Pair;
+  EXPECT_THAT((Scale{.range = {.low = 0.95, .high = 2.05}, .counts = true}.ticks()),
+              testing::ElementsAre(Pair(testing::_, "1"), Pair(testing::_, "2")));
+}
+
 TEST(Ticks, AreRoundAndInside) {
   EXPECT_THAT(round_ticks(37, 88, 6), testing::ElementsAre(40, 50, 60, 70, 80));
   EXPECT_THAT(round_ticks(-0.1, 1, 3), testing::ElementsAre(0, 0.5, 1));

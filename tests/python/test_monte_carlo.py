@@ -164,6 +164,12 @@ def test_a_table_of_skins_is_solved_alike_by_the_command_and_python(server, tmp_
     np.testing.assert_allclose(server.spectrum([500, 600], **three).reflectance, ours[0], rtol=1e-6)
 
 
+def test_a_lone_skin_with_an_empty_cell_is_refused(tmp_path):
+    (tmp_path / "skins.csv").write_text("melanin_per_cm,blood_fraction\n3,\n")
+    errors = attempt("spectrum", "--skins", tmp_path / "skins.csv").stderr
+    assert "expected a number under each name" in errors
+
+
 def test_the_probe_example_falls_with_absorption_and_distance(tmp_path):
     output_of(sys.executable, ROOT / "examples/probe_table.py", 2e4, cwd=tmp_path)
     table = np.load(tmp_path / "probe_table.npz")["collected_fraction"]

@@ -25,7 +25,7 @@ void check(const WantedDetails& wanted, const Slab& slab) {
   }
   if (const std::optional<TimeBins>& time = wanted.time) {
     check_within("time: start_ps", time->start_ps, {.low = 0, .high = 1e12});
-    check_within("time: step_ps", time->step_ps, {.low = 1e-9, .high = 1e12});
+    check_within("time: step_ps", time->step_ps, TimeBins::kStepPs);
     check_count("time: the number of bins", time->count, TimeBins::kMost);
   }
   if (wanted.spatial_frequencies_per_cm.size() > kMaxFrequencies) {

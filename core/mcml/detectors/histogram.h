@@ -14,26 +14,46 @@ struct Histogram {
   [[nodiscard]] UNSCATTER_INLINE bool wanted() const { return rings > 0; }
   [[nodiscard]] std::uint32_t words() const { return rings * columns; }
 
-  /// What a walk needs of it, in the form that it needs.
-  struct Bins {
-    std::uint32_t start;
-    int columns;
-    float last_ring;
-    float last_column;
+  /// Both coordinates are in bins, and not negative.
+  [[nodiscard]] UNSCATTER_INLINE std::uint32_t word(float ring, float column) const {
+    return start + (static_cast<int>(min(static_cast<float>(rings - 1), ring)) * columns) +
+           static_cast<int>(min(static_cast<float>(columns - 1), column));
+  }
+};
 
-    /// Both coordinates are in bins, and not negative.
-    [[nodiscard]] UNSCATTER_INLINE std::uint32_t word(float ring, float column) const {
-      return start + (static_cast<int>(min(last_ring, ring)) * columns) +
-             static_cast<int>(min(last_column, column));
+/// A Histogram by radius and depth, in the form in which a collision finds its bin soonest.
+struct VolumeBins {
+  struct Axis {
+    std::uint32_t last;
+    float per_cm;  ///< One over where the last bin begins.
+
+    static Axis of(int bins, double width_cm) {
+      return bins > 1 ? Axis{.last = static_cast<std::uint32_t>(bins - 1),
+                             .per_cm = static_cast<float>(1 / ((bins - 1) * width_cm))}
+                      : Axis{};
+    }
+
+    [[nodiscard]] UNSCATTER_INLINE std::uint32_t bin(float cm) const {
+      return share_of(last, cm * per_cm);
     }
   };
 
-  [[nodiscard]] UNSCATTER_INLINE Bins bins() const {
-    return {start, columns, static_cast<float>(rings - 1), static_cast<float>(columns - 1)};
+  std::uint32_t start;
+  std::uint32_t columns;  ///< 0 if nothing is tallied.
+  Axis radius;
+  Axis depth;
+
+  static VolumeBins of(const Histogram& histogram, double dr_cm, double dz_cm) {
+    return {.start = histogram.start,
+            .columns = static_cast<std::uint32_t>(histogram.columns),
+            .radius = Axis::of(histogram.rings, dr_cm),
+            .depth = Axis::of(histogram.columns, dz_cm)};
   }
 
-  [[nodiscard]] UNSCATTER_INLINE std::uint32_t word(float ring, float column) const {
-    return bins().word(ring, column);
+  [[nodiscard]] UNSCATTER_INLINE bool wanted() const { return columns > 0; }
+
+  [[nodiscard]] UNSCATTER_INLINE std::uint32_t word(float radius_cm, float z_cm) const {
+    return start + (radius.bin(radius_cm) * columns) + depth.bin(z_cm);
   }
 };
 

@@ -3,6 +3,7 @@
 //
 //   add(word, std::uint32_t units)
 //   add_wide(word, std::uint64_t units)   slower
+//   busiest()                             a Tally for the words that nearly every photon adds to
 #pragma once
 
 #include <algorithm>

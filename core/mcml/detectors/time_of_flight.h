@@ -11,6 +11,7 @@ namespace unscatter::mcml {
 /// Of equal width. Light that comes before or after them counts only toward the mean.
 struct TimeBins {
   static constexpr std::uint64_t kMost = 10'000;
+  static constexpr Interval kStepPs{.low = 1e-9, .high = 1e12};
 
   double start_ps;
   double step_ps;

@@ -19,9 +19,9 @@ inline double henyey_greenstein(double anisotropy, double haversine) {
 template <class Real>
 UNSCATTER_INLINE Real sample_haversine(Real anisotropy, Real uniform) {
   const Real backward = 1.0F - anisotropy;
-  const Real denominator = backward + 2.0F * (anisotropy * uniform);
-  const Real ratio = backward / denominator;
-  return saturate(ratio * ratio * (0.5F - 0.5F * uniform) * (denominator + (1.0F + anisotropy)));
+  const Real root = backward + (2.0F * anisotropy) * uniform;
+  const Real scale = 0.5F * (backward * backward);
+  return saturate(scale * (1.0F - uniform) * (root + (1.0F + anisotropy)) / (root * root));
 }
 
 }  // namespace unscatter::mcml

@@ -11,7 +11,8 @@ struct Features {
   bool radial = false;     ///< The position and direction across the layers.
   bool bins = false;       ///< Absorption by depth, at each collision.
   bool any_bins = false;   ///< Or the fluence, or absorption by layer.
-  bool history = false;    ///< The path, the time and the greatest depth.
+  bool paths = false;      ///< The path in each layer, and the greatest depth.
+  bool time = false;       ///< The optical path.
   bool tabulated = false;  ///< Phase functions from tables.
   /// Russian roulette at each collision, and exact sums for layers that hardly absorb.
   bool careful = false;
@@ -23,8 +24,8 @@ struct Features {
     };
     return reweighted == other.reweighted &&
            std::ranges::none_of(
-               std::array{&Features::radial, &Features::bins, &Features::any_bins,
-                          &Features::history, &Features::tabulated, &Features::careful},
+               std::array{&Features::radial, &Features::bins, &Features::any_bins, &Features::paths,
+                          &Features::time, &Features::tabulated, &Features::careful},
                lacks);
   }
 };
@@ -33,12 +34,14 @@ struct Features {
 inline constexpr auto kWalks = std::to_array<Features>({
     {},
     {.tabulated = true},
-    {.history = true},
+    {.time = true},
+    {.paths = true},
+    {.paths = true, .time = true},
     {.radial = true},
     {.bins = true, .any_bins = true},
     {.careful = true},
     {.radial = true, .tabulated = true},
-    {.radial = true, .history = true},
+    {.radial = true, .paths = true, .time = true},
     {.radial = true, .bins = true},
     {.radial = true, .bins = true, .any_bins = true},
     {.radial = true, .bins = true, .any_bins = true, .tabulated = true},
@@ -46,7 +49,8 @@ inline constexpr auto kWalks = std::to_array<Features>({
     {.radial = true,
      .bins = true,
      .any_bins = true,
-     .history = true,
+     .paths = true,
+     .time = true,
      .tabulated = true,
      .careful = true},
     {.radial = true, .tabulated = true, .careful = true, .reweighted = true},

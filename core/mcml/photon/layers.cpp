@@ -44,6 +44,14 @@ double Slab::thickness_cm() const {
   return sum;
 }
 
+double Slab::scattering_depth() const {
+  double depth = 0;
+  for (const Layer& layer : layers) {
+    depth += layer.mus_per_cm > 0 ? layer.reduced_scattering() * layer.thickness_cm : 0;
+  }
+  return depth;
+}
+
 Place Slab::place_at(double depth_cm) const {
   // So that 0.3 lies on the boundary under layers of 0.1 and 0.2.
   const double rounding = 1e-12 * depth_cm;

@@ -9,7 +9,7 @@ namespace unscatter::mcml {
 
 template <class Real>
 struct alignas(std::max<std::size_t>(16, alignof(Real))) Medium {
-  Real thickness_cm;
+  Real thickness_cm;    ///< Never -0.
   Real median_path_cm;  ///< The mean free path times ln 2.
   Real absorbed_share;  ///< Of the weight, at each collision.
   Real anisotropy;
@@ -17,9 +17,9 @@ struct alignas(std::max<std::size_t>(16, alignof(Real))) Medium {
   Real index_over_above;
   Real index_over_below;
   Real top_cm;
-  Real fluence_share;  ///< What a collision adds to the fluence's tally, for each unit of weight.
-
   Real refractive_index;
+
+  Real fluence_share;   ///< What a collision adds to the fluence's tally, for each unit of weight.
   Real first_quantile;  ///< In Stack::quantiles. Negative for Henyey-Greenstein's phase function.
   Real top_row;         ///< Of the weight windows.
   Real rows_per_cm;
@@ -42,6 +42,9 @@ struct Roulette {
 };
 
 inline constexpr Roulette kMcmlRoulette{.threshold = 1e-4F, .boost = 10};
+
+/// The least sine of a launched ray. A vertical one would have no plane to measure an azimuth from.
+inline constexpr float kLeastTilt = 1e-9F;
 
 template <class Real>
 struct Photon {

@@ -62,15 +62,30 @@ UNSCATTER_INLINE float spare_variate(std::uint32_t spare_bits) {
 }
 
 struct RandomStream {
-  std::uint64_t seed;
+  /// For each round. From the seed alone, a GPU would work them out anew at each draw.
+  std::array<philox4x32_key_t, kRounds> keys;
   std::uint32_t stream;
+
+  static RandomStream of(std::uint64_t seed, std::uint32_t stream) {
+    RandomStream random{.stream = stream};
+    for (std::uint32_t round = 0; round < kRounds; ++round) {
+      random.keys[round] = {
+          {low(seed) + (round * PHILOX_W32_0), low(seed >> 32U) + (round * PHILOX_W32_1)}};
+    }
+    return random;
+  }
+
+  static UNSCATTER_INLINE std::uint32_t low(std::uint64_t bits) {
+    return static_cast<std::uint32_t>(bits);
+  }
 
   /// A photon's draw 0 launches it, and each later one serves kStepsPerDraw steps.
   [[nodiscard]] UNSCATTER_INLINE Draw draw(std::uint64_t photon, std::uint32_t number) const {
-    const auto low = [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits); };
-    const philox4x32_ctr_t bits =
-        philox4x32_R(kRounds, {{low(photon), low(photon >> 32U), number, stream}},
-                     {{low(seed), low(seed >> 32U)}});
+    philox4x32_ctr_t bits{{low(photon), low(photon >> 32U), number, stream}};
+    UNSCATTER_UNROLL
+    for (const philox4x32_key_t& key : keys) {
+      bits = philox4x32_R(1, bits, key);
+    }
     return draw_from(bits);
   }
 };

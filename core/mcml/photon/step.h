@@ -44,12 +44,12 @@ template <bool Radial, class Real>
 UNSCATTER_INLINE void deflect(Photon<Real>& photon, Mask<Real> mask, Real haversine,
                               Real azimuth_turns) {
   const Real azimuth = (2 * std::numbers::pi_v<float>)*azimuth_turns;
-  const Real cosine = 1.0F - 2.0F * haversine;
-  const Real sine_squared = 4.0F * (haversine - haversine * haversine);
+  const Real versine = 2.0F * haversine;
+  const Real cosine = 1.0F - versine;
+  const Real sine_squared = versine + versine * cosine;
   const Real uz = photon.uz;
   if constexpr (Radial) {
-    // A vertical ray has no plane of its own to measure the azimuth from, so it is given one.
-    const Real ux = photon.ux + 1e-9F;
+    const Real ux = photon.ux;
     const Real uy = photon.uy;
     // Taken from ux and uy, this keeps its precision near the vertical, and draws the direction's
     // length back toward 1 at each step.
@@ -58,7 +58,7 @@ UNSCATTER_INLINE void deflect(Photon<Real>& photon, Mask<Real> mask, Real havers
     const Real within = scale * cos(azimuth);
     const Real across = scale * sin(azimuth);
     const Real kept = cosine + within * uz;
-    photon.ux = select(mask, ux * kept - uy * across, photon.ux);
+    photon.ux = select(mask, ux * kept - uy * across, ux);
     photon.uy = select(mask, uy * kept + ux * across, uy);
     photon.uz = select(mask, uz * cosine - within * level_squared, uz);
   } else {
@@ -114,7 +114,7 @@ struct Steps {
     // A fast logarithm may err to the wrong side of zero.
     const Real free_flight = abs(log2(variates.flight)) * medium.median_path_cm;
     const Real aim = photon.depth_cm + free_flight * photon.uz;
-    const Mask<Real> collides = mask && !(aim < Real(0)) && !(medium.thickness_cm < aim);
+    const Mask<Real> collides = mask && is_up_to(aim, medium.thickness_cm);
     if (any(collides)) {
       fly(collides, aim, free_flight);
       collide(collides, variates);
@@ -197,8 +197,7 @@ struct Steps {
     photon.deepest_layer = max(photon.deepest_layer, photon.layer);
     photon.depth_cm = select(passes, select(down, Real(0), Real(kInfinity)), photon.depth_cm);
 
-    const Mask<Real> leaves =
-        Real(stack.layers) < abs(2.0F * photon.layer - (stack.layers + 1)) && mask;
+    const Mask<Real> leaves = (photon.layer < Real(1) || Real(stack.layers) < photon.layer) && mask;
     photon.escaped = select(leaves, photon.weight, photon.escaped);
     photon.weight = select(leaves, Real(0), photon.weight);
   }

@@ -37,6 +37,9 @@ class WindowDesign {
 
   [[nodiscard]] double usual_steps() const { return usual_steps_; }
 
+  /// The mean steps from the source to the farthest detector that is pursued.
+  [[nodiscard]] double longest_way() const { return longest_way_; }
+
   [[nodiscard]] double absorbed_share() const {
     const double collisions = dot(fluence_, mesh_->collisions());
     return collisions > 0 ? dot(fluence_, mesh_->absorption()) / collisions : 1;
@@ -64,8 +67,9 @@ class WindowDesign {
 
   /// Splits packets of great importance, as finely as the effort allows.
   void pursue(const Field& importance, double effort) {
-    const double threshold =
-        std::max(steps_with(importance) / (effort * usual_steps_), kSourceThreshold);
+    const double steps = steps_with(importance);
+    longest_way_ = std::max(longest_way_, 2 * steps);
+    const double threshold = std::max(steps / (effort * usual_steps_), kSourceThreshold);
     // In a thin slab the few packets that scatter are very important. But the noise lies in which
     // of them do, and splitting them afterwards takes none of that away.
     const double top = kWindowRatio * threshold / (1 - mesh_->unscattered());
@@ -95,6 +99,7 @@ class WindowDesign {
   Field lowest_;
   Field highest_;
   double usual_steps_;
+  double longest_way_ = 0;
 };
 
 std::ptrdiff_t brightest_cell(const DiffusionMesh& mesh) {
@@ -149,6 +154,7 @@ WeightWindows weight_windows(const Slab& slab, const Beam& beam, std::span<const
                       .windows = design.windows(),
                       .layers = mesh.layers(),
                       .steps = design.usual_steps(),
+                      .longest_way = design.longest_way(),
                       .absorbed_share = design.absorbed_share(),
                       .rise_toward_fibres = rise};
   const float narrowest = std::ranges::min(found.windows, {}, &Window<float>::highest).highest;

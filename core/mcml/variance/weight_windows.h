@@ -30,6 +30,7 @@ struct WeightWindows {
   /// How often a packet may have to be split on its way to a detector.
   int generations = 0;
   double steps;           ///< Roughly, of a photon.
+  double longest_way;     ///< The mean steps from the source to the farthest detector.
   double absorbed_share;  ///< Of a collision, on average.
   /// The greatest importance to the fibres, over that of the source.
   double rise_toward_fibres;

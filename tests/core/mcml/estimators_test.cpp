@@ -179,11 +179,19 @@ TEST_P(Estimators, GiveNoTotalMoreNoiseForEachPhotonThanThePlainWalk) {
               Pair(Lt(1.3), Lt(1.1)));
 }
 
+TEST_P(Estimators, AddNoNoiseToTheTransmittanceOfAThinMatchedSlab) {
+  mcml::Run run = test::slab({1, 4, 23, 0.88, 0.013}, photons(3e5));
+  const double ours = simulate(run).transmittance.standard_error;
+  run.mcml_roulette = true;
+  EXPECT_LT(ours, 1.05 * simulate(run).transmittance.standard_error);
+}
+
 TEST(WeightWindows, SplitForAFibreOnlyWhereThatHelps) {
   const auto splits = [](const Layer& layer, double distance_cm) {
     const mcml::Run run{.layers = {layer}, .fibres = {{distance_cm, 0.005}}, .photons = 100'000};
     const Batch batch({run}, 0);
     EXPECT_NE(batch.facts[0].quantities[2].is_pursued, batch.facts[0].needs_pilot);
+    EXPECT_NE(batch.facts[0].quantities[2].is_pursued, batch.residuals.empty());
     return batch.facts[0].quantities[2].is_pursued;
   };
   const Layer dark{1.4, 40, 100, 0.9, HUGE_VAL};

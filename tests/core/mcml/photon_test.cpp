@@ -36,7 +36,7 @@ TEST(Variates, StayInsideTheirIntervalsAtTheExtremeBits) {
 TEST(Deflection, TurnsByThePolarAngleFromAnyDirection) {
   test::Draw draw(1);
   for (const float uz : {1.0F, -1.0F, 0.9999999F, 0.5F, 1e-20F, 0.0F}) {
-    const float level = std::sqrt(1 - uz * uz);
+    const float level = std::max(std::sqrt(1 - uz * uz), kLeastTilt);
     const Photon<float> before{.uz = uz, .ux = 0.6F * level, .uy = -0.8F * level};
     const auto haversine = static_cast<float>(draw.uniform(0, 1));
     const auto azimuth_turns = static_cast<float>(draw.uniform(0, 1));
@@ -53,8 +53,8 @@ TEST(Deflection, TurnsByThePolarAngleFromAnyDirection) {
 }
 
 TEST(Deflection, KeepsAUnitVectorOverAMillionTurns) {
-  Photon<float> photon{.uz = 1};
-  const RandomStream random{.seed = 1};
+  Photon<float> photon{.uz = 1, .ux = kLeastTilt};
+  const auto random = RandomStream::of(1, 0);
   for (std::uint32_t i = 0; i < 1'000'000; ++i) {
     const Variates<float> variates = random.draw(0, i).steps[0];
     deflect<true>(photon, true, sample_haversine(0.9F, variates.polar), variates.azimuth_turns);
@@ -88,7 +88,7 @@ TEST(PhotonStep, IsFiniteForExtremeLayersDirectionsAndChances) {
         Photon<float> photon{.weight = 1,
                              .layer = static_cast<float>(layer),
                              .uz = uz,
-                             .ux = std::sqrt(1 - uz * uz)};
+                             .ux = std::max(std::sqrt(1 - uz * uz), kLeastTilt)};
         const Variates<float> variates = variates_from(-(bits & 1U), -(bits >> 1U));
         FiniteWatcher watcher;
         Steps<Features{.radial = true, .careful = true}, float, FiniteWatcher>{

@@ -97,6 +97,20 @@ TEST_P(WalkEngine, OneBinHoldsEveryPhoton) {
   EXPECT_NEAR(result.profiles.at(Profile::kAbsorptionRz)[0] * pi, 1, 1e-7);
 }
 
+TEST_P(WalkEngine, AnAbsorberFillsEachDepthAsBeersLawSays) {
+  // A thickness of -0 passes for 0, and must walk as that.
+  const mcml::Run run{.layers = {{1, 1e3, 0, 0, -0.0}, {1, 2, 0, 0, 0.25}, {1, 2, 0, 0, HUGE_VAL}},
+                      .grid = {.dz_cm = 0.1, .dr_cm = 1, .depths = 7, .rings = 3},
+                      .profiles = {Profile::kAbsorptionRz},
+                      .photons = photons(1e5)};
+  const std::vector<double> absorbed = simulate(run).profiles.at(Profile::kAbsorptionRz);
+  for (int depth = 0; depth < 7; ++depth) {
+    const double share = std::exp(-0.2 * depth) * (depth < 6 ? -std::expm1(-0.2) : 1);
+    EXPECT_NEAR(absorbed[depth] * pi * 0.1, share,
+                4 * std::sqrt(share / static_cast<double>(run.photons)));
+  }
+}
+
 TEST_P(WalkEngine, TotalsSumToOne) {
   expect_balance(simulate(skin5(GetParam() == "cuda" ? 10'000'000'000 : 1'000'000)));
   mcml::Run weak = slab({1.4, 1e-6, 100, 0.9, 0.1}, photons(1e5));
@@ -233,15 +247,18 @@ TEST_P(EveryWalkEngine, WalksTheSamePhotonsAsTheBestCpuEngine) {
 
 // Through an absorber, a photon's fate follows from its first random number.
 TEST_P(EveryWalkEngine, DrawsTheNumbersThatRandom123Does) {
-  const RandomStream random{.seed = 0xFEDC'BA98'F654'3210, .stream = 0x8000'0007};
+  constexpr std::uint32_t kStream = 0x8000'0007;
   const Assignment some{.first = (5ULL << 32U) - 10'000, .end = (5ULL << 32U) + 10'000};
   double passed = 0;
   for (std::uint64_t photon = some.first; photon < some.end; ++photon) {
-    passed += random.draw(photon, 1).steps[0].flight < std::exp(-1) ? 1 : 0;
+    const philox4x32_ctr_t counter{
+        {RandomStream::low(photon), RandomStream::low(photon >> 32U), 1, kStream}};
+    const Draw draw = draw_from(philox4x32_R(kRounds, counter, {{0xF654'3210, 0xFEDC'BA98}}));
+    passed += draw.steps[0].flight < std::exp(-1) ? 1 : 0;
   }
   mcml::Run run = slab({1, 1, 0, 0, 1}, some.end);
-  run.stream = random.stream;
-  const Batch batch({run}, random.seed);
+  run.stream = kStream;
+  const Batch batch({run}, 0xFEDC'BA98'F654'3210);
   const std::unique_ptr<Walk> walk = engine_->open_walk(batch);
   walk->assign({&some, 1});
   test::run_to_the_end(*walk);
