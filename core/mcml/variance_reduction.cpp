@@ -6,8 +6,10 @@
 namespace unscatter::mcml {
 namespace {
 
-/// A run's target gets most of its steps. Profiles gain nothing from splitting, nor fibres from
-/// that for the transmittance, so beside them it gets few.
+/// For a result beside others that gain nothing from its splitting, and would pay for it.
+constexpr double kLittleEffort = 0.03;
+
+/// A run's target gets most of its steps.
 double effort_for(const Run& run, const Quantity& quantity) {
   if (quantity.is_out_of_reach(run)) {
     return 0;
@@ -15,11 +17,10 @@ double effort_for(const Run& run, const Quantity& quantity) {
   if (run.aims_at(quantity.kind)) {
     return 3;
   }
-  const bool is_fibre = quantity.kind == TargetResult::kFibres;
-  if (!run.profiles.empty() || (!is_fibre && !run.fibres.empty())) {
-    return 0.03;
+  if (!run.profiles.empty()) {
+    return kLittleEffort;
   }
-  return is_fibre ? 1 : 0.25;
+  return quantity.kind == TargetResult::kFibres ? 1 : 0.25;
 }
 
 WeightWindows windows_for(const Run& run, const RunFacts& facts) {
@@ -34,6 +35,9 @@ WeightWindows windows_for(const Run& run, const RunFacts& facts) {
       efforts.fibres = effort_for(run, quantities[2 + i]);
       fibres.push_back(run.fibres[i]);
     }
+  }
+  if (fibres.empty() && !run.fibres.empty() && !run.aims_at(TargetResult::kTransmittance)) {
+    efforts.transmittance = std::min(efforts.transmittance, kLittleEffort);
   }
   return weight_windows(slab_of(run), run.beam, fibres, efforts);
 }
@@ -79,10 +83,10 @@ void add_weight_windows(const Run& run, Plan& plan) {
   plan.parameters.windows = found.grid;
   plan.parameters.bank_size = std::min(found.generations, kLargestBank);
   // Most families of split packets die out. One that arrives has taken about the way's steps for
-  // each generation, and this is eight times as many.
-  const double family = 8 * found.generations * (found.longest_way / kStepsPerDraw + 4);
+  // each generation, and a few in a hundred take many times more.
+  const double family = 32 * found.generations * (found.longest_way / kStepsPerDraw + 4);
   plan.parameters.last_splitting_draw =
-      static_cast<std::uint32_t>(std::clamp(family, 0x1p10, 0x1p16));
+      static_cast<std::uint32_t>(std::clamp(family, 0x1p12, 0x1p16));
   plan.parameters.draws_per_review = draws_per_review(run, found);
   // Where a collision takes much of the weight, packets fall far below the threshold, and survivors
   // are raised further than the pilot reckons with.

@@ -136,7 +136,8 @@ UNSCATTER_INLINE std::uint32_t share_of(std::uint32_t count, float share) {
   asm("mul.rz.f32 %0, %1, %2;" : "=f"(product) : "f"(__uint_as_float(count)), "f"(saturate(share)));
   return __float_as_uint(product);
 #else
-  return static_cast<std::uint32_t>(static_cast<float>(count) * min(1.0F, share));
+  const auto all = static_cast<float>(static_cast<int>(count));
+  return static_cast<int>(min(all, all * share));
 #endif
 }
 
