@@ -67,17 +67,20 @@ struct Tally {
 
   /// Moves the sums to global memory. Between barriers.
   __device__ void flush(std::uint32_t count) const {
-    const auto move = [&](std::uint32_t& sum, std::uint32_t word) {
-      if (sum != 0) {
-        atomic_add(words[word], sum);
-        sum = 0;
-      }
-    };
     for (std::uint32_t word = threadIdx.x; word < count && word < size; word += blockDim.x) {
-      move(window[word], word);
+      if (window[word] != 0) {
+        atomic_add(words[word], window[word]);
+        window[word] = 0;
+      }
     }
+    std::uint32_t* copies = window + size + kWarp;
     for (std::uint32_t i = threadIdx.x; i < kWarp * mcml::kBusiestWords; i += blockDim.x) {
-      move(window[size + kWarp + i], i / kWarp);
+      if (__any_sync(kAllLanes, copies[i] != 0)) {
+        if (const std::uint64_t sum = warp_total(std::uint64_t{copies[i]}); lane() == 0) {
+          atomic_add(words[i / kWarp], sum);
+        }
+        copies[i] = 0;
+      }
     }
   }
 };

@@ -154,8 +154,8 @@ TEST_P(Estimators, NeedFarFewerPhotonsThanThePlainWalk) {
 
 TEST_P(Estimators, GiveNoTotalMoreNoiseForEachPhotonThanThePlainWalk) {
   const Layer glass{1.5, 0, 0, 0, 0.1};
-  const auto errors = [&](const std::vector<Layer>& layers) {
-    mcml::Run run{.layers = layers, .photons = photons(1e5)};
+  const auto errors = [&](const std::vector<Layer>& layers, std::uint64_t count = photons(1e5)) {
+    mcml::Run run{.layers = layers, .photons = count};
     const Result ours = simulate(run);
     run.mcml_roulette = true;
     const Result plain = simulate(run);
@@ -167,9 +167,12 @@ TEST_P(Estimators, GiveNoTotalMoreNoiseForEachPhotonThanThePlainWalk) {
   };
   using testing::Lt;
   using testing::Pair;
-  // Its small absorbed fraction is best taken from the other totals.
-  EXPECT_THAT(errors({{1.4, 0.02, 100, 0.9, 0.05}}), Pair(Lt(0.5), Lt(0.5)));
-  // So it is where no light gets through, and where all is dark.
+  // Its small absorbed fraction is best taken from the other totals, until their rounding is more
+  // than its own noise.
+  const Layer pale{1.4, 0.02, 100, 0.9, 0.05};
+  EXPECT_THAT(errors({pale}, 100'000), Pair(Lt(0.5), Lt(0.5)));
+  EXPECT_THAT(errors({pale}, photons(4e6)), Pair(Lt(0.5), Lt(1.1)));
+  // They give it too where no light gets through, and where all is dark.
   EXPECT_THAT(errors({{1.4, 0.2, 50, 0.8, 15}}), Pair(Lt(0.5), Lt(0.5)));
   EXPECT_THAT(errors({{1.5, 30, 5, 0, HUGE_VAL}}), Pair(Lt(1.1), Lt(1.1)));
   // Not so with a thin layer that the eigenmodes describe badly.
