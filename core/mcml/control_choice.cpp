@@ -129,6 +129,7 @@ std::optional<ControlVariates> controls_for(const Run& run, std::span<const Laye
 void add_controls(const Run& run, std::optional<ControlVariates> controls, Plan& plan) {
   std::vector<Quantity>& quantities = plan.facts.quantities;
   // A fibre that no packets are split for would pay for them, and gain nothing, as profiles would.
+  // Such a run has the pilot that plain totals need.
   const auto is_plain_fibre = [&](const Quantity& each) {
     return each.kind == TargetResult::kFibres && !each.is_pursued && !each.is_out_of_reach(run);
   };

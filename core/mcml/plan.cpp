@@ -93,7 +93,8 @@ std::vector<Layer> walked_layers(const Run& run, bool with_fluence) {
 }
 
 double free_path_cm(const Layer& layer) {
-  return std::min(1 / (layer.mua_per_cm + layer.mus_per_cm), kClearPathCm);
+  return layer.clear() ? kClearPathCm
+                       : std::min(1 / (layer.mua_per_cm + layer.mus_per_cm), kClearPathCm);
 }
 
 /// A collision adds its weight times the free path to the fluence. This is the path of one photon's

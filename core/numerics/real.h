@@ -129,7 +129,7 @@ UNSCATTER_INLINE float round_down(float x) {
 }
 
 /// `count` times `share`, rounded down. `count` is below 2^24, and a share above 1 counts as 1.
-UNSCATTER_INLINE std::uint32_t share_of(std::uint32_t count, float share) {
+UNSCATTER_INLINE std::uint32_t whole_share(std::uint32_t count, float share) {
 #ifdef __CUDA_ARCH__
   // Such a count has the bits of a subnormal float, so the product needs no conversion.
   float product;

@@ -25,16 +25,16 @@ struct Histogram {
 struct VolumeBins {
   struct Axis {
     std::uint32_t last;
-    float per_cm;  ///< One over where the last bin begins.
+    float share_per_cm;  ///< One over where the last bin begins.
 
     static Axis of(int bins, double width_cm) {
       return bins > 1 ? Axis{.last = static_cast<std::uint32_t>(bins - 1),
-                             .per_cm = static_cast<float>(1 / ((bins - 1) * width_cm))}
+                             .share_per_cm = static_cast<float>(1 / ((bins - 1) * width_cm))}
                       : Axis{};
     }
 
     [[nodiscard]] UNSCATTER_INLINE std::uint32_t bin(float cm) const {
-      return share_of(last, cm * per_cm);
+      return whole_share(last, cm * share_per_cm);
     }
   };
 

@@ -13,6 +13,7 @@ namespace unscatter::mcml {
 
 /// The numbers in all profiles of one batch: 96 MB, which one message carries.
 inline constexpr std::uint64_t kMaxProfileValues = 12'000'000;
+static_assert(kMaxProfileValues < 1U << 24U, "for VolumeBins");
 
 /// The bins of the profiles. Angles span 0 to 90 degrees.
 struct Grid {

@@ -43,9 +43,6 @@ struct Roulette {
 
 inline constexpr Roulette kMcmlRoulette{.threshold = 1e-4F, .boost = 10};
 
-/// The least sine of a launched ray. A vertical one would have no plane to measure an azimuth from.
-inline constexpr float kLeastTilt = 1e-9F;
-
 template <class Real>
 struct Photon {
   Real weight;   ///< 0 once the walk has ended.

@@ -49,7 +49,8 @@ UNSCATTER_INLINE void deflect(Photon<Real>& photon, Mask<Real> mask, Real havers
   const Real sine_squared = versine + versine * cosine;
   const Real uz = photon.uz;
   if constexpr (Radial) {
-    const Real ux = photon.ux;
+    // A vertical ray has no plane of its own to measure the azimuth from, so it is given one.
+    const Real ux = photon.ux + 1e-9F;
     const Real uy = photon.uy;
     // Taken from ux and uy, this keeps its precision near the vertical, and draws the direction's
     // length back toward 1 at each step.
@@ -58,7 +59,7 @@ UNSCATTER_INLINE void deflect(Photon<Real>& photon, Mask<Real> mask, Real havers
     const Real within = scale * cos(azimuth);
     const Real across = scale * sin(azimuth);
     const Real kept = cosine + within * uz;
-    photon.ux = select(mask, ux * kept - uy * across, ux);
+    photon.ux = select(mask, ux * kept - uy * across, photon.ux);
     photon.uy = select(mask, uy * kept + ux * across, uy);
     photon.uz = select(mask, uz * cosine - within * level_squared, uz);
   } else {

@@ -126,7 +126,7 @@ Source source_of(const Beam& beam, const Slab& slab) {
                   .deepest_layer = narrow(start.layer + 1),
                   .depth_cm = narrow(start.depth_cm),
                   .uz = narrow(entering.cosine),
-                  .ux = std::max(narrow(index_ratio * std::sin(incidence)), kLeastTilt)},
+                  .ux = narrow(index_ratio * std::sin(incidence))},
       .depth_cm = narrow(beam.depth_cm.value_or(0)),
       .spot = {.radius_cm = narrow(beam.radius_cm),
                .gaussian = beam.shape == BeamShape::kGaussian,

@@ -36,7 +36,7 @@ TEST(Variates, StayInsideTheirIntervalsAtTheExtremeBits) {
 TEST(Deflection, TurnsByThePolarAngleFromAnyDirection) {
   test::Draw draw(1);
   for (const float uz : {1.0F, -1.0F, 0.9999999F, 0.5F, 1e-20F, 0.0F}) {
-    const float level = std::max(std::sqrt(1 - uz * uz), kLeastTilt);
+    const float level = std::sqrt(1 - uz * uz);
     const Photon<float> before{.uz = uz, .ux = 0.6F * level, .uy = -0.8F * level};
     const auto haversine = static_cast<float>(draw.uniform(0, 1));
     const auto azimuth_turns = static_cast<float>(draw.uniform(0, 1));
@@ -53,7 +53,7 @@ TEST(Deflection, TurnsByThePolarAngleFromAnyDirection) {
 }
 
 TEST(Deflection, KeepsAUnitVectorOverAMillionTurns) {
-  Photon<float> photon{.uz = 1, .ux = kLeastTilt};
+  Photon<float> photon{.uz = 1};
   const auto random = RandomStream::of(1, 0);
   for (std::uint32_t i = 0; i < 1'000'000; ++i) {
     const Variates<float> variates = random.draw(0, i).steps[0];
@@ -88,7 +88,7 @@ TEST(PhotonStep, IsFiniteForExtremeLayersDirectionsAndChances) {
         Photon<float> photon{.weight = 1,
                              .layer = static_cast<float>(layer),
                              .uz = uz,
-                             .ux = std::max(std::sqrt(1 - uz * uz), kLeastTilt)};
+                             .ux = std::sqrt(1 - uz * uz)};
         const Variates<float> variates = variates_from(-(bits & 1U), -(bits >> 1U));
         FiniteWatcher watcher;
         Steps<Features{.radial = true, .careful = true}, float, FiniteWatcher>{

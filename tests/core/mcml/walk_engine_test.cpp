@@ -111,6 +111,17 @@ TEST_P(WalkEngine, AnAbsorberFillsEachDepthAsBeersLawSays) {
   }
 }
 
+TEST_P(WalkEngine, AVerticalBeamKeepsToTheAxisThroughGlassOfNegativeZeros) {
+  for (const bool plain : {false, true}) {
+    const Result result =
+        simulate({.layers = {{1, -0.0, -0.0, 0, 1}, {1, 1, 0, 0, 1}},
+                  .fibres = {{.distance_cm = 0, .radius_cm = 1e-12, .below = true}},
+                  .photons = photons(1e4),
+                  .mcml_roulette = plain});
+    EXPECT_ESTIMATE(result.fibres[0], std::exp(-1), 0);
+  }
+}
+
 TEST_P(WalkEngine, TotalsSumToOne) {
   expect_balance(simulate(skin5(GetParam() == "cuda" ? 10'000'000'000 : 1'000'000)));
   mcml::Run weak = slab({1.4, 1e-6, 100, 0.9, 0.1}, photons(1e5));
