@@ -152,14 +152,14 @@ class Tracker {
     EachCollision& each_collision;
 
     UNSCATTER_INLINE void operator()(const Flight<Real>& flight) const {
-      History<Real>& history = state.packet.history;
       if constexpr (Needs.paths) {
+        History<Real>& history = state.packet.history;
         history.path_cm = history.path_cm + flight.length_cm;
         history.deepest_cm = max(history.deepest_cm, flight.to_z_cm);
       }
       if constexpr (Needs.time) {
-        history.optical_path_cm =
-            history.optical_path_cm + flight.refractive_index * flight.length_cm;
+        Real& optical_path_cm = state.packet.history.optical_path_cm;
+        optical_path_cm = optical_path_cm + flight.refractive_index * flight.length_cm;
       }
       if constexpr (Needs.reweighted) {
         record(paths, tracker.run_->reweighting, flight);
