@@ -83,7 +83,7 @@ void add_weight_windows(const Run& run, Plan& plan) {
   plan.parameters.windows = found.grid;
   plan.parameters.bank_size = std::min(found.generations, kLargestBank);
   // Most families of split packets die out. One that arrives has taken about the way's steps for
-  // each generation, and a few in a hundred take many times more.
+  // each generation, and some take many times more.
   const double family = 32 * found.generations * (found.longest_way / kStepsPerDraw + 4);
   plan.parameters.last_splitting_draw =
       static_cast<std::uint32_t>(std::clamp(family, 0x1p12, 0x1p16));

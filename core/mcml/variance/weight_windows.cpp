@@ -144,7 +144,9 @@ WeightWindows weight_windows(const Slab& slab, const Beam& beam, std::span<const
     design.thin_out(design.importance_of_surface(false));
   }
   if (efforts.transmittance > 0) {
-    design.pursue(design.importance_of_surface(true), efforts.transmittance);
+    // In a dark layer a copy ends after one collision, yet takes as long as about five steps.
+    const double dearness = 1 + 5 * design.absorbed_share();
+    design.pursue(design.importance_of_surface(true), efforts.transmittance / dearness);
   }
   const double rise = fibres.empty() ? 1 : pursue_fibres(design, mesh, fibres, efforts.fibres);
 
