@@ -178,4 +178,15 @@ void set_lane(Record<Lanes>& record, int lane, const Record<float>& value) {
   }
 }
 
+template <template <class> class Record>
+void set_lanes(Record<Lanes>& record, LaneMask mask, const Record<float>& value) {
+  constexpr std::size_t kFields = sizeof value / sizeof(float);
+  const auto values = std::bit_cast<std::array<float, kFields>>(value);
+  auto* fields = reinterpret_cast<Lanes*>(&record);
+  UNSCATTER_UNROLL
+  for (std::size_t field = 0; field < kFields; ++field) {
+    fields[field] = select(mask, values[field], fields[field]);
+  }
+}
+
 }  // namespace unscatter::cpu::UNSCATTER_SIMD

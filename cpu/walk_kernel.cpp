@@ -64,7 +64,8 @@ class SimdBatch {
       for (int i = 0; i < draws && any(0.0F < photons().weight); ++i) {
         take_steps();
       }
-      review(began);
+      review();
+      for_each_lane(began && !(0.0F < photons().weight), [&](int lane) { follow_up(lane); });
       walking = launch_into_idle_lanes();
       if (reviews % kReviewsPerClockCheck == 0 &&
           std::chrono::steady_clock::now() > task_->deadline) {
@@ -96,17 +97,29 @@ class SimdBatch {
     return !exhausted_;
   }
 
+  void launch(std::uint64_t number, int lane) {
+    if (!tracker_.starts_alike()) {
+      set_lane(flights_, lane, tracker_.start_of(number));
+    }
+    if constexpr (Needs.reweighted) {
+      set_lane(paths_, lane, mcml::PathsByDepth<float>{});
+    }
+    tracker_.launch(number, lane_of(photons(), lane), walker_->states[lane], scratch_of(lane));
+    ++walker_->launched;
+  }
+
   /// False if no lane has a photon, nor will.
   bool launch_into_idle_lanes() {
-    for_each_lane(!(0.0F < photons().weight), [&](int lane) {
+    const LaneMask idle = !(0.0F < photons().weight);
+    // Most sources start all photons alike, which is quickest done for all lanes at once.
+    if (tracker_.starts_alike() && any(idle)) {
+      set_lanes(flights_, idle, tracker_.start_of(0));
+    }
+    for_each_lane(idle, [&](int lane) {
       if (has_numbers()) {
-        mcml::FlightState<float> flight;
-        tracker_.launch(walker_->next_number++, flight, walker_->states[lane], scratch_of(lane));
-        ++walker_->launched;
-        set_lane(flights_, lane, flight);
-        if constexpr (Needs.reweighted) {
-          set_lane(paths_, lane, mcml::PathsByDepth<float>{});
-        }
+        launch(walker_->next_number++, lane);
+      } else {
+        set_lane(flights_, lane, mcml::FlightState<float>{});
       }
     });
     return !exhausted_ || any(0.0F < photons().weight);
@@ -158,7 +171,7 @@ class SimdBatch {
     }
   }
 
-  void review(LaneMask began) {
+  void review() {
     Lanes::Array too_old;
     for (int lane = 0; lane < kLanes; ++lane) {
       too_old[lane] = tracker_.is_too_old(walker_->states[lane]) ? 1 : 0;
@@ -167,23 +180,26 @@ class SimdBatch {
     const Lanes weights = photons().weight;
     const LaneMask due = !(windows.lowest < weights) || windows.highest < weights ||
                          0.0F < Lanes::load(too_old.data());
-    const Lanes::Array reviewed = weights.to_array();
-    photons().weight = select(due, Lanes(0), weights);
-    for_each_lane(began && due, [&](int lane) {
-      mcml::FlightState<float> flight = lane_of(flights_, lane);
-      flight.packet.photon.weight = reviewed[lane];
-      mcml::PhotonState& state = walker_->states[lane];
-      const mcml::Scratch scratch = scratch_of(lane);
-      const float uniform = mcml::spare_variate(spare_bits_[lane]);
-      tracker_.review(flight.packet, state, scratch, lane_of(windows, lane), uniform);
-      if (flight.packet.photon.weight == 0) {
-        tracker_.score_packet(flight, lane_of(paths_, lane), state, scratch, uniform);
-        tracker_.follow_up(flight, state, scratch, uniform);
-      }
-      if (flight.packet.photon.weight > 0) {
-        set_lane(flights_, lane, flight);
-      }
+    Lanes::Array reviewed = weights.to_array();
+    for_each_lane(0.0F < weights && due, [&](int lane) {
+      mcml::Packet<float> packet = lane_of(flights_.packet, lane);
+      tracker_.review(packet, walker_->states[lane], scratch_of(lane), lane_of(windows, lane),
+                      mcml::spare_variate(spare_bits_[lane]));
+      reviewed[lane] = packet.photon.weight;
     });
+    photons().weight = Lanes::load(reviewed.data());
+  }
+
+  void follow_up(int lane) {
+    mcml::FlightState<float> flight = lane_of(flights_, lane);
+    flight.packet.photon.weight = 0;
+    mcml::PhotonState& state = walker_->states[lane];
+    const float uniform = mcml::spare_variate(spare_bits_[lane]);
+    tracker_.score_packet(flight, lane_of(paths_, lane), state, scratch_of(lane), uniform);
+    tracker_.follow_up(flight, state, scratch_of(lane), uniform);
+    if (flight.packet.photon.weight > 0) {
+      set_lane(flights_, lane, flight);
+    }
   }
 
   mcml::FlightState<Lanes> flights_{};

@@ -98,7 +98,8 @@ __device__ bool walk_run(const WalkWork& work, int run, const mcml::Tracker<Need
       }
       const std::uint32_t rank = __popc(idle & lanes_before());
       if (photon.weight == 0 && rank < walker.numbers_left) {
-        tracker.launch(walker.next_number + rank, walker.flight, walker.state, scratch);
+        walker.flight = tracker.start_of(walker.next_number + rank);
+        tracker.launch(walker.next_number + rank, photon, walker.state, scratch);
         paths = {};
       }
       const std::uint32_t used = std::min<std::uint32_t>(__popc(idle), walker.numbers_left);
@@ -166,8 +167,8 @@ __device__ Walker without_unused(Walker walker) {
 /// By the whole block. True if it has finished the run.
 template <mcml::Features Needs>
 __device__ bool resume_run(const WalkWork& work, int run, const mcml::RunParameters& parameters,
-                           Tally tally, float* shared_paths, Deadline deadline,
-                           bool was_suspended) {
+                           const mcml::Assignment& assignment, Tally tally, float* shared_paths,
+                           Deadline deadline, bool was_suspended) {
   const int thread = (blockIdx.x * kWalkThreads) + threadIdx.x;
   const mcml::Strided kept{.first = work.scratch + thread,
                            .stride = static_cast<int>(gridDim.x) * kWalkThreads};
@@ -186,7 +187,7 @@ __device__ bool resume_run(const WalkWork& work, int run, const mcml::RunParamet
       scratch.paths_cm[layer] = kept[layer];
     }
   }
-  const mcml::Tracker<Needs, Tally> tracker(work.tables, parameters, work.assignments[run], tally);
+  const mcml::Tracker<Needs, Tally> tracker(work.tables, parameters, assignment, tally);
   const bool finished =
       __syncthreads_and(walk_run<Needs>(work, run, tracker, scratch, deadline, walker, paths));
   if (!finished) {
@@ -201,12 +202,21 @@ __device__ bool resume_run(const WalkWork& work, int run, const mcml::RunParamet
   return finished;
 }
 
+template <class Record>
+__device__ void copy_by_block(const Record& from, Record& to) {
+  static_assert(sizeof from <= kWalkThreads * sizeof(int));
+  if (threadIdx.x < sizeof from / sizeof(int)) {
+    reinterpret_cast<int*>(&to)[threadIdx.x] = reinterpret_cast<const int*>(&from)[threadIdx.x];
+  }
+}
+
 template <int Walk>
 __global__ void __launch_bounds__(kWalkThreads, 4)
     walk_photons(const __grid_constant__ WalkWork work) {
   constexpr mcml::Features kNeeds = mcml::kWalks[Walk];
   extern __shared__ std::uint32_t window[];
   __shared__ mcml::RunParameters parameters;
+  __shared__ mcml::Assignment assignment;
   const Deadline deadline{.start = Deadline::now(), .cycles = work.cycles};
   const std::uint32_t size = window_words(work);
   for (std::uint32_t word = threadIdx.x; word < size + Tally::kOwnWords; word += blockDim.x) {
@@ -220,18 +230,15 @@ __global__ void __launch_bounds__(kWalkThreads, 4)
     if (!was_suspended && (run = pick_run(work)) < 0) {
       break;
     }
-    static_assert(sizeof parameters <= kWalkThreads * sizeof(int));
-    if (threadIdx.x < sizeof parameters / sizeof(int)) {
-      reinterpret_cast<int*>(&parameters)[threadIdx.x] =
-          reinterpret_cast<const int*>(work.tables.run_parameters + run)[threadIdx.x];
-    }
+    copy_by_block(work.tables.run_parameters[run], parameters);
+    copy_by_block(work.assignments[run], assignment);
     __syncthreads();
 
     const Tally tally{
         .window = window, .size = size, .words = work.tallies + parameters.first_word};
     const bool finished = resume_run<kNeeds>(
-        work, run, parameters, tally, reinterpret_cast<float*>(window + size + Tally::kOwnWords),
-        deadline, was_suspended);
+        work, run, parameters, assignment, tally,
+        reinterpret_cast<float*>(window + size + Tally::kOwnWords), deadline, was_suspended);
     tally.flush(parameters.words);
     run = finished ? -1 : run;
   } while (run < 0 && !__syncthreads_or(deadline.passed()));

@@ -65,7 +65,7 @@ class PhaseTables {
 
 /// Returns where they begin.
 template <class Element>
-int append_to(std::vector<Element>& all, const std::vector<Element>& more) {
+int append_to(std::vector<Element>& all, const auto& more) {
   all.insert(all.end(), more.begin(), more.end());
   return static_cast<int>(all.size() - more.size());
 }
@@ -111,29 +111,39 @@ Batch::Batch(std::vector<Run> asked, std::uint64_t given_seed, int specular_laye
     append_to(quantiles, table.pieces);
   }
   std::vector<Plan> plans(runs.size());
-  for_each_in_parallel(static_cast<int>(runs.size()), [&](int i) {
+  SharedWindows shared;
+  for_each_in_parallel(static_cast<int>(runs.size()), [&](int task) {
+    // Neighbours share their windows, and would wait for each other if they were planned together.
+    constexpr std::size_t kPrimeStride = 100'003;
+    static_assert(kPrimeStride > kMaxRuns);
+    const std::size_t i = task * kPrimeStride % runs.size();
     std::vector<LayerPhase> own;
     for (const Layer& layer : runs[i].layers) {
       own.push_back(phases.of(layer));
     }
-    plans[i] = plan_run(runs[i], own, specular_layers);
+    plans[i] = plan_run(runs[i], own, specular_layers, shared);
     plans[i].parameters.random = RandomStream::of(seed, runs[i].stream);
   });
   residuals.reserve(std::transform_reduce(plans.begin(), plans.end(), std::size_t{0}, std::plus(),
                                           [](const Plan& plan) { return plan.residuals.size(); }));
+  std::map<const Window<float>*, int> first_windows;
   for (Plan& plan : plans) {
-    append(std::move(plan));
+    const auto [place, is_new] = first_windows.try_emplace(plan.windows.data());
+    if (is_new) {
+      place->second = append_to(windows, plan.windows);
+    }
+    append(std::move(plan), place->second);
   }
 }
 
-void Batch::append(Plan plan) {
+void Batch::append(Plan plan, int first_window) {
   RunParameters& parameters = run_parameters.emplace_back(plan.parameters);
   parameters.first_word = words;
   words += parameters.words;
   parameters.first_medium = append_to(media, plan.media);
   parameters.first_fibre = append_to(fibres, plan.fibres);
   parameters.first_number = append_to(numbers, plan.numbers);
-  parameters.windows.first = append_to(windows, plan.windows);
+  parameters.windows.first = first_window;
   if (!plan.residuals.empty()) {
     parameters.control.first_piece = append_to(residuals, plan.residuals);
   }

@@ -9,7 +9,8 @@ namespace unscatter::mcml {
 /// Different phase functions, other than Henyey-Greenstein's, in one batch.
 inline constexpr std::size_t kMaxPhaseTables = 4096;
 
-/// Checked runs, and the tables that engines walk them by. No run's tables depend on another run.
+/// Checked runs, and the tables that engines walk them by. Runs may share tables, but what a run
+/// reads does not depend on the others.
 struct Batch {
   /// `specular_layers` is the most clear layers on top whose reflections count as specular. MCML
   /// counts one. Throws InvalidInput that names the run, counted from 1.
@@ -46,7 +47,7 @@ struct Batch {
   std::vector<ResidualPiece<float>> residuals;
 
  private:
-  void append(Plan plan);
+  void append(Plan plan, int first_window);
 };
 
 /// Below 2^53, so that it survives a reader of JSON that keeps numbers as doubles.

@@ -1,5 +1,7 @@
 #include "core/mcml/control_choice.h"
 
+#include "core/mcml/variance/control_variates.h"
+
 namespace unscatter::mcml {
 namespace {
 
@@ -46,51 +48,20 @@ double rough_reflectance(const Run& run, const Quantity& reflectance) {
   return -0.1 * std::expm1(-slab_of(run).scattering_depth()) * reflectance.largest_value;
 }
 
-/// True if the first layer that is not clear absorbs far more than it scatters.
-bool is_dark(const Run& run) {
+/// The first layer that is not clear, if it absorbs far more than it scatters.
+const Layer* dark_top(const Run& run) {
   const auto lit = std::ranges::find_if_not(run.layers, &Layer::clear);
-  return lit != run.layers.end() && 2 * lit->mus_per_cm < lit->mua_per_cm;
+  return lit != run.layers.end() && 2 * lit->mus_per_cm < lit->mua_per_cm ? &*lit : nullptr;
 }
 
-/// The order of the absorbed fraction's variance for each photon, where it is small and tallied
-/// plainly. Paths differ by about their length, and each collision takes a share at once.
-double rough_variance_of_absorption(const Run& run) {
-  double absorbed = 0;
-  double from_collisions = 0;
-  for (const Layer& layer : run.layers) {
-    if (layer.mua_per_cm > 0) {
-      // Total reflection lengthens the paths.
-      const double crossings =
-          1.2 * std::pow(std::max(layer.refractive_index / run.index_above, 1.0), 3);
-      const double here = std::min(crossings * layer.mua_per_cm * layer.thickness_cm,
-                                   3 * std::sqrt(layer.mua_per_cm / layer.reduced_scattering()));
-      absorbed += here;
-      from_collisions += here * layer.mua_per_cm / (layer.mua_per_cm + layer.mus_per_cm);
-    }
-  }
-  return absorbed * absorbed + from_collisions;
-}
+constexpr PerTotal kAllToTransmitted{0, 1, 0};
+constexpr PerTotal kAllToAbsorbed{0, 0, 1};
 
-/// True if the absorbed fraction is better taken as what the other totals leave than tallied. A
-/// small one may have less noise of its own than they have noise or rounding. In a dark layer, it
-/// has the noise of the roulette, which they hardly feel.
-bool balance_is_quieter(const Run& run, const std::optional<ControlVariates>& controls) {
-  const double variance = rough_variance_of_absorption(run);
-  const double rounding = std::pow(2 * ControlVariates::kPrecision, 2) * expected_photons(run);
-  return variance > rounding &&
-         (controls ? variance > 1.5 * controls->variance_of_sum : is_dark(run));
-}
-
-/// Through a thin slab that reflects nothing at its faces, the transmittance's noise is that of
-/// absorption along the beam, and a few smooth modes add to it.
-bool modes_suit_transmittance(const Run& run) {
-  double absorption_depth = 0;
-  bool is_matched = run.index_above == run.index_below;
-  for (const Layer& layer : run.layers) {
-    absorption_depth += layer.mua_per_cm > 0 ? layer.mua_per_cm * layer.thickness_cm : 0;
-    is_matched = is_matched && layer.refractive_index == run.index_above;
-  }
-  return !is_matched || slab_of(run).scattering_depth() > std::min(0.25, 2 * absorption_depth);
+/// The noisiest total is best taken as what the other two leave. Mostly that is the absorbed
+/// fraction, which feels the roulette most, unless it is small.
+PerTotal likely_gap_shares(const Slab& slab) {
+  const bool absorbs_little = slab.absorption_depth() < (slab.scattering_depth() < 1 ? 0.3 : 1e-3);
+  return absorbs_little ? kAllToTransmitted : kAllToAbsorbed;
 }
 
 /// The walk begins under the surface, so V counts what clear layers reflect specularly. A diffuse
@@ -99,7 +70,30 @@ double from_clear_layers(const Run& run, const RunFacts& facts) {
   return facts.specular_reflectance - specular_reflectance(run.beam, slab_of(run), 0);
 }
 
-/// False if the totals must be tallied plainly.
+/// None where they would cost more than they gain, or give an error that is not honest.
+std::optional<ControlVariates> controls_for(const Run& run, std::span<const LayerPhase> phases,
+                                            const RunFacts& facts) {
+  // A fibre that no packets are split for would pay for them, and gain nothing, as profiles would.
+  const auto is_plain_fibre = [&](const Quantity& each) {
+    return each.kind == TargetResult::kFibres && !each.is_pursued && !each.is_out_of_reach(run);
+  };
+  if (std::ranges::any_of(facts.quantities, is_plain_fibre) && !aims_at_a_total(run)) {
+    return {};
+  }
+  // A dark layer has no modes, and a thick one hides those of the layers under it.
+  if (const Layer* dark = dark_top(run);
+      dark != nullptr &&
+      (from_clear_layers(run, facts) > 0 || dark->mua_per_cm * dark->thickness_cm > 5)) {
+    return {};
+  }
+  std::vector<Moments> moments(phases.size());
+  std::ranges::transform(phases, moments.begin(), &LayerPhase::moments);
+  return control_variates(slab_of(run), moments, run.beam,
+                          !facts.quantities[1].is_out_of_reach(run));
+}
+
+}  // namespace
+
 bool can_control(const Run& run, const RunFacts& facts) {
   const double least_reflectance =
       std::max(kPacketsForControl / expected_photons(run), 0.01 * from_clear_layers(run, facts));
@@ -112,43 +106,27 @@ bool can_control(const Run& run, const RunFacts& facts) {
          run.target_standard_error.value_or(1) >= finest_target;
 }
 
-}  // namespace
-
-std::optional<ControlVariates> controls_for(const Run& run, std::span<const LayerPhase> phases,
-                                            const RunFacts& facts) {
-  if (!can_control(run, facts) || (from_clear_layers(run, facts) > 0 && is_dark(run))) {
-    return {};
-  }
-  std::vector<Moments> moments(phases.size());
-  std::ranges::transform(phases, moments.begin(), &LayerPhase::moments);
-  return control_variates(
-      slab_of(run), moments, run.beam,
-      !facts.quantities[1].is_out_of_reach(run) && modes_suit_transmittance(run));
-}
-
-void add_controls(const Run& run, std::optional<ControlVariates> controls, Plan& plan) {
-  std::vector<Quantity>& quantities = plan.facts.quantities;
-  // A fibre that no packets are split for would pay for them, and gain nothing, as profiles would.
-  // Such a run has the pilot that plain totals need.
-  const auto is_plain_fibre = [&](const Quantity& each) {
-    return each.kind == TargetResult::kFibres && !each.is_pursued && !each.is_out_of_reach(run);
-  };
-  if (std::ranges::any_of(quantities, is_plain_fibre) && !aims_at_a_total(run)) {
-    controls.reset();
-  }
+void add_controls(const Run& run, std::span<const LayerPhase> phases, Plan& plan) {
+  RunFacts& facts = plan.facts;
+  Control& control = plan.parameters.control;
+  std::optional<ControlVariates> controls = controls_for(run, phases, facts);
   if (controls) {
-    plan.parameters.control = {
-        .reflected = static_cast<float>(controls->reflected - from_clear_layers(run, plan.facts)),
-        .transmitted = static_cast<float>(controls->transmitted)};
+    control = {.reflected = static_cast<float>(controls->reflected - from_clear_layers(run, facts)),
+               .transmitted = static_cast<float>(controls->transmitted)};
     plan.residuals = std::move(controls->pieces);
-    quantities[0].precision = ControlVariates::kPrecision * std::abs(controls->reflected);
-    quantities[1].precision = ControlVariates::kPrecision * std::abs(controls->transmitted);
+    facts.quantities[0].precision = ControlVariates::kPrecision * std::abs(controls->reflected);
+    facts.quantities[1].precision = ControlVariates::kPrecision * std::abs(controls->transmitted);
+    facts.gap_shares = likely_gap_shares(slab_of(run));
+    facts.pilots_shares = !facts.quantities[1].is_out_of_reach(run);
+  } else if (dark_top(run) != nullptr) {
+    // Its absorbed fraction has the noise of the roulette, which the other totals hardly feel.
+    facts.gap_shares = kAllToAbsorbed;
   }
-  if (can_control(run, plan.facts) && balance_is_quieter(run, controls)) {
-    constexpr double kRoundingOfFloat = 0x1p-24;
-    plan.parameters.control.balance = static_cast<float>(1 - plan.facts.specular_reflectance);
-    quantities.back().precision =
-        std::hypot(quantities[0].precision, quantities[1].precision, kRoundingOfFloat);
+  control.balance = static_cast<float>(1 - facts.specular_reflectance);
+  constexpr double kRoundingOfFloat = 0x1p-24;
+  for (Quantity& each : facts.quantities) {
+    each.gap_precision =
+        std::hypot(facts.quantities[0].precision, facts.quantities[1].precision, kRoundingOfFloat);
   }
 }
 

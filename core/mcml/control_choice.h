@@ -2,16 +2,14 @@
 #pragma once
 
 #include "core/mcml/plan.h"
-#include "core/mcml/variance/control_variates.h"
 
 namespace unscatter::mcml {
 
-/// None where they would cost more than they gain, or give an error that is not honest.
-std::optional<ControlVariates> controls_for(const Run& run, std::span<const LayerPhase> phases,
-                                            const RunFacts& facts);
+/// False if the totals must be tallied plainly.
+bool can_control(const Run& run, const RunFacts& facts);
 
-/// Settles how the totals are scored, once the plan has its weight windows.
-void add_controls(const Run& run, std::optional<ControlVariates> controls, Plan& plan);
+/// Settles how the totals of such a run are scored, once it is known which fibres are pursued.
+void add_controls(const Run& run, std::span<const LayerPhase> phases, Plan& plan);
 
 /// Of the tables that this adds.
 std::uint64_t most_control_bytes(const Run& run);

@@ -1,5 +1,6 @@
 #include "core/mcml/plan.h"
 
+#include "core/mcml/reviews.h"
 #include "core/mcml/variance_reduction.h"
 
 namespace unscatter::mcml {
@@ -52,6 +53,17 @@ void lay_out_tallies(const Run& run, RunParameters& parameters) {
   parameters.fluence_bins = volume_bins(Tallied::kFluence);
 }
 
+/// True if a good part of the absorption is in layers that a packet crosses with few collisions.
+bool absorbs_in_thin_layers(const Run& run) {
+  double thin = 0;
+  for (const Layer& layer : run.layers) {
+    if ((layer.mua_per_cm + layer.mus_per_cm) * layer.thickness_cm < 2) {
+      thin += layer.mua_per_cm * layer.thickness_cm;
+    }
+  }
+  return thin > 0.2 * slab_of(run).absorption_depth();
+}
+
 Features features_of(const Run& run, const Plan& plan) {
   const RunParameters& parameters = plan.parameters;
   const auto wants = [&](Tallied tallied) { return parameters.bins(tallied).wanted(); };
@@ -72,7 +84,8 @@ Features features_of(const Run& run, const Plan& plan) {
       .careful = plan.windows.empty() || any_medium([](const auto& medium) {
                    return medium.absorbed_share > 0 && medium.absorbed_share < kNearlyWhite;
                  }),
-      .reweighted = run.reweighting.has_value()};
+      .reweighted = run.reweighting.has_value(),
+      .thin = !plan.residuals.empty() && absorbs_in_thin_layers(run)};
 }
 
 /// The layers as the walk uses them.
@@ -93,8 +106,7 @@ std::vector<Layer> walked_layers(const Run& run, bool with_fluence) {
 }
 
 double free_path_cm(const Layer& layer) {
-  return layer.clear() ? kClearPathCm
-                       : std::min(1 / (layer.mua_per_cm + layer.mus_per_cm), kClearPathCm);
+  return std::min(1 / (layer.mua_per_cm + layer.mus_per_cm), kClearPathCm);
 }
 
 /// A collision adds its weight times the free path to the fluence. This is the path of one photon's
@@ -115,14 +127,14 @@ double fluence_unit_cm(const Run& run, const std::vector<Layer>& layers) {
 std::vector<Medium<float>> media_of(const Slab& slab, std::span<const Layer> walked,
                                     std::span<const LayerPhase> phases, double fluence_unit) {
   // A CPU's idle lanes read these too.
-  constexpr Medium<float> kOutside{.first_quantile = -1};
+  constexpr Medium<float> kOutside{.median_path_cm = 1, .first_quantile = -1};
   std::vector media{kOutside};
   double top = 0;
   for (int i = 0; i < slab.size(); ++i) {
     const Layer& layer = walked[i];
     const double path = free_path_cm(layer);
     const bool collides = layer.thickness_cm > 0 && !layer.clear();
-    media.push_back({.thickness_cm = std::abs(narrow(layer.thickness_cm)),
+    media.push_back({.thickness_cm = narrow(layer.thickness_cm),
                      .median_path_cm = narrow(std::numbers::ln2 * path),
                      .absorbed_share = narrow(layer.mua_per_cm * path),
                      .anisotropy = narrow(layer.anisotropy),
@@ -138,27 +150,19 @@ std::vector<Medium<float>> media_of(const Slab& slab, std::span<const Layer> wal
   return media;
 }
 
-/// The best is about the root of a photon's steps. It leaves the layers after a few times the
-/// collisions across them, unless the roulette ends it first.
-int draws_per_plain_review(const Slab& slab) {
-  double collisions = 1;
-  double absorbed = 0;
-  for (const Layer& layer : slab.layers) {
-    const double depth_cm = std::min(layer.thickness_cm, 100 * free_path_cm(layer));
-    collisions += depth_cm / free_path_cm(layer);
-    absorbed += depth_cm * layer.mua_per_cm;
-  }
-  const double steps = collisions * std::min(4.0, -std::log(kMcmlRoulette.threshold) / absorbed);
-  return static_cast<int>(std::clamp(std::sqrt(steps), 2.0, 12.0));
-}
-
 }  // namespace
 
-Plan plan_run(Run run, std::span<const LayerPhase> phases, int specular_layers) {
+Plan plan_run(Run run, std::span<const LayerPhase> phases, int specular_layers,
+              SharedWindows& shared) {
   Plan plan{};
   for (std::size_t i = 0; i < phases.size(); ++i) {
-    run.layers[i].anisotropy = phases[i].moments[1];
-    plan.facts.mean_cosines.push_back(run.layers[i].anisotropy);
+    Layer& layer = run.layers[i];
+    layer.anisotropy = phases[i].moments[1];
+    plan.facts.mean_cosines.push_back(layer.anisotropy);
+    // A file may say -0.
+    for (double* size : {&layer.mua_per_cm, &layer.mus_per_cm, &layer.thickness_cm}) {
+      *size = std::abs(*size);
+    }
   }
   const int clear_layers = specular_layers_of(run.beam, slab_of(run), specular_layers);
   plan.parameters = {
@@ -192,7 +196,7 @@ Plan plan_run(Run run, std::span<const LayerPhase> phases, int specular_layers) 
     plan.fibres.push_back(FibreFace::of(fibre, slab));
   }
   if (!run.mcml_roulette && !run.reweighting) {
-    reduce_variance(run, phases, plan);
+    reduce_variance(run, phases, shared, plan);
   } else if (!run.reweighting) {
     plan.parameters.draws_per_review = draws_per_plain_review(slab);
   }

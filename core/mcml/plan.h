@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/mcml/quantities.h"
+#include "core/mcml/variance/shared_windows.h"
 
 namespace unscatter::mcml {
 
@@ -18,8 +19,10 @@ struct RunFacts {
   std::vector<double> mean_cosines;
   double fluence_path_cm;  ///< What one photon's worth of the fluence's tally stands for.
   float threshold_at_source = 1;
-  /// The first round is a pilot, from which the others take their threshold.
-  bool needs_pilot = false;
+  PerTotal gap_shares{};  ///< Of the first round.
+  // With either, the first round is a pilot, from which the others take their threshold or shares.
+  bool pilots_roulette = false;
+  bool pilots_shares = false;
 };
 
 /// The places in `parameters` count from the start of these tables.
@@ -29,11 +32,12 @@ struct Plan {
   std::vector<Medium<float>> media;
   std::vector<FibreFace> fibres;
   std::vector<float> numbers;
-  std::vector<Window<float>> windows;
+  std::span<const Window<float>> windows;  ///< Among the SharedWindows.
   std::vector<ResidualPiece<float>> residuals;
 };
 
-Plan plan_run(Run run, std::span<const LayerPhase> phases, int specular_layers);
+Plan plan_run(Run run, std::span<const LayerPhase> phases, int specular_layers,
+              SharedWindows& shared);
 
 /// Of its plan, and of its tallies other than profiles and details.
 std::uint64_t most_plan_bytes(const Run& run);

@@ -118,7 +118,8 @@ Estimate Quantity::of(std::span<const std::uint64_t> tallies, const Assignment& 
   constexpr double kEnoughPackets = 100;
   constexpr double kHeavier = 3;
   Estimate found = sample(tallies, last.end);
-  found.standard_error = std::hypot(found.standard_error, precision);
+  found.standard_error =
+      std::hypot(found.standard_error, std::max(precision, share_in(last) * gap_precision));
   if (found.packets < kEnoughPackets) {
     const auto photons = static_cast<double>(last.end);
     const double raised =

@@ -18,9 +18,10 @@ struct Quantity {
   double largest_share = 1;   ///< Of a packet's weight that it can score.
   double largest_weight = 1;  ///< That a packet can arrive with, unless the roulette raised it.
   double largest_value = 1;
-  double threshold = 1;     ///< Of the weight window where it is scored.
-  double precision = 0;     ///< Of its control variates.
-  bool is_pursued = false;  ///< The windows split packets on their way to it.
+  double threshold = 1;      ///< Of the weight window where it is scored.
+  double precision = 0;      ///< Of its control variates.
+  double gap_precision = 0;  ///< Likewise, of all that the gap in the balance is made of.
+  bool is_pursued = false;   ///< The windows split packets on their way to it.
 
   /// True if the layers are so thick that no packet of a plain walk would arrive. A target is given
   /// up only where the tallies could not hold it.
@@ -30,6 +31,11 @@ struct Quantity {
   /// overflows, and yet a small multiple of it.
   [[nodiscard]] double unit() const {
     return std::clamp(std::min(largest_value, 1024 * threshold * largest_share), 1e-18, 1.0);
+  }
+
+  /// Of the gap in the balance.
+  [[nodiscard]] float share_in(const Assignment& round) const {
+    return kind == TargetResult::kFibres ? 0 : round.gap_shares[static_cast<int>(kind)];
   }
 
   /// With the sample's own standard error.

@@ -24,7 +24,7 @@ std::vector<double> profile_of(const Batch& batch, std::size_t run, const Profil
   const double plain = 1 / static_cast<double>(result.photons);
   double scale = tallies[binned] > 0 ? total / in_photons(tallies[binned]) : plain;
   if (profile.tallied == kFluence) {
-    const bool is_balanced = batch.run_parameters[run].control.balance > 0;
+    const bool is_balanced = batch.facts[run].gap_shares.back() > 0;
     scale = batch.facts[run].fluence_path_cm * (is_balanced ? scale : plain);
   }
   const Histogram& bins = batch.run_parameters[run].bins(profile.tallied);

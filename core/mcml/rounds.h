@@ -10,11 +10,6 @@
 namespace unscatter::mcml {
 
 /// The first round of all runs of a batch, which take each round together.
-///
-/// A run that needs a pilot begins with MCML's threshold. After that comes the highest one that
-/// raises the variance per photon of the diffuse reflectance by at most 10%. No fixed threshold
-/// could promise that: under a dark layer, most light comes back with little weight. The threshold
-/// is then lowered as far as the transmittance, the fibres and the profiles' far ends need.
 std::vector<Assignment> first_round(const Batch& batch);
 
 /// Replaces `round` with the next, and returns false if that has no photons.

@@ -5,6 +5,7 @@
 #include "core/mcml/detectors/profiles.h"
 #include "core/mcml/detectors/reweighting.h"
 #include "core/mcml/sources/source.h"
+#include "core/mcml/variance/balance.h"
 #include "core/mcml/variance/residuals.h"
 #include "core/mcml/variance/window.h"
 
@@ -28,8 +29,9 @@ enum Word : std::uint8_t {
   kUnfinished = kBusiestWords,
   /// The squares of the reflected weights in each octave, each weight scaled up to [1/2, 1).
   kFirstOctave,
+  kGapMoments = kFirstOctave + kOctaves,
   /// Scores.
-  kFirstFibre = kFirstOctave + kOctaves,
+  kFirstFibre = kGapMoments + GapMoments::kWords,
 };
 
 /// How the totals are scored with control variates.
@@ -37,8 +39,7 @@ struct Control {
   int first_piece = -1;  ///< In Tables::residuals. Negative if they are scored plainly.
   float reflected;       ///< What every photon scores before its residuals.
   float transmitted;
-  /// If not 0, the absorbed fraction is this, less the other two.
-  float balance;
+  float balance;  ///< What the three totals add up to.
 
   [[nodiscard]] UNSCATTER_INLINE bool wanted() const { return first_piece >= 0; }
 };
@@ -59,12 +60,11 @@ struct RunParameters {
   int first_number;
 
   WindowGrid windows;
-  /// A review costs about as much as a draw, but lanes whose walks have ended are idle until it.
   int draws_per_review = 5;
   float threshold_scale = 1;  ///< Of a round's threshold, where it caps the windows.
   int bank_size;              ///< The most split packets that wait at a time.
-  /// A photon's packets are walked by one thread, so after this many draws they split no more.
-  std::uint32_t last_splitting_draw;
+  /// One thread walks all of a photon's packets. Past this many draws they split ever less finely.
+  float usual_family_draws;
   Control control;
 
   std::uint64_t first_word;  ///< Among the batch's tallies. The detectors count from here.
@@ -102,7 +102,8 @@ struct Assignment {
   std::uint64_t end = 0;
   /// In a run with weight windows, only its threshold counts, as a cap on theirs.
   Roulette roulette{};
-  bool is_pilot = false;  ///< Tallies the octaves.
+  PerTotal gap_shares{};
+  bool is_pilot = false;  ///< Tallies the octaves, and with control variates the GapMoments.
 
   [[nodiscard]] std::uint64_t photons() const { return end - first; }
 };

@@ -12,12 +12,12 @@ class Scorer {
   /// Totals.
   static constexpr bool kCountsUnits = Needs.bins || Needs.careful;
 
-  UNSCATTER_INLINE Scorer(const Tables& tables, const RunParameters& run, bool is_pilot,
-                          Tally tally)
+  UNSCATTER_INLINE Scorer(const Tables& tables, const RunParameters& run,
+                          const Assignment& assignment, Tally tally)
       : run_(&run),
         fibres_(tables.fibres + run.first_fibre),
         numbers_(tables.numbers + run.first_number),
-        is_pilot_(is_pilot),
+        assignment_(&assignment),
         tally_(tally),
         absorption_(run.absorption_bins),
         has_layers_(run.bins(Tallied::kByLayer).wanted()),
@@ -70,7 +70,7 @@ class Scorer {
     if (run_->has_profiles) {
       add_to_profiles(photon, dither);
     }
-    if (is_pilot_ && !below) {
+    if (assignment_->is_pilot && !below) {
       add_to_octaves(photon.escaped, dither);
     }
     const int surface = below ? 1 : 0;
@@ -104,14 +104,7 @@ class Scorer {
       tally_.busiest().add(kBinnedAbsorbed,
                            kCountsUnits ? state.absorbed : to_units(totals.absorbed, dither));
     }
-    const Control& control = run_->control;
-    const float reflected = control.reflected + totals.reflected;
-    const float transmitted = control.transmitted + totals.transmitted;
-    Scores::add(tally_.busiest(), kReflected, reflected, dither);
-    Scores::add(tally_.busiest(), kTransmitted, transmitted, dither);
-    Scores::add(tally_.busiest(), kAbsorbed,
-                control.balance > 0 ? control.balance - reflected - transmitted : totals.absorbed,
-                dither);
+    add_to_totals(totals, dither);
     if (Needs.radial && state.has_fibre_sums != 0) {
       UNSCATTER_ROLLED
       for (int i = 0; i < run_->fibres; ++i) {
@@ -132,6 +125,21 @@ class Scorer {
             .group = static_cast<int>(state.number % kGroups),
             .units = weight * numbers_[detector] * kUnitsPerPhoton,
             .dither = dither};
+  }
+
+  UNSCATTER_INLINE void add_to_totals(const Totals<float>& totals, float dither) const {
+    const Control& control = run_->control;
+    PerTotal scores{control.reflected + totals.reflected, control.transmitted + totals.transmitted,
+                    totals.absorbed};
+    const float gap = control.balance - scores[0] - scores[1] - scores[2];
+    UNSCATTER_UNROLL
+    for (int i = 0; i < kTotals; ++i) {
+      scores[i] += assignment_->gap_shares[i] * gap;
+      Scores::add(tally_.busiest(), kReflected + (i * Scores::kSignedWords), scores[i], dither);
+    }
+    if (assignment_->is_pilot && control.wanted()) [[unlikely]] {
+      GapMoments::add(tally_, kGapMoments, gap, scores, dither);
+    }
   }
 
   UNSCATTER_INLINE void add_to_profiles(const Photon<float>& photon, float dither) const {
@@ -201,7 +209,7 @@ class Scorer {
   const RunParameters* run_;
   const FibreFace* fibres_;
   const float* numbers_;
-  bool is_pilot_;
+  const Assignment* assignment_;
   Tally tally_;
   // Copies of what each collision reads, which a GPU then keeps in registers.
   VolumeBins absorption_;

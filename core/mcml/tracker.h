@@ -1,6 +1,6 @@
 // A photon's life, from its launch to its score. An engine's loop is:
 //
-//   tracker.launch(...);
+//   tracker.start_of(...), and tracker.launch(...);
 //   do {
 //     draws_per_review times: tracker.advance(...), and tracker.cross(...) if the layer has changed
 //     tracker.review(...);
@@ -17,6 +17,7 @@ namespace unscatter::mcml {
 template <Features Needs, class Tally>
 class Tracker {
  public:
+  /// The first three must outlive it.
   UNSCATTER_INLINE Tracker(const Tables& tables, const RunParameters& run,
                            const Assignment& assignment, Tally tally)
       : run_(&run),
@@ -30,16 +31,22 @@ class Tracker {
         highest_threshold_(
             min(run.threshold_scale * assignment.roulette.threshold, +kHighestThreshold)),
         path_layers_(run.details.paths.layers()),
-        scorer_(tables, run, assignment.is_pilot, tally) {}
+        scorer_(tables, run, assignment, tally) {}
 
-  UNSCATTER_INLINE void launch(std::uint64_t number, FlightState<float>& flight, PhotonState& state,
-                               const Scratch& scratch) const {
-    flight = {.packet = {.photon = run_->source.launch(random_, number),
-                         .history = {.deepest_cm = run_->source.depth_cm}}};
-    state = {.number = number};
+  [[nodiscard]] UNSCATTER_INLINE FlightState<float> start_of(std::uint64_t number) const {
+    Photon<float> photon = run_->source.launch(random_, number);
     // A photon that the surface turns back whole must still be scored.
-    flight.packet.photon.weight = max(flight.packet.photon.weight, 1e-30F);
-    if (abs(flight.packet.photon.uz) < run_->source.least_free_cosine) {
+    photon.weight = max(photon.weight, 1e-30F);
+    return {.packet = {.photon = photon, .history = {.deepest_cm = run_->source.depth_cm}}};
+  }
+
+  [[nodiscard]] UNSCATTER_INLINE bool starts_alike() const { return run_->source.is_one_ray(); }
+
+  /// Once the photon is at its start.
+  UNSCATTER_INLINE void launch(std::uint64_t number, const Photon<float>& photon,
+                               PhotonState& state, const Scratch& scratch) const {
+    state = {.number = number};
+    if (abs(photon.uz) < run_->source.least_free_cosine) {
       state.first_draw -= run_->max_draws;
     }
     UNSCATTER_ROLLED
@@ -161,6 +168,9 @@ class Tracker {
         Real& optical_path_cm = state.packet.history.optical_path_cm;
         optical_path_cm = optical_path_cm + flight.refractive_index * flight.length_cm;
       }
+      if constexpr (Needs.thin) {
+        state.totals.absorbed = state.totals.absorbed + flight.absorbed;
+      }
       if constexpr (Needs.reweighted) {
         record(paths, tracker.run_->reweighting, flight);
       }
@@ -169,7 +179,7 @@ class Tracker {
     UNSCATTER_INLINE void operator()(const Collision<Real>& collision, Mask<Real> mask) const {
       if constexpr (Scorer<Needs, Tally>::kCountsUnits) {
         each_collision(collision, mask);
-      } else {
+      } else if constexpr (!Needs.thin) {
         state.totals.absorbed = state.totals.absorbed + collision.absorbed;
       }
     }
@@ -196,7 +206,10 @@ class Tracker {
                               float highest) const {
     // Where the windows misjudge the light, these limits keep a photon's descendants within bounds.
     constexpr float kMostCopies = 32;
-    if (state.banked == run_->bank_size || state.draws > run_->last_splitting_draw) {
+    constexpr float kDoublingsPerFamily = 4;
+    const float overdue = max(static_cast<float>(state.draws) / run_->usual_family_draws - 1, 0.0F);
+    highest *= std::exp2(kDoublingsPerFamily * overdue);
+    if (state.banked == run_->bank_size || packet.photon.weight <= highest) {
       return;
     }
     const float copies = round_down(min(2 * packet.photon.weight / highest, kMostCopies));

@@ -6,7 +6,8 @@
 namespace unscatter::mcml {
 
 /// Adds them to a plan for the plain walk.
-void reduce_variance(const Run& run, std::span<const LayerPhase> phases, Plan& plan);
+void reduce_variance(const Run& run, std::span<const LayerPhase> phases, SharedWindows& shared,
+                     Plan& plan);
 
 /// Of the tables that this adds.
 std::uint64_t most_reduction_bytes(const Run& run);

@@ -81,17 +81,24 @@ struct Unpacker {
   }
 };
 
-mcml::Assignment take_assignment(Unpacker& unpacker) {
+mcml::Assignment take_assignment(Unpacker& unpacker, std::uint64_t version) {
   const std::uint64_t first = unpacker.take();
   const std::uint64_t end = unpacker.take();
   const auto threshold = unpacker.take<double>();
   const auto boost = unpacker.take<double>();
   expect_sound(first <= end && end > 0 && end <= mcml::kMaxPhotons);
   expect_sound(threshold > 0 && threshold < 1 && boost > 1 && boost < 1e3);
-  return {.first = first,
-          .end = end,
-          .roulette = {static_cast<float>(threshold), static_cast<float>(boost)},
-          .is_pilot = unpacker.take() != 0};
+  mcml::Assignment assignment{
+      .first = first,
+      .end = end,
+      .roulette = {static_cast<float>(threshold), static_cast<float>(boost)},
+      .is_pilot = unpacker.take() != 0};
+  for (float& share : assignment.gap_shares) {
+    const double taken = version < 4 ? 0 : unpacker.take<double>();
+    expect_sound(taken >= 0 && taken <= 1);
+    share = static_cast<float>(taken);
+  }
+  return assignment;
 }
 
 constexpr double kAbsent = -1;
@@ -198,15 +205,19 @@ void upgrade(Checkpoint& checkpoint, const mcml::Batch& batch) {
   };
   for (const mcml::RunParameters& run : batch.run_parameters) {
     const std::span<std::uint64_t> own = std::span(upgraded).subspan(run.first_word, run.words);
-    for (int total = 0; total < 3; ++total) {
-      const std::span<const std::uint64_t> scores = take(3);
-      upgrade_scores(scores, own.subspan(total * mcml::Scores::kSignedWords));
-      own[mcml::kBinnedReflected + total] = scores[0];
-    }
-    std::ranges::copy(take(1 + mcml::kOctaves), own.begin() + mcml::kUnfinished);
     std::span<std::uint64_t> rest = own.subspan(mcml::kFirstFibre);
-    for (int fibre = 0; fibre < run.fibres; ++fibre) {
-      upgrade_scores(take(3), std::exchange(rest, rest.subspan(mcml::Scores::kWords)));
+    if (checkpoint.version == 3) {
+      std::ranges::copy(take(mcml::kGapMoments), own.begin());
+    } else {
+      for (int total = 0; total < mcml::kTotals; ++total) {
+        const std::span<const std::uint64_t> scores = take(3);
+        upgrade_scores(scores, own.subspan(total * mcml::Scores::kSignedWords));
+        own[mcml::kBinnedReflected + total] = scores[0];
+      }
+      std::ranges::copy(take(1 + mcml::kOctaves), own.begin() + mcml::kUnfinished);
+      for (int fibre = 0; fibre < run.fibres; ++fibre) {
+        upgrade_scores(take(3), std::exchange(rest, rest.subspan(mcml::Scores::kWords)));
+      }
     }
     std::ranges::copy(take(rest.size()), rest.begin());
   }
@@ -229,6 +240,9 @@ std::string format_checkpoint(const Checkpoint& checkpoint) {
   packer.put(checkpoint.round.size());
   for (const mcml::Assignment& each : checkpoint.round) {
     packer.put(each.first, each.end, each.roulette.threshold, each.roulette.boost, each.is_pilot);
+    if (checkpoint.version >= 4) {
+      packer.put(each.gap_shares[0], each.gap_shares[1], each.gap_shares[2]);
+    }
   }
   packer.put(checkpoint.position);
   packer.put_list(checkpoint.tallies);
@@ -256,7 +270,7 @@ Checkpoint parse_checkpoint(std::string_view bytes) {
                         .first_run = unpacker.take(),
                         .finished = unpacker.take_list<std::string>()};
   for (std::uint64_t runs = unpacker.take(); runs > 0; --runs) {
-    checkpoint.round.push_back(take_assignment(unpacker));
+    checkpoint.round.push_back(take_assignment(unpacker, version));
   }
   checkpoint.position = unpacker.take();
   checkpoint.tallies = unpacker.take_list<std::vector<std::uint64_t>>();

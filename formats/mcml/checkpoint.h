@@ -11,7 +11,7 @@
 namespace unscatter::formats {
 
 /// The order of a batch's tallies, their units, and where mcml::photons_in cuts belong to it too.
-inline constexpr std::uint64_t kCheckpointVersion = 3;
+inline constexpr std::uint64_t kCheckpointVersion = 4;
 
 struct Checkpoint {
   std::uint64_t version = kCheckpointVersion;  ///< An earlier one's tallies need `upgrade`.

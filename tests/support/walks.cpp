@@ -47,6 +47,35 @@ std::vector<mcml::Result> WalkTest::simulate_all(std::vector<mcml::Run> runs, st
   return results;
 }
 
+std::vector<mcml::Run> repeats_and_plain(mcml::Run run, int repeats) {
+  std::vector<mcml::Run> runs;
+  for (; std::ssize(runs) <= repeats; ++run.stream) {
+    runs.push_back(run);
+  }
+  runs.back().mcml_roulette = true;
+  runs.back().photons *= repeats / 2;
+  return runs;
+}
+
+Agreement agreement_of(std::span<const mcml::Estimate> estimates) {
+  const mcml::Estimate plain = estimates.back();
+  const std::span<const mcml::Estimate> repeats = estimates.first(estimates.size() - 1);
+  const auto count = static_cast<double>(repeats.size());
+  double mean = 0;
+  double claimed = 0;
+  for (const mcml::Estimate& each : repeats) {
+    mean += each.value / count;
+    claimed += each.standard_error * each.standard_error / count;
+  }
+  double scatter = 0;
+  for (const mcml::Estimate& each : repeats) {
+    scatter += std::pow(each.value - mean, 2) / (count - 1);
+  }
+  return {.errors_apart =
+              (mean - plain.value) / std::hypot(plain.standard_error, std::sqrt(scatter / count)),
+          .claimed_over_scatter = std::sqrt(claimed / scatter)};
+}
+
 std::map<std::string, std::vector<double>> mco_sections(const std::string& text) {
   std::map<std::string, std::vector<double>> histograms;
   std::string key;

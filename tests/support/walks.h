@@ -29,6 +29,17 @@ class WalkTest : public EngineTest {
   [[nodiscard]] mcml::Result simulate(const mcml::Run& run) const { return simulate_all({run})[0]; }
 };
 
+/// Copies of `run` with streams of their own, and last a plain walk of half of all their photons.
+std::vector<mcml::Run> repeats_and_plain(mcml::Run run, int repeats);
+
+struct Agreement {
+  double errors_apart;          ///< Of the repeats' mean from the plain walk.
+  double claimed_over_scatter;  ///< Of the repeats' standard errors.
+};
+
+/// `estimates` are from those runs.
+Agreement agreement_of(std::span<const mcml::Estimate> estimates);
+
 /// The numbers under each key of an .mco file.
 std::map<std::string, std::vector<double>> mco_sections(const std::string& text);
 

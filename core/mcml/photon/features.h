@@ -17,12 +17,15 @@ struct Features {
   /// Russian roulette at each collision, and exact sums for layers that hardly absorb.
   bool careful = false;
   bool reweighted = false;  ///< The path above each of several depths.
+  /// The absorbed fraction is scored along the flights, since thin layers have few collisions. This
+  /// only lessens noise, so a walk that lacks it may stand in.
+  bool thin = false;
 
   [[nodiscard]] constexpr bool covers(const Features& other) const {
     const auto lacks = [&](bool Features::* feature) {
       return other.*feature && !(this->*feature);
     };
-    return reweighted == other.reweighted &&
+    return reweighted == other.reweighted && (other.thin || !thin) &&
            std::ranges::none_of(
                std::array{&Features::radial, &Features::bins, &Features::any_bins, &Features::paths,
                           &Features::time, &Features::tabulated, &Features::careful},
@@ -30,13 +33,15 @@ struct Features {
   }
 };
 
-/// The cheapest first.
+/// The best first.
 inline constexpr auto kWalks = std::to_array<Features>({
+    {.thin = true},
     {},
     {.tabulated = true},
     {.time = true},
     {.paths = true},
     {.paths = true, .time = true},
+    {.radial = true, .thin = true},
     {.radial = true},
     {.bins = true, .any_bins = true},
     {.careful = true},

@@ -52,6 +52,14 @@ double Slab::scattering_depth() const {
   return depth;
 }
 
+double Slab::absorption_depth() const {
+  double depth = 0;
+  for (const Layer& layer : layers) {
+    depth += layer.mua_per_cm > 0 ? layer.mua_per_cm * layer.thickness_cm : 0;
+  }
+  return depth;
+}
+
 Place Slab::place_at(double depth_cm) const {
   // So that 0.3 lies on the boundary under layers of 0.1 and 0.2.
   const double rounding = 1e-12 * depth_cm;

@@ -56,6 +56,8 @@ struct Slab {
   [[nodiscard]] double thickness_cm() const;
   /// Of all the layers, in transport mean free paths.
   [[nodiscard]] double scattering_depth() const;
+  /// Likewise, in absorption lengths.
+  [[nodiscard]] double absorption_depth() const;
   [[nodiscard]] Place place_at(double depth_cm) const;
 };
 

@@ -17,6 +17,7 @@ struct Flight {
   Real to_z_cm;
   Real length_cm;  ///< 0 in a lane that did not fly.
   Real refractive_index;
+  Real absorbed;  ///< What collisions take on average over such a length.
 };
 
 template <class Real>
@@ -130,11 +131,16 @@ struct Steps {
     watcher(Flight<Real>{.from_z_cm = medium.top_cm + from_depth_cm,
                          .to_z_cm = medium.top_cm + photon.depth_cm,
                          .length_cm = length_cm,
-                         .refractive_index = medium.refractive_index});
+                         .refractive_index = medium.refractive_index,
+                         .absorbed = photon.weight * length_cm * absorption_per_cm()});
     if constexpr (Needs.radial) {
       photon.x_cm = photon.x_cm + length_cm * photon.ux;
       photon.y_cm = photon.y_cm + length_cm * photon.uy;
     }
+  }
+
+  [[nodiscard]] UNSCATTER_INLINE Real absorption_per_cm() const {
+    return std::numbers::ln2_v<float> * medium.absorbed_share / medium.median_path_cm;
   }
 
   UNSCATTER_INLINE void collide(Mask<Real> mask, const Variates<Real>& variates) {

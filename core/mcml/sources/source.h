@@ -19,10 +19,14 @@ struct Source {
   /// From a source in a clear layer, flatter light is totally reflected for ever.
   float least_free_cosine;
 
+  [[nodiscard]] UNSCATTER_INLINE bool is_one_ray() const {
+    return spot.radius_cm == 0 && directions == Directions::kCollimated;
+  }
+
   [[nodiscard]] UNSCATTER_INLINE Photon<float> launch(const RandomStream& random,
                                                       std::uint64_t number) const {
     Photon<float> photon = central;
-    if (spot.radius_cm == 0 && directions == Directions::kCollimated) {
+    if (is_one_ray()) {
       return photon;
     }
     const Draw draw = random.draw(number, 0);

@@ -68,14 +68,10 @@ class Basis {
 
   [[nodiscard]] bool has_modes() const { return !modes_.empty(); }
 
-  /// The light falls by e so many times across it, or more if it has no modes.
-  [[nodiscard]] double decay() const {
-    return has_modes() ? modes_[0].rate_per_cm * thickness_cm_ : 0;
-  }
-
   /// So little gets through that its bottom, and all under it, are left out.
   [[nodiscard]] bool is_opaque() const {
-    return has_modes() ? decay() > 60 : !is_clear_ && std::isinf(thickness_cm_);
+    return has_modes() ? modes_[0].rate_per_cm * thickness_cm_ > 60
+                       : !is_clear_ && std::isinf(thickness_cm_);
   }
 
   [[nodiscard]] int size() const {
@@ -174,7 +170,6 @@ struct Face {
   int layer;
   bool bottom;
   double index_ratio;
-  double decay;  ///< From the surface.
 
   [[nodiscard]] int beyond() const { return layer + (bottom ? 1 : -1); }
   [[nodiscard]] Series outward(const Series& series) const {
@@ -189,16 +184,14 @@ struct Face {
 class Adjoint {
  public:
   Adjoint(const Slab& slab, std::span<const Moments> moments) {
-    double decay = 0;
     for (int layer = 0; layer < slab.size(); ++layer) {
       const Basis& basis = bases_.emplace_back(slab.layers[layer], moments[layer]);
       starts_.push_back(starts_.back() + basis.size());
-      faces_.push_back({layer, false, slab.index_of(layer) / slab.index_of(layer - 1), decay});
+      faces_.push_back({layer, false, slab.index_of(layer) / slab.index_of(layer - 1)});
       if (basis.is_opaque()) {
         break;
       }
-      decay += basis.decay();
-      faces_.push_back({layer, true, slab.index_of(layer) / slab.index_of(layer + 1), decay});
+      faces_.push_back({layer, true, slab.index_of(layer) / slab.index_of(layer + 1)});
     }
   }
 
@@ -318,16 +311,6 @@ void interpolate(const Values& residuals, std::span<ResidualPiece<float>> pieces
   }
 }
 
-/// Of both residuals' sum, as if half a photon's worth of diffuse light met the face.
-double mean_square(std::span<const ResidualPiece<float>> pieces) {
-  double sum = 0;
-  for (int i = 0; const ResidualPiece<float>& piece : pieces) {
-    const double cosine = (i++ % kResidualPieces + 0.5) / kResidualPieces;
-    sum += cosine / kResidualPieces * std::pow(piece.reflected[0] + piece.transmitted[0], 2);
-  }
-  return sum;
-}
-
 }  // namespace
 
 std::optional<ControlVariates> control_variates(const Slab& slab, std::span<const Moments> moments,
@@ -361,8 +344,6 @@ std::optional<ControlVariates> control_variates(const Slab& slab, std::span<cons
     interpolate(
         adjoint.residuals(face, Rays::trapped({table_cosines(std::min(trapped, kResidualPieces))})),
         rest.subspan(kResidualPieces));
-    const double light = beam.depth_cm ? 1 : std::exp(-face.decay);
-    controls.variance_of_sum += light * mean_square(rest.first(kPiecesPerFace));
     rest = rest.subspan(kPiecesPerFace);
   }
   return controls;

@@ -26,8 +26,6 @@ struct ControlVariates {
   double reflected;
   double transmitted;
   std::vector<ResidualPiece<float>> pieces;  ///< For each face.
-  /// Roughly, for each photon, of the reflectance plus the transmittance.
-  double variance_of_sum;
 };
 
 /// `moments` are of each layer's phase function. Without `with_transmittance`, its V is 0. There

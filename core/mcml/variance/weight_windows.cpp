@@ -65,18 +65,22 @@ class WindowDesign {
     usual_steps_ = steps_with(crowding) + 4;
   }
 
-  /// Splits packets of great importance, as finely as the effort allows.
-  void pursue(const Field& importance, double effort) {
+  /// Splits packets of great importance, as finely as the effort allows. Returns the threshold for
+  /// an importance of 1.
+  double pursue(const Field& importance, double effort) {
     const double steps = steps_with(importance);
     longest_way_ = std::max(longest_way_, 2 * steps);
     const double threshold = std::max(steps / (effort * usual_steps_), kSourceThreshold);
     // In a thin slab the few packets that scatter are very important. But the noise lies in which
     // of them do, and splitting them afterwards takes none of that away.
     const double top = kWindowRatio * threshold / (1 - mesh_->unscattered());
+    // Where collisions absorb much, the roulette would end many packets that are well on their way.
+    const double bottom = threshold * std::max(1 / (1 + 60 * absorbed_share()), 0.15);
     for (std::size_t cell = 0; cell < lowest_.size(); ++cell) {
-      lowest_[cell] = std::min(lowest_[cell], threshold / importance[cell]);
+      lowest_[cell] = std::min(lowest_[cell], bottom / importance[cell]);
       highest_[cell] = std::min(highest_[cell], top / importance[cell]);
     }
+    return threshold;
   }
 
   [[nodiscard]] std::vector<Window<float>> windows() const {
@@ -106,9 +110,9 @@ std::ptrdiff_t brightest_cell(const DiffusionMesh& mesh) {
   return std::ranges::max_element(mesh.source()) - mesh.source().begin();
 }
 
-/// Returns WeightWindows::rise_toward_fibres.
-double pursue_fibres(WindowDesign& design, const DiffusionMesh& mesh, std::span<const Fibre> fibres,
-                     double effort) {
+/// Returns WeightWindows::helps_fibres.
+bool pursue_fibres(WindowDesign& design, const DiffusionMesh& mesh, std::span<const Fibre> fibres,
+                   double effort) {
   Field detectors(design.fluence().size());
   for (const Fibre& fibre : fibres) {
     // A wide fibre gets most of its light at its near edge.
@@ -122,8 +126,9 @@ double pursue_fibres(WindowDesign& design, const DiffusionMesh& mesh, std::span<
     const bool is_deepest = cell >= mesh.cell_at(true, 0) && !mesh.reaches_the_bottom();
     importance[cell] = is_outermost || is_deepest ? 0 : importance[cell];
   }
-  design.pursue(importance, effort);
-  return std::ranges::max(importance) / importance[brightest_cell(mesh)];
+  const double threshold = design.pursue(importance, effort);
+  const double at_source = importance[brightest_cell(mesh)];
+  return threshold > 0.12 * at_source || std::ranges::max(importance) > 30 * at_source;
 }
 
 }  // namespace
@@ -148,7 +153,7 @@ WeightWindows weight_windows(const Slab& slab, const Beam& beam, std::span<const
     const double dearness = 1 + 5 * design.absorbed_share();
     design.pursue(design.importance_of_surface(true), efforts.transmittance / dearness);
   }
-  const double rise = fibres.empty() ? 1 : pursue_fibres(design, mesh, fibres, efforts.fibres);
+  const bool helps_fibres = !fibres.empty() && pursue_fibres(design, mesh, fibres, efforts.fibres);
 
   WeightWindows found{.grid = {.last_row = static_cast<float>(mesh.rows() - 1),
                                .rings = static_cast<float>(mesh.rings()),
@@ -158,7 +163,7 @@ WeightWindows weight_windows(const Slab& slab, const Beam& beam, std::span<const
                       .steps = design.usual_steps(),
                       .longest_way = design.longest_way(),
                       .absorbed_share = design.absorbed_share(),
-                      .rise_toward_fibres = rise};
+                      .helps_fibres = helps_fibres};
   const float narrowest = std::ranges::min(found.windows, {}, &Window<float>::highest).highest;
   found.generations = narrowest < 1 ? 2 - std::ilogb(narrowest) : 0;
   const auto threshold_at = [&](std::ptrdiff_t cell) { return found.windows[cell].lowest; };

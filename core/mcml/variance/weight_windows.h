@@ -32,8 +32,9 @@ struct WeightWindows {
   double steps;           ///< Roughly, of a photon.
   double longest_way;     ///< The mean steps from the source to the farthest detector.
   double absorbed_share;  ///< Of a collision, on average.
-  /// The greatest importance to the fibres, over that of the source.
-  double rise_toward_fibres;
+  /// Not so for fibres near the beam where little light comes back at all. Packets would be split
+  /// at the source, which takes away none of their noise.
+  bool helps_fibres;
   float threshold_at_source;
   std::vector<float> thresholds_at_detectors;  ///< The top, the bottom, and then each fibre.
 };

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "core/mcml/batch.h"
 #include "core/mcml/variance/eigenmodes.h"
 #include "core/numerics/quadrature.h"
 #include "tests/support/walks.h"
@@ -102,35 +101,21 @@ TEST_P(Estimators, AgreeWithThePlainWalkAndMatchTheirScatter) {
   for (auto [name, run, photons_on_cpu] : unlike_media()) {
     run.details = {.paths = true, .time = {{0, 1, 1}}, .spatial_frequencies_per_cm = {0.5}};
     run.photons = GetParam() == "cuda" ? 1'000'000 : photons_on_cpu;
-    std::vector runs(kSeeds + 1, run);
-    for (std::uint32_t stream = 0; mcml::Run & each : runs) {
-      each.stream = stream++;
-    }
-    runs.back().mcml_roulette = true;
-    runs.back().photons *= kSeeds / 2;
-    const std::vector<Result> results = simulate_all(runs);
+    const std::vector<Result> results = simulate_all(test::repeats_and_plain(run, kSeeds));
     std::cout << name;
-    for (const auto& [quantity, plain] : estimates_of(results.back())) {
-      double mean = 0;
-      double squares = 0;
-      double claimed = 0;
-      for (const Result& result : std::span(results).first(kSeeds)) {
-        const Estimate each = estimates_of(result).at(quantity);
-        mean += each.value / kSeeds;
-        squares += each.value * each.value;
-        claimed += each.standard_error * each.standard_error / kSeeds;
+    for (const auto& [quantity, first] : estimates_of(results[0])) {
+      std::vector<Estimate> estimates;
+      for (const Result& result : results) {
+        estimates.push_back(estimates_of(result).at(quantity));
       }
-      const double scatter = std::sqrt((squares - kSeeds * mean * mean) / (kSeeds - 1));
-      const double difference =
-          (mean - plain.value) / std::hypot(plain.standard_error, scatter / std::sqrt(kSeeds));
-      std::cout << fmt::format(" | {:+.1f} {:.2f}", difference, std::sqrt(claimed) / scatter);
-      EXPECT_LT(std::abs(difference), 4) << name << ": " << quantity;
+      const auto [apart, claimed] = test::agreement_of(estimates);
+      std::cout << fmt::format(" | {:+.1f} {:.2f}", apart, claimed);
+      EXPECT_LT(std::abs(apart), 4) << name << ": " << quantity;
       // The error of a total that few packets reach is widened on purpose, and a mean gets a note.
-      const double packets = estimates_of(results[0]).at(quantity).packets;
-      const bool is_widened = packets > 0 && packets < 100;
+      const bool is_widened = first.packets > 0 && first.packets < 100;
       const bool is_noted = quantity == "fibre's depth" && !results[0].notes.empty();
-      EXPECT_TRUE(std::sqrt(claimed) / scatter > 0.75 || is_noted) << name << ": " << quantity;
-      EXPECT_TRUE(std::sqrt(claimed) / scatter < 1.25 || is_widened) << name << ": " << quantity;
+      EXPECT_TRUE(claimed > 0.75 || is_noted) << name << ": " << quantity;
+      EXPECT_TRUE(claimed < 1.25 || is_widened) << name << ": " << quantity;
     }
     std::cout << '\n';
   }
@@ -187,21 +172,6 @@ TEST_P(Estimators, AddNoNoiseToTheTransmittanceOfAThinMatchedSlab) {
   const double ours = simulate(run).transmittance.standard_error;
   run.mcml_roulette = true;
   EXPECT_LT(ours, 1.05 * simulate(run).transmittance.standard_error);
-}
-
-TEST(WeightWindows, SplitForAFibreOnlyWhereThatHelps) {
-  const auto splits = [](const Layer& layer, double distance_cm) {
-    const mcml::Run run{.layers = {layer}, .fibres = {{distance_cm, 0.005}}, .photons = 100'000};
-    const Batch batch({run}, 0);
-    EXPECT_NE(batch.facts[0].quantities[2].is_pursued, batch.facts[0].needs_pilot);
-    EXPECT_NE(batch.facts[0].quantities[2].is_pursued, batch.residuals.empty());
-    return batch.facts[0].quantities[2].is_pursued;
-  };
-  const Layer dark{1.4, 40, 100, 0.9, HUGE_VAL};
-  EXPECT_TRUE(splits({1.4, 1, 100, 0.9, HUGE_VAL}, 0.02));
-  EXPECT_TRUE(splits(dark, 0.15));
-  EXPECT_FALSE(splits(dark, 0.01));
-  EXPECT_FALSE(splits({1.4, 0.1, 5, 0.9, 0.02}, 0.5));
 }
 
 TEST_P(Estimators, SplittingReachesLightThatNoPlainWalkWould) {

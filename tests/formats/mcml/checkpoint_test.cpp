@@ -16,7 +16,11 @@ Checkpoint some_checkpoint() {
           .seconds = 2.5,
           .first_run = 3,
           .finished = "[1, 2, 3]",
-          .round = {{.first = 4, .end = 900, .roulette = {0.3F, 2}, .is_pilot = true}},
+          .round = {{.first = 4,
+                     .end = 900,
+                     .roulette = {0.3F, 2},
+                     .gap_shares = {0, 0.3F, 0.7F},
+                     .is_pilot = true}},
           .position = 77,
           .tallies = {0, UINT64_MAX - 1, 5}};
 }
@@ -27,6 +31,7 @@ TEST(Checkpoint, ComesBackWhole) {
   const Checkpoint read = read_checkpoint(folder / "a");
   EXPECT_EQ(read.tallies, some_checkpoint().tallies);
   EXPECT_EQ(read.round.at(0).roulette, some_checkpoint().round[0].roulette);
+  EXPECT_EQ(read.round[0].gap_shares, some_checkpoint().round[0].gap_shares);
   EXPECT_EQ(format_checkpoint(read), test::contents(folder / "a"));
   EXPECT_EQ(files_in(folder.path()).size(), 1);
 }
@@ -44,8 +49,8 @@ TEST(Checkpoint, AnyFlippedBitOrLostEndIsNoticed) {
 
 TEST(Checkpoint, ALaterVersionIsNamed) {
   std::string bytes = format_checkpoint(some_checkpoint());
-  bytes[bytes.find('\n') + 1] = 4;
-  EXPECT_THAT([&] { parse_checkpoint(bytes); }, test::refuses("version 4", "reads 1"));
+  bytes[bytes.find('\n') + 1] = 5;
+  EXPECT_THAT([&] { parse_checkpoint(bytes); }, test::refuses("version 5", "reads 1"));
 }
 
 TEST(Checkpoint, TalliesOfVersions1And2KeepTheirResults) {
@@ -72,6 +77,25 @@ TEST(Checkpoint, TalliesOfVersions1And2KeepTheirResults) {
   EXPECT_DOUBLE_EQ(result.fibres[0].value, 0.4 / (1 << 14));
   EXPECT_DOUBLE_EQ(result.fibres[0].packets, 400);
   EXPECT_DOUBLE_EQ(result.profiles.at(mcml::Profile::kAbsorptionByLayer)[3], 0.004);
+}
+
+TEST(Checkpoint, Version3KeepsItsResults) {
+  mcml::Run run = test::skin5(1000);
+  run.fibres = {{0.1, 0.01}};
+  const mcml::Batch batch({run, run}, 1);
+  // Each run had 102 words, of which the last 12 were the fibre's.
+  Checkpoint old = some_checkpoint();
+  old.version = 3;
+  old.tallies.assign(204, 0);
+  old.tallies[102] = 50U << 24U;
+  old.tallies[192] = 2U << 24U;
+  Checkpoint checkpoint = parse_checkpoint(format_checkpoint(old));
+  upgrade(checkpoint, batch);
+  const mcml::Result result = result_of(batch, 1, checkpoint.tallies, checkpoint.round[0]);
+  EXPECT_DOUBLE_EQ(result.diffuse_reflectance.value, 50.0 / 900);
+  EXPECT_DOUBLE_EQ(result.fibres[0].value, 2.0 / 900);
+  EXPECT_EQ(checkpoint.round[0].gap_shares, mcml::PerTotal{});
+  EXPECT_TRUE(checkpoint.round[0].is_pilot);
 }
 
 TEST(Checkpoint, EverySettingChangesTheFingerprint) {
