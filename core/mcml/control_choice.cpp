@@ -48,10 +48,23 @@ double rough_reflectance(const Run& run, const Quantity& reflectance) {
   return -0.1 * std::expm1(-slab_of(run).scattering_depth()) * reflectance.largest_value;
 }
 
-/// The first layer that is not clear, if it absorbs far more than it scatters.
-const Layer* dark_top(const Run& run) {
-  const auto lit = std::ranges::find_if_not(run.layers, &Layer::clear);
-  return lit != run.layers.end() && 2 * lit->mus_per_cm < lit->mua_per_cm ? &*lit : nullptr;
+/// Such a layer has no modes, or none that describe the light that it sends back.
+bool is_dark(const Layer& layer) {
+  return 2 * layer.mus_per_cm < layer.mua_per_cm;
+}
+
+/// The absorption lengths down to the first layer that is neither clear nor dark. It is infinite if
+/// there is none.
+double depth_of_dark(const Run& run) {
+  double depth = 0;
+  for (const Layer& layer : run.layers) {
+    if (is_dark(layer)) {
+      depth += layer.mua_per_cm * layer.thickness_cm;
+    } else if (!layer.clear()) {
+      return depth;
+    }
+  }
+  return HUGE_VAL;
 }
 
 constexpr PerTotal kAllToTransmitted{0, 1, 0};
@@ -80,10 +93,8 @@ std::optional<ControlVariates> controls_for(const Run& run, std::span<const Laye
   if (std::ranges::any_of(facts.quantities, is_plain_fibre) && !aims_at_a_total(run)) {
     return {};
   }
-  // A dark layer has no modes, and a thick one hides those of the layers under it.
-  if (const Layer* dark = dark_top(run);
-      dark != nullptr &&
-      (from_clear_layers(run, facts) > 0 || dark->mua_per_cm * dark->thickness_cm > 5)) {
+  // So would a reflectance that comes from dark layers alone.
+  if (depth_of_dark(run) > (from_clear_layers(run, facts) > 0 ? 0 : 5)) {
     return {};
   }
   std::vector<Moments> moments(phases.size());
@@ -97,8 +108,13 @@ std::optional<ControlVariates> controls_for(const Run& run, std::span<const Laye
 bool can_control(const Run& run, const RunFacts& facts) {
   const double least_reflectance =
       std::max(kPacketsForControl / expected_photons(run), 0.01 * from_clear_layers(run, facts));
-  const double aimed_at =
-      run.aims_at(TargetResult::kTransmittance) ? facts.quantities[1].largest_value : 1;
+  // The order of the target's result.
+  double aimed_at = 1;
+  if (run.aims_at(TargetResult::kTransmittance)) {
+    aimed_at = facts.quantities[1].largest_value;
+  } else if (run.aims_at(TargetResult::kAbsorbed)) {
+    aimed_at = std::min(slab_of(run).absorption_depth(), 1.0);
+  }
   const double finest_target =
       2 * ControlVariates::kPrecision * (run.target_is_relative ? 10 : aimed_at);
   return may_control(run) && all_walks_end(run) &&
@@ -118,16 +134,14 @@ void add_controls(const Run& run, std::span<const LayerPhase> phases, Plan& plan
     facts.quantities[1].precision = ControlVariates::kPrecision * std::abs(controls->transmitted);
     facts.gap_shares = likely_gap_shares(slab_of(run));
     facts.pilots_shares = !facts.quantities[1].is_out_of_reach(run);
-  } else if (dark_top(run) != nullptr) {
+  } else if (std::min(depth_of_dark(run), slab_of(run).absorption_depth()) > 0.3) {
     // Its absorbed fraction has the noise of the roulette, which the other totals hardly feel.
     facts.gap_shares = kAllToAbsorbed;
   }
   control.balance = static_cast<float>(1 - facts.specular_reflectance);
   constexpr double kRoundingOfFloat = 0x1p-24;
-  for (Quantity& each : facts.quantities) {
-    each.gap_precision =
-        std::hypot(facts.quantities[0].precision, facts.quantities[1].precision, kRoundingOfFloat);
-  }
+  facts.gap_precision =
+      std::hypot(facts.quantities[0].precision, facts.quantities[1].precision, kRoundingOfFloat);
 }
 
 std::uint64_t most_control_bytes(const Run& run) {

@@ -124,6 +124,15 @@ double fluence_unit_cm(const Run& run, const std::vector<Layer>& layers) {
   return longest_path * std::max(1.0, collisions * static_cast<double>(run.photons) / kMaxPhotons);
 }
 
+/// Rounding must not take light that has grazed into a layer past the critical angle, where without
+/// scattering it would stay for ever. So the way back is left a little wider.
+float index_ratio(const Slab& slab, int layer, int beyond) {
+  const double ratio = slab.index_of(layer) / slab.index_of(beyond);
+  const bool may_trap =
+      ratio > 1 && slab.layers[layer].mus_per_cm == 0 && beyond >= 0 && beyond < slab.size();
+  return narrow(may_trap ? std::max(ratio * (1 - 0x1p-22 * ratio * ratio), 1.0) : ratio);
+}
+
 std::vector<Medium<float>> media_of(const Slab& slab, std::span<const Layer> walked,
                                     std::span<const LayerPhase> phases, double fluence_unit) {
   // A CPU's idle lanes read these too.
@@ -138,8 +147,8 @@ std::vector<Medium<float>> media_of(const Slab& slab, std::span<const Layer> wal
                      .median_path_cm = narrow(std::numbers::ln2 * path),
                      .absorbed_share = narrow(layer.mua_per_cm * path),
                      .anisotropy = narrow(layer.anisotropy),
-                     .index_over_above = narrow(layer.refractive_index / slab.index_of(i - 1)),
-                     .index_over_below = narrow(layer.refractive_index / slab.index_of(i + 1)),
+                     .index_over_above = index_ratio(slab, i, i - 1),
+                     .index_over_below = index_ratio(slab, i, i + 1),
                      .top_cm = narrow(top),
                      .refractive_index = narrow(layer.refractive_index),
                      .fluence_share = collides ? narrow(path / fluence_unit) : 0,

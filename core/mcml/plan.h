@@ -19,10 +19,16 @@ struct RunFacts {
   std::vector<double> mean_cosines;
   double fluence_path_cm;  ///< What one photon's worth of the fluence's tally stands for.
   float threshold_at_source = 1;
-  PerTotal gap_shares{};  ///< Of the first round.
+  PerTotal gap_shares{};     ///< Of the first round.
+  double gap_precision = 0;  ///< Of all that the gap is made of.
   // With either, the first round is a pilot, from which the others take their threshold or shares.
   bool pilots_roulette = false;
   bool pilots_shares = false;
+
+  /// In the order of PerTotal.
+  [[nodiscard]] const Quantity& total(int i) const {
+    return i < 2 ? quantities[i] : quantities.back();
+  }
 };
 
 /// The places in `parameters` count from the start of these tables.

@@ -109,17 +109,14 @@ bool Quantity::is_out_of_reach(const Run& run) const {
   return most_packets < 0.1;
 }
 
-Estimate Quantity::sample(std::span<const std::uint64_t> tallies, std::uint64_t photons) const {
-  const int words = kind == TargetResult::kFibres ? Scores::kWords : Scores::kSignedWords;
-  return Scores::estimate(tallies.subspan(word, words), photons);
+Sums Quantity::sums(std::span<const std::uint64_t> tallies) const {
+  return Scores::read(
+      tallies.subspan(word, kind == TargetResult::kFibres ? Scores::kWords : Scores::kSignedWords));
 }
 
-Estimate Quantity::of(std::span<const std::uint64_t> tallies, const Assignment& last) const {
+Estimate Quantity::widened(Estimate found, const Assignment& last) const {
   constexpr double kEnoughPackets = 100;
   constexpr double kHeavier = 3;
-  Estimate found = sample(tallies, last.end);
-  found.standard_error =
-      std::hypot(found.standard_error, std::max(precision, share_in(last) * gap_precision));
   if (found.packets < kEnoughPackets) {
     const auto photons = static_cast<double>(last.end);
     const double raised =
@@ -148,19 +145,6 @@ std::vector<Quantity> quantities_of(const Run& run) {
   quantities.push_back(
       {.kind = TargetResult::kAbsorbed, .word = kAbsorbed, .largest_value = absorbs ? 1.0 : 0});
   return quantities;
-}
-
-double error_for_target(const Run& run, std::span<const Quantity> quantities,
-                        std::span<const std::uint64_t> tallies, const Assignment& last) {
-  double worst = 0;
-  for (const Quantity& quantity : quantities) {
-    if (const Estimate found = quantity.of(tallies, last);
-        quantity.kind == run.target_result && found.standard_error != 0) {
-      const double error = found.standard_error / (run.target_is_relative ? found.value : 1);
-      worst = error >= 0 ? std::max(worst, error) : HUGE_VAL;
-    }
-  }
-  return worst;
 }
 
 }  // namespace unscatter::mcml

@@ -18,10 +18,9 @@ struct Quantity {
   double largest_share = 1;   ///< Of a packet's weight that it can score.
   double largest_weight = 1;  ///< That a packet can arrive with, unless the roulette raised it.
   double largest_value = 1;
-  double threshold = 1;      ///< Of the weight window where it is scored.
-  double precision = 0;      ///< Of its control variates.
-  double gap_precision = 0;  ///< Likewise, of all that the gap in the balance is made of.
-  bool is_pursued = false;   ///< The windows split packets on their way to it.
+  double threshold = 1;     ///< Of the weight window where it is scored.
+  double precision = 0;     ///< Of its control variates.
+  bool is_pursued = false;  ///< The windows split packets on their way to it.
 
   /// True if the layers are so thick that no packet of a plain walk would arrive. A target is given
   /// up only where the tallies could not hold it.
@@ -33,25 +32,14 @@ struct Quantity {
     return std::clamp(std::min(largest_value, 1024 * threshold * largest_share), 1e-18, 1.0);
   }
 
-  /// Of the gap in the balance.
-  [[nodiscard]] float share_in(const Assignment& round) const {
-    return kind == TargetResult::kFibres ? 0 : round.gap_shares[static_cast<int>(kind)];
-  }
-
-  /// With the sample's own standard error.
-  [[nodiscard]] Estimate sample(std::span<const std::uint64_t> tallies,
-                                std::uint64_t photons) const;
+  [[nodiscard]] Sums sums(std::span<const std::uint64_t> tallies) const;
 
   /// Where few packets scored, their spread says little of the rare heavy ones that carry much of
   /// the light. So the error then allows for one more packet, heavier than those seen.
-  [[nodiscard]] Estimate of(std::span<const std::uint64_t> tallies, const Assignment& last) const;
+  [[nodiscard]] Estimate widened(Estimate found, const Assignment& last) const;
 };
 
 /// The diffuse reflectance, the transmittance, each fibre, and last the absorbed fraction.
 std::vector<Quantity> quantities_of(const Run& run);
-
-/// The largest error among the run's target results, in the target's terms.
-double error_for_target(const Run& run, std::span<const Quantity> quantities,
-                        std::span<const std::uint64_t> tallies, const Assignment& last);
 
 }  // namespace unscatter::mcml

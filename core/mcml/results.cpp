@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "core/mcml/estimates.h"
+
 namespace unscatter::mcml {
 namespace {
 
@@ -24,8 +26,8 @@ std::vector<double> profile_of(const Batch& batch, std::size_t run, const Profil
   const double plain = 1 / static_cast<double>(result.photons);
   double scale = tallies[binned] > 0 ? total / in_photons(tallies[binned]) : plain;
   if (profile.tallied == kFluence) {
-    const bool is_balanced = batch.facts[run].gap_shares.back() > 0;
-    scale = batch.facts[run].fluence_path_cm * (is_balanced ? scale : plain);
+    const bool is_controlled = batch.run_parameters[run].control.wanted();
+    scale = batch.facts[run].fluence_path_cm * (is_controlled ? scale : plain);
   }
   const Histogram& bins = batch.run_parameters[run].bins(profile.tallied);
   return profiles_of(batch.runs[run])
@@ -93,27 +95,25 @@ Result result_of(const Batch& batch, std::size_t run, std::span<const std::uint6
       tallies.subspan(parameters.first_word, parameters.words);
   const std::uint64_t photons = last.end;
   const RunFacts& facts = batch.facts[run];
-  const auto total = [&](const Quantity& quantity) {
+  const std::vector<Estimate> estimates = estimates_of(asked, facts, own, last);
+  const auto total = [](Estimate found) {
     // Control variates can take a result that is next to 0 a little past it.
-    Estimate found = quantity.of(own, last);
     found.value = std::max(found.value, 0.0);
     return found;
   };
 
   Result result{.photons = photons,
                 .specular_reflectance = facts.specular_reflectance,
-                .diffuse_reflectance = total(facts.quantities[0]),
-                .absorbed_fraction = total(facts.quantities.back()),
-                .transmittance = total(facts.quantities[1]),
+                .diffuse_reflectance = total(estimates[0]),
+                .absorbed_fraction = total(estimates.back()),
+                .transmittance = total(estimates[1]),
                 .unfinished_fraction = in_photons(own[kUnfinished]) / static_cast<double>(photons),
                 .roulette_threshold = std::min(last.roulette.threshold, facts.threshold_at_source)};
   if (std::ranges::any_of(asked.layers,
                           [](const Layer& layer) { return layer.phase.has_value(); })) {
     result.mean_cosines = facts.mean_cosines;
   }
-  for (const Quantity& fibre : std::span(facts.quantities).subspan(2, parameters.fibres)) {
-    result.fibres.push_back(fibre.of(own, last));
-  }
+  result.fibres.assign(estimates.begin() + 2, estimates.end() - 1);
   std::vector<double> detail_packets;
   for (int detector = 0; asked.details.any() && detector < 2 + parameters.fibres; ++detector) {
     const GroupReader reader{.tallies = own,
@@ -123,8 +123,7 @@ Result result_of(const Batch& batch, std::size_t run, std::span<const std::uint6
     result.details.push_back(parameters.details.read(reader));
     detail_packets.push_back(parameters.details.packets(reader));
   }
-  result.notes =
-      notes_on(asked, result, detail_packets, error_for_target(asked, facts.quantities, own, last));
+  result.notes = notes_on(asked, result, detail_packets, error_for_target(asked, facts, estimates));
   for (const std::uint64_t units :
        own.subspan(parameters.reweighted.start, parameters.reweighted.words())) {
     result.reweighted.push_back(in_photons(units) / static_cast<double>(photons));

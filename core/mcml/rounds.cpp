@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/mcml/pilot.h"
+#include "core/mcml/estimates.h"
+#include "core/mcml/pilot_roulette.h"
+#include "core/mcml/pilot_shares.h"
 
 namespace unscatter::mcml {
 namespace {
@@ -24,10 +26,8 @@ Assignment first_round_of(const Run& run, const RunFacts& facts) {
     // The walk's own absorption is there only to end long walks, and this roulette does so soonest.
     return {.end = run.photons, .roulette = {.threshold = 0.5F, .boost = 2}};
   }
-  const auto trial =
-      static_cast<std::uint64_t>(std::clamp(expected_photons(run) / 64, 4096.0, 65536.0));
   const bool is_pilot = facts.pilots_roulette || facts.pilots_shares;
-  return {.end = is_pilot || run.target_standard_error ? std::min(run.photons, trial) : run.photons,
+  return {.end = is_pilot || run.target_standard_error ? pilot_photons(run) : run.photons,
           .roulette = facts.pilots_roulette || run.mcml_roulette
                           ? kMcmlRoulette
                           : Roulette{.threshold = kHighestThreshold, .boost = 2},
@@ -41,7 +41,6 @@ Assignment next_round(const Batch& batch, std::size_t number, const Assignment& 
                       std::span<const std::uint64_t> tallies) {
   const Run& run = batch.runs[number];
   const RunFacts& facts = batch.facts[number];
-  const std::vector<Quantity>& quantities = facts.quantities;
   Assignment next{.first = last.end,
                   .end = run.photons,
                   .roulette = last.roulette,
@@ -49,23 +48,23 @@ Assignment next_round(const Batch& batch, std::size_t number, const Assignment& 
   if (run.target_standard_error && last.end < run.photons) {
     bool is_rough = false;
     bool is_hopeless = run.target_is_relative;
-    for (const Quantity& each : quantities) {
-      if (each.kind == run.target_result) {
-        is_rough = is_rough || each.of(tallies, last).packets < kFewPackets;
+    const std::vector<Estimate> estimates = estimates_of(run, facts, tallies, last);
+    for (std::size_t i = 0; i < estimates.size(); ++i) {
+      if (const Quantity& each = facts.quantities[i]; each.kind == run.target_result) {
+        is_rough = is_rough || estimates[i].packets < kFewPackets;
         is_hopeless = is_hopeless && each.is_out_of_reach(run);
       }
     }
-    const double wanted =
-        photons_for(*run.target_standard_error, error_for_target(run, quantities, tallies, last),
-                    last.end, is_rough);
+    const double wanted = photons_for(*run.target_standard_error,
+                                      error_for_target(run, facts, estimates), last.end, is_rough);
     next.end = is_hopeless ? last.end : std::min(run.photons, static_cast<std::uint64_t>(wanted));
   }
   if (last.is_pilot && next.photons() > 0) {
-    if (facts.pilots_roulette) {
+    if (last.roulette == kMcmlRoulette) {
       next.roulette = roulette_after(last, batch, number, tallies);
     }
     if (facts.pilots_shares) {
-      next.gap_shares = gap_shares_after(last, batch, number, tallies);
+      next.gap_shares = pilot_shares(run, facts, tallies, last.end).shares;
     }
   }
   return next;

@@ -76,4 +76,9 @@ double expected_photons(const Run& run) {
                   variance / std::pow(run.target_standard_error.value_or(1e-9), 2));
 }
 
+std::uint64_t pilot_photons(const Run& run) {
+  const double photons = std::clamp(expected_photons(run) / 64, 4096.0, 65536.0);
+  return std::min(run.photons, static_cast<std::uint64_t>(photons));
+}
+
 }  // namespace unscatter::mcml

@@ -69,6 +69,9 @@ std::uint64_t profile_values(const Run& run);
 /// Its photons, or if it has a target, the order of those that a plain walk needs.
 double expected_photons(const Run& run);
 
+/// Of its first round, if it has a pilot or a target.
+std::uint64_t pilot_photons(const Run& run);
+
 /// All as shares of the incident light.
 struct Result {
   std::uint64_t photons = 0;

@@ -15,7 +15,7 @@ namespace unscatter::mcml {
 inline constexpr int kOctaves = 14;
 
 /// The first words of a run's tallies.
-enum Word : std::uint8_t {
+enum Word : std::uint16_t {
   // Signed Scores.
   kReflected = 0,
   kTransmitted = Scores::kSignedWords,

@@ -104,7 +104,7 @@ class Scorer {
       tally_.busiest().add(kBinnedAbsorbed,
                            kCountsUnits ? state.absorbed : to_units(totals.absorbed, dither));
     }
-    add_to_totals(totals, dither);
+    add_to_totals(totals, state, dither);
     if (Needs.radial && state.has_fibre_sums != 0) {
       UNSCATTER_ROLLED
       for (int i = 0; i < run_->fibres; ++i) {
@@ -127,7 +127,8 @@ class Scorer {
             .dither = dither};
   }
 
-  UNSCATTER_INLINE void add_to_totals(const Totals<float>& totals, float dither) const {
+  UNSCATTER_INLINE void add_to_totals(const Totals<float>& totals, const PhotonState& state,
+                                      float dither) const {
     const Control& control = run_->control;
     PerTotal scores{control.reflected + totals.reflected, control.transmitted + totals.transmitted,
                     totals.absorbed};
@@ -138,7 +139,7 @@ class Scorer {
       Scores::add(tally_.busiest(), kReflected + (i * Scores::kSignedWords), scores[i], dither);
     }
     if (assignment_->is_pilot && control.wanted()) [[unlikely]] {
-      GapMoments::add(tally_, kGapMoments, gap, scores, dither);
+      GapMoments::add(tally_, kGapMoments, state.number, gap, scores, dither);
     }
   }
 

@@ -21,7 +21,9 @@ double effort_for(const Run& run, const Quantity& quantity) {
     return kLittleEffort;
   }
   if (quantity.kind != TargetResult::kFibres) {
-    return 0.125;
+    // The reflectance of a dark surface gains too little to pay for more.
+    const auto top = std::ranges::find_if_not(run.layers, &Layer::clear);
+    return top != run.layers.end() && top->mus_per_cm < top->mua_per_cm ? 0.125 : 0.35;
   }
   // Elsewhere splitting costs more than diffusion theory reckons, and gains less.
   const bool diffuses =
@@ -121,8 +123,10 @@ void reduce_variance(const Run& run, std::span<const LayerPhase> phases, SharedW
 std::uint64_t most_reduction_bytes(const Run& run) {
   const std::uint64_t cells =
       run.fibres.empty() ? DiffusionMesh::kMostRows : DiffusionMesh::kMostCells;
-  return (cells * sizeof(Window<float>)) + (SharedWindows::kBytesPerLayer * run.layers.size()) +
-         most_control_bytes(run);
+  // A table that is tried for the fibres is kept beside the one that is used.
+  const std::uint64_t table =
+      (cells * sizeof(Window<float>)) + (SharedWindows::kBytesPerLayer * run.layers.size());
+  return (2 * table) + most_control_bytes(run);
 }
 
 }  // namespace unscatter::mcml

@@ -151,6 +151,8 @@ void put_part(Packer& packer, const mcml::WantedDetails& details) {
   }
 }
 
+constexpr std::size_t kWordsBeforeFibresInVersion3 = 90;
+
 /// Before version 3, a result had three words: its sum, the sum of its squares, and the squares of
 /// its smallest scores in square units.
 void upgrade_scores(std::span<const std::uint64_t> old, std::span<std::uint64_t> scores) {
@@ -207,7 +209,7 @@ void upgrade(Checkpoint& checkpoint, const mcml::Batch& batch) {
     const std::span<std::uint64_t> own = std::span(upgraded).subspan(run.first_word, run.words);
     std::span<std::uint64_t> rest = own.subspan(mcml::kFirstFibre);
     if (checkpoint.version == 3) {
-      std::ranges::copy(take(mcml::kGapMoments), own.begin());
+      std::ranges::copy(take(kWordsBeforeFibresInVersion3), own.begin());
     } else {
       for (int total = 0; total < mcml::kTotals; ++total) {
         const std::span<const std::uint64_t> scores = take(3);
@@ -222,6 +224,9 @@ void upgrade(Checkpoint& checkpoint, const mcml::Batch& batch) {
     std::ranges::copy(take(rest.size()), rest.begin());
   }
   expect_sound(old.empty());
+  for (std::size_t run = 0; run < checkpoint.round.size(); ++run) {
+    checkpoint.round[run].gap_shares = batch.facts.at(run).gap_shares;
+  }
   checkpoint.tallies = std::move(upgraded);
   checkpoint.version = kCheckpointVersion;
 }

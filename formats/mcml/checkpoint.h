@@ -36,8 +36,8 @@ struct Checkpoint {
 /// Of all that decides the runs' results but the seed. It is the same in every release.
 std::uint64_t fingerprint(std::span<const MciRun> runs);
 
-/// Brings the tallies of `batch` into this version's order. Throws InvalidInput if they are not
-/// that batch's.
+/// Brings the tallies of `batch` into this version's order, and gives its runs their shares of the
+/// gap. Throws InvalidInput if they are not that batch's.
 void upgrade(Checkpoint& checkpoint, const mcml::Batch& batch);
 
 std::string format_checkpoint(const Checkpoint& checkpoint);

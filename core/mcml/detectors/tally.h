@@ -35,7 +35,24 @@ struct Estimate {
   double packets = 0;
 };
 
-/// The sum of the photons' scores and the sum of their squares. Split packets score far less than
+/// Of photons' scores.
+struct Sums {
+  double plain = 0;
+  double squares = 0;
+
+  Sums operator+(const Sums& more) const { return {plain + more.plain, squares + more.squares}; }
+
+  /// With the sample's own standard error.
+  [[nodiscard]] Estimate estimate(std::uint64_t photons) const {
+    const auto count = static_cast<double>(photons);
+    const double spread = std::max(0.0, squares - plain * plain / count) / count;
+    return {.value = plain / count,
+            .standard_error = photons > 1 ? std::sqrt(spread / (count - 1)) : kNaN,
+            .packets = squares > 0 ? plain * plain / squares : 0};
+  }
+};
+
+/// How Sums are tallied. Split packets score far less than
 /// a unit, so there is a pair of words for each range of sizes, with a unit of its own.
 struct Scores {
   static constexpr int kRanges = 6;
@@ -67,20 +84,15 @@ struct Scores {
     }
   }
 
-  /// From kWords or kSignedWords, with the sample's own standard error.
-  static Estimate estimate(std::span<const std::uint64_t> words, std::uint64_t photons) {
-    double sum = 0;
-    double squares = 0;
+  /// From kWords or kSignedWords.
+  static Sums read(std::span<const std::uint64_t> words) {
+    Sums sums;
     for (int word = 0; word < std::ssize(words); word += 2) {
       const int bits = -kBitsPerRange * (word % kWords / 2);
-      sum += std::ldexp(in_photons(words[word]), bits) * (word < kWords ? 1 : -1);
-      squares += std::ldexp(in_photons(words[word + 1]), 2 * bits);
+      sums.plain += std::ldexp(in_photons(words[word]), bits) * (word < kWords ? 1 : -1);
+      sums.squares += std::ldexp(in_photons(words[word + 1]), 2 * bits);
     }
-    const auto count = static_cast<double>(photons);
-    const double spread = std::max(0.0, squares - sum * sum / count) / count;
-    return {.value = sum / count,
-            .standard_error = photons > 1 ? std::sqrt(spread / (count - 1)) : kNaN,
-            .packets = squares > 0 ? sum * sum / squares : 0};
+    return sums;
   }
 };
 

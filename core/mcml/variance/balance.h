@@ -5,7 +5,6 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 
 #include "core/mcml/detectors/tally.h"
 
@@ -16,33 +15,32 @@ inline constexpr int kTotals = 3;
 /// Of the diffuse reflectance, the transmittance and the absorbed fraction.
 using PerTotal = std::array<float, kTotals>;
 
-/// What a pilot tallies to find the best shares, as signed Scores.
+/// What a pilot tallies to find the best shares, for its even photons and for its odd ones.
 struct GapMoments {
-  static constexpr int kWords = 3 * Scores::kSignedWords;
+  static constexpr int kHalves = 2;
+  static constexpr int kWordsOfAHalf = (1 + kTotals) * Scores::kSignedWords;
+  static constexpr int kWords = kHalves * kWordsOfAHalf;
 
-  double mean;
-  double variance;
-  // The means of its products with two of the totals. The third's share follows from theirs.
-  double times_transmitted;
-  double times_absorbed;
+  Sums gap;
+  std::array<double, kTotals> products;  ///< The sums of the gap times each total's score.
 
   template <class Tally>
-  static UNSCATTER_INLINE void add(const Tally& tally, std::uint32_t word, float gap,
-                                   const PerTotal& scores, float dither) {
+  static UNSCATTER_INLINE void add(const Tally& tally, std::uint32_t word, std::uint64_t photon,
+                                   float gap, const PerTotal& scores, float dither) {
+    word += static_cast<std::uint32_t>(photon % kHalves) * kWordsOfAHalf;
     Scores::add(tally, word, gap, dither);
-    Scores::add(tally, word + Scores::kSignedWords, gap * scores[1], dither);
-    Scores::add(tally, word + (2 * Scores::kSignedWords), gap * scores[2], dither);
+    UNSCATTER_UNROLL
+    for (int i = 0; i < kTotals; ++i) {
+      Scores::add(tally, word + ((1 + i) * Scores::kSignedWords), gap * scores[i], dither);
+    }
   }
 
-  static GapMoments read(std::span<const std::uint64_t> words, std::uint64_t photons) {
-    const auto nth = [&](std::size_t n) {
-      return Scores::estimate(words.subspan(n * Scores::kSignedWords, Scores::kSignedWords),
-                              photons);
+  static GapMoments read(std::span<const std::uint64_t> words, int half) {
+    const auto nth = [&](int n) {
+      return Scores::read(
+          words.subspan((half * kWordsOfAHalf) + (n * Scores::kSignedWords), Scores::kSignedWords));
     };
-    return {.mean = nth(0).value,
-            .variance = static_cast<double>(photons) * std::pow(nth(0).standard_error, 2),
-            .times_transmitted = nth(1).value,
-            .times_absorbed = nth(2).value};
+    return {.gap = nth(0), .products = {nth(1).plain, nth(2).plain, nth(3).plain}};
   }
 };
 

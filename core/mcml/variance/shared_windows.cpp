@@ -60,7 +60,16 @@ const WeightWindows& SharedWindows::find(const Slab& slab, const Beam& beam,
   const std::vector<Layer> layers = rounded_layers(slab, falls);
   const Slab rough{layers, rounded_index(slab.index_above), rounded_index(slab.index_below)};
   Entry& entry = entry_for(key_of(rough, beam, fibres, efforts));
-  std::call_once(entry.made, [&] { entry.windows = weight_windows(rough, beam, fibres, efforts); });
+  std::call_once(entry.made, [&] {
+    // Only what is in the key is passed on.
+    std::vector<Fibre> places;
+    for (const Fibre& each : fibres) {
+      places.push_back(
+          {.distance_cm = each.distance_cm, .radius_cm = each.radius_cm, .below = each.below});
+    }
+    entry.windows = weight_windows(rough, {.radius_cm = beam.radius_cm, .depth_cm = beam.depth_cm},
+                                   places, efforts);
+  });
   return entry.windows;
 }
 

@@ -67,6 +67,53 @@ TEST_P(Balance, EveryTotalIsQuieterThanThePlainWalksAndTheyAddUpToOne) {
   }
 }
 
+// Shares that were measured on the very photons that take them would bias such short runs.
+TEST_P(Balance, ARunThatIsAllPilotHasNoBias) {
+  for (const char* name : {"trapping film", "three films", "oblique", "between slides"}) {
+    mcml::Run run = slabs().at(name);
+    run.photons = 4096;
+    std::vector<mcml::Run> runs = test::repeats_and_plain(run, 2000);
+    // The plain walk would be too noisy to show it.
+    runs.back().mcml_roulette = false;
+    runs.back().photons *= 4;
+    const std::vector<Result> results = simulate_all(runs);
+    for (const auto total : kEachTotal) {
+      std::vector<Estimate> estimates(results.size());
+      std::ranges::transform(results, estimates.begin(), total);
+      const auto [apart, claimed] = test::agreement_of(estimates);
+      EXPECT_LT(std::abs(apart), 4) << name;
+      EXPECT_NEAR(claimed, 1, 0.25) << name;
+    }
+  }
+}
+
+TEST_P(Balance, ATargetTakesNoMorePhotonsThanTheMeasuredSharesNeed) {
+  mcml::Run run = test::slab({1.4, 1, 100, 0.9, 0.01}, kMaxPhotons);
+  run.target_standard_error = 4e-5;
+  run.target_result = TargetResult::kAbsorbed;
+  EXPECT_NEAR(simulate(run).absorbed_fraction.standard_error, 3.6e-5, 0.4e-5);
+  // Finer than the tables' rounding, which so small a fraction does not take on.
+  run.layers = {{1, 1, 1, 0.9, 0.01}};
+  run.target_standard_error = 1e-6;
+  EXPECT_LT(simulate(run).photons, 5'000'000);
+}
+
+TEST_P(Balance, AnAbsorbedFractionNextTo1HasTheErrorOfTheReflectance) {
+  mcml::Run run = test::slab({1.4, 2, 100, 0.8, HUGE_VAL}, 5000);
+  run.beam = {.shape = BeamShape::kIsotropic, .depth_cm = 0.8};
+  const Result result = simulate(run);
+  EXPECT_LT(result.diffuse_reflectance.value, 1e-3);
+  EXPECT_NEAR(result.absorbed_fraction.standard_error / result.diffuse_reflectance.standard_error,
+              1, 0.1);
+}
+
+TEST_P(Balance, WaterUnderGlassLeavesItsSmallAbsorptionToItself) {
+  const Result result =
+      simulate({.layers = {{1.5, 0, 0, 0, 0.1}, {1.33, 1e-7, 0, 0, 0.1}, {1.4, 0, 100, 0, 0.03}},
+                .photons = 200'000});
+  EXPECT_LT(result.absorbed_fraction.standard_error, 1e-5);
+}
+
 TEST_P(Balance, NothingIsAbsorbedWhereNothingAbsorbs) {
   const Result result = simulate(test::slab({1.4, 0, 30, 0.8, 0.02}, 100'000));
   EXPECT_EQ(result.absorbed_fraction.value, 0);

@@ -164,5 +164,14 @@ TEST(Batch, NamesTheRunLayerAndFieldThatIsWrong) {
   EXPECT_THAT(with([](Run& run) { run.layers.clear(); }), refuses("layers is 0"));
 }
 
+TEST(Refraction, LightThatGrazesIntoGlassCanComeBack) {
+  for (int step = 0; step < 500; ++step) {
+    const double index = 1 + step / 1000.0;
+    const Batch batch({{.layers = {{1.5, 0, 0, 0, 0.1}, {index, 1, 10, 0, 0.1}}, .photons = 1}}, 1);
+    const float inside = refract(1e-5F, batch.media[2].index_over_above).cosine;
+    EXPECT_GT(refract(inside, batch.media[1].index_over_below).cosine, 2e-4F) << index;
+  }
+}
+
 }  // namespace
 }  // namespace unscatter::mcml

@@ -274,7 +274,7 @@ TEST_P(EveryWalkEngine, DrawsTheNumbersThatRandom123Does) {
   walk->assign({&some, 1});
   test::run_to_the_end(*walk);
   // Other numbers would differ by about a hundred.
-  EXPECT_NEAR(batch.facts[0].quantities[1].sample(walk->tallies(), 1).value, passed, 1.5);
+  EXPECT_NEAR(batch.facts[0].quantities[1].sums(walk->tallies()).plain, passed, 1.5);
 }
 
 INSTANTIATE_TEST_SUITE_P(Engines, EveryWalkEngine, testing::ValuesIn(test::all_engines()),

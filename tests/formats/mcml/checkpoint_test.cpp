@@ -80,7 +80,7 @@ TEST(Checkpoint, TalliesOfVersions1And2KeepTheirResults) {
 }
 
 TEST(Checkpoint, Version3KeepsItsResults) {
-  mcml::Run run = test::skin5(1000);
+  mcml::Run run = test::skin5(10'000);
   run.fibres = {{0.1, 0.01}};
   const mcml::Batch batch({run, run}, 1);
   // Each run had 102 words, of which the last 12 were the fibre's.
@@ -94,7 +94,7 @@ TEST(Checkpoint, Version3KeepsItsResults) {
   const mcml::Result result = result_of(batch, 1, checkpoint.tallies, checkpoint.round[0]);
   EXPECT_DOUBLE_EQ(result.diffuse_reflectance.value, 50.0 / 900);
   EXPECT_DOUBLE_EQ(result.fibres[0].value, 2.0 / 900);
-  EXPECT_EQ(checkpoint.round[0].gap_shares, mcml::PerTotal{});
+  EXPECT_EQ(checkpoint.round[0].gap_shares, (mcml::PerTotal{0, 0, 1}));
   EXPECT_TRUE(checkpoint.round[0].is_pilot);
 }
 

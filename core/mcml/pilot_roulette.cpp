@@ -1,4 +1,4 @@
-#include "core/mcml/pilot.h"
+#include "core/mcml/pilot_roulette.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@ constexpr double kSplitThreshold = 0.01;
 
 Roulette fastest_roulette(const Quantity& reflectance, std::span<const std::uint64_t> tallies,
                           std::uint64_t photons) {
-  const double sum = reflectance.sample(tallies, photons).value * static_cast<double>(photons);
+  const double sum = reflectance.sums(tallies).plain;
   // A packet from octave k or below would be doubled until it reached 2^-k, with half the chance
   // each time: its mean is the same, and its mean square doubles.
   const auto squares_with_threshold = [&](int k) {
@@ -47,7 +47,7 @@ Roulette fastest_roulette(const Quantity& reflectance, std::span<const std::uint
 /// raised weighs under twice the threshold, which bounds the variance that it adds.
 double threshold_for(const Quantity& quantity, const Run& run,
                      std::span<const std::uint64_t> tallies, const Assignment& pilot) {
-  const Estimate found = quantity.sample(tallies, pilot.end);
+  const Estimate found = quantity.sums(tallies).estimate(pilot.end);
   // Bins that lie as deep or as far out need the low threshold, even where the windows would do.
   const bool serves_bins = !run.profiles.empty() && !run.aims_at(quantity.kind);
   if (quantity.is_pursued && !serves_bins &&
@@ -108,27 +108,6 @@ Roulette roulette_after(const Assignment& pilot, const Batch& batch, std::size_t
   return threshold <= kMcmlRoulette.threshold
              ? kMcmlRoulette
              : Roulette{.threshold = static_cast<float>(threshold), .boost = fastest.boost};
-}
-
-PerTotal gap_shares_after(const Assignment& pilot, const Batch& batch, std::size_t number,
-                          std::span<const std::uint64_t> tallies) {
-  const std::vector<Quantity>& quantities = batch.facts[number].quantities;
-  const GapMoments moments = GapMoments::read(tallies.subspan(kGapMoments), pilot.end);
-  // The tables' rounding counts as noise that no number of photons lessens.
-  const auto as_variance = [&](double precision) {
-    return expected_photons(batch.runs[number]) * precision * precision;
-  };
-  const auto best_share = [&](const Quantity& total, double product, float most) {
-    // The pilot's scores have had their shares already.
-    const double covariance = product - total.sample(tallies, pilot.end).value * moments.mean -
-                              total.share_in(pilot) * moments.variance;
-    const double best = (as_variance(total.precision) - covariance) /
-                        (as_variance(total.gap_precision) + moments.variance);
-    return std::clamp(static_cast<float>(best), 0.0F, most);
-  };
-  const float absorbed = best_share(quantities.back(), moments.times_absorbed, 1);
-  const float transmitted = best_share(quantities[1], moments.times_transmitted, 1 - absorbed);
-  return {1 - absorbed - transmitted, transmitted, absorbed};
 }
 
 }  // namespace unscatter::mcml
