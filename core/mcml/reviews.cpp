@@ -8,7 +8,7 @@ namespace {
 constexpr double kMostDraws = 12;
 
 /// The draws of most photons, where those are few: one for each layer that they reach, and one for
-/// each time that they are scattered there. Otherwise it is more than 3.
+/// each of their collisions there. Otherwise it is more than 3.
 double shortest_walk(const Slab& slab) {
   constexpr double kOpaque = 5;
   // Some light is trapped under a surface that reflects.
@@ -18,12 +18,17 @@ double shortest_walk(const Slab& slab) {
     const Layer& layer = slab.layers[i];
     draws += 1;
     if (layer.mus_per_cm > 0) {
-      draws +=
-          std::min(layer.mus_per_cm * layer.thickness_cm, 1 + layer.mus_per_cm / layer.mua_per_cm);
+      draws += std::min((layer.mua_per_cm + layer.mus_per_cm) * layer.thickness_cm,
+                        1 + layer.mus_per_cm / layer.mua_per_cm);
     }
     absorption += layer.mua_per_cm * layer.thickness_cm;
   }
   return std::round(draws);
+}
+
+/// A photon needs a draw for each layer that it crosses, and should not wait for a second review.
+double least_draws(const Slab& slab) {
+  return std::clamp(slab.size(), 3, 5);
 }
 
 }  // namespace
@@ -38,7 +43,7 @@ int draws_per_review(const Run& run, const WeightWindows& windows) {
   const double draws =
       std::min({1.5 * std::sqrt(windows.steps), loss / windows.absorbed_share, kMostDraws});
   const double stretch = run.details.paths && run.profiles.empty() ? 1.5 : 1;
-  return static_cast<int>(std::max(stretch * draws, 3.0));
+  return static_cast<int>(std::max(stretch * draws, least_draws(slab_of(run))));
 }
 
 int draws_per_plain_review(const Slab& slab) {
@@ -58,7 +63,8 @@ int draws_per_plain_review(const Slab& slab) {
     }
   }
   const double steps = collisions * std::min(4.0, -std::log(kMcmlRoulette.threshold) / absorbed);
-  return static_cast<int>(std::clamp(std::sqrt(steps), 2.0, kMostDraws));
+  return static_cast<int>(
+      std::clamp(std::ceil(std::sqrt(steps)), slab.size() < 3 ? 2 : least_draws(slab), kMostDraws));
 }
 
 }  // namespace unscatter::mcml

@@ -202,13 +202,18 @@ class Tracker {
     return scratch.store + (run_->fibres + (place * (Banked::kFloats + path_layers())));
   }
 
+  /// Where the windows misjudge the light, this keeps a photon's descendants within bounds. Once
+  /// they have walked longer than is usual, their packets are so many times heavier, and fewer.
+  [[nodiscard]] UNSCATTER_INLINE float coarseness(const PhotonState& state) const {
+    constexpr float kDoublingsPerFamily = 4;
+    const float overdue = static_cast<float>(state.draws) / run_->usual_family_draws - 1;
+    return overdue > 0 ? std::exp2(kDoublingsPerFamily * overdue) : 1;
+  }
+
   UNSCATTER_INLINE void split(Packet<float>& packet, PhotonState& state, const Scratch& scratch,
                               float highest) const {
-    // Where the windows misjudge the light, these limits keep a photon's descendants within bounds.
     constexpr float kMostCopies = 32;
-    constexpr float kDoublingsPerFamily = 4;
-    const float overdue = max(static_cast<float>(state.draws) / run_->usual_family_draws - 1, 0.0F);
-    highest *= std::exp2(kDoublingsPerFamily * overdue);
+    highest *= coarseness(state);
     if (state.banked == run_->bank_size || packet.photon.weight <= highest) {
       return;
     }
@@ -242,10 +247,13 @@ class Tracker {
       scratch.paths_cm[layer] = entry[Banked::kFloats + layer];
     }
     const auto banked = std::bit_cast<Banked>(floats);
+    const float joined = round_down(min(coarseness(state), static_cast<float>(banked.copies)));
+    const std::uint32_t left = banked.copies - static_cast<std::uint32_t>(joined);
     packet = banked.packet;
+    packet.photon.weight *= joined;
     state.first_draw = state.draws - banked.age;
-    entry[Banked::kFloats - 1] = std::bit_cast<float>(banked.copies - 1);
-    state.banked -= banked.copies == 1 ? 1 : 0;
+    entry[Banked::kFloats - 1] = std::bit_cast<float>(left);
+    state.banked -= left == 0 ? 1 : 0;
   }
 
   const RunParameters* run_;

@@ -21,9 +21,11 @@ double effort_for(const Run& run, const Quantity& quantity) {
     return kLittleEffort;
   }
   if (quantity.kind != TargetResult::kFibres) {
-    // The reflectance of a dark surface gains too little to pay for more.
+    // Diffusion theory underrates the light that passes a dark layer. But where that is on top, the
+    // reflectance gains too little to pay for more.
+    const auto is_dark = [](const Layer& layer) { return layer.mus_per_cm < layer.mua_per_cm; };
     const auto top = std::ranges::find_if_not(run.layers, &Layer::clear);
-    return top != run.layers.end() && top->mus_per_cm < top->mua_per_cm ? 0.125 : 0.35;
+    return std::ranges::any_of(run.layers, is_dark) && !is_dark(*top) ? 0.35 : 0.125;
   }
   // Elsewhere splitting costs more than diffusion theory reckons, and gains less.
   const bool diffuses =

@@ -83,9 +83,11 @@ INSTANTIATE_TEST_SUITE_P(Engines, SharedTables, testing::ValuesIn(test::main_eng
 
 struct NoTally {
   void add(std::uint32_t /*word*/, std::uint32_t /*units*/) const {}
+  void add_wide(std::uint32_t /*word*/, std::uint64_t /*units*/) const {}
+  [[nodiscard]] NoTally busiest() const { return *this; }
 };
 
-TEST(WeightWindows, AnOvergrownFamilySplitsLessAndLess) {
+TEST(WeightWindows, AnOvergrownFamilyTakesFewerAndHeavierPackets) {
   const Batch batch({spectrum()[0]}, 1);
   const Tables tables = batch.tables();
   const RunParameters& run = batch.run_parameters[0];
@@ -102,6 +104,17 @@ TEST(WeightWindows, AnOvergrownFamilySplitsLessAndLess) {
   EXPECT_FLOAT_EQ(copies_after(1), 25);
   EXPECT_FLOAT_EQ(copies_after(1.5F), 6);
   EXPECT_FLOAT_EQ(copies_after(2), 1);
+
+  FlightState<float> flight{.packet = {.photon = {.weight = 1}}};
+  PhotonState state{};
+  const Scratch scratch{.store = {store.data(), 1}};
+  tracker.review(flight.packet, state, scratch, {0.01F, 0.08F}, 0.5F);
+  state.draws = static_cast<std::uint32_t>(2.01F * run.usual_family_draws);
+  for (const float joined : {16.0F, 8.0F}) {
+    tracker.follow_up(flight, state, scratch, 0.5F);
+    EXPECT_FLOAT_EQ(flight.packet.photon.weight, joined / 25);
+  }
+  EXPECT_EQ(state.banked, 0);
 }
 
 }  // namespace
