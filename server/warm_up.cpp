@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/mcml/simulation.h"
+#include "core/mcml/simulation/simulation.h"
 #include "core/skin/line_engine.h"
 #include "core/skin/line_plan.h"
 

@@ -6,7 +6,7 @@
 
 #include "cli/mpi/world.h"
 #include "core/engine.h"
-#include "core/mcml/load_balancer.h"
+#include "core/mcml/simulation/load_balancer.h"
 #include "core/mcml/walk.h"
 
 namespace unscatter::cli {

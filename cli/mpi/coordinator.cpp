@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/mcml/results.h"
-#include "core/mcml/rounds.h"
+#include "core/mcml/simulation/results.h"
+#include "core/mcml/simulation/rounds.h"
 
 namespace unscatter::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/base/stopwatch.h"
 #include "core/device/job.h"
 #include "core/mcml/batch.h"
-#include "core/mcml/load_balancer.h"
+#include "core/mcml/simulation/load_balancer.h"
 #include "formats/mcml/checkpoint.h"
 
 namespace unscatter::cli {

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "core/mcml/load_balancer.h"
+#include "core/mcml/simulation/load_balancer.h"
 #include "formats/text/output_file.h"
 
 namespace unscatter::formats {

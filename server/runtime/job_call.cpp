@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "core/mcml/simulation.h"
+#include "core/mcml/simulation/simulation.h"
 #include "server/monitoring/step_clock.h"
 
 namespace unscatter::server {

@@ -3,7 +3,7 @@
 #include <cctype>
 
 #include "core/base/text.h"
-#include "core/mcml/simulation.h"
+#include "core/mcml/simulation/simulation.h"
 
 namespace unscatter::test {
 

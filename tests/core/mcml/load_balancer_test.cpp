@@ -1,5 +1,5 @@
 // Workers here are only speeds, on a simulated clock.
-#include "core/mcml/load_balancer.h"
+#include "core/mcml/simulation/load_balancer.h"
 
 #include <numeric>
 #include <queue>

@@ -1,7 +1,7 @@
 // The photon walk against published tables, closed forms, MCML's own output and adding-doubling.
 #include <gmock/gmock.h>
 
-#include "core/mcml/results.h"
+#include "core/mcml/simulation/results.h"
 #include "formats/mcml/mci.h"
 #include "tests/support/files.h"
 #include "tests/support/model_spectra.h"

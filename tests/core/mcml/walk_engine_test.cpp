@@ -3,8 +3,8 @@
 
 #include <gmock/gmock.h>
 
-#include "core/mcml/results.h"
-#include "core/mcml/simulation.h"
+#include "core/mcml/simulation/results.h"
+#include "core/mcml/simulation/simulation.h"
 #include "cpu/engine.h"
 #include "tests/support/walks.h"
 

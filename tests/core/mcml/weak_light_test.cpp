@@ -1,7 +1,7 @@
 // Results that few packets reach.
 #include <gmock/gmock.h>
 
-#include "core/mcml/simulation.h"
+#include "core/mcml/simulation/simulation.h"
 #include "tests/support/walks.h"
 
 namespace unscatter::mcml {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <set>
 
-#include "core/mcml/results.h"
+#include "core/mcml/simulation/results.h"
 #include "tests/support/files.h"
 #include "tests/support/walks.h"
 

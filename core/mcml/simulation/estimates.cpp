@@ -1,6 +1,6 @@
-#include "core/mcml/estimates.h"
+#include "core/mcml/simulation/estimates.h"
 
-#include "core/mcml/pilot_shares.h"
+#include "core/mcml/simulation/pilot_shares.h"
 
 namespace unscatter::mcml {
 namespace {

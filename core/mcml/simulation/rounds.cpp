@@ -1,11 +1,11 @@
-#include "core/mcml/rounds.h"
+#include "core/mcml/simulation/rounds.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/mcml/estimates.h"
-#include "core/mcml/pilot_roulette.h"
-#include "core/mcml/pilot_shares.h"
+#include "core/mcml/simulation/estimates.h"
+#include "core/mcml/simulation/pilot_roulette.h"
+#include "core/mcml/simulation/pilot_shares.h"
 
 namespace unscatter::mcml {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/mcml/pilot_shares.h"
+#include "core/mcml/simulation/pilot_shares.h"
 
 namespace unscatter::mcml {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/mcml/pilot_roulette.h"
+#include "core/mcml/simulation/pilot_roulette.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/mcml/load_balancer.h"
+#include "core/mcml/simulation/load_balancer.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
-#include "core/mcml/results.h"
+#include "core/mcml/simulation/results.h"
 
 #include <cmath>
 
 #include <fmt/format.h>
 
-#include "core/mcml/estimates.h"
+#include "core/mcml/simulation/estimates.h"
 
 namespace unscatter::mcml {
 namespace {

@@ -1,7 +1,7 @@
-#include "core/mcml/simulation.h"
+#include "core/mcml/simulation/simulation.h"
 
-#include "core/mcml/results.h"
-#include "core/mcml/rounds.h"
+#include "core/mcml/simulation/results.h"
+#include "core/mcml/simulation/rounds.h"
 
 namespace unscatter::mcml {
 
