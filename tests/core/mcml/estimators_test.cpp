@@ -105,6 +105,7 @@ TEST_P(Estimators, AgreeWithThePlainWalkAndMatchTheirScatter) {
     std::cout << name;
     for (const auto& [quantity, first] : estimates_of(results[0])) {
       std::vector<Estimate> estimates;
+      estimates.reserve(results.size());
       for (const Result& result : results) {
         estimates.push_back(estimates_of(result).at(quantity));
       }
