@@ -11,7 +11,8 @@ constexpr double kMostDraws = 12;
 /// each of their collisions there. Otherwise it is more than 3.
 double shortest_walk(const Slab& slab) {
   constexpr double kOpaque = 5;
-  double draws = 0;
+  // Some light is trapped under a surface that reflects.
+  double draws = slab.index_of(0) > slab.index_above ? 0.5 : 0;
   double absorption = 0;
   for (int i = 0; i < slab.size() && absorption < kOpaque; ++i) {
     const Layer& layer = slab.layers[i];
@@ -22,9 +23,7 @@ double shortest_walk(const Slab& slab) {
     }
     absorption += layer.mua_per_cm * layer.thickness_cm;
   }
-  // Some light is trapped between surfaces that reflect.
-  const bool traps = slab.index_of(0) > slab.index_above && absorption < kOpaque;
-  return std::round(draws + (traps ? 0.5 : 0));
+  return std::round(draws);
 }
 
 /// A photon needs a draw for each layer that it crosses, and should not wait for a second review.
