@@ -81,9 +81,10 @@ Features features_of(const Run& run, const Plan& plan) {
       .paths = run.details.paths,
       .time = run.details.time.has_value(),
       .tabulated = any_medium([](const auto& medium) { return medium.first_quantile >= 0; }),
-      .careful = plan.windows.empty() || any_medium([](const auto& medium) {
-                   return medium.absorbed_share > 0 && medium.absorbed_share < kNearlyWhite;
-                 }),
+      .plain = plan.windows.empty(),
+      .careful = any_medium([](const auto& medium) {
+        return medium.absorbed_share > 0 && medium.absorbed_share < kNearlyWhite;
+      }),
       .reweighted = run.reweighting.has_value(),
       .thin = !plan.residuals.empty() && absorbs_in_thin_layers(run)};
 }

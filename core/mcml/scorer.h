@@ -10,7 +10,7 @@ class Scorer {
  public:
   /// Absorption is counted in whole units, which the bins get too. Otherwise it is summed in
   /// Totals.
-  static constexpr bool kCountsUnits = Needs.bins || Needs.careful;
+  static constexpr bool kCountsUnits = Needs.bins || Needs.plain || Needs.careful;
 
   UNSCATTER_INLINE Scorer(const Tables& tables, const RunParameters& run,
                           const Assignment& assignment, Tally tally)

@@ -193,7 +193,7 @@ class Tracker {
   };
 
   [[nodiscard]] UNSCATTER_INLINE bool has_windows() const {
-    return !Needs.careful || run_->windows.rings > 0;
+    return !Needs.plain || run_->windows.rings > 0;
   }
 
   [[nodiscard]] UNSCATTER_INLINE int path_layers() const { return Needs.paths ? path_layers_ : 0; }

@@ -8,14 +8,14 @@
 namespace unscatter::mcml {
 
 struct Features {
-  bool radial = false;     ///< The position and direction across the layers.
-  bool bins = false;       ///< Absorption by depth, at each collision.
-  bool any_bins = false;   ///< Or the fluence, or absorption by layer.
-  bool paths = false;      ///< The path in each layer, and the greatest depth.
-  bool time = false;       ///< The optical path.
-  bool tabulated = false;  ///< Phase functions from tables.
-  /// Russian roulette at each collision, and exact sums for layers that hardly absorb.
-  bool careful = false;
+  bool radial = false;      ///< The position and direction across the layers.
+  bool bins = false;        ///< Absorption by depth, at each collision.
+  bool any_bins = false;    ///< Or the fluence, or absorption by layer.
+  bool paths = false;       ///< The path in each layer, and the greatest depth.
+  bool time = false;        ///< The optical path.
+  bool tabulated = false;   ///< Phase functions from tables.
+  bool plain = false;       ///< Russian roulette at each collision, in place of weight windows.
+  bool careful = false;     ///< Exact sums for layers that hardly absorb.
   bool reweighted = false;  ///< The path above each of several depths.
   /// The absorbed fraction is scored along the flights, since thin layers have few collisions. This
   /// only lessens noise, so a walk that lacks it may stand in.
@@ -26,10 +26,10 @@ struct Features {
       return other.*feature && !(this->*feature);
     };
     return reweighted == other.reweighted && (other.thin || !thin) &&
-           std::ranges::none_of(
-               std::array{&Features::radial, &Features::bins, &Features::any_bins, &Features::paths,
-                          &Features::time, &Features::tabulated, &Features::careful},
-               lacks);
+           std::ranges::none_of(std::array{&Features::radial, &Features::bins, &Features::any_bins,
+                                           &Features::paths, &Features::time, &Features::tabulated,
+                                           &Features::plain, &Features::careful},
+                                lacks);
   }
 };
 
@@ -44,21 +44,24 @@ inline constexpr auto kWalks = std::to_array<Features>({
     {.radial = true, .thin = true},
     {.radial = true},
     {.bins = true, .any_bins = true},
-    {.careful = true},
+    {.plain = true},
+    {.plain = true, .careful = true},
     {.radial = true, .tabulated = true},
     {.radial = true, .paths = true, .time = true},
     {.radial = true, .bins = true},
     {.radial = true, .bins = true, .any_bins = true},
     {.radial = true, .bins = true, .any_bins = true, .tabulated = true},
-    {.radial = true, .bins = true, .any_bins = true, .careful = true},
+    {.radial = true, .bins = true, .any_bins = true, .plain = true},
+    {.radial = true, .bins = true, .any_bins = true, .plain = true, .careful = true},
     {.radial = true,
      .bins = true,
      .any_bins = true,
      .paths = true,
      .time = true,
      .tabulated = true,
+     .plain = true,
      .careful = true},
-    {.radial = true, .tabulated = true, .careful = true, .reweighted = true},
+    {.radial = true, .tabulated = true, .plain = true, .careful = true, .reweighted = true},
 });
 
 /// Its place in kWalks.

@@ -152,17 +152,17 @@ struct Steps {
                             .fluence = photon.weight * medium.fluence_share,
                             .dither = variates.azimuth_turns},
             mask);
-    Real polar = variates.polar;
     if constexpr (Needs.careful) {
       // A nearly white layer takes less than float resolves. With a jitter of one unit in the last
       // place, the subtraction rounds stochastically, and is unbiased.
       const Real last_place = photon.weight - (photon.weight - 0x1.02p-24F * photon.weight);
       const Real jitter = select(mask && medium.absorbed_share < Real(0.01F), last_place, Real(0));
       photon.weight = photon.weight - (absorbed + jitter * (variates.azimuth_turns - 0.5F));
-      polar = russian_roulette(photon, mask, roulette, polar);
     } else {
       photon.weight = photon.weight - absorbed;
     }
+    const Real polar =
+        Needs.plain ? russian_roulette(photon, mask, roulette, variates.polar) : variates.polar;
     deflect<Needs.radial>(photon, mask, haversine_for(polar), variates.azimuth_turns);
   }
 

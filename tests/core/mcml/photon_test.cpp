@@ -91,7 +91,7 @@ TEST(PhotonStep, IsFiniteForExtremeLayersDirectionsAndChances) {
                              .ux = std::sqrt(1 - uz * uz)};
         const Variates<float> variates = variates_from(-(bits & 1U), -(bits >> 1U));
         FiniteWatcher watcher;
-        Steps<Features{.radial = true, .careful = true}, float, FiniteWatcher>{
+        Steps<Features{.radial = true, .plain = true, .careful = true}, float, FiniteWatcher>{
             photon, stack, kMcmlRoulette, watcher}
             .take(true, {variates, variates});
         SCOPED_TRACE(testing::Message() << layer << " " << uz << " " << bits);
