@@ -5,8 +5,8 @@
 #include "cli/common/console.h"
 #include "cli/droplet/commands.h"
 #include "core/base/parallel.h"
-#include "formats/droplets/movie.h"
 #include "formats/droplets/optics_file.h"
+#include "formats/droplets/synthetic_movie.h"
 
 namespace unscatter::cli {
 namespace {

@@ -44,9 +44,7 @@ struct FramePlan {
   /// Gives each colour of a theory this camera's angles and response.
   void lend_angles_to(Theory& theory) const;
 
-  [[nodiscard]] std::size_t frame_bytes() const {
-    return sizeof(std::uint16_t) * mosaic.columns * mosaic.rows;
-  }
+  [[nodiscard]] std::size_t frame_bytes() const { return mosaic.frame_bytes(); }
 };
 
 /// `optics` and `settings` must be checked. Throws InvalidInput, as for an empty mask.

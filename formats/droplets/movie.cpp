@@ -48,22 +48,6 @@ std::uint64_t end_promised(std::uint64_t at, std::uint32_t size) {
   return size == 0 || size == UINT32_MAX ? 0 : at + kTagBytes + size;
 }
 
-std::string words(std::initializer_list<std::uint64_t> values) {
-  std::string bytes;
-  for (const std::uint64_t value : values) {
-    bytes.append(reinterpret_cast<const char*>(&value), sizeof(std::uint32_t));
-  }
-  return bytes;
-}
-
-std::string chunk(std::string_view tag, const std::string& contents) {
-  return std::string(tag) + words({contents.size()}) + contents;
-}
-
-std::size_t bytes_of_a_frame(droplets::Mosaic size) {
-  return sizeof(std::uint16_t) * size.columns * size.rows;
-}
-
 /// Two bytes for each pixel can as well be colour or compressed, and the size would not tell.
 void check_pixel_format(std::string_view code, std::uint32_t bits) {
   constexpr auto kRaw = std::to_array<std::string_view>(
@@ -102,7 +86,7 @@ Movie::Movie(std::unique_ptr<std::istream> input, std::optional<droplets::Mosaic
   if (size_.columns == 0) {
     throw InvalidInput("it has no AVI header that gives its frames' size");
   }
-  frame_bytes_ = bytes_of_a_frame(size_);
+  frame_bytes_ = size_.frame_bytes();
 }
 
 Movie Movie::open(const Path& path, std::optional<droplets::Mosaic> size) {
@@ -382,30 +366,6 @@ std::string Movie::why_empty() const {
   return fmt::format(
       "it has no whole frame of {} bytes{}", frame_bytes_,
       cut.empty() ? "; expected uncompressed frames, with two bytes for each pixel" : "; " + cut);
-}
-
-std::string avi_heading(droplets::Mosaic size, std::uint32_t frames, double period_s) {
-  const auto columns = static_cast<std::uint64_t>(size.columns);
-  const auto rows = static_cast<std::uint64_t>(size.rows);
-  const std::uint64_t each = bytes_of_a_frame(size);
-  const auto microseconds = static_cast<std::uint64_t>(std::llround(1e6 * period_s));
-  const std::string stream =
-      chunk("strh", "vidsARW6" + words({0, 0, 0, microseconds, 1'000'000, 0, frames, each, 0, 0, 0,
-                                        columns | (rows << 16U)})) +
-      chunk("strf",
-            words({40, columns, rows, 1U | (16U << 16U)}) + "ARW6" + words({each, 0, 0, 0, 0}));
-  const std::string header =
-      chunk("LIST", "hdrl" +
-                        chunk("avih", words({microseconds, 0, 0, 0, frames, 0, 1, each, columns,
-                                             rows, 0, 0, 0, 0})) +
-                        chunk("LIST", "strl" + stream) + chunk("JUNK", kSyntheticMovieMark));
-  const std::uint64_t body = 4 + frames * (kTagBytes + each);
-  return "RIFF" + words({4 + header.size() + kTagBytes + body}) + "AVI " + header + "LIST" +
-         words({body}) + "movi";
-}
-
-std::string avi_frame_heading(droplets::Mosaic size) {
-  return "00db" + words({bytes_of_a_frame(size)});
 }
 
 }  // namespace unscatter::formats

@@ -83,11 +83,4 @@ class Movie {
   bool doubts_the_last_frame_ = false;
 };
 
-inline constexpr const char* kSyntheticMovieMark = "Synthetic frames by unscatter.";
-
-/// The start of an AVI, which has that mark, and of each of its frames, as the Pike's driver writes
-/// them.
-std::string avi_heading(droplets::Mosaic size, std::uint32_t frames, double period_s);
-std::string avi_frame_heading(droplets::Mosaic size);
-
 }  // namespace unscatter::formats

@@ -15,6 +15,7 @@
 #include "formats/droplets/diagram_file.h"
 #include "formats/droplets/movie.h"
 #include "formats/droplets/optics_file.h"
+#include "formats/droplets/synthetic_movie.h"
 #include "formats/mcml/checkpoint.h"
 #include "formats/mcml/mci.h"
 #include "formats/mcml/phase_text.h"

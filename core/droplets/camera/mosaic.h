@@ -39,6 +39,8 @@ struct Mosaic {
   int columns;
   int rows;
 
+  [[nodiscard]] std::size_t frame_bytes() const { return sizeof(std::uint16_t) * columns * rows; }
+
   [[nodiscard]] UNSCATTER_INLINE Channel channel(int pixel) const {
     const int row = pixel / columns;
     if ((row + pixel % columns) % 2 == 0) {

@@ -5,6 +5,7 @@
 #include "formats/droplets/diagram_file.h"
 #include "formats/droplets/movie.h"
 #include "formats/droplets/optics_file.h"
+#include "formats/droplets/synthetic_movie.h"
 #include "tests/support/skins.h"
 
 namespace unscatter::formats {
