@@ -2,12 +2,10 @@
 
 #include "core/mcml/reviews.h"
 #include "core/mcml/variance_reduction.h"
+#include "core/mcml/walk_choice.h"
 
 namespace unscatter::mcml {
 namespace {
-
-/// Longer than any layer is thick, by more than any grazing flight could make up.
-constexpr double kClearPathCm = 1e30;
 
 float narrow(double value) {
   return static_cast<float>(value);
@@ -51,42 +49,6 @@ void lay_out_tallies(const Run& run, RunParameters& parameters) {
   };
   parameters.absorption_bins = volume_bins(Tallied::kAbsorption);
   parameters.fluence_bins = volume_bins(Tallied::kFluence);
-}
-
-/// True if a good part of the absorption is in layers that a packet crosses with few collisions.
-bool absorbs_in_thin_layers(const Run& run) {
-  double thin = 0;
-  for (const Layer& layer : run.layers) {
-    if ((layer.mua_per_cm + layer.mus_per_cm) * layer.thickness_cm < 2) {
-      thin += layer.mua_per_cm * layer.thickness_cm;
-    }
-  }
-  return thin > 0.2 * slab_of(run).absorption_depth();
-}
-
-Features features_of(const Run& run, const Plan& plan) {
-  const RunParameters& parameters = plan.parameters;
-  const auto wants = [&](Tallied tallied) { return parameters.bins(tallied).wanted(); };
-  const auto any_medium = [&](auto holds) {
-    return std::ranges::any_of(std::span(plan.media).subspan(1, parameters.layers), holds);
-  };
-  // Below this, a collision's rounding is nearly the same for many collisions on end.
-  constexpr float kNearlyWhite = 3e-5F;
-  return {
-      .radial = parameters.fibres > 0 || parameters.details.frequencies.sums.wanted() ||
-                wants(Tallied::kReflectanceMap) || wants(Tallied::kTransmittanceMap) ||
-                std::ranges::max(parameters.histograms, {}, &Histogram::rings).rings > 1,
-      .bins = wants(Tallied::kByLayer) || wants(Tallied::kAbsorption) || wants(Tallied::kFluence),
-      .any_bins = wants(Tallied::kFluence) || wants(Tallied::kByLayer),
-      .paths = run.details.paths,
-      .time = run.details.time.has_value(),
-      .tabulated = any_medium([](const auto& medium) { return medium.first_quantile >= 0; }),
-      .plain = plan.windows.empty(),
-      .careful = any_medium([](const auto& medium) {
-        return medium.absorbed_share > 0 && medium.absorbed_share < kNearlyWhite;
-      }),
-      .reweighted = run.reweighting.has_value(),
-      .thin = !plan.residuals.empty() && absorbs_in_thin_layers(run)};
 }
 
 /// The layers as the walk uses them.
@@ -153,7 +115,8 @@ std::vector<Medium<float>> media_of(const Slab& slab, std::span<const Layer> wal
                      .top_cm = narrow(top),
                      .refractive_index = narrow(layer.refractive_index),
                      .fluence_share = collides ? narrow(path / fluence_unit) : 0,
-                     .first_quantile = layer.phase ? narrow(phases[i].first_quantile) : -1});
+                     .first_quantile = layer.phase ? narrow(phases[i].first_quantile) : -1,
+                     .absorption_per_cm = narrow(layer.mua_per_cm)});
     top += layer.thickness_cm;
   }
   media.push_back(kOutside);
@@ -208,14 +171,14 @@ Plan plan_run(Run run, std::span<const LayerPhase> phases, int specular_layers,
   if (!run.mcml_roulette && !run.reweighting) {
     reduce_variance(run, phases, shared, plan);
   } else if (!run.reweighting) {
-    plan.parameters.draws_per_review = draws_per_plain_review(slab);
+    plan.parameters.draws_per_review = draws_per_review(run, 0);
   }
   for (const Quantity& detector : std::span(plan.facts.quantities).first(2 + run.fibres.size())) {
     plan.numbers.push_back(narrow(1 / detector.unit()));
   }
   std::ranges::transform(run.details.spatial_frequencies_per_cm, std::back_inserter(plan.numbers),
                          narrow);
-  plan.parameters.walk = walk_for(features_of(run, plan));
+  choose_walk(run, plan);
   return plan;
 }
 

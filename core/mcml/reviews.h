@@ -3,13 +3,10 @@
 #pragma once
 
 #include "core/mcml/run.h"
-#include "core/mcml/variance/weight_windows.h"
 
 namespace unscatter::mcml {
 
-int draws_per_review(const Run& run, const WeightWindows& windows);
-
-/// Under MCML's roulette.
-int draws_per_plain_review(const Slab& slab);
+/// `absorbed_share` is WeightWindows', or 0 without them.
+int draws_per_review(const Run& run, double absorbed_share);
 
 }  // namespace unscatter::mcml

@@ -21,11 +21,7 @@ double effort_for(const Run& run, const Quantity& quantity) {
     return kLittleEffort;
   }
   if (quantity.kind != TargetResult::kFibres) {
-    // Diffusion theory underrates the light that passes a dark layer. But where that is on top, the
-    // reflectance gains too little to pay for more.
-    const auto is_dark = [](const Layer& layer) { return layer.mus_per_cm < layer.mua_per_cm; };
-    const auto top = std::ranges::find_if_not(run.layers, &Layer::clear);
-    return std::ranges::any_of(run.layers, is_dark) && !is_dark(*top) ? 0.35 : 0.125;
+    return 0.125;
   }
   // Elsewhere splitting costs more than diffusion theory reckons, and gains less.
   const bool diffuses =
@@ -87,7 +83,7 @@ void add_weight_windows(const Run& run, const WeightWindows& found, Plan& plan) 
   // each generation.
   const double family = found.generations * (found.longest_way / kStepsPerDraw + 4);
   plan.parameters.usual_family_draws = static_cast<float>(std::clamp(family, 0x1p6, 0x1p14));
-  plan.parameters.draws_per_review = draws_per_review(run, found);
+  plan.parameters.draws_per_review = draws_per_review(run, found.absorbed_share);
   // Where a collision takes much of the weight, packets fall far below the threshold, and survivors
   // are raised further than the pilot reckons with.
   plan.parameters.threshold_scale =

@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include <fmt/format.h>
+
 #include "core/base/text.h"
 #include "core/mcml/simulation/simulation.h"
 
@@ -74,6 +76,26 @@ Agreement agreement_of(std::span<const mcml::Estimate> estimates) {
   return {.errors_apart =
               (mean - plain.value) / std::hypot(plain.standard_error, std::sqrt(scatter / count)),
           .claimed_over_scatter = std::sqrt(claimed / scatter)};
+}
+
+std::vector<mcml::Estimate> totals_and_fibres(const mcml::Result& result) {
+  std::vector estimates{result.diffuse_reflectance, result.transmittance, result.absorbed_fraction};
+  estimates.insert(estimates.end(), result.fibres.begin(), result.fibres.end());
+  return estimates;
+}
+
+void expect_agreement(const std::string& name, std::span<const mcml::Result> results) {
+  std::cout << name;
+  for (std::size_t i = 0; i < totals_and_fibres(results[0]).size(); ++i) {
+    std::vector<mcml::Estimate> estimates(results.size());
+    std::ranges::transform(results, estimates.begin(),
+                           [&](const mcml::Result& each) { return totals_and_fibres(each)[i]; });
+    const auto [apart, claimed] = agreement_of(estimates);
+    std::cout << fmt::format(" | {:+.1f} {:.2f}", apart, claimed);
+    EXPECT_LT(std::abs(apart), 4) << name << ": result " << i;
+    EXPECT_NEAR(claimed, 1, 0.25) << name << ": result " << i;
+  }
+  std::cout << '\n';
 }
 
 std::map<std::string, std::vector<double>> mco_sections(const std::string& text) {

@@ -40,6 +40,12 @@ struct Agreement {
 /// `estimates` are from those runs.
 Agreement agreement_of(std::span<const mcml::Estimate> estimates);
 
+/// The diffuse reflectance, the transmittance, the absorbed fraction, and then each fibre.
+std::vector<mcml::Estimate> totals_and_fibres(const mcml::Result& result);
+
+/// Each of those is within four errors of the last run's, and its error within 25% of its scatter.
+void expect_agreement(const std::string& name, std::span<const mcml::Result> results);
+
 /// The numbers under each key of an .mco file.
 std::map<std::string, std::vector<double>> mco_sections(const std::string& text);
 

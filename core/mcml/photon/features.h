@@ -17,15 +17,16 @@ struct Features {
   bool plain = false;       ///< Russian roulette at each collision, in place of weight windows.
   bool careful = false;     ///< Exact sums for layers that hardly absorb.
   bool reweighted = false;  ///< The path above each of several depths.
-  /// The absorbed fraction is scored along the flights, since thin layers have few collisions. This
-  /// only lessens noise, so a walk that lacks it may stand in.
-  bool thin = false;
+
+  // These only lessen noise, so a walk that lacks them may stand in. flights.h explains them.
+  bool thin = false;    ///< The absorbed fraction is scored along the flights.
+  bool fading = false;  ///< And some layers absorb along them.
 
   [[nodiscard]] constexpr bool covers(const Features& other) const {
     const auto lacks = [&](bool Features::* feature) {
       return other.*feature && !(this->*feature);
     };
-    return reweighted == other.reweighted && (other.thin || !thin) &&
+    return reweighted == other.reweighted && (other.thin || !thin) && (other.fading || !fading) &&
            std::ranges::none_of(std::array{&Features::radial, &Features::bins, &Features::any_bins,
                                            &Features::paths, &Features::time, &Features::tabulated,
                                            &Features::plain, &Features::careful},
@@ -35,12 +36,14 @@ struct Features {
 
 /// The best first.
 inline constexpr auto kWalks = std::to_array<Features>({
+    {.thin = true, .fading = true},
     {.thin = true},
     {},
     {.tabulated = true},
     {.time = true},
     {.paths = true},
     {.paths = true, .time = true},
+    {.radial = true, .thin = true, .fading = true},
     {.radial = true, .thin = true},
     {.radial = true},
     {.bins = true, .any_bins = true},

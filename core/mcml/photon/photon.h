@@ -2,10 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "core/mcml/phase/sampler.h"
 
 namespace unscatter::mcml {
+
+/// The free path of a layer without collisions. It is longer than any layer is thick, by more than
+/// any grazing flight could make up.
+inline constexpr double kClearPathCm = 1e30;
 
 template <class Real>
 struct alignas(std::max<std::size_t>(16, alignof(Real))) Medium {
@@ -23,6 +28,10 @@ struct alignas(std::max<std::size_t>(16, alignof(Real))) Medium {
   Real first_quantile;  ///< In Stack::quantiles. Negative for Henyey-Greenstein's phase function.
   Real top_row;         ///< Of the weight windows.
   Real rows_per_cm;
+
+  Real absorption_per_cm;       ///< What collisions take, on average.
+  Real fading_per_cm;           ///< What flights take.
+  std::array<Real, 2> padding;  ///< A CPU loads the fields in fours.
 };
 
 /// `media[0]` lies above the layers, and `media[layers + 1]` below them.

@@ -34,11 +34,12 @@ PilotShares pilot_shares(const Run& run, const RunFacts& facts,
   for (int i = 0; i < kTotals; ++i) {
     means[i] = facts.total(i).sums(tallies).estimate(photons).value;
   }
+  const std::array halves{GapMoments::read(tallies.subspan(kGapMoments), 0),
+                          GapMoments::read(tallies.subspan(kGapMoments), 1)};
   PilotShares found{};
   for (int half = 0; half < GapMoments::kHalves; ++half) {
-    const GapMoments own = GapMoments::read(tallies.subspan(kGapMoments), half);
-    const GapMoments other = GapMoments::read(tallies.subspan(kGapMoments), 1 - half);
-    const PerTotal shares = best_shares(run, facts, other, means);
+    const GapMoments& own = halves[half];
+    const PerTotal shares = best_shares(run, facts, halves[1 - half], means);
     for (int i = 0; i < kTotals; ++i) {
       const double more = shares[i] - facts.gap_shares[i];
       found.shares[i] += shares[i] / GapMoments::kHalves;

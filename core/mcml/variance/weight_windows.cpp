@@ -35,8 +35,6 @@ class WindowDesign {
 
   [[nodiscard]] const Field& fluence() const { return fluence_; }
 
-  [[nodiscard]] double usual_steps() const { return usual_steps_; }
-
   /// The mean steps from the source to the farthest detector that is pursued.
   [[nodiscard]] double longest_way() const { return longest_way_; }
 
@@ -160,7 +158,6 @@ WeightWindows weight_windows(const Slab& slab, const Beam& beam, std::span<const
                                .rings_per_cm = static_cast<float>(mesh.rings_per_cm())},
                       .windows = design.windows(),
                       .layers = mesh.layers(),
-                      .steps = design.usual_steps(),
                       .longest_way = design.longest_way(),
                       .absorbed_share = design.absorbed_share(),
                       .helps_fibres = helps_fibres};

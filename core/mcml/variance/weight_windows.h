@@ -29,7 +29,6 @@ struct WeightWindows {
   std::vector<DiffusionMesh::Rows> layers;
   /// How often a packet may have to be split on its way to a detector.
   int generations = 0;
-  double steps;           ///< Roughly, of a photon.
   double longest_way;     ///< The mean steps from the source to the farthest detector.
   double absorbed_share;  ///< Of a collision, on average.
   /// Not so for fibres near the beam where little light comes back at all. Packets would be split

@@ -1,5 +1,4 @@
 // The totals' shares of the gap in the balance, and absorption that is scored along flights.
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "tests/support/walks.h"
@@ -35,17 +34,7 @@ class Balance : public test::WalkTest {};
 TEST_P(Balance, TotalsAgreeWithThePlainWalkAndMatchTheirScatter) {
   for (auto [name, run] : slabs()) {
     run.photons = GetParam() == "cuda" ? 3'000'000 : 20'000;
-    const std::vector<Result> results = simulate_all(test::repeats_and_plain(run, 200));
-    std::cout << name;
-    for (const auto total : kEachTotal) {
-      std::vector<Estimate> estimates(results.size());
-      std::ranges::transform(results, estimates.begin(), total);
-      const auto [apart, claimed] = test::agreement_of(estimates);
-      std::cout << fmt::format(" | {:+.1f} {:.2f}", apart, claimed);
-      EXPECT_LT(std::abs(apart), 4) << name;
-      EXPECT_NEAR(claimed, 1, 0.25) << name;
-    }
-    std::cout << '\n';
+    test::expect_agreement(name, simulate_all(test::repeats_and_plain(run, 200)));
   }
 }
 
@@ -76,14 +65,7 @@ TEST_P(Balance, ARunThatIsAllPilotHasNoBias) {
     // The plain walk would be too noisy to show it.
     runs.back().mcml_roulette = false;
     runs.back().photons *= 4;
-    const std::vector<Result> results = simulate_all(runs);
-    for (const auto total : kEachTotal) {
-      std::vector<Estimate> estimates(results.size());
-      std::ranges::transform(results, estimates.begin(), total);
-      const auto [apart, claimed] = test::agreement_of(estimates);
-      EXPECT_LT(std::abs(apart), 4) << name;
-      EXPECT_NEAR(claimed, 1, 0.25) << name;
-    }
+    test::expect_agreement(name, simulate_all(runs));
   }
 }
 
