@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 
 import unscatter
 
+picture = sys.argv[1]
 wavelengths_nm = range(450, 801, 5)
 skin = unscatter.Model(parameters={"melanin_per_cm": 3, "blood_fraction": 0.02})
 
@@ -18,4 +19,4 @@ with unscatter.local() as server:
         spectrum = server.spectrum(wavelengths_nm, model=skin, solver=solver, standard_error=0.005)
         spectrum.plot(ax, label=solver)
 ax.legend()
-figure.savefig(sys.argv[1])
+figure.savefig(picture)

@@ -14,6 +14,9 @@ constexpr Srgb kGridLine{.red = 228, .green = 228, .blue = 232};
 constexpr Srgb kNoValue{.red = 150, .green = 150, .blue = 150};
 constexpr Srgb kNoGrey{.red = 70, .green = 110, .blue = 160};
 constexpr int kBarSteps = 256;
+/// What a chart's title and scales take of its area.
+constexpr double kMarginAcross = 84;
+constexpr double kMarginDown = 100;
 
 /// Lines one pixel wide are sharp half-way between pixels.
 double sharp(double coordinate) {
@@ -86,8 +89,8 @@ Chart::Chart(Canvas& canvas, const Box& area, const std::string& title, Scale x,
     : canvas_(&canvas),
       box_{.left = area.left + 64,
            .top = area.top + 52,
-           .width = area.width - 84,
-           .height = area.height - 100},
+           .width = area.width - kMarginAcross,
+           .height = area.height - kMarginDown},
       x_(std::move(x)),
       y_(std::move(y)) {
   canvas.text(title, {.x = box_.left, .y = area.top + 20}, {.size = 16, .bold = true});
@@ -105,6 +108,15 @@ Chart::Chart(Canvas& canvas, const Box& area, const std::string& title, Scale x,
     canvas.text(text, {.x = box_.left - 8, .y = at + 4}, {.size = 13, .anchor = 1});
   }
   canvas.frame(box_, kFaintInk);
+}
+
+Box Chart::area_for(const Box& area, double shape) {
+  shape = std::clamp(shape, 0.5, 4.0);
+  const double height = std::min(area.height - kMarginDown, (area.width - kMarginAcross) / shape);
+  return {.left = area.left,
+          .top = area.top,
+          .width = std::round(shape * height) + kMarginAcross,
+          .height = std::round(height) + kMarginDown};
 }
 
 std::optional<Point> Chart::point(double x, double y) const {

@@ -34,6 +34,10 @@ class Chart {
  public:
   Chart(Canvas& canvas, const Box& area, const std::string& title, Scale x, Scale y);
 
+  /// The part of `area` in which a chart's frame is `shape` times as wide as high. A very thin
+  /// frame is widened, so that its scales stay legible.
+  static Box area_for(const Box& area, double shape);
+
   [[nodiscard]] const Box& box() const { return box_; }
 
   /// The line breaks where a point lies outside the scales.

@@ -114,24 +114,23 @@ Sums Quantity::sums(std::span<const std::uint64_t> tallies) const {
       tallies.subspan(word, kind == TargetResult::kFibres ? Scores::kWords : Scores::kSignedWords));
 }
 
-Estimate Quantity::widened(Estimate found, const Assignment& last) const {
+double Quantity::unseen(const Estimate& found, const Assignment& last) const {
   constexpr double kEnoughPackets = 100;
   constexpr double kHeavier = 3;
-  if (found.packets < kEnoughPackets) {
-    const auto photons = static_cast<double>(last.end);
-    const double raised =
-        std::min<double>(2 * threshold, std::max(last.roulette.threshold * last.roulette.boost,
-                                                 kMcmlRoulette.threshold * kMcmlRoulette.boost));
-    const double heaviest =
-        std::min(largest_share * std::max(largest_weight, raised) / photons, largest_value);
-    const double usual = std::max(found.packets > 0 ? kHeavier * found.value / found.packets : 0,
-                                  largest_share * raised / photons);
-    // A few light packets do not rule out a heavy one, so the allowance falls only by degrees.
-    const double trust = std::log1p(found.packets) / std::log1p(kEnoughPackets);
-    const double unseen = std::pow(usual, trust) * std::pow(heaviest, 1 - trust);
-    found.standard_error = std::hypot(found.standard_error, std::min(unseen, heaviest));
+  if (found.packets >= kEnoughPackets) {
+    return 0;
   }
-  return found;
+  const auto photons = static_cast<double>(last.end);
+  const double raised =
+      std::min<double>(2 * threshold, std::max(last.roulette.threshold * last.roulette.boost,
+                                               kMcmlRoulette.threshold * kMcmlRoulette.boost));
+  const double heaviest =
+      std::min(largest_share * std::max(largest_weight, raised) / photons, largest_value);
+  const double usual = std::max(found.packets > 0 ? kHeavier * found.value / found.packets : 0,
+                                largest_share * raised / photons);
+  // A few light packets do not rule out a heavy one, so the allowance falls only by degrees.
+  const double trust = std::log1p(found.packets) / std::log1p(kEnoughPackets);
+  return std::min(std::pow(usual, trust) * std::pow(heaviest, 1 - trust), heaviest);
 }
 
 std::vector<Quantity> quantities_of(const Run& run) {

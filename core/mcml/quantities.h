@@ -35,8 +35,8 @@ struct Quantity {
   [[nodiscard]] Sums sums(std::span<const std::uint64_t> tallies) const;
 
   /// Where few packets scored, their spread says little of the rare heavy ones that carry much of
-  /// the light. So the error then allows for one more packet, heavier than those seen.
-  [[nodiscard]] Estimate widened(Estimate found, const Assignment& last) const;
+  /// the light. So the error then allows for this: one more packet, heavier than those seen.
+  [[nodiscard]] double unseen(const Estimate& found, const Assignment& last) const;
 };
 
 /// The diffuse reflectance, the transmittance, each fibre, and last the absorbed fraction.

@@ -42,15 +42,16 @@ void absorb_along_flights(const Layer& layer, Medium<float>& medium) {
 
 void choose_walk(const Run& run, Plan& plan) {
   Features wanted = needs_of(run, plan);
-  std::vector<int> fading;
-  // Only a reflectance that has control variates can afford these.
-  if (!plan.residuals.empty()) {
-    if (plan.facts.quantities[1].is_pursued) {
-      fading = fading_layers(slab_of(run));
-    }
-    wanted.fading = !fading.empty();
-    wanted.thin = wanted.fading || absorbs_in_thin_layers(slab_of(run));
-  }
+  // These take time, which the reflectance must be able to spare.
+  const bool has_controls = !plan.residuals.empty();
+  const bool may_fade =
+      (has_controls && plan.facts.quantities[1].is_pursued) ||
+      (!wanted.plain && (run.aims_at(TargetResult::kTransmittance) || run.beam.depth_cm));
+  const Slab slab = slab_of(run);
+  const std::vector<int> fading =
+      may_fade ? fading_layers(slab, run.beam.start_in(slab)) : std::vector<int>();
+  wanted.fading = !fading.empty();
+  wanted.thin = wanted.fading || (has_controls && absorbs_in_thin_layers(slab));
   plan.parameters.walk = walk_for(wanted);
   if (kWalks[plan.parameters.walk].fading) {
     for (const int layer : fading) {

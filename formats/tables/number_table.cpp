@@ -71,7 +71,10 @@ NumberTable parse_number_table(std::string_view text) {
     append_row(cells, row, table);
   }
   if (table.columns.empty()) {
-    throw InvalidInput("the table is empty; expected lines of numbers");
+    const std::string last = above ? fmt::format(", or no line is all numbers: line {} is {}",
+                                                 cells.line(*above), quote(cells.whole(*above)))
+                                   : "";
+    throw InvalidInput(fmt::format("the table is empty{}; expected lines of numbers", last));
   }
   return table;
 }

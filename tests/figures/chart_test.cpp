@@ -17,6 +17,17 @@ double lightness(Srgb colour) {
          16;
 }
 
+TEST(Chart, CanHaveTheShapeOfItsMap) {
+  Canvas canvas(600, 500);
+  const Box area{.left = 0, .top = 0, .width = 510, .height = 424};
+  for (const double shape : {0.6, 1.0, 3.0}) {
+    const Box frame = Chart(canvas, Chart::area_for(area, shape), "", {}, {}).box();
+    EXPECT_NEAR(frame.width, shape * frame.height, 1);
+    EXPECT_LT(frame.right(), area.right());
+    EXPECT_LT(frame.bottom(), area.bottom());
+  }
+}
+
 TEST(Palettes, ChangeLightnessEvenly) {
   for (const Palette palette : {Palette::kBrown, Palette::kRed, Palette::kFlame, Palette::kSea}) {
     const auto at = [&](double position) { return lightness(colour_at(palette, position)); };

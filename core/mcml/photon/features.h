@@ -18,7 +18,7 @@ struct Features {
   bool careful = false;     ///< Exact sums for layers that hardly absorb.
   bool reweighted = false;  ///< The path above each of several depths.
 
-  // These only lessen noise, so a walk that lacks them may stand in. flights.h explains them.
+  // These change only the noise, so a walk that lacks them may stand in. flights.h explains them.
   bool thin = false;    ///< The absorbed fraction is scored along the flights.
   bool fading = false;  ///< And some layers absorb along them.
 

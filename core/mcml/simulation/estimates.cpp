@@ -10,24 +10,44 @@ bool is_unresolved(const Estimate& found, std::uint64_t photons) {
   return found.standard_error * std::sqrt(static_cast<double>(photons)) < 1e-3 * found.value;
 }
 
+void widen(Estimate& found, double more) {
+  found.standard_error = std::hypot(found.standard_error, more);
+}
+
+/// The light of a packet that one total has not seen would be missing from the other two.
+void allow_for(const std::array<double, kTotals>& unseen, std::array<Estimate, kTotals>& totals) {
+  for (int i = 0; i < kTotals; ++i) {
+    widen(totals[i], unseen[i]);
+    Estimate& next = totals[(i + 1) % kTotals];
+    Estimate& last = totals[(i + 2) % kTotals];
+    if (const double rest = std::abs(next.value) + std::abs(last.value); rest > 0) {
+      widen(next, unseen[i] * next.value / rest);
+      widen(last, unseen[i] * last.value / rest);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Estimate> estimates_of(const Run& run, const RunFacts& facts,
                                    std::span<const std::uint64_t> tallies, const Assignment& last) {
   const PilotShares pilot = facts.pilots_shares ? pilot_shares(run, facts, tallies, last.end)
                                                 : PilotShares{.shares = last.gap_shares};
-  const auto total = [&](int i) {
+  std::array<Estimate, kTotals> totals;
+  std::array<double, kTotals> unseen;
+  for (int i = 0; i < kTotals; ++i) {
     const Quantity& quantity = facts.total(i);
-    Estimate found = (quantity.sums(tallies) + pilot.changes[i]).estimate(last.end);
-    const double rounding = std::max(quantity.precision, pilot.shares[i] * facts.gap_precision);
-    found.standard_error = std::hypot(found.standard_error, rounding);
-    return quantity.widened(found, last);
-  };
-  std::vector estimates{total(0), total(1)};
-  for (const Quantity& fibre : std::span(facts.quantities).subspan(2, run.fibres.size())) {
-    estimates.push_back(fibre.widened(fibre.sums(tallies).estimate(last.end), last));
+    totals[i] = (quantity.sums(tallies) + pilot.changes[i]).estimate(last.end);
+    widen(totals[i], std::max(quantity.precision, pilot.shares[i] * facts.gap_precision));
+    unseen[i] = quantity.unseen(totals[i], last);
   }
-  Estimate absorbed = total(2);
+  allow_for(unseen, totals);
+  std::vector estimates{totals[0], totals[1]};
+  for (const Quantity& fibre : std::span(facts.quantities).subspan(2, run.fibres.size())) {
+    Estimate& found = estimates.emplace_back(fibre.sums(tallies).estimate(last.end));
+    widen(found, fibre.unseen(found, last));
+  }
+  Estimate absorbed = totals[2];
   if (pilot.shares[2] > 0 && absorbed.value > 0.5 && is_unresolved(absorbed, last.end)) {
     absorbed.standard_error =
         std::max(absorbed.standard_error,

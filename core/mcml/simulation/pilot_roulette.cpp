@@ -54,7 +54,9 @@ double threshold_for(const Quantity& quantity, const Run& run,
       (found.packets < kFewPackets || quantity.threshold < kSplitThreshold)) {
     return 1;
   }
-  if (found.packets < kFewPackets) {
+  // A few packets tend to miss the heavy ones, and so ask for a lower threshold than is needed.
+  constexpr double kTooFewToTell = 4;
+  if (found.packets < kTooFewToTell) {
     return quantity.is_out_of_reach(run) ? 1 : 0;
   }
   double allowed = kAllowedVariance * static_cast<double>(pilot.end) / found.packets;

@@ -3,6 +3,18 @@
 #include <cmath>
 
 namespace unscatter::mcml {
+namespace {
+
+double absorbed_share(const Layer& layer) {
+  return layer.mua_per_cm / (layer.mua_per_cm + layer.mus_per_cm);
+}
+
+/// Otherwise it lets most packets through as it is, or takes their weight in small steps.
+bool is_worth_fading(const Layer& layer) {
+  return layer.mua_per_cm * layer.thickness_cm > 0.2 && absorbed_share(layer) > 0.25;
+}
+
+}  // namespace
 
 bool absorbs_in_thin_layers(const Slab& slab) {
   constexpr double kFewCollisions = 2;
@@ -15,27 +27,29 @@ bool absorbs_in_thin_layers(const Slab& slab) {
   return thin > 0.2 * slab.absorption_depth();
 }
 
-std::vector<int> fading_layers(const Slab& slab) {
-  // With less, a layer lets most packets through as it is.
-  constexpr double kLeastShare = 0.25;
-  constexpr double kLeastDepth = 0.2;
+std::vector<int> fading_layers(const Slab& slab, Place source) {
   std::vector<int> fading;
+  for (int i = 0; i < source.layer; ++i) {
+    if (is_worth_fading(slab.layers[i])) {
+      fading.push_back(i);
+    }
+  }
   // In proportion to the light that comes back after scattering once.
   double from_above = 0;
   double returning = 1;
-  for (int i = 0; i < slab.size() && std::isfinite(slab.layers[i].thickness_cm); ++i) {
-    const Layer& layer = slab.layers[i];
-    const double depth = layer.mua_per_cm * layer.thickness_cm;
-    const double share = depth > 0 ? layer.mua_per_cm / (layer.mua_per_cm + layer.mus_per_cm) : 0;
+  for (int i = source.layer; i < slab.size() && std::isfinite(slab.layers[i].thickness_cm); ++i) {
+    Layer layer = slab.layers[i];
+    layer.thickness_cm -= i == source.layer ? source.depth_cm : 0;
+    const double down_and_up = 2 * layer.mua_per_cm * layer.thickness_cm;
     const double from_here =
-        returning * layer.reduced_scattering() * layer.thickness_cm * mean_decay(2 * depth);
+        returning * layer.reduced_scattering() * layer.thickness_cm * mean_decay(down_and_up);
     // That share of its collisions would go, which makes the light from here noisier.
-    if (share > kLeastShare && depth > kLeastDepth && from_above > 2 * share * from_here) {
+    if (is_worth_fading(layer) && from_above > 2 * absorbed_share(layer) * from_here) {
       fading.push_back(i);
     } else {
       from_above += from_here;
     }
-    returning *= std::exp(-2 * depth);
+    returning *= std::exp(-down_and_up);
   }
   return fading;
 }

@@ -89,6 +89,16 @@ TEST_P(Balance, AnAbsorbedFractionNextTo1HasTheErrorOfTheReflectance) {
               1, 0.1);
 }
 
+// Hardly a photon of so few is scattered, and so the transmittance seems to have no noise.
+TEST_P(Balance, WhatOneTotalMayHaveMissedIsInTheOthersErrors) {
+  const Layer haze{1, 0, 0.05, 0, 0.01};
+  // Half of the scattered light goes back, but for terms in the square of the optical depth.
+  const double truth = 1 - 0.5 * haze.mus_per_cm * haze.thickness_cm;
+  for (const Result& result : simulate_all(test::repeats_and_plain(test::slab(haze, 2000), 50))) {
+    EXPECT_ESTIMATE(result.transmittance, truth, 2e-6);
+  }
+}
+
 TEST_P(Balance, WaterUnderGlassLeavesItsSmallAbsorptionToItself) {
   const Result result =
       simulate({.layers = {{1.5, 0, 0, 0, 0.1}, {1.33, 1e-7, 0, 0, 0.1}, {1.4, 0, 100, 0, 0.03}},

@@ -16,8 +16,8 @@ const Layer kCover{1.4, 0.5, 80, 0.85, 0.03};
 const Layer kInk{1.4, 60, 6, 0.5, 0.05};
 const Layer kFilter{1.5, 30, 0, 0, 0.1};
 
-std::vector<int> fading_of(const std::vector<Layer>& layers) {
-  return fading_layers({.layers = layers, .index_above = 1, .index_below = 1});
+std::vector<int> fading_of(const std::vector<Layer>& layers, Place source = {}) {
+  return fading_layers({.layers = layers, .index_above = 1, .index_below = 1}, source);
 }
 
 TEST(FadingLayers, AreDarkAndGiveLittleOfTheReflectance) {
@@ -25,6 +25,12 @@ TEST(FadingLayers, AreDarkAndGiveLittleOfTheReflectance) {
   EXPECT_THAT(fading_of({kGlass, kInk, kCover}), IsEmpty());
   EXPECT_THAT(fading_of({{1.4, 0.5, 80, 0.85, 1e-4}, kInk}), IsEmpty());
   EXPECT_THAT(fading_of({kCover, {1.4, 60, 6, 0.5, HUGE_VAL}}), IsEmpty());
+}
+
+TEST(FadingLayers, LeaveASourceAtDepthTheCollisionsThatTurnItsLight) {
+  EXPECT_THAT(fading_of({kCover, kInk}, {.layer = 1, .depth_cm = 0.001}), IsEmpty());
+  EXPECT_THAT(fading_of({kCover, kInk}, {.layer = 0, .depth_cm = 0.0299}), IsEmpty());
+  EXPECT_THAT(fading_of({kInk, kCover}, {.layer = 1, .depth_cm = 0.01}), ElementsAre(0));
 }
 
 std::map<std::string, Run> backed_slabs() {
@@ -44,7 +50,7 @@ std::map<std::string, Run> backed_slabs() {
           {"over a gap", with({kCover, {1, 0, 0, 0, 0.1}, {2.2, 25, 2, -0.3, 0.05}})},
           {"thinly covered", with({{1, 0.1, 100, 0.85, 0.002}, {1, 40, 1, 0, 0.05}})},
           {"oblique", with({kCover, kInk}, {.incidence_deg = 60})},
-          {"lit within the ink", with({kCover, kInk}, from(0.05))},
+          {"lit between inks", with({kInk, kCover, kInk}, from(0.06))},
           {"with a fibre", probed}};
 }
 
@@ -69,6 +75,17 @@ TEST_P(Fading, QuietsTheTransmittanceAtNoCostToTheOtherResults) {
           << name << ": result " << i;
     }
   }
+}
+
+TEST_P(Fading, ServesLightOnItsWayUpAsOnItsWayDown) {
+  mcml::Run run{.layers = {kCover, {1.4, 100, 10, 0.5, 0.1}, kCover},
+                .beam = {.shape = BeamShape::kIsotropic, .depth_cm = 0.02},
+                .photons = 500'000};
+  const Estimate down = simulate(run).transmittance;
+  run.beam.depth_cm = 0.14;
+  const Estimate up = simulate(run).diffuse_reflectance;
+  EXPECT_NEAR(up.value, down.value, 4 * std::hypot(up.standard_error, down.standard_error));
+  EXPECT_LT(std::max(up.standard_error, down.standard_error), 0.02 * down.value);
 }
 
 // The references are iadpython's, from 24 angles.
