@@ -171,6 +171,9 @@ class Tracker {
       if constexpr (Needs.thin) {
         state.totals.absorbed = state.totals.absorbed + flight.absorbed;
       }
+      if constexpr (Needs.fading) {
+        state.totals.absorbed = state.totals.absorbed + flight.faded;
+      }
       if constexpr (Needs.reweighted) {
         record(paths, tracker.run_->reweighting, flight);
       }

@@ -51,7 +51,7 @@ void choose_walk(const Run& run, Plan& plan) {
   const std::vector<int> fading =
       may_fade ? fading_layers(slab, run.beam.start_in(slab)) : std::vector<int>();
   wanted.fading = !fading.empty();
-  wanted.thin = wanted.fading || (has_controls && absorbs_in_thin_layers(slab));
+  wanted.thin = has_controls && absorbs_in_thin_layers(slab);
   plan.parameters.walk = walk_for(wanted);
   if (kWalks[plan.parameters.walk].fading) {
     for (const int layer : fading) {

@@ -20,7 +20,7 @@ struct Features {
 
   // These change only the noise, so a walk that lacks them may stand in. flights.h explains them.
   bool thin = false;    ///< The absorbed fraction is scored along the flights.
-  bool fading = false;  ///< And some layers absorb along them.
+  bool fading = false;  ///< Some layers absorb along the flights.
 
   [[nodiscard]] constexpr bool covers(const Features& other) const {
     const auto lacks = [&](bool Features::* feature) {
@@ -36,14 +36,14 @@ struct Features {
 
 /// The best first.
 inline constexpr auto kWalks = std::to_array<Features>({
-    {.thin = true, .fading = true},
+    {.fading = true},
     {.thin = true},
     {},
     {.tabulated = true},
     {.time = true},
     {.paths = true},
     {.paths = true, .time = true},
-    {.radial = true, .thin = true, .fading = true},
+    {.radial = true, .fading = true},
     {.radial = true, .thin = true},
     {.radial = true},
     {.bins = true, .any_bins = true},

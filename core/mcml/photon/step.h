@@ -17,7 +17,8 @@ struct Flight {
   Real to_z_cm;
   Real length_cm;  ///< 0 in a lane that did not fly.
   Real refractive_index;
-  Real absorbed;  ///< What fading took, and what collisions take on average over such a length.
+  Real absorbed;  ///< What collisions take on average over such a length.
+  Real faded;     ///< What the flight itself took.
 };
 
 template <class Real>
@@ -128,17 +129,16 @@ struct Steps {
     const Real from_depth_cm = photon.depth_cm;
     photon.depth_cm = select(mask, to_depth_cm, from_depth_cm);
     length_cm = select(mask, length_cm, Real(0));
-    Real absorbed = photon.weight * length_cm * medium.absorption_per_cm;
+    const Real weight = photon.weight;
     if constexpr (Needs.fading) {
-      const Real left = photon.weight * exp(-medium.fading_per_cm * length_cm);
-      absorbed = absorbed + (photon.weight - left);
-      photon.weight = left;
+      photon.weight = weight * exp(-medium.fading_per_cm * length_cm);
     }
     watcher(Flight<Real>{.from_z_cm = medium.top_cm + from_depth_cm,
                          .to_z_cm = medium.top_cm + photon.depth_cm,
                          .length_cm = length_cm,
                          .refractive_index = medium.refractive_index,
-                         .absorbed = absorbed});
+                         .absorbed = weight * length_cm * medium.absorption_per_cm,
+                         .faded = weight - photon.weight});
     if constexpr (Needs.radial) {
       photon.x_cm = photon.x_cm + length_cm * photon.ux;
       photon.y_cm = photon.y_cm + length_cm * photon.uy;

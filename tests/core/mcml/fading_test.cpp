@@ -88,6 +88,17 @@ TEST_P(Fading, ServesLightOnItsWayUpAsOnItsWayDown) {
   EXPECT_LT(std::max(up.standard_error, down.standard_error), 0.02 * down.value);
 }
 
+TEST_P(Fading, AddsNoNoiseToTheAbsorbedFractionWithoutControlVariates) {
+  mcml::Run run{.layers = {kFilter, kFilter},
+                .beam = {.shape = BeamShape::kIsotropic, .depth_cm = 0.17},
+                .photons = 200'000};
+  const Estimate ours = simulate(run).absorbed_fraction;
+  run.mcml_roulette = true;
+  const Estimate plain = simulate(run).absorbed_fraction;
+  EXPECT_ESTIMATE(ours, plain.value, 4 * plain.standard_error);
+  EXPECT_LT(ours.standard_error, 1.1 * plain.standard_error);
+}
+
 // The references are iadpython's, from 24 angles.
 TEST_P(Fading, AgreesWithAddingDoubling) {
   const Result result = simulate(
