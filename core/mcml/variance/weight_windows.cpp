@@ -33,8 +33,6 @@ class WindowDesign {
     usual_steps_ = steps_with(Field(steps_.size(), 1 / kSourceThreshold)) + 4;
   }
 
-  [[nodiscard]] const Field& fluence() const { return fluence_; }
-
   /// The mean steps from the source to the farthest detector that is pursued.
   [[nodiscard]] double longest_way() const { return longest_way_; }
 
@@ -51,6 +49,25 @@ class WindowDesign {
       each = light > kFaintestLight ? each / light : 0;
     }
     return mesh_->solve(std::move(detector));
+  }
+
+  /// Likewise, to the fibres. Light that comes from the depths
+  /// reaches all of a wide face, and not only its near edge.
+  [[nodiscard]] Field importance_of_fibres(std::span<const Fibre> fibres) const {
+    const std::array leaks{mesh_->leak(false), mesh_->leak(true)};
+    Field detectors(fluence_.size());
+    for (const Fibre& fibre : fibres) {
+      const Field& leak = leaks[fibre.below ? 1 : 0];
+      const int first =
+          mesh_->cell_at(fibre.below, std::max(fibre.distance_cm - fibre.radius_cm, 0.0));
+      const int end = mesh_->cell_at(fibre.below, fibre.distance_cm + fibre.radius_cm) + 1;
+      const double light = std::inner_product(leak.begin() + first, leak.begin() + end,
+                                              fluence_.begin() + first, 0.0);
+      for (int cell = first; cell < end && light > kFaintestLight; ++cell) {
+        detectors[cell] = std::max(detectors[cell], leak[cell] / light);
+      }
+    }
+    return mesh_->solve(std::move(detectors));
   }
 
   /// Ends packets of little importance.
@@ -111,13 +128,7 @@ std::ptrdiff_t brightest_cell(const DiffusionMesh& mesh) {
 /// Returns WeightWindows::helps_fibres.
 bool pursue_fibres(WindowDesign& design, const DiffusionMesh& mesh, std::span<const Fibre> fibres,
                    double effort) {
-  Field detectors(design.fluence().size());
-  for (const Fibre& fibre : fibres) {
-    // A wide fibre gets most of its light at its near edge.
-    const int cell = mesh.cell_at(fibre.below, std::max(fibre.distance_cm - fibre.radius_cm, 0.0));
-    detectors[cell] = design.fluence()[cell] > kFaintestLight ? 1 / design.fluence()[cell] : 0;
-  }
-  Field importance = mesh.solve(std::move(detectors));
+  Field importance = design.importance_of_fibres(fibres);
   // Split packets that leave the mesh must not all walk on.
   for (int cell = 0; cell < std::ssize(importance); ++cell) {
     const bool is_outermost = cell % mesh.rings() == mesh.rings() - 1;

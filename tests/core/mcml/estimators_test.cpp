@@ -138,6 +138,16 @@ TEST_P(Estimators, NeedFarFewerPhotonsThanThePlainWalk) {
   EXPECT_EQ(plain.roulette_threshold, 1e-4F);
 }
 
+// Its light comes up from the pale layer, as much at its far edge as at its near one.
+TEST_P(Estimators, SplitForAllOfAWideFibresFace) {
+  mcml::Run run{
+      .layers = {{1.3, 10, 300, 0.86, 0.1}, {1.3, 1, 280, 0.92, 0.4}, {1.3, 0.08, 30, 0.92, 0.25}},
+      .fibres = {{0.75, 0.15}},
+      .photons = photons(2e6)};
+  const Estimate found = simulate(run).fibres[0];
+  EXPECT_GT(found.packets, 2e-4 * static_cast<double>(run.photons));
+}
+
 TEST_P(Estimators, GiveNoTotalMoreNoiseForEachPhotonThanThePlainWalk) {
   const Layer glass{1.5, 0, 0, 0, 0.1};
   const auto errors = [&](const std::vector<Layer>& layers, std::uint64_t count = photons(1e5)) {
