@@ -51,8 +51,8 @@ class WindowDesign {
     return mesh_->solve(std::move(detector));
   }
 
-  /// Likewise, to the fibres. Light that comes from the depths
-  /// reaches all of a wide face, and not only its near edge.
+  /// Likewise, to the fibres. Light that comes from the depths reaches all of a wide face, and not
+  /// only its near edge.
   [[nodiscard]] Field importance_of_fibres(std::span<const Fibre> fibres) const {
     const std::array leaks{mesh_->leak(false), mesh_->leak(true)};
     Field detectors(fluence_.size());

@@ -140,7 +140,7 @@ TEST_P(Estimators, NeedFarFewerPhotonsThanThePlainWalk) {
 
 // Its light comes up from the pale layer, as much at its far edge as at its near one.
 TEST_P(Estimators, SplitForAllOfAWideFibresFace) {
-  mcml::Run run{
+  const mcml::Run run{
       .layers = {{1.3, 10, 300, 0.86, 0.1}, {1.3, 1, 280, 0.92, 0.4}, {1.3, 0.08, 30, 0.92, 0.25}},
       .fibres = {{0.75, 0.15}},
       .photons = photons(2e6)};
