@@ -54,14 +54,16 @@ Response run_job(const Link& link, Unary<Stub, Request, Response> unary,
     link.prepare(context, deadline);
     Stub stub(channel);
     const auto updates = (stub.*twin)(&context, request);
+    bool gave_up = false;
     for (Update update; updates->Read(&update);) {
       if (update.has_response()) {
         response = std::move(*update.mutable_response());
       } else if (!options.on_progress(update.progress())) {
+        gave_up = true;
         context.TryCancel();
       }
     }
-    link.check(updates->Finish(), context);
+    link.check(updates->Finish(), context, gave_up);
   });
   return response;
 }

@@ -1,6 +1,7 @@
 // What the calls that stream both ways share.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <span>
 
@@ -64,7 +65,10 @@ class Duplex {
     }
   }
 
-  void cancel() { wire_.context.TryCancel(); }
+  void cancel() {
+    gave_up_ = true;
+    wire_.context.TryCancel();
+  }
 
   /// False at the stream's good end.
   bool read(Response& response) {
@@ -74,7 +78,7 @@ class Duplex {
     if (!wire_.status) {
       wire_.status = wire_.stream->Finish();
     }
-    wire_.link->check(*wire_.status, wire_.context);
+    wire_.link->check(*wire_.status, wire_.context, gave_up_);
     return false;
   }
 
@@ -107,6 +111,7 @@ class Duplex {
   Response first_;
   std::string id_;
   bool closed_ = false;  ///< The writer's.
+  std::atomic<bool> gave_up_ = false;
 };
 
 }  // namespace unscatter::client

@@ -160,7 +160,8 @@ std::string metadata_value(const std::multimap<grpc::string_ref, grpc::string_re
   return found == metadata.end() ? "" : std::string(found->second.begin(), found->second.end());
 }
 
-std::pair<Kind, std::string> explain(const grpc::Status& status, const std::string& server) {
+std::pair<Kind, std::string> explain(const grpc::Status& status, const std::string& server,
+                                     bool gave_up) {
   const std::string message = status.error_message();
   switch (status.error_code()) {
     case grpc::INVALID_ARGUMENT:
@@ -174,7 +175,11 @@ std::pair<Kind, std::string> explain(const grpc::Status& status, const std::stri
     case grpc::PERMISSION_DENIED:
       return {Kind::kDenied, server + " refused the call: " + message};
     case grpc::CANCELLED:
-      return {Kind::kCancelled, "the call to " + server + " was cancelled"};
+      if (gave_up) {
+        return {Kind::kCancelled, "the call to " + server + " was cancelled"};
+      }
+      // gRPC itself cancels a call that reaches a server in the moment that it shuts down.
+      return {Kind::kUnavailable, server + " is unavailable: it dropped the call"};
     case grpc::ABORTED:
       return {Kind::kCancelled, server + " ended the call: " + message};
     case grpc::UNAVAILABLE:
@@ -287,11 +292,12 @@ void Link::prepare(grpc::ClientContext& context, Deadline deadline) const {
   }
 }
 
-void Link::check(const grpc::Status& status, const grpc::ClientContext& context) const {
+void Link::check(const grpc::Status& status, const grpc::ClientContext& context,
+                 bool gave_up) const {
   if (status.ok()) {
     return;
   }
-  const auto [kind, message] = explain(status, name_);
+  const auto [kind, message] = explain(status, name_, gave_up);
   const std::string pause = metadata_value(context.GetServerTrailingMetadata(), v1::kRetryKey);
   int pause_ms = 0;
   std::from_chars(pause.data(), pause.data() + pause.size(), pause_ms);

@@ -31,8 +31,10 @@ class Link {
 
   /// Adds the token and the deadline.
   void prepare(grpc::ClientContext& context, Deadline deadline) const;
-  /// Throws the Error that a finished call's status amounts to, unless it is OK.
-  void check(const grpc::Status& status, const grpc::ClientContext& context) const;
+  /// Throws the Error that a finished call's status amounts to, unless it is OK. `gave_up` says
+  /// whether this client has cancelled the call.
+  void check(const grpc::Status& status, const grpc::ClientContext& context,
+             bool gave_up = false) const;
 
   /// For messages.
   [[nodiscard]] const std::string& name() const { return name_; }

@@ -2,6 +2,9 @@
 #include <thread>
 
 #include <gmock/gmock.h>
+#include <grpcpp/generic/async_generic_service.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server_builder.h>
 
 #include "cpu/engine.h"
 #include "tests/support/calls.h"
@@ -49,6 +52,52 @@ TEST_F(Servers, ACallGoesOnToOneThatHasRoomAndIsNotStopping) {
   }
   client.cancel_call(served_[0]->client.status().jobs(0).id());
   EXPECT_EQ(endless.get().kind(), client::Error::Kind::kCancelled);
+}
+
+/// Treats every call as gRPC treats one that reaches a server in the moment that it shuts down.
+struct ShuttingDown : grpc::CallbackGenericService {
+  struct Reactor : grpc::ServerGenericBidiReactor {
+    Reactor() { Finish(grpc::Status::CANCELLED); }
+    void OnDone() override { delete this; }
+  };
+
+  grpc::ServerGenericBidiReactor* CreateReactor(
+      grpc::GenericCallbackServerContext* /*context*/) override {
+    ++calls;
+    return new Reactor;  // NOLINT(cppcoreguidelines-owning-memory): it deletes itself.
+  }
+
+  std::atomic<int> calls = 0;
+};
+
+TEST(TwoServers, ACallGoesOnFromOneThatCancelsItWhileShuttingDown) {
+  const Served served;
+  ShuttingDown shutting_down;
+  int port = 0;
+  const std::unique_ptr<grpc::Server> other =
+      grpc::ServerBuilder()
+          .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
+          .RegisterCallbackGenericService(&shutting_down)
+          .BuildAndStart();
+  const client::Client client(served.server.address() + ",127.0.0.1:" + std::to_string(port));
+  const auto meet_it = [&](const auto& call) {
+    const int before = shutting_down.calls;
+    return eventually([&] {
+      call();
+      return shutting_down.calls > before;
+    });
+  };
+  const client::JobOptions watched{.on_progress = [](const auto& /*progress*/) { return true; }};
+  EXPECT_TRUE(meet_it([&] { std::ignore = client.simulate(test::slab_walk(1)); }));
+  EXPECT_TRUE(meet_it([&] { std::ignore = client.simulate(test::slab_walk(1), watched); }));
+  EXPECT_TRUE(meet_it([&] { std::ignore = test::Camera().open(client); }));
+}
+
+TEST_F(Servers, AStreamThatItsClientCancelsDoesNotGoOn) {
+  client::LineStream stream = test::Camera().open(client::Client(address_));
+  stream.cancel();
+  EXPECT_THAT([&] { std::ignore = stream.receive(); },
+              test::refuses<client::Error>("was cancelled"));
 }
 
 TEST_F(Servers, ACameraLosesNoLineWhenItsServersGoOneAfterAnother) {

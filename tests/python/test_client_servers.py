@@ -3,7 +3,9 @@
 import queue
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import numpy as np
 import pytest
 from conftest import wait_until
@@ -52,6 +54,42 @@ def test_calls_spread_pass_a_full_server_and_find_an_added_one(serve, counts, mo
             list(client.invert_lines([counts], NM, white=4000))
         assert lines_inverted(servers[2]) > 0
         assert [len(list(each)) for each in streams] == [98] * 4
+
+
+class ShuttingDown(grpc.GenericRpcHandler):
+    """Treats every call as gRPC treats one that reaches a server as it shuts down."""
+
+    calls = 0
+
+    def service(self, details):
+        self.calls += 1
+        return grpc.stream_stream_rpc_method_handler(
+            lambda requests, context: context.abort(grpc.StatusCode.CANCELLED, "")
+        )
+
+
+def test_calls_go_on_from_a_server_that_cancels_them_while_shutting_down(serve, counts):
+    shutting_down = ShuttingDown()
+    other = grpc.server(ThreadPoolExecutor(1), [shutting_down])
+    port = other.add_insecure_port("127.0.0.1:0")
+    other.start()
+    try:
+        with unscatter.connect(f"{serve()['listen']},127.0.0.1:{port}") as client:
+            for call in (client.status, lambda: list(client.invert_lines([counts], NM, white=4e3))):
+                before = shutting_down.calls
+                call()
+                call()
+                assert shutting_down.calls > before
+    finally:
+        other.stop(0).wait()
+
+
+def test_closing_the_connection_cancels_its_calls(serve, counts):
+    with unscatter.connect(serve()["listen"]) as client:
+        lines = client.invert_lines([counts] * 99, NM, white=4000)
+        next(lines)
+    with pytest.raises(unscatter.Cancelled):
+        list(lines)
 
 
 def test_a_camera_goes_on_after_a_pause_and_a_restart_with_its_references(serve, counts):

@@ -214,8 +214,11 @@ class Link:
         return [("authorization", f"Bearer {token}")]
 
     def _explain(self, failure: Any) -> errors.UnscatterError:
-        kind = _ERRORS.get(failure.code().name, errors.UnscatterError)
-        text = failure.details()
+        code, text = failure.code().name, failure.details()
+        # gRPC itself cancels a call that reaches a server in the moment that it shuts down.
+        if code == "CANCELLED" and not self._closed:
+            code, text = "UNAVAILABLE", "it dropped the call"
+        kind = _ERRORS.get(code, errors.UnscatterError)
         if kind is errors.Unavailable:
             text = f"the server at {self.address} is unavailable: {text}"
         error = kind(text)
